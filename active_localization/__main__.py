@@ -1,0 +1,7 @@
+"""`python -m active_localization`."""
+
+import sys
+
+from active_localization.cli import main
+
+sys.exit(main())

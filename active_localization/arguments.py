@@ -1,0 +1,136 @@
+"""The command line's grammar. It imports nothing heavy, so that --help is quick."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from active_localization.presets import PRESETS
+
+_HEAD = "the robot's head: SOFA, CIPIC .mat or .npz (default: MIT KEMAR)"
+
+
+def parser() -> ArgumentParser:
+    """A flag whose `dest` is the name of a setting sets that setting."""
+    top = ArgumentParser(prog="active-localization", description="Tells where a sound is.")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_arguments in (
+        ("sim", "run the ROS graph with a simulated robot", _sim),
+        ("bearing", "give the direction of the main source in binaural files", _bearing),
+        ("locate", "give a source's position from a recorded drive", _locate),
+        ("train", "make the paper's regression model for a head", _train),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print results as JSON")
+    return top
+
+
+def _settings(command: ArgumentParser) -> None:
+    command.add_argument("--head", metavar="FILE", help=_HEAD)
+    command.add_argument("--config", type=Path, metavar="YAML", help="a file of settings")
+    command.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any setting; may be repeated",
+    )
+
+
+def _estimation(command: ArgumentParser) -> None:
+    command.add_argument("--preset", choices=PRESETS, default="default", help="whose method to use")
+    command.add_argument(
+        "--model", metavar="FILE", help="a model from `train`, for the paper's presets"
+    )
+    command.add_argument(
+        "--seed", type=int, metavar="N", help="chooses all that is random (default: 0)"
+    )
+    _settings(command)
+
+
+def _sim(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--t60",
+        dest="t60_s",
+        type=float,
+        metavar="S",
+        help="reverberation time, 0 to 1 (default: 0.5)",
+    )
+    add(
+        "--duration",
+        dest="duration_s",
+        type=float,
+        metavar="S",
+        help="simulated time; 0 for no end (default: 60)",
+    )
+    add(
+        "--fast",
+        dest="lockstep",
+        action="store_true",
+        default=None,
+        help="run in lock-step, not in real time",
+    )
+    add("--out", metavar="DIR", help="leave the result, pictures and the recording here")
+    add("--overwrite", action="store_true", default=None, help="replace an earlier run in DIR")
+    add(
+        "--sounds",
+        metavar="PATH",
+        help="an audio file or a folder of them (default: bundled speech)",
+    )
+    add(
+        "--true-head",
+        metavar="FILE",
+        help="the head that the simulator hears with (default: MIT KEMAR)",
+    )
+    add(
+        "--goal",
+        dest="goal_xy",
+        type=float,
+        nargs=2,
+        metavar=("X", "Y"),
+        help="drive here, in metres ahead and to the left",
+    )
+    add(
+        "--lambda",
+        dest="goal_weight",
+        type=float,
+        metavar="L",
+        help="0 only listens, 1 only travels (default: 0.25)",
+    )
+    add("--namespace", help="for all topics (default: sim, or sim_2 and so on if that is in use)")
+    _estimation(command)
+
+
+def _bearing(command: ArgumentParser) -> None:
+    command.add_argument(
+        "files", type=Path, nargs="+", metavar="FILE", help="two channels, left ear first"
+    )
+    _settings(command)
+
+
+def _locate(command: ArgumentParser) -> None:
+    command.add_argument(
+        "recording", type=Path, metavar="EARS|BAG", help="binaural audio, or a ROS 2 bag"
+    )
+    command.add_argument(
+        "--poses", type=Path, metavar="CSV", help="time,x,y,yaw in s, m and rad, for EARS"
+    )
+    _estimation(command)
+
+
+def _train(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--out", type=Path, default=Path("model.json"), metavar="FILE", help="(default: model.json)"
+    )
+    add("--overwrite", action="store_true", help="replace FILE")
+    add("--head", default="", metavar="FILE", help=_HEAD)
+    add(
+        "--t60",
+        type=float,
+        nargs="+",
+        default=[0, 0.25, 0.5, 0.75],
+        metavar="S",
+        help="the rooms (default: the paper's four)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="chooses the noise (default: 0)")

@@ -1,0 +1,74 @@
+"""The simulated loop without ROS, on the classes that the nodes run."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from audition_core.arrays import Array
+from audition_core.drive import DriveSettings
+from binaural_frontend.frontend import Frontend
+from binaural_frontend.settings import FrontendSettings
+from localizer.localizer import Localizer, Report, State
+from localizer.settings import LocalizerSettings
+from mce_planner.obstacles import scan_points
+from mce_planner.planner import Planner
+from mce_planner.settings import PlannerSettings
+from sim_bridge.lidar import BEAMS
+from sim_bridge.settings import SceneSettings
+from sim_bridge.simulator import TICK_S, Sensed, Simulator
+
+
+@dataclass(frozen=True)
+class Tick:
+    """One tick's readings, the localizer's newest report, and the truth in the report's frame."""
+
+    sensed: Sensed
+    report: Report | None
+    truth_m: Array
+
+
+class ClosedLoop:
+    """Simulator, front end, localizer and planner, from one mapping of settings."""
+
+    def __init__(self, values: Mapping[str, object]) -> None:
+        drive, settings = DriveSettings.pick(values), LocalizerSettings.pick(values)
+        self.simulator = Simulator(SceneSettings.pick(values), drive)
+        auditory_cues = settings.estimator != "evidence"
+        self._frontend = Frontend(FrontendSettings.pick(values), auditory_cues=auditory_cues)
+        self._localizer = Localizer(settings)
+        self._localizer.track.append(0.0, self.simulator.base.odometry)
+        self.planner = Planner(PlannerSettings.pick(values), drive)
+        self._report: Report | None = None
+
+    def step(self, twist: Array) -> Tick:
+        """Drive `twist` for one tick, and listen."""
+        sensed = self.simulator.step(twist)
+        self._localizer.track.append(sensed.time_s, sensed.odometry)
+        self._localizer.add_cues(self._frontend.process(sensed.ears, sensed.time_s - TICK_S))
+        while report := self._localizer.step():
+            self._report = report
+        return Tick(
+            sensed, self._report, self.simulator.in_odometry_frame(self.simulator.source_m[:2])
+        )
+
+    def command(self, tick: Tick) -> Array:
+        """What the planner does after `tick`."""
+        sensed, report = tick.sensed, tick.report
+        self.planner.see(sensed.odometry, scan_points(BEAMS, sensed.ranges_m))
+        state, particles_m, weights = State.SILENT, np.empty((0, 3)), np.empty(0)
+        if report and report.belief:
+            state, particles_m, weights = (
+                report.state,
+                report.belief.particles_m,
+                report.belief.weights,
+            )
+        return self.planner.command(sensed.time_s, sensed.odometry, state, particles_m, weights)
+
+    def run(self, duration_s: float) -> Iterator[Tick]:
+        """Let the planner drive."""
+        twist: Array = np.zeros(2)
+        for _ in range(round(duration_s / TICK_S)):
+            tick = self.step(twist)
+            yield tick
+            twist = self.command(tick)

@@ -1,0 +1,1 @@
+"""One module for each command, imported only when it runs. Each has `run(arguments) -> int`."""

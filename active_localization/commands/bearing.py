@@ -1,0 +1,41 @@
+"""`bearing`: the direction of the main source in binaural files."""
+
+import math
+from argparse import Namespace
+
+from active_localization.commands.console import complain, settings_from, show
+from audition_core.ear_files import ear_blocks, two_live_ears
+from audition_core.errors import InputError
+from audition_core.head_files import load_head
+from binaural_frontend.bearing import main_bearing
+from binaural_frontend.settings import FrontendSettings
+
+
+def run(arguments: Namespace) -> int:
+    """One line for each file. An unusable file does not stop the others."""
+    settings = FrontendSettings.pick(settings_from(arguments))
+    load_head(settings.head)
+    status = 0
+    for path in arguments.files:
+        try:
+            blocks = (block.samples for block in two_live_ears(ear_blocks(path), path))
+            azimuth = main_bearing(blocks, settings)
+        except InputError as error:
+            complain(error)
+            status = 2
+            continue
+        if azimuth is None:
+            reason = "no sound with a direction stands out from the noise"
+            show(
+                arguments,
+                {"file": str(path), "azimuth_deg": None, "reason": reason},
+                f"{path}: {reason}",
+            )
+        else:
+            degrees = round(math.degrees(azimuth), 2) + 0.0
+            show(
+                arguments,
+                {"file": str(path), "azimuth_deg": degrees},
+                f"{path}: {degrees:+.1f} deg",
+            )
+    return status

@@ -1,0 +1,33 @@
+"""Settings in and results out, the same way for every command."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Mapping
+from typing import Any
+
+from active_localization.configuration import DECLARATIONS, configure
+from audition_core.errors import InputError
+
+
+def settings_from(arguments: Namespace) -> dict[str, Any]:
+    """The preset, then --config, then --set, then the flags that are named like a setting."""
+    given: dict[str, object] = {}
+    for assignment in arguments.set:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set needs NAME=VALUE, not {assignment!r}")
+        given[name] = value
+    flags = vars(arguments)
+    given |= {name: flags[name] for name in DECLARATIONS if flags.get(name) is not None}
+    return configure(flags.get("preset", "default"), arguments.config, given)
+
+
+def show(arguments: Namespace, result: Mapping[str, object], text: str) -> None:
+    """Print one result to stdout."""
+    print(json.dumps(result, allow_nan=False) if arguments.json else text, flush=True)
+
+
+def complain(error: object) -> None:
+    """Print why something could not be done."""
+    print(f"active-localization: error: {error}", file=sys.stderr)

@@ -1,0 +1,51 @@
+"""`sim`: the ROS graph with a simulated robot."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import cast
+
+from tqdm import tqdm
+
+from active_localization.commands.console import settings_from, show
+from active_localization.graph import claim_sim_namespace, sim_graph
+from active_localization.node import ReporterNode
+from active_localization.one_process import run_graph
+from audition_core.ros.node import SettingsNode
+from sim_bridge.settings import RunSettings
+
+
+def run(arguments: Namespace) -> int:
+    """Run to the end, or to Ctrl-C, and print the result."""
+    if arguments.goal_xy:
+        arguments.goal = "{},{}".format(*arguments.goal_xy)
+    values = settings_from(arguments)
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    namespace = arguments.namespace or claim_sim_namespace()
+    print(f"Simulating in the namespace /{namespace.strip('/')}", file=sys.stderr)
+    total_s = RunSettings.pick(values).duration_s
+    shape = "{percentage:3.0f}%|{bar:20}| {n:.1f}/{total:.0f} s" if total_s else "{n:.1f} s"
+    interval_s = 0.2 if sys.stderr.isatty() else 5
+    bar = tqdm(
+        total=total_s,
+        bar_format=shape + " [{elapsed}{postfix}]",
+        mininterval=interval_s,
+        miniters=0,
+    )
+
+    def watch(nodes: Sequence[SettingsNode]) -> None:
+        record = cast(ReporterNode, nodes[0]).record
+        time_s = total_s if nodes[0].done else record.time_s
+        if time_s > bar.n:
+            error = f", error {record.moments[-1].error_m:.2f} m" if record.moments else ""
+            bar.set_postfix_str(record.state + error, refresh=False)
+            bar.update(time_s - bar.n)
+        if nodes[0].done:
+            bar.close()
+
+    with bar:
+        reporter = cast(ReporterNode, run_graph(sim_graph(values, namespace), watch, "warn")[0])
+    files = f"\nPictures and the recording are in {values['out']}." if values.get("out") else ""
+    show(arguments, reporter.record.result(), reporter.record.summary() + files)
+    return 0 if reporter.done or not total_s else 130

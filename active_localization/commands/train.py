@@ -1,0 +1,41 @@
+"""`train`: the paper's regression model for a head."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from active_localization.commands.console import show
+from active_localization.training import fit_models, room_samples
+from audition_core.head_files import load_head
+from audition_core.output_files import claim
+from localizer.model_files import save_models
+from localizer.regression import CUES
+from sim_bridge.settings import SceneSettings
+
+
+def run(arguments: Namespace) -> int:
+    """Render the grid in each room, fit both variants and write them."""
+    scenes = [SceneSettings(t60_s=t60_s, seed=arguments.seed) for t60_s in arguments.t60]
+    head = load_head(arguments.head)
+    claim([arguments.out], arguments.overwrite)
+    models = fit_models(
+        [room_samples(head, scene.t60_s, scene.seed, progress=True) for scene in scenes]
+    )
+    trained_on = {
+        "head": Path(arguments.head).name or "MIT KEMAR",
+        "t60_s": arguments.t60,
+        "seed": arguments.seed,
+    }
+    save_models(models, trained_on, arguments.out)
+    itd_s, ild_db, ic = np.sqrt(np.diag(models["regression"].noise_covariance)).tolist()
+    show(
+        arguments,
+        {
+            "file": str(arguments.out),
+            "residuals": dict(zip(CUES, (itd_s, ild_db, ic), strict=True)),
+        },
+        f"Wrote {arguments.out}. "
+        f"Residuals: ITD {itd_s * 1e6:.0f} us, ILD {ild_db:.1f} dB, IC {ic:.2f}.",
+    )
+    return 0

@@ -1,0 +1,68 @@
+"""Gathers settings from a preset, a YAML file and single assignments, and checks them."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from active_localization.graph import ALL_SETTINGS
+from active_localization.presets import PRESETS
+from audition_core.errors import InputError
+from audition_core.settings import Declaration, require_known
+
+DECLARATIONS: dict[str, Declaration] = {
+    name: declaration for kind in ALL_SETTINGS for name, declaration in kind.declarations().items()
+}
+_PATHS = ("head", "true_head", "model", "sounds", "out")
+
+
+def configure(preset: str, file: Path | None, given: Mapping[str, object]) -> dict[str, Any]:
+    """The values that differ from the defaults: `given` over the file's over the preset's."""
+    require_known(preset, PRESETS, "preset")
+    values = PRESETS[preset] | (_read(file) if file else {}) | dict(_checked(given))
+    for kind in ALL_SETTINGS:
+        kind.pick(values)
+    return values
+
+
+def _checked(values: Mapping[Any, object]) -> Iterator[tuple[str, object]]:
+    for key, value in values.items():
+        name = str(key).strip().lower()
+        require_known(name, DECLARATIONS, "setting")
+        declaration = DECLARATIONS[name]
+        yield name, declaration.checked(name, _parsed(value, declaration))
+
+
+def _parsed(value: object, declaration: Declaration) -> object:
+    """Text from a command line, or that YAML took for text, such as 1e-5."""
+    if not isinstance(value, str):
+        return "" if value is None and declaration.default == "" else value
+    if isinstance(declaration.default, str):
+        return value.strip().lower() if declaration.choices else value
+    if isinstance(declaration.default, bool):
+        return {"true": True, "false": False}.get(value.strip().lower(), value)
+    try:
+        return float(value)
+    except ValueError:
+        return value
+
+
+def _read(path: Path) -> dict[str, object]:
+    """A flat mapping, or a ROS parameter file for `/**`. Paths are relative to the file."""
+    try:
+        content = yaml.safe_load(path.read_bytes()) or {}
+        if isinstance(content, dict) and list(content) == ["/**"]:
+            content = isinstance(content["/**"], dict) and content["/**"].get("ros__parameters")
+        if not isinstance(content, dict):
+            raise InputError("must hold lines of `name: value`")
+        values = dict(_checked(content))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (yaml.YAMLError, InputError) as error:
+        raise InputError(f"{path}: {error}") from error
+    for name in _PATHS:
+        beside = path.parent / Path(str(values.get(name, ""))).expanduser()
+        if values.get(name) and (name == "out" or beside.exists()):
+            values[name] = str(beside)
+    return values

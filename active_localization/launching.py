@@ -1,0 +1,81 @@
+"""Turns a graph into launch actions: one process a node."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import get_package_share_directory
+from launch.actions import DeclareLaunchArgument, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from active_localization.configuration import DECLARATIONS, configure
+from active_localization.graph import PACKAGE, NodeSpec
+from active_localization.presets import PRESETS
+
+
+def setting_arguments(names: Sequence[str]) -> list[DeclareLaunchArgument]:
+    """`preset`, `config`, and an argument for each named setting, empty until given."""
+    arguments = [
+        DeclareLaunchArgument(
+            "preset",
+            default_value="default",
+            choices=list(PRESETS),
+            description="Whose method to use.",
+        ),
+        DeclareLaunchArgument("config", default_value="", description="A YAML file of settings."),
+    ]
+    for name in names:
+        declared = DECLARATIONS[name]
+        facts = [
+            f"{declared.allowed} {declared.unit}".strip(),
+            f"{declared.default!r} if not given",
+        ]
+        description = f"{declared.help} ({'; '.join(filter(None, facts))})"
+        arguments.append(DeclareLaunchArgument(name, default_value="", description=description))
+    return arguments
+
+
+def launch_values(given: Mapping[str, str]) -> dict[str, Any]:
+    """The settings from a launch's arguments. Any setting may be one, declared or not."""
+    file = Path(given["config"]).expanduser() if given["config"] else None
+    return configure(
+        given["preset"], file, {name: given[name] for name in DECLARATIONS if given.get(name)}
+    )
+
+
+def node_actions(graph: Sequence[NodeSpec]) -> list[Node]:
+    """The graph ends when any of its nodes does."""
+    return [
+        Node(
+            package=PACKAGE,
+            executable=spec.kind.name,
+            namespace=spec.namespace,
+            remappings=spec.remappings,
+            parameters=[
+                {
+                    name: ParameterValue(value, value_type=type(value))
+                    for name, value in spec.parameters.items()
+                }
+            ],
+            output="screen",
+            on_exit=Shutdown(reason=f"{spec.kind.name} has ended"),
+            sigterm_timeout="30",  # The reporter draws its pictures on the way out.
+        )
+        for spec in graph
+    ]
+
+
+def rviz_action(spec: NodeSpec, configuration: str) -> Node:
+    """RViz in the place, and on the clock, of the node `spec`."""
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=spec.namespace,
+        remappings=spec.remappings,
+        parameters=[{"use_sim_time": spec.parameters.get("use_sim_time", False)}],
+        arguments=[
+            "-d",
+            str(Path(get_package_share_directory(PACKAGE)) / "config" / configuration),
+        ],
+    )

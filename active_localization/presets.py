@@ -1,0 +1,12 @@
+"""Named sets of settings."""
+
+PRESETS: dict[str, dict[str, object]] = {
+    "default": {},
+    "paper": {
+        "estimator": "regression",
+        "strategy": "one_step",
+        "particles": 500,
+        "source_diffusion_m2_s": 0.01,
+    },
+}
+PRESETS["paper_bearing_only"] = {**PRESETS["paper"], "estimator": "bearing_only"}

@@ -1,0 +1,5 @@
+"""The error that a user can mend."""
+
+
+class InputError(ValueError):
+    """A file or setting is unusable. The message names it and the cause."""

@@ -1,0 +1,123 @@
+"""Head files: SOFA, CIPIC's .mat, and the project's own .npz."""
+
+import zipfile
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from scipy.io import loadmat
+from scipy.io.matlab import MatReadError
+
+from audition_core.arrays import Array
+from audition_core.errors import InputError
+from audition_core.geometry import unit_vectors
+from audition_core.head import TAPS, Head
+from audition_core.head_measurement import head_from_measurement
+from audition_core.output_files import atomic
+
+BUNDLED_HEAD = Path(__file__).parent / "data" / "mit_kemar.npz"
+FORMAT_VERSION = 1
+_CIPIC_RATE_HZ = 44_100
+
+
+def load_head(path: str | Path = "") -> Head:
+    """Read a head file; with no path, the bundled MIT KEMAR."""
+    file = Path(path).expanduser() if path else BUNDLED_HEAD
+    if not file.is_file():
+        raise InputError(f"{file}: no such file")
+    return _load(file, file.stat().st_mtime_ns)
+
+
+def save_head(head: Head, path: Path) -> None:
+    """Write `head` in the project's own format."""
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(
+            file,
+            format_version=FORMAT_VERSION,
+            directions=head.directions,
+            responses=head.responses,
+            radius_m=head.radius_m,
+        )
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, _modified_ns: int) -> Head:
+    readers: dict[str, Callable[[Path], Head]] = {".sofa": _sofa, ".mat": _cipic, ".npz": _own}
+    if path.suffix.lower() not in readers:
+        raise InputError(f"{path}: a head file must end in {', '.join(readers)}")
+    try:
+        return readers[path.suffix.lower()](path)
+    except (OSError, ValueError, KeyError, EOFError, MatReadError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: not a usable head: {error}") from error
+
+
+def _own(path: Path) -> Head:
+    with np.load(path, allow_pickle=False) as file:
+        if file["format_version"] > FORMAT_VERSION:
+            raise ValueError(f"format {file['format_version']} needs a newer active_localization")
+        head = Head(file["directions"], file["responses"], float(file["radius_m"]))
+    if head.responses.shape != (len(head.directions), 2, TAPS):
+        raise ValueError(f"its responses have the shape {head.responses.shape}")
+    return head
+
+
+def _sofa(path: Path) -> Head:
+    with h5py.File(path, "r") as file:
+        if "Data.IR" not in file:
+            raise ValueError("it holds no impulse responses (Data.IR), as SimpleFreeFieldHRIR does")
+        responses = file["Data.IR"][:]
+        if responses.ndim == 4 and 1 in responses.shape[2:]:  # A single emitter.
+            responses = responses.reshape(*responses.shape[:2], -1)
+        rate_hz = float(file["Data.SamplingRate"][:].flat[0])
+        delays = (
+            file["Data.Delay"][:].reshape(-1, responses.shape[1]) if "Data.Delay" in file else 0
+        )
+        offsets = _cartesian(file["SourcePosition"]) - _cartesian(file["ListenerPosition"])
+        ahead = _cartesian(file["ListenerView"]) if "ListenerView" in file else np.eye(3)[:1]
+
+    # Some rigs turn the listener and keep the source still.
+    ahead = ahead / np.linalg.norm(ahead, axis=1, keepdims=True)
+    left = np.cross([0.0, 0.0, 1.0], ahead)
+    left /= np.linalg.norm(left, axis=1, keepdims=True)
+    local = np.stack(
+        [np.sum(offsets * axis, 1) for axis in (ahead, left, np.cross(ahead, left))], 1
+    )
+    if len(local) != len(responses):
+        raise ValueError(f"it has {len(local)} directions for {len(responses)} responses")
+    distance = np.linalg.norm(local, axis=1)
+    far = distance > 0.9 * distance.max()  # Of several radii, the far field's.
+    delays_s = np.broadcast_to(delays / rate_hz, responses.shape[:2])[far]
+    directions = local[far] / distance[far, None]
+    return head_from_measurement(directions, responses[far], rate_hz, delays_s)
+
+
+def _cartesian(dataset: Any) -> Array:
+    values = np.asarray(dataset[:], float).reshape(-1, 3)
+    if "spherical" in str(dataset.attrs.get("Type", "")).lower():
+        return unit_vectors(*np.radians(values[:, :2]).T) * values[:, 2:]
+    return values
+
+
+def _cipic(path: Path) -> Head:
+    """CIPIC's files store neither their grid nor their rate, and count angles to the right."""
+    if h5py.is_hdf5(path):
+        raise ValueError("it is a MATLAB 7.3 file, which CIPIC's are not")
+    with path.open("rb") as stream:
+        file = loadmat(stream)
+    if "hrir_l" in file and file["hrir_l"].shape[:2] == (25, 50):
+        lateral = np.radians([-80, -65, -55, *range(-45, 50, 5), 55, 65, 80]).repeat(50)
+        polar = np.tile(np.radians(-45 + 5.625 * np.arange(50)), 25)
+        off_axis = np.cos(lateral)
+        directions = np.stack(
+            [off_axis * np.cos(polar), -np.sin(lateral), off_axis * np.sin(polar)]
+        )
+        responses = np.stack([file["hrir_l"], file["hrir_r"]], axis=2).reshape(25 * 50, 2, -1)
+        return head_from_measurement(directions.T, responses, _CIPIC_RATE_HZ)
+    if "left" in file and file["left"].shape[1:] == (72,):
+        responses = np.stack([file["left"].T, file["right"].T], axis=1)
+        ring = unit_vectors(np.radians(-5.0 * np.arange(72)))
+        return head_from_measurement(ring, responses, _CIPIC_RATE_HZ)
+    raise ValueError("it holds neither CIPIC's hrir_l and hrir_r nor its left and right ring")

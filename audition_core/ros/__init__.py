@@ -1,0 +1,1 @@
+"""The part of the core that imports ROS. Only nodes use it."""

@@ -1,0 +1,102 @@
+"""What all nodes share: parameters from settings, quality of service, and refusing bad messages."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from audition_core.codec import MalformedMessageError
+from audition_core.errors import InputError
+from audition_core.link import LinkSettings
+from audition_core.ros.messages import status_message
+from audition_core.settings import Declaration, Settings
+
+S = TypeVar("S", bound=Settings)
+_DEPTH = 50
+
+
+class SettingsNode(Node):
+    """A node whose parameters are settings. It sets `done` to end its process."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self.done = False
+        self._declarations: dict[str, Declaration] = {}
+        self._values: dict[str, object] = {}
+        self._diagnostics: Publisher | None = None
+        self.lockstep = self.settings(LinkSettings).lockstep
+        self.add_on_set_parameters_callback(self._check_parameters)
+
+    def settings(self, kind: type[S]) -> S:
+        """The present values of `kind`, which become parameters when first asked for."""
+        for name, declaration in kind.declarations().items():
+            if name not in self._declarations:
+                descriptor = ParameterDescriptor(
+                    description=declaration.help,
+                    additional_constraints=f"{declaration.allowed} {declaration.unit}".strip(),
+                    read_only=not declaration.live,
+                    dynamic_typing=True,  # Or `1` would be refused for `1.0`.
+                )
+                self._values[name] = self.declare_parameter(
+                    name, declaration.default, descriptor
+                ).value
+                self._declarations[name] = declaration
+        return kind.pick(self._values)
+
+    def publisher(self, kind: type, topic: str) -> Publisher:
+        """A reliable publisher, which serves every kind of subscriber."""
+        return self.create_publisher(kind, topic, self._qos(sensor=False))
+
+    def subscribe(
+        self, kind: type, topic: str, callback: Callable[[Any], None], *, sensor: bool = False
+    ) -> None:
+        """A `sensor` may publish best-effort. A malformed message is logged and dropped."""
+
+        def guarded(message: Any) -> None:
+            try:
+                callback(message)
+            except MalformedMessageError as error:
+                self.get_logger().warning(f"{topic}: {error}", throttle_duration_sec=5.0)
+
+        self.create_subscription(kind, topic, guarded, self._qos(sensor))
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+        """A timer on the steady clock, which runs whether or not simulated time does."""
+        self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def diagnose(self, ok: bool, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
+        """Publish this node's status on /diagnostics."""
+        if self._diagnostics is None:
+            self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        report = DiagnosticArray(
+            status=[status_message(self.get_fully_qualified_name(), ok, message, values)]
+        )
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+        return report.status[0]
+
+    def close(self) -> None:
+        """The node's last act, while it can still publish."""
+
+    def _qos(self, sensor: bool) -> QoSProfile:
+        if self.lockstep:  # One message lost before discovery would stall the loop for good.
+            return QoSProfile(depth=_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        reliability = ReliabilityPolicy.BEST_EFFORT if sensor else ReliabilityPolicy.RELIABLE
+        return QoSProfile(depth=_DEPTH, reliability=reliability)
+
+    def _check_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            self._values |= {
+                new.name: self._declarations[new.name].checked(new.name, new.value)
+                for new in parameters
+                if new.name in self._declarations
+            }
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)

@@ -1,0 +1,53 @@
+"""Runs nodes in this process until one is done or a signal arrives."""
+
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from threadpoolctl import threadpool_limits
+
+from audition_core.errors import InputError
+from audition_core.ros.node import SettingsNode
+
+
+def run_nodes(
+    makers: Sequence[Callable[[], SettingsNode]],
+    ros_args: Sequence[str] = (),
+    watch: Callable[[Sequence[SettingsNode]], None] | None = None,
+) -> Sequence[SettingsNode]:
+    """Make and spin the nodes, calling `watch` between callbacks, and return them closed."""
+    signals: list[int] = []
+    with ExitStack() as stack:
+        # rclpy's own handler shuts the context down, after which no last command can be sent.
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            before = signal.signal(number, lambda number, _: signals.append(number))
+            stack.callback(signal.signal, number, before)
+        rclpy.init(args=list(ros_args), signal_handler_options=SignalHandlerOptions.NO)
+        stack.callback(rclpy.shutdown)
+        stack.enter_context(threadpool_limits(1))  # The matrices are small; threads only contend.
+        executor = SingleThreadedExecutor()
+        stack.callback(executor.shutdown)
+        nodes = []
+        for make in makers:
+            nodes.append(node := make())
+            stack.callback(node.destroy_node)
+            stack.callback(node.close)
+            executor.add_node(node)
+        while not signals and not any(node.done for node in nodes):
+            executor.spin_once(timeout_sec=0.1)
+            if watch:
+                watch(nodes)
+    return nodes
+
+
+def run_alone(make: Callable[[], SettingsNode]) -> None:
+    """The `main` of a node's executable."""
+    try:
+        run_nodes([make], sys.argv)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

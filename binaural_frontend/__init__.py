@@ -1,0 +1,1 @@
+"""From two ear signals to ITD, ILD, IC and bearing evidence."""

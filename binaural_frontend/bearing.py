@@ -1,0 +1,54 @@
+"""The direction of the main source, for a head that stands still."""
+
+import itertools
+from collections.abc import Iterable
+
+import numpy as np
+
+from audition_core.acoustics import RATE_HZ
+from audition_core.arrays import Array
+from audition_core.geometry import wrap
+from binaural_frontend.frontend import Frontend
+from binaural_frontend.settings import FrontendSettings
+from binaural_frontend.steering import AZIMUTHS
+
+_LEAD = RATE_HZ // 10
+_LEAST_WEIGHT = 5.0  # In one frame; noise alone stays below it.
+_FEW_ONSETS = 100.0
+
+
+def main_bearing(blocks: Iterable[Array], settings: FrontendSettings) -> float | None:
+    """The azimuth that the evidence in `blocks` (samples, 2) favours; nothing if there is none."""
+    frontend = Frontend(settings, auditory_cues=False)
+    evidence = {"onset": np.zeros(len(AZIMUTHS)), "steady": np.zeros(len(AZIMUTHS))}
+    weight = {"onset": 0.0, "steady": 0.0}
+    for block in _with_lead(blocks):
+        cues = frontend.process(block, 0.0)
+        for kind, least in ("onset", _LEAST_WEIGHT), ("steady", 0.0):
+            rows = cues[cues[f"{kind}_weight"] > least]
+            # The root keeps one loud onset from outvoting all the others.
+            evidence[kind] += rows[f"{kind}_weight"] ** -0.5 @ rows[f"{kind}_evidence"]
+            weight[kind] += rows[f"{kind}_weight"].sum()
+    if not any(weight.values()):
+        return None
+    steady = weight["onset"] < min(_FEW_ONSETS, weight["steady"] / 4)
+    return peak_azimuth(evidence["steady" if steady else "onset"])
+
+
+def peak_azimuth(evidence: Array) -> float:
+    """The top of the parabola through the highest of `evidence` (azimuths,)."""
+    peak = int(evidence.argmax())
+    before, at, after = evidence.take([peak - 1, peak, peak + 1], mode="wrap")
+    offset = 0.5 * (after - before) / max(2 * at - before - after, 1e-12)
+    return float(wrap(AZIMUTHS[peak] + offset * AZIMUTHS[1]))
+
+
+def _with_lead(blocks: Iterable[Array]) -> Iterable[Array]:
+    """Put the start's quietest stretch first, so that a sound in the first instant is an onset."""
+    rest = iter(blocks)
+    first = next(rest, np.zeros((0, 2)))
+    lead = np.zeros((_LEAD, 2))
+    if len(first) >= 2 * _LEAD:
+        stretches = first[: len(first) // _LEAD * _LEAD].reshape(-1, _LEAD, 2)
+        lead = stretches[np.argmin(stretches.var(axis=1).sum(axis=1))]
+    return itertools.chain([lead, first], rest, [np.zeros((_LEAD // 2, 2))])

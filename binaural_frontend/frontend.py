@@ -1,0 +1,63 @@
+"""The streaming front end: ear signals in, one row of cues for every 25 ms out."""
+
+import numpy as np
+
+from audition_core.acoustics import RATE_HZ
+from audition_core.arrays import Array
+from audition_core.head_files import load_head
+from binaural_frontend.cues import FRAME, binaural_cues
+from binaural_frontend.gammatone import LOOKAHEAD, MEMORY, filter_bank
+from binaural_frontend.onsets import OnsetEvidence
+from binaural_frontend.settings import FrontendSettings
+from binaural_frontend.steady import SteadyEvidence
+from binaural_frontend.steering import AZIMUTHS
+
+CUE_ROW = np.dtype(
+    [
+        ("time_s", "f8"),  # The middle of the frame.
+        ("itd_s", "f4"),
+        ("ild_db", "f4"),
+        ("ic", "f4"),
+        ("level_db", "f4"),  # Relative to full scale.
+        ("onset_weight", "f4"),  # About the number of bins behind the evidence.
+        ("steady_weight", "f4"),
+        ("onset_evidence", "f4", AZIMUTHS.shape),  # Higher is likelier, by `steering.AZIMUTHS`.
+        ("steady_evidence", "f4", AZIMUTHS.shape),
+        ("sound", "u1"),  # 0 in silence.
+    ]
+)
+_MAX_FRAMES = 20  # At a time, which bounds the memory that a long block takes.
+
+
+class Frontend:
+    """The rows do not depend on how the audio is cut into blocks. They lag it by 16 ms."""
+
+    def __init__(self, settings: FrontendSettings, *, auditory_cues: bool = True) -> None:
+        """Without `auditory_cues`, ITD, ILD and IC are left at 0, which halves the work."""
+        head = load_head(settings.head)
+        self._auditory_cues = auditory_cues
+        self._onsets = OnsetEvidence(head, settings)
+        self._steady = SteadyEvidence(head, settings)
+        self._held: Array = np.zeros((2, MEMORY), np.float32)
+
+    def process(self, ears: Array, start_s: float) -> Array:
+        """The `CUE_ROW`s that `ears` (samples, 2), heard from `start_s` on, complete."""
+        held_start_s = start_s - self._held.shape[1] / RATE_HZ
+        self._held = np.hstack([self._held, ears.T.astype(np.float32)])
+        rows = np.zeros(max(self._held.shape[1] - MEMORY - LOOKAHEAD, 0) // FRAME, CUE_ROW)
+        rows["time_s"] = held_start_s + (MEMORY + FRAME * (np.arange(len(rows)) + 0.5)) / RATE_HZ
+        for first in range(0, len(rows), _MAX_FRAMES):
+            batch = rows[first : first + _MAX_FRAMES]
+            self._fill(batch, self._held[:, : MEMORY + len(batch) * FRAME + LOOKAHEAD])
+            self._held = self._held[:, len(batch) * FRAME :]
+        return rows
+
+    def _fill(self, rows: Array, ears: Array) -> None:
+        centres = MEMORY + FRAME // 2 + FRAME * np.arange(len(rows))
+        power = np.mean(ears[:, MEMORY:-LOOKAHEAD].reshape(2, -1, FRAME) ** 2, axis=(0, 2))
+        rows["level_db"] = 10 * np.log10(power + 1e-20)
+        audible, rows["onset_weight"], rows["onset_evidence"] = self._onsets.process(ears, centres)
+        steady, rows["steady_weight"], rows["steady_evidence"] = self._steady.process(ears, centres)
+        rows["sound"] = audible | steady
+        if self._auditory_cues:
+            rows["itd_s"], rows["ild_db"], rows["ic"] = binaural_cues(filter_bank(ears)).T

@@ -1,0 +1,50 @@
+"""The front end as a node: `ears/audio` in, `ears/cues` and the three cues out."""
+
+from typing import Any
+
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Float32
+
+from audition_core.audio_table import read_audio_message
+from audition_core.ros.messages import table_message
+from audition_core.ros.node import SettingsNode
+from audition_core.ros.process import run_alone
+from binaural_frontend.settings import FrontendSettings
+from binaural_frontend.stream import EarStream
+
+
+class FrontendNode(SettingsNode):
+    """Cues are stamped with the time of their first frame."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("binaural_frontend", **options)
+        self._stream = EarStream(self.settings(FrontendSettings))
+        self._cues = self.publisher(PointCloud2, "ears/cues")
+        self._plots = {
+            column: self.publisher(Float32, f"ears/{column.split('_')[0]}")
+            for column in ("itd_s", "ild_db", "ic")
+        }
+        self._frames = 0
+        self.subscribe(PointCloud2, "ears/audio", self._hear)
+        self.every(1.0, self._report)
+
+    def _hear(self, message: PointCloud2) -> None:
+        rows = self._stream.process(read_audio_message(message))
+        if not len(rows):
+            return
+        self._frames += len(rows)
+        self._cues.publish(table_message(rows, rows["time_s"][0], message.header.frame_id))
+        for column, publisher in self._plots.items():
+            if publisher.get_subscription_count():
+                for value in rows[column]:
+                    publisher.publish(Float32(data=float(value)))
+
+    def _report(self) -> None:
+        message = "hearing" if self._frames else "no audio on ears/audio"
+        self.diagnose(self._frames > 0, message, {"gaps": self._stream.gaps})
+        self._frames = 0
+
+
+def main() -> None:
+    """Run the node in its own process."""
+    run_alone(FrontendNode)

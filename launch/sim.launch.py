@@ -1,0 +1,64 @@
+"""A simulated TurtleBot finds a sound: `ros2 launch active_localization sim.launch.py`."""
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+
+from active_localization.graph import claim_sim_namespace, sim_graph
+from active_localization.launching import (
+    launch_values,
+    node_actions,
+    rviz_action,
+    setting_arguments,
+)
+
+SETTINGS = [
+    "seed",
+    "t60_s",
+    "duration_s",
+    "room_length_m",
+    "room_width_m",
+    "room_height_m",
+    "sounds",
+    "snr_db",
+    "true_head",
+    "head",
+    "distance_drift",
+    "turn_drift",
+    "goal",
+    "goal_weight",
+    "lockstep",
+    "out",
+    "overwrite",
+]
+
+
+def _actions(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    values = launch_values(given)
+    rviz = given["rviz"].lower() == "true"
+    if rviz:  # Keep running, so that there is time to set goals.
+        values.setdefault("duration_s", 0.0)
+    graph = sim_graph(values, given["namespace"] or claim_sim_namespace())
+    return [rviz_action(graph[0], "sim.rviz")] * rviz + node_actions(graph)
+
+
+def generate_launch_description() -> LaunchDescription:
+    """The arguments, and the graph that they describe."""
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument(
+                "rviz",
+                default_value="true",
+                choices=["true", "false", "True", "False"],
+                description="Open RViz, and run until stopped unless duration_s is given.",
+            ),
+            DeclareLaunchArgument(
+                "namespace",
+                default_value="",
+                description="Where all topics go: sim, or sim_2 and so on if that is in use.",
+            ),
+            *setting_arguments(SETTINGS),
+            OpaqueFunction(function=_actions),
+        ]
+    )

@@ -1,0 +1,1 @@
+"""From cues and poses to a belief about where the source is."""

@@ -1,0 +1,76 @@
+"""What is believed about the source, in the forms that users and the planner need."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from audition_core.arrays import Array
+from audition_core.pose_track import PoseTrack
+
+CHI2_95 = -2 * np.log(0.05)  # In two dimensions.
+
+
+@dataclass(frozen=True)
+class Belief:
+    """Weighted `particles_m` (n, 3), with height over the ears, and the estimate from them.
+
+    `covariance` (2, 2) is the expected squared error of `position_m` (2,).
+    """
+
+    particles_m: Array
+    weights: Array
+    position_m: Array
+    covariance: Array
+
+
+class Estimator(Protocol):
+    """A recursive estimate of one source's position."""
+
+    def update(self, cues: Array, track: PoseTrack) -> bool:
+        """Take the next `CUE_ROW`s, which `track` covers. Say whether they told anything."""
+
+    def belief(self) -> Belief | None:
+        """The belief now, or nothing before the first evidence."""
+
+
+def moments(points: Array, weights: Array) -> tuple[Array, Array]:
+    """The mean (d,) and covariance (d, d) of `points` (n, d) with `weights` that sum to 1."""
+    mean = weights @ points
+    centred = points - mean
+    return mean, (centred.T * weights) @ centred
+
+
+def entropy(covariance: Array) -> Array:
+    """Eq. 4, in nats, for covariances (..., 2, 2)."""
+    determinant = covariance[..., 0, 0] * covariance[..., 1, 1] - covariance[..., 0, 1] ** 2
+    return 0.5 * np.log((2 * np.pi * np.e) ** 2 * np.maximum(determinant, 1e-24))
+
+
+def ellipse_axes(covariance: Array) -> Array:
+    """The 95% ellipse's half-axes as the columns of (2, 2), the long one first."""
+    variances, directions = np.linalg.eigh(covariance)
+    return np.asarray(directions * np.sqrt(CHI2_95 * np.maximum(variances, 0)))[:, ::-1]
+
+
+def semi_major_m(covariance: Array) -> float:
+    """The length of the 95% ellipse's long half-axis."""
+    return float(np.linalg.norm(ellipse_axes(covariance)[:, 0]))
+
+
+def normalized(log_weights: Array) -> Array:
+    """Weights that sum to 1 along the last axis."""
+    weights = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def systematic_draw(weights: Array, count: int, rng: np.random.Generator) -> Array:
+    """`count` indices in proportion to `weights`, with the least sampling noise."""
+    cumulative = np.cumsum(weights)
+    return np.searchsorted(cumulative, (np.arange(count) + rng.random()) / count * cumulative[-1])
+
+
+def ellipse_outline(centre_m: Array, covariance: Array) -> Array:
+    """A closed polyline (41, 2) along the 95% ellipse."""
+    angles = np.linspace(0, 2 * np.pi, 41)
+    return centre_m + (ellipse_axes(covariance) @ [np.cos(angles), np.sin(angles)]).T

@@ -1,0 +1,34 @@
+"""Notices when what is heard no longer fits the belief."""
+
+import numpy as np
+
+_SUPPORT = 1.5  # The belief foresaw the sound this much better than chance.
+_CONTRADICTION = 0.5
+_LEAST_CONTRADICTIONS = 4
+# Longer than a pause, so that a second talker does not take over whenever the first is quiet.
+_UNSUPPORTED_S = 4.5
+
+
+class Doubt:
+    """Counts the sounds that have contradicted the belief since one last supported it."""
+
+    def __init__(self) -> None:
+        self.supported_s = -np.inf
+        self._contradictions = 0
+
+    def note(self, time_s: float, agreement: float) -> None:
+        """`agreement` is a sound's likelihood under the belief, over that of chance."""
+        if agreement > _SUPPORT:
+            self.clear(time_s)
+        elif agreement < _CONTRADICTION:
+            self._contradictions += 1
+
+    def clear(self, time_s: float) -> None:
+        """The belief holds at `time_s`."""
+        self.supported_s = time_s
+        self._contradictions = 0
+
+    def prevails(self, time_s: float) -> bool:
+        """Whether the source has moved, or never was where it is believed to be."""
+        unsupported = time_s - self.supported_s > _UNSUPPORTED_S
+        return unsupported and self._contradictions >= _LEAST_CONTRADICTIONS

@@ -1,0 +1,116 @@
+"""The default estimator: per-band bearing evidence, by viewpoint, in a particle filter."""
+
+import numpy as np
+
+from audition_core.arrays import Array
+from audition_core.pose_track import PoseTrack
+from binaural_frontend.cues import FRAME_S
+from binaural_frontend.steady import LAG_FRAMES
+from localizer.belief import Belief, moments
+from localizer.doubt import Doubt
+from localizer.hypotheses import hypotheses
+from localizer.particle_filter import ParticleFilter
+from localizer.posterior import Posterior, view_likelihood
+from localizer.settings import LocalizerSettings
+from localizer.source_motion import SourceMotion
+from localizer.views import View
+
+_LEAST_WEIGHT = 4.0  # Noise alone gives up to 3 in 100 ms.
+_FIRST_WEIGHT = 8.0  # To start a belief, or to speak for or against one.
+_LENIENT_DEG = 4.0
+# Steady sound is a fan or the like while sounds with onsets are about.
+_STEADY_AFTER_S = 4.0
+_STEADY_ALONE_AFTER_S = 15.0
+
+
+class EvidenceEstimator:
+    """Its estimate is the likeliest mode, with the whole belief's spread about that."""
+
+    def __init__(
+        self, settings: LocalizerSettings, motion: SourceMotion, rng: np.random.Generator
+    ) -> None:
+        self._motion = motion
+        self._posterior = Posterior(settings)
+        self._filter = ParticleFilter(self._posterior, settings.particles, rng)
+        self._doubt = Doubt()
+        self._last: tuple[float, Array] | None = None
+        self._onset_s = -np.inf
+
+    def update(self, cues: Array, track: PoseTrack) -> bool:
+        """Take about 100 ms of cues."""
+        time_s = float(cues["time_s"][-1])
+        self._follow(time_s, track.at(cues["time_s"][-1:])[0])
+        steady = cues["onset_weight"].sum() < _LEAST_WEIGHT
+        if steady and time_s - self._onset_s < _STEADY_AFTER_S:
+            return False
+        kind = "steady" if steady else "onset"
+        rows = cues[cues[f"{kind}_weight"] > 0]
+        if not len(rows):
+            return False
+        poses = track.at(rows["time_s"] - steady * LAG_FRAMES * FRAME_S)
+        glimpse = View.empty(time_s, poses[0], self._filter.turning, steady)
+        for pose, row in zip(poses, rows, strict=True):
+            glimpse.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
+        return self._take(glimpse)
+
+    def belief(self) -> Belief | None:
+        """The belief now, or nothing before the first evidence."""
+        if not self._posterior.views or self._last is None:
+            return None
+        particles, weights = self._filter.particles[:3].T.copy(), self._filter.weights
+        best = hypotheses(particles, weights, self._last[1][:2])[0]
+        mean, covariance = moments(particles[:, :2], weights)
+        position = np.array([best["x"], best["y"]], float)
+        covariance += np.outer(mean - position, mean - position)
+        return Belief(particles, weights, position, covariance)
+
+    def _follow(self, time_s: float, pose: Array) -> None:
+        if self._last is not None:
+            last_s, last_pose = self._last
+            pivot = np.append(1, (pose[:2] + last_pose[:2]) / 2)
+            self._filter.follow_turns(self._filter.turning + (pose[2] - last_pose[2]) * pivot)
+            self._filter.diffuse(self._motion.covariance(time_s - last_s))
+        self._last = time_s, pose
+
+    def _take(self, glimpse: View) -> bool:
+        views, time_s = self._posterior.views, glimpse.time_s
+        telling = glimpse.steady or glimpse.weight >= _FIRST_WEIGHT
+        if not views and not telling:
+            return False
+        fresh = not views
+        if fresh:
+            self._doubt.clear(time_s)
+        elif telling:
+            agreement = self._agreement(glimpse)
+            if glimpse.steady and agreement < 1 and time_s - self._onset_s < _STEADY_ALONE_AFTER_S:
+                return False
+            self._doubt.note(time_s, agreement)
+        if telling and not glimpse.steady:
+            self._onset_s = time_s
+
+        self._file(glimpse)
+        if fresh or self._doubt.prevails(time_s):
+            self._posterior.refresh_newest()
+            self._posterior.forget(
+                sum(view.time_s <= self._doubt.supported_s for view in views[:-1])
+            )
+            self._filter.restart()
+            self._doubt.clear(time_s)
+        else:
+            self._filter.refresh_newest_view()
+        return True
+
+    def _agreement(self, glimpse: View) -> float:
+        table, state = glimpse.likelihood(_LENIENT_DEG), self._filter
+        return float(
+            state.weights @ view_likelihood(glimpse, table, state.particles, state.turning)
+        )
+
+    def _file(self, glimpse: View) -> None:
+        """Add the glimpse to the newest view if it is from there, or begin a view with it."""
+        views = self._posterior.views
+        pose = np.append(glimpse.position_m, glimpse.pose[2])
+        if views and views[-1].steady == glimpse.steady and views[-1].reaches(pose):
+            views[-1].add(glimpse.time_s, pose, glimpse.evidence, glimpse.weight)
+        else:
+            self._posterior.add(glimpse)

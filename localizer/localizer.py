@@ -1,0 +1,110 @@
+"""Pairs cues with poses, runs the chosen estimator, and says how the search stands."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from audition_core.arrays import Array
+from audition_core.pose_track import PoseTrack
+from binaural_frontend.cues import FRAME_S
+from binaural_frontend.frontend import CUE_ROW
+from localizer.belief import Belief, Estimator, semi_major_m
+from localizer.evidence_estimator import EvidenceEstimator
+from localizer.regression_estimator import RegressionEstimator
+from localizer.settings import LocalizerSettings
+from localizer.source_motion import RandomWalk
+
+_FRAMES_PER_STEP = 4
+_MAX_WAITING = 200  # Frames that wait for their poses: five seconds.
+_LOST_FACTOR = 2.0  # Hysteresis, so that a robot does not stop and start at the threshold.
+
+
+class State(IntEnum):
+    """How the search stands."""
+
+    SILENT = 0
+    SEARCHING = 1
+    FOUND = 2
+
+
+@dataclass(frozen=True)
+class Report:
+    """The belief from all sound up to `time_s`, heard last at `pose`."""
+
+    time_s: float
+    pose: Array
+    state: State
+    reason: str
+    belief: Belief | None
+
+
+class Localizer:
+    """Cues wait until the poses at which they were heard have arrived, in whatever order."""
+
+    def __init__(self, settings: LocalizerSettings, track: PoseTrack | None = None) -> None:
+        self._settings = settings
+        self.track = track or PoseTrack()
+        kind = EvidenceEstimator if settings.estimator == "evidence" else RegressionEstimator
+        motion = RandomWalk(settings.source_diffusion_m2_s)
+        self._estimator: Estimator = kind(
+            settings, motion, np.random.default_rng([settings.seed, 1])
+        )
+        self._waiting = np.zeros(0, CUE_ROW)
+        # The front end's lookahead holds one frame back. A short first step puts the rest in
+        # phase with blocks of audio, so that none waits for the next block.
+        self._frames = _FRAMES_PER_STEP - 1
+        self._newest_s = -np.inf
+        self._told_s = -np.inf
+        self._sound_s = -np.inf
+        self._found = False
+
+    def add_cues(self, cues: Array) -> None:
+        """Queue `CUE_ROW`s. Non-finite, repeated and late ones are dropped."""
+        finite = [
+            np.isfinite(cues[name]).reshape(len(cues), -1).all(1) for name in cues.dtype.names or ()
+        ]
+        cues = cues[np.all(finite, axis=0)] if len(cues) else cues
+        times_s = np.append(self._newest_s, cues["time_s"])
+        newest_s = np.maximum.accumulate(times_s)
+        self._newest_s = float(newest_s[-1])
+        self._waiting = np.concatenate(
+            [self._waiting[-_MAX_WAITING:], cues[times_s[1:] > newest_s[:-1]]], dtype=CUE_ROW
+        )
+
+    def step(self, *, flush: bool = False) -> Report | None:
+        """Take the next 100 ms of cues if their poses are known; `flush` takes less, too."""
+        if not len(self.track.times_s):
+            return None
+        self._waiting = self._waiting[
+            np.searchsorted(self._waiting["time_s"], self.track.times_s[0]) :
+        ]
+        cues = self._waiting[: self._frames]
+        if flush:
+            cues = cues[self.track.covers(cues["time_s"])]
+        if len(cues) < (1 if flush else self._frames) or cues["time_s"][-1] > self.track.end_s:
+            return None
+        self._waiting, self._frames = self._waiting[len(cues) :], _FRAMES_PER_STEP
+        time_s = float(cues["time_s"][-1]) + FRAME_S / 2
+        if self._estimator.update(cues, self.track):
+            self._told_s = time_s
+        if cues["sound"].any():
+            self._sound_s = time_s
+        belief = self._estimator.belief()
+        pose = self.track.at(cues["time_s"][-1:])[0]
+        return Report(time_s, pose, *self._judge(time_s, belief), belief)
+
+    def _judge(self, time_s: float, belief: Belief | None) -> tuple[State, str]:
+        if belief is None:
+            if self._sound_s > time_s - self._settings.silent_after_s:
+                return State.SILENT, "there is sound, but too faint or diffuse to give a direction"
+            return State.SILENT, "no sound above the noise floor"
+        spread_m = semi_major_m(belief.covariance)
+        self._found = spread_m < self._settings.found_within_m * (
+            _LOST_FACTOR if self._found else 1
+        )
+        if self._found:
+            return State.FOUND, f"within {spread_m:.2f} m"
+        if time_s - self._told_s > self._settings.silent_after_s:
+            return State.SILENT, f"nothing heard for {time_s - self._told_s:.0f} s"
+        return State.SEARCHING, f"within {spread_m:.2f} m"

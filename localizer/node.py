@@ -1,0 +1,127 @@
+"""The localizer as a node: `ears/cues` and `odom` in, the `source/` topics out."""
+
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import PointCloud2
+
+from audition_core.codec import decode_as, stamp_s
+from audition_core.mount import MountSettings
+from audition_core.quaternions import planar_pose
+from audition_core.ros.frames import Frames
+from audition_core.ros.messages import header, pose_message, status_message, table_message
+from audition_core.ros.node import SettingsNode
+from audition_core.ros.process import run_alone
+from binaural_frontend.frontend import CUE_ROW
+from localizer.belief import Belief, entropy, moments
+from localizer.display import Display
+from localizer.hypotheses import HYPOTHESIS_ROW, hypotheses
+from localizer.localizer import Localizer, Report, State
+from localizer.particle_table import particle_table
+from localizer.settings import LocalizerSettings
+
+_STARTED_OVER_S = 1.0
+
+
+class LocalizerNode(SettingsNode):
+    """Publishes every 100 ms of audio, in the odometry's frame, stamped when that was heard."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("localizer", **options)
+        self._localizer = Localizer(self.settings(LocalizerSettings))
+        self._ear_height_m = self.settings(MountSettings).ear_height_m
+        self._frame = ""
+        self._state = State.SILENT
+        self._latest: Report | None = None
+        self._heard = False
+        self._particles = self.publisher(PointCloud2, "source/particles")
+        self._estimate = self.publisher(PoseWithCovarianceStamped, "source/estimate")
+        self._hypotheses = self.publisher(PointCloud2, "source/hypotheses")
+        self._status = self.publisher(DiagnosticStatus, "source/status")
+        self._display = Display(self, self._ear_height_m)
+        self._frames = Frames(self)
+        self.subscribe(PointCloud2, "ears/cues", self._on_cues)
+        self.subscribe(Odometry, "odom", self._on_odometry, sensor=True)
+        self.every(1.0, self._diagnose)
+
+    def _on_cues(self, message: PointCloud2) -> None:
+        self._localizer.add_cues(decode_as(message, CUE_ROW))
+        self._heard = True
+        self._advance()
+
+    def _on_odometry(self, message: Odometry) -> None:
+        time_s, pose = stamp_s(message), planar_pose(message.pose.pose)
+        if time_s < self._localizer.track.end_s - _STARTED_OVER_S:
+            self.get_logger().warning("time has jumped back; starting afresh")
+            self._localizer = Localizer(self.settings(LocalizerSettings))
+            self._display.clear()
+        self._frame = message.header.frame_id
+        self._localizer.track.append(time_s, pose)
+        self._advance()
+
+    def _advance(self) -> None:
+        while report := self._localizer.step():
+            self._latest = report
+            if report.belief:
+                self._publish_estimate(report, report.belief)
+            if self._hypotheses.get_subscription_count():
+                self._publish_hypotheses(report)
+            rows = particle_table(report, self._ear_height_m)
+            self._particles.publish(table_message(rows, report.time_s, self._frame))
+            self._status.publish(status_message("source", True, *_described(report)))
+            self._display.show(report, self._frame)
+            if report.state is not self._state:
+                self._state = report.state
+                self._announce(report)
+
+    def _announce(self, report: Report) -> None:
+        place = ""
+        if report.belief and report.state is State.FOUND:
+            place = " at ({:.2f}, {:.2f}) m".format(*report.belief.position_m)
+        self.get_logger().info(f"{report.state.name.lower()}{place}: {report.reason}")
+
+    def _publish_estimate(self, report: Report, belief: Belief) -> None:
+        mean, spread = moments(belief.particles_m, belief.weights)
+        pose, height_m = np.append(belief.position_m, 0), self._ear_height_m + mean[2]
+        covariance = np.zeros((6, 6))
+        covariance[:2, :2], covariance[2, 2] = belief.covariance, spread[2, 2]
+        message = PoseWithCovarianceStamped(header=header(report.time_s, self._frame))
+        message.pose.pose, message.pose.covariance = (
+            pose_message(pose, height_m),
+            covariance.ravel(),
+        )
+        self._estimate.publish(message)
+        self._frames.send(message.header, "sound_source", pose, height_m)
+
+    def _publish_hypotheses(self, report: Report) -> None:
+        rows = np.zeros(0, HYPOTHESIS_ROW)
+        if report.belief:
+            rows = hypotheses(report.belief.particles_m, report.belief.weights, report.pose[:2])
+            rows["z"] += self._ear_height_m
+        self._hypotheses.publish(table_message(rows, report.time_s, self._frame))
+
+    def _diagnose(self) -> None:
+        """Also says why there are no reports, which the reports cannot."""
+        if self._latest:
+            self.diagnose(True, *_described(self._latest))
+        else:
+            reason = (
+                "no odometry for the time of the audio" if self._heard else "no cues on ears/cues"
+            )
+            self._status.publish(self.diagnose(False, "silent", {"reason": reason}))
+        self._latest, self._heard = None, False
+
+
+def _described(report: Report) -> tuple[str, dict[str, object]]:
+    values: dict[str, object] = {"reason": report.reason, "time_s": f"{report.time_s:.3f}"}
+    if report.belief:
+        values["entropy_nats"] = f"{entropy(report.belief.covariance):.3f}"
+    return report.state.name.lower(), values
+
+
+def main() -> None:
+    """Run the node in its own process."""
+    run_alone(LocalizerNode)

@@ -1,0 +1,97 @@
+"""A resample-move particle filter (Gilks and Berzuini, 2001) for a source that stays put.
+
+Resampling alone would soon leave copies of a few particles. Metropolis steps against the whole
+posterior spread them out again without blurring it.
+"""
+
+import numpy as np
+
+from audition_core.arrays import Array
+from localizer.belief import normalized, systematic_draw
+from localizer.posterior import TURN_ERROR, Posterior
+
+_MAX_SWEEPS = 6
+_ANNEALING = np.geomspace(1e-3, 1, 12)
+
+
+class ParticleFilter:
+    """`particles` (8, n) as in `Posterior`. `turning` is the odometry's now, as in `View`."""
+
+    def __init__(self, posterior: Posterior, count: int, rng: np.random.Generator) -> None:
+        self._posterior = posterior
+        self._rng = rng
+        self.turning: Array = np.zeros(3)
+        self.particles = posterior.draw_prior(count, rng)
+        self.weights: Array = np.full(count, 1 / count)
+
+    def follow_turns(self, turning: Array) -> None:
+        """A turn that odometry overstates swings the source's place round the robot."""
+        turn, moment_x, moment_y = turning - self.turning
+        x, y = self.particles[:2]
+        swing = np.stack([moment_y - turn * y, turn * x - moment_x])
+        self.particles[:2] += self.particles[TURN_ERROR] * swing
+        self.turning = turning
+
+    def diffuse(self, covariance: Array) -> None:
+        """Let the source wander."""
+        root = np.linalg.cholesky(covariance + 1e-18 * np.eye(2))
+        self.particles[:2] += root @ self._rng.standard_normal(self.particles[:2].shape)
+
+    def refresh_newest_view(self) -> None:
+        """Reweight by what the newest view has heard since it was last taken in."""
+        newest = len(self._posterior.views) - 1
+        before = self._posterior.log_likelihood(self.particles, self.turning, newest)
+        self._posterior.refresh_newest()
+        self._reweight(
+            self._posterior.log_likelihood(self.particles, self.turning, newest) - before
+        )
+
+    def restart(self) -> None:
+        """Draw afresh from the prior, and bring the kept views in gradually."""
+        self.particles = self._posterior.draw_prior(len(self.weights), self._rng)
+        self.weights = np.full(len(self.weights), 1 / len(self.weights))
+        for gain, exponent in zip(np.diff(_ANNEALING, prepend=0), _ANNEALING, strict=True):
+            log_likelihood = self._posterior.log_likelihood(self.particles, self.turning)
+            self._reweight(gain * log_likelihood, exponent)
+
+    def _reweight(self, log_factors: Array, exponent: float = 1.0) -> None:
+        self.weights = normalized(np.log(self.weights + 1e-300) + log_factors)
+        count = len(self.weights)
+        alive = 1 / np.sum(self.weights**2) / count
+        if alive < 0.7:
+            self.particles = self.particles[:, systematic_draw(self.weights, count, self._rng)]
+            self.weights = np.full(count, 1 / count)
+            self._move(min(round(1 + 1 / alive), _MAX_SWEEPS), exponent)
+
+    def _move(self, sweeps: int, exponent: float) -> None:
+        def log_target(particles: Array) -> Array:
+            log_likelihood = self._posterior.log_likelihood(particles, self.turning)
+            return self._posterior.log_prior(particles) + exponent * log_likelihood
+
+        current = log_target(self.particles)
+        for _ in range(sweeps):
+            proposal, log_jacobian = self._propose()
+            proposed = log_target(proposal)
+            accept = (
+                -self._rng.standard_exponential(len(current)) < proposed - current + log_jacobian
+            )
+            self.particles = np.where(accept, proposal, self.particles)
+            current = np.where(accept, proposed, current)
+
+    def _propose(self) -> tuple[Array, Array]:
+        """Steps along differences between particles, which have the belief's own shape and size.
+
+        A quarter go along the line of sight instead, where bearings say the least.
+        """
+        rng, count = self._rng, len(self.weights)
+        first, second = rng.integers(count, size=(2, count))
+        scale = np.exp(rng.uniform(np.log(0.15), 0, count))
+        proposal = self.particles + scale * (self.particles[:, first] - self.particles[:, second])
+
+        radial = rng.random(count) < 0.25
+        listener = np.append(self._posterior.views[-1].position_m, 0)[:, None]
+        offsets = self.particles[:3] - listener
+        spread = np.std(np.log(np.hypot(*offsets[:2]) + 1e-9)) + 0.02
+        log_stretch = np.where(radial, 2 * spread * rng.standard_normal(count), 0)
+        stretched = np.vstack([listener + offsets * np.exp(log_stretch), self.particles[3:]])
+        return np.where(radial, stretched, proposal), 3 * log_stretch

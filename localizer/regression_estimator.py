@@ -1,0 +1,62 @@
+"""The paper's estimator: ITD, ILD and IC of each sounding frame, through the GMSPPF."""
+
+from functools import partial
+
+import numpy as np
+
+from audition_core.arrays import Array
+from audition_core.geometry import unit_vectors
+from audition_core.pose_track import PoseTrack
+from localizer.belief import Belief, moments
+from localizer.gmsppf import Gmsppf
+from localizer.mixture import Mixture
+from localizer.model_files import load_model
+from localizer.regression import CUES
+from localizer.settings import LocalizerSettings
+from localizer.source_motion import SourceMotion
+
+_COMPONENTS = 8
+
+
+class RegressionEstimator:
+    """Its estimate is the conditional mean, as in Section 2.5."""
+
+    def __init__(
+        self, settings: LocalizerSettings, motion: SourceMotion, rng: np.random.Generator
+    ) -> None:
+        self._settings = settings
+        self._model = load_model(settings.model, settings.estimator)
+        self._motion = motion
+        self._rng = rng
+        self._filter: Gmsppf | None = None
+        self._time_s = 0.0
+
+    def update(self, cues: Array, track: PoseTrack) -> bool:
+        """One filter step for each frame that is not silent."""
+        frames = cues[cues["sound"] > 0]
+        observed = self._model.whitened(np.stack([frames[cue] for cue in CUES], axis=-1))
+        times_s = frames["time_s"]
+        for time_s, pose, observation in zip(times_s, track.at(times_s), observed, strict=True):
+            if self._filter is None:
+                self._filter = Gmsppf(self._prior(pose), self._settings.particles, self._rng)
+                self._time_s = time_s
+            measure = partial(self._model.predict_whitened, pose)
+            self._filter.step(self._motion.covariance(time_s - self._time_s), measure, observation)
+            self._time_s = time_s
+        return len(frames) > 0
+
+    def belief(self) -> Belief | None:
+        """The last step's weighted particles, at the ears' height."""
+        if self._filter is None:
+            return None
+        particles, weights = self._filter.particles, self._filter.weights
+        return Belief(np.pad(particles, ((0, 0), (0, 1))), weights, *moments(particles, weights))
+
+    def _prior(self, pose: Array) -> Mixture:
+        """A broad ring round the robot, which knows nothing of the room."""
+        range_m = self._settings.typical_range_m
+        ring = unit_vectors(pose[2] + np.arange(_COMPONENTS) * 2 * np.pi / _COMPONENTS)[:, :2]
+        covariances = np.tile((0.4 * range_m) ** 2 * np.eye(2), (_COMPONENTS, 1, 1))
+        return Mixture(
+            np.full(_COMPONENTS, 1 / _COMPONENTS), pose[:2] + range_m * ring, covariances
+        )

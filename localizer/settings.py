@@ -1,0 +1,40 @@
+"""What can be chosen about the localizer."""
+
+from dataclasses import dataclass
+
+from audition_core.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class MeasurementSettings(Settings):
+    """The measurement model, which the planner shares to predict what it will hear."""
+
+    estimator: str = setting(
+        "evidence",
+        "Per-band evidence, the paper's regression, or its bearing-only variant.",
+        choices=("evidence", "regression", "bearing_only"),
+    )
+    model: str = setting("", "A regression model from `train`; empty for the bundled one.")
+    seed: int = setting(0, "Chooses all that is random.", "", (0, 2**31 - 1))
+
+
+@dataclass(frozen=True)
+class LocalizerSettings(MeasurementSettings):
+    """The filter, and when it calls a source found."""
+
+    particles: int = setting(1000, "Size of the filter.", "", (100, 20_000))
+    source_diffusion_m2_s: float = setting(
+        1e-5, "Variance that the source's position gains each second: Q.", "m²/s", (0, 1)
+    )
+    typical_range_m: float = setting(3.0, "Median of the prior on distance.", "m", (0.5, 30))
+    height_sigma_m: float = setting(
+        0.5, "Spread of the prior on the source's height over the ears.", "m", (0.01, 5)
+    )
+    head_sigma_deg: float = setting(
+        2.0, "How far the head model's bearings may be off.", "deg", (0.1, 20)
+    )
+    turn_sigma: float = setting(0.02, "How far odometry's rotation may be off.", "", (1e-4, 0.2))
+    found_within_m: float = setting(
+        0.12, "Found means that the 95% ellipse's long half-axis is below this.", "m", (0.01, 5)
+    )
+    silent_after_s: float = setting(15.0, "Silent means no sound for this long.", "s", (0.5, 3600))

@@ -1,0 +1,80 @@
+"""Evidence gathered by viewpoint.
+
+One pose always gives the same reflections, so all that is heard there counts as one measurement,
+which improves as it grows but never repeats.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from audition_core.arrays import Array
+from audition_core.geometry import wrap
+from binaural_frontend.steering import AZIMUTHS
+from localizer.bearing_likelihood import bearing_likelihood
+
+_RADIUS_M = 0.08
+_TURN_RAD = np.radians(12)
+_MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stands still can adapt.
+_CLEAN_CLARITY = 1.3
+
+
+@dataclass
+class View:
+    """Sums over what was heard near one pose. `evidence` is by azimuth from `pose`'s heading.
+
+    `turning` (3,) is the odometry's running sum of each turn, and of that times the x and y at
+    which it was made. It tells how an error in measuring turns has moved this view since.
+    """
+
+    time_s: float
+    pose: Array
+    turning: Array
+    steady: bool
+    evidence: Array
+    weight: float
+    position_m: Array  # Of the listener, averaged by weight.
+    novelty: float = 1.0  # Less if the robot has listened from here before.
+
+    @classmethod
+    def empty(cls, time_s: float, pose: Array, turning: Array, steady: bool) -> "View":
+        """A view that has heard nothing yet."""
+        return cls(time_s, pose, turning, steady, np.zeros(len(AZIMUTHS)), 0.0, pose[:2])
+
+    def reaches(self, pose: Array) -> bool:
+        """Whether sound heard at `pose` belongs in this view."""
+        dx, dy, turn = pose - self.pose
+        return bool(np.hypot(dx, dy) < _RADIUS_M and abs(turn) < _TURN_RAD)
+
+    def add(self, time_s: float, pose: Array, evidence: Array, weight: float) -> None:
+        """Add one frame's evidence, turned to this view's heading."""
+        turned = np.interp(
+            AZIMUTHS - (pose[2] - self.pose[2]), AZIMUTHS, evidence, period=2 * np.pi
+        )
+        total = self.weight + weight
+        self.position_m = self.position_m + (pose[:2] - self.position_m) * (weight / total)
+        self.weight = min(total, _MAX_WEIGHT)
+        self.evidence = (self.evidence + turned) * (self.weight / total)
+        self.time_s = time_s
+
+    def likeness(self, poses: Array) -> Array:
+        """How much of their error views at `poses` (n, 3) share with this one."""
+        apart = np.sum((poses[:, :2] - self.pose[:2]) ** 2, axis=1) / _RADIUS_M**2
+        turned = (wrap(poses[:, 2] - self.pose[2]) / (2 * _TURN_RAD)) ** 2
+        return np.exp(-(apart + turned) / 2)
+
+    @property
+    def clarity(self) -> float:
+        """How well the best direction explains the bins; reverberation lowers it."""
+        return float(self.evidence.max() / self.weight)
+
+    def likelihood(self, least_sigma_deg: float = 0.0) -> Array:
+        """The view's table, as in `bearing_likelihood`."""
+        if self.steady:
+            # A steady sound arrives together with its echoes, and a tone's pattern is aliased.
+            weight = min(self.weight, 20.0)
+            return bearing_likelihood(self.evidence * weight / self.weight, weight, 8.0, 0.3)
+        murk = max(_CLEAN_CLARITY - self.clarity, 0.0)
+        sigma_deg = max(1.0 + 4.0 * murk, least_sigma_deg)
+        outliers = min(0.02 + 1.5 / self.weight + 0.4 * murk**2, 0.9)
+        return bearing_likelihood(self.evidence, self.weight, sigma_deg, outliers)

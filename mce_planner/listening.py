@@ -1,0 +1,55 @@
+"""What the robot expects to hear: the measurement models as black-box simulators."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from audition_core.arrays import Array
+from audition_core.geometry import to_local
+from localizer.bearing_likelihood import even_error_angle
+from localizer.model_files import load_model
+from localizer.regression import RegressionModel
+from localizer.settings import MeasurementSettings
+
+# A second or so of listening in an ordinary room: the error grows with the distance.
+_NEAR_SIGMA_RAD = np.radians(2.0)
+_SIGMA_RAD_PER_M = np.radians(0.7)
+
+
+class Listening(Protocol):
+    """A measurement model."""
+
+    def expect(self, poses: Array, sources_m: Array) -> Array:
+        """Observations (a, m, d) at `poses` (a, 3) of `sources_m` (m, 3), with unit noise."""
+
+
+@dataclass(frozen=True)
+class CueListening:
+    """The paper's regression."""
+
+    model: RegressionModel
+
+    def expect(self, poses: Array, sources_m: Array) -> Array:
+        """Whitened ITD, ILD and IC."""
+        return self.model.predict_whitened(poses[:, None], sources_m)
+
+
+class BearingListening:
+    """The lateral angle alone, so front and back stay confused until a turn parts them."""
+
+    def expect(self, poses: Array, sources_m: Array) -> Array:
+        """The lateral angle over its error."""
+        local = to_local(poses[:, None], sources_m)
+        ahead, left = local[..., 0], local[..., 1]
+        off_axis = np.hypot(ahead, sources_m[:, 2])
+        distance_m = np.hypot(off_axis, left).mean(axis=1, keepdims=True)
+        sigma = float(_NEAR_SIGMA_RAD) + float(_SIGMA_RAD_PER_M) * distance_m
+        return np.asarray(even_error_angle(np.arctan2(left, off_axis)) / sigma)[..., None]
+
+
+def listening_for(settings: MeasurementSettings) -> Listening:
+    """The model that matches the localizer's estimator."""
+    if settings.estimator == "evidence":
+        return BearingListening()
+    return CueListening(load_model(settings.model, settings.estimator))

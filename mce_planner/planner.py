@@ -1,0 +1,108 @@
+"""Decides whether to move at all, asks the strategy how, and keeps the commands smooth."""
+
+import numpy as np
+
+from audition_core.arrays import Array
+from audition_core.drive import DriveSettings, advance
+from audition_core.geometry import to_world
+from localizer.belief import systematic_draw
+from localizer.localizer import State
+from mce_planner.listening import listening_for
+from mce_planner.obstacles import Obstacles
+from mce_planner.one_step import OneStep
+from mce_planner.rollouts import Rollouts, travel_time_s
+from mce_planner.settings import PlannerSettings
+from mce_planner.strategy import Goal, Plan, Situation, Strategy
+
+_SOURCES = 200
+_LONGEST_TICK_S = 0.2
+_BRAKING_LOOK_S = np.array([0.1, 0.2, 0.3])
+
+
+class Planner:
+    """With a goal it travels, listening on the way, and stays there. Without one it searches
+    until the source is found, and stands still then and in silence.
+    """
+
+    def __init__(self, settings: PlannerSettings, drive: DriveSettings) -> None:
+        self.settings = settings
+        self._drive = drive
+        self._rng = np.random.default_rng([settings.seed, 2])
+        listening = listening_for(settings)
+        self._strategy: Strategy = (
+            Rollouts(settings, drive, listening, self._rng)
+            if settings.strategy == "rollouts"
+            else OneStep(drive, listening, self._rng)
+        )
+        first_goal_m = settings.first_goal_m()
+        self._new_goal_m: Array | None = np.array(first_goal_m) if first_goal_m else None
+        self._goal: Goal | None = None
+        self._points_m: Array = np.empty((0, 2))
+        self._planned_s = self._commanded_s = -np.inf
+        self._twist: Array = np.zeros(2)
+        self.arrived = False
+        self.plan: Plan | None = None
+
+    def set_goal(self, position_m: Array) -> None:
+        """Go to a place (2,) in the odometry frame."""
+        self._new_goal_m = position_m
+        self.arrived = False
+
+    def see(self, pose: Array, points_m: Array) -> None:
+        """Take the points (n, 2) of a scan that was made from `pose`."""
+        self._points_m = to_world(pose, points_m)
+
+    def halt(self) -> None:
+        """Note that the base has been stopped, so that the next command starts from rest."""
+        self._twist, self.plan = np.zeros(2), None
+
+    def command(
+        self, time_s: float, pose: Array, state: State, particles_m: Array, weights: Array
+    ) -> Array:
+        """The twist (2,) to drive now, given the belief's particles (n, 3); n may be 0."""
+        self._follow_goal(time_s, pose)
+        moving = not self.arrived if self._goal else state is State.SEARCHING
+        radius_m = self._drive.footprint_radius_m + self.settings.clearance_m
+        obstacles = Obstacles(self._points_m, radius_m)
+        if not moving:
+            self.plan = None
+        elif self.plan is None or time_s - self._planned_s > self._strategy.period_s - 0.01:
+            sources_m = self._draw(particles_m, weights)
+            goal_weight = self.settings.goal_weight
+            # Once the source is found, or while it is silent, there is nothing to linger for.
+            goal_weight = goal_weight if state is State.SEARCHING else 1.0
+            situation = Situation(time_s, pose, sources_m, self._goal, goal_weight, obstacles)
+            self.plan, self._planned_s = self._strategy.plan(situation), time_s
+
+        twist = self._ramped(self.plan.twist if self.plan else np.zeros(2), time_s)
+        # The ramp bends a path away from its plan, so the clearance is checked again, at half.
+        braking = Obstacles(self._points_m, radius_m - self.settings.clearance_m / 2)
+        if braking.blocked(pose, advance(pose, twist, _BRAKING_LOOK_S)).any():
+            twist = twist * [0, 1]
+        self._twist, self._commanded_s = twist, time_s
+        return twist
+
+    def _follow_goal(self, time_s: float, pose: Array) -> None:
+        tolerance_m = self.settings.goal_tolerance_m
+        if self._new_goal_m is not None:
+            straight_s = float(travel_time_s(self._drive, pose, self._new_goal_m, tolerance_m))
+            self._goal = Goal(self._new_goal_m, time_s + self.settings.detour_factor * straight_s)
+            self._new_goal_m = self.plan = None
+        if self._goal and np.linalg.norm(pose[:2] - self._goal.position_m) <= tolerance_m:
+            self.arrived = True
+
+    def _draw(self, particles_m: Array, weights: Array) -> Array:
+        if not len(weights):
+            return np.empty((0, 3), np.float32)
+        chosen = self._rng.permutation(systematic_draw(weights, _SOURCES, self._rng))
+        return particles_m[chosen].astype(np.float32)
+
+    def _ramped(self, wanted: Array, time_s: float) -> Array:
+        """Move towards `wanted` as fast as the wheels may."""
+        change = wanted - self._twist
+        wheel_m_s = abs(change[0]) + abs(change[1]) * self._drive.wheel_separation_m / 2
+        elapsed_s = np.clip(time_s - self._commanded_s, 0, _LONGEST_TICK_S)
+        allowed_m_s = self.settings.max_acceleration_m_s2 * elapsed_s
+        return (
+            wanted if wheel_m_s <= allowed_m_s else self._twist + change * allowed_m_s / wheel_m_s
+        )

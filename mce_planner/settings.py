@@ -1,0 +1,50 @@
+"""What can be chosen about the planner."""
+
+import math
+from dataclasses import dataclass
+
+from audition_core.errors import InputError
+from audition_core.settings import setting
+from localizer.settings import MeasurementSettings
+
+
+@dataclass(frozen=True)
+class PlannerSettings(MeasurementSettings):
+    """How the robot chooses its moves."""
+
+    strategy: str = setting(
+        "rollouts",
+        "Rollouts several seconds deep, or the paper's single step.",
+        choices=("rollouts", "one_step"),
+    )
+    goal_weight: float = setting(
+        0.25,
+        "The paper's λ: 0 only listens, 1 only travels. Rollouts raise it as their time runs out.",
+        "",
+        (0, 1),
+        live=True,
+    )
+    goal: str = setting("", "A first goal in the odometry frame, as `x,y` in metres.")
+    detour_factor: float = setting(
+        1.45, "Rollouts may take this times the straight drive's time to a goal.", "", (1, 20)
+    )
+    goal_tolerance_m: float = setting(0.15, "A goal is reached within this.", "m", (0.05, 2))
+    stand_off_m: float = setting(0.5, "Rollouts keep this far from the source.", "m", (0, 5))
+    clearance_m: float = setting(0.1, "Gap to keep from what the lidar sees.", "m", (0.02, 1))
+    max_acceleration_m_s2: float = setting(1.0, "Limit for either wheel.", "m/s²", (0.1, 100))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.first_goal_m()
+
+    def first_goal_m(self) -> tuple[float, float] | None:
+        """`goal` as numbers."""
+        if not self.goal:
+            return None
+        try:
+            x, y = map(float, self.goal.split(","))
+        except ValueError:
+            x = y = math.nan
+        if not math.isfinite(x + y):
+            raise InputError(f"goal must be two numbers such as 2,-1.5, not {self.goal!r}")
+        return x, y

@@ -1,0 +1,66 @@
+"""Read by both pip and colcon."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "active_localization"
+MESSAGES = ("std", "geometry", "nav", "sensor", "visualization", "diagnostic", "rosgraph")
+
+
+def files(pattern):
+    """The paths that match, as setuptools wants them."""
+    return sorted(map(str, Path().glob(pattern)))
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Tells where a sound is, with a robot that moves so as to hear better",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(),
+    package_data={"": ["data/*.*", "data/speech/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", files("launch/*.launch.py")),
+        (f"share/{NAME}/config", files("config/*.*")),
+        (f"share/{NAME}/hook", ["resource/command_path.dsv"]),
+    ],
+    # The lower bounds are Ubuntu 24.04's packages.
+    install_requires=[
+        "h5py>=3.10",
+        "matplotlib>=3.6",
+        "numpy>=1.26",
+        "pillow>=10",
+        "pyroomacoustics>=0.8",
+        "pyyaml>=6",
+        "rosbags>=0.10.11",
+        "scikit-learn>=1.4",
+        "scipy>=1.11",
+        "soundfile>=0.12",
+        "threadpoolctl>=3.1",
+        "tqdm>=4.66",
+        "transforms3d>=0.4.1",
+    ],
+    extras_require={
+        "ros": [
+            "ros-jazzy-rclpy[fastrtps]",
+            "ros-jazzy-std-srvs",
+            *(f"ros-jazzy-{name}-msgs" for name in MESSAGES),
+        ],
+        "test": ["pytest>=7.4"],
+        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tqdm"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"active-localization = {NAME}.cli:main",
+            "binaural_frontend = binaural_frontend.node:main",
+            "localizer = localizer.node:main",
+            "mce_planner = mce_planner.node:main",
+            "sim_bridge = sim_bridge.node:main",
+            f"sim_reporter = {NAME}.node:main",
+        ]
+    },
+)

@@ -1,0 +1,1 @@
+"""The simulated world: rooms, a moving-listener renderer and a differential-drive base."""

@@ -1,0 +1,129 @@
+"""The simulation as a node: `cmd_vel` in; clock, `ears/audio`, `odom`, `scan` and truth out."""
+
+import array
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Point32, PointStamped, PolygonStamped, TwistStamped
+from nav_msgs.msg import Odometry
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import LaserScan, PointCloud2
+
+from audition_core.arrays import Array
+from audition_core.audio_table import AudioBlock, audio_table
+from audition_core.codec import stamp_s
+from audition_core.drive import DriveSettings
+from audition_core.errors import InputError
+from audition_core.ros.frames import Frames
+from audition_core.ros.messages import (
+    header,
+    point,
+    pose_message,
+    stamp,
+    table_message,
+    twist_message,
+)
+from audition_core.ros.node import SettingsNode
+from audition_core.ros.process import run_alone
+from sim_bridge import lidar
+from sim_bridge.settings import RunSettings, SceneSettings
+from sim_bridge.simulator import TICK_S, Simulator
+
+ODOMETRY_FRAME = "odom"
+BASE_FRAME = "base_footprint"
+HEAD_FRAME = "head"
+ROOM_FRAME = "room"
+
+
+class BridgeNode(SettingsNode):
+    """Like a TurtleBot 3, the base keeps its last command for ever."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("sim_bridge", **options)
+        self._simulator = Simulator(self.settings(SceneSettings), self.settings(DriveSettings))
+        self._run = self.settings(RunSettings)
+        self._command: Array = np.zeros(2)
+        self._time = self.publisher(Clock, "/clock")
+        self._audio = self.publisher(PointCloud2, "ears/audio")
+        self._odometry = self.publisher(Odometry, "odom")
+        self._scan = self.publisher(LaserScan, "scan")
+        self._true_odometry = self.publisher(Odometry, "truth/odom")
+        self._true_source = self.publisher(PointStamped, "truth/source")
+        self._true_room = self.publisher(PolygonStamped, "truth/room")
+        self._frames = Frames(self)
+        self._mount = Frames(self, static=True)
+        self._mount.send(
+            header(0, BASE_FRAME), HEAD_FRAME, np.zeros(3), self._simulator.settings.ear_height_m
+        )
+        self.subscribe(TwistStamped, "cmd_vel", self._on_command)
+        self.every(1.0, self._refuse_a_twin)
+        if self.lockstep:
+            self._tick()
+        else:
+            self.every(TICK_S, self._tick_in_real_time)
+
+    def _on_command(self, message: TwistStamped) -> None:
+        if self.lockstep and round(stamp_s(message) / TICK_S) != self._simulator.ticks:
+            return
+        self._command = np.array([message.twist.linear.x, message.twist.angular.z])
+        if self.lockstep:
+            self._tick()
+
+    def _refuse_a_twin(self) -> None:
+        if self.count_publishers(self._true_source.topic_name) > 1:
+            raise InputError(
+                f"another simulation runs in {self.get_namespace()}; choose another namespace"
+            )
+
+    def _tick_in_real_time(self) -> None:
+        if self._simulator.ticks or self._audio.get_subscription_count() >= self._run.listeners:
+            self._tick()
+
+    def _tick(self) -> None:
+        if self._simulator.ticks >= self._run.ticks:
+            return
+        if not self._simulator.ticks:
+            self._publish_state(0.0)
+        sensed = self._simulator.step(self._command)
+        self._publish_state(sensed.time_s)
+        scan = LaserScan(
+            header=header(sensed.time_s, BASE_FRAME),
+            angle_max=float(lidar.BEAMS[-1]),
+            angle_increment=float(lidar.BEAMS[1]),
+            scan_time=TICK_S,
+            range_min=lidar.MIN_RANGE_M,
+            range_max=lidar.MAX_RANGE_M,
+            ranges=array.array("f", sensed.ranges_m.tobytes()),
+        )
+        self._scan.publish(scan)
+        block = AudioBlock(sensed.time_s - TICK_S, sensed.first_sample, sensed.ears)
+        self._audio.publish(table_message(audio_table(block), block.start_s, HEAD_FRAME))
+
+    def _publish_state(self, time_s: float) -> None:
+        world, base = self._simulator, self._simulator.base
+        head = header(time_s, ODOMETRY_FRAME)
+        self._time.publish(Clock(clock=stamp(time_s)))
+        self._odometry.publish(
+            _odometry(time_s, ODOMETRY_FRAME, base.odometry, base.odometry_twist)
+        )
+        self._frames.send(head, BASE_FRAME, base.odometry)
+        if self._true_odometry.get_subscription_count():
+            self._true_odometry.publish(_odometry(time_s, ROOM_FRAME, base.pose, base.twist))
+        room = PolygonStamped(header=head)
+        room.polygon.points = [
+            Point32(x=x, y=y) for x, y in world.in_odometry_frame(world.corners_m).tolist()
+        ]
+        self._true_room.publish(room)
+        source = point(world.in_odometry_frame(world.source_m[:2]), world.source_m[2])
+        self._true_source.publish(PointStamped(header=head, point=source))
+
+
+def _odometry(time_s: float, frame: str, pose: Array, twist: Array) -> Odometry:
+    message = Odometry(header=header(time_s, frame), child_frame_id=BASE_FRAME)
+    message.pose.pose, message.twist.twist = pose_message(pose), twist_message(twist)
+    return message
+
+
+def main() -> None:
+    """Run the node in its own process."""
+    run_alone(BridgeNode)
