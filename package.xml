@@ -27,6 +27,7 @@
 
   <!-- pyroomacoustics and rosbags have no apt package; see docs/install.md. -->
   <exec_depend>python3-h5py</exec_depend>
+  <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>

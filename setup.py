@@ -31,6 +31,7 @@ setup(
     # The lower bounds are Ubuntu 24.04's packages.
     install_requires=[
         "h5py>=3.10",
+        "joblib>=1.3",
         "matplotlib>=3.6",
         "numpy>=1.26",
         "pillow>=10",

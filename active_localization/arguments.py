@@ -5,6 +5,8 @@ from pathlib import Path
 
 from active_localization.presets import PRESETS
 
+DATA_VARIABLE = "ACTIVE_LOCALIZATION_DATA"
+SUITES = ("standard", "sweeps", "measured", "paper")
 _HEAD = "the robot's head: SOFA, CIPIC .mat or .npz (default: MIT KEMAR)"
 
 
@@ -17,6 +19,7 @@ def parser() -> ArgumentParser:
         ("bearing", "give the direction of the main source in binaural files", _bearing),
         ("locate", "give a source's position from a recorded drive", _locate),
         ("train", "make the paper's regression model for a head", _train),
+        ("evaluate", "make the accuracy tables", _evaluate),
     ):
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         add_arguments(command)
@@ -134,3 +137,25 @@ def _train(command: ArgumentParser) -> None:
         help="the rooms (default: the paper's four)",
     )
     add("--seed", type=int, default=0, metavar="N", help="chooses the noise (default: 0)")
+
+
+def _evaluate(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--suite", choices=SUITES, nargs="+", action="extend", help="(default: all)")
+    add("--runs", type=int, metavar="N", help="runs a cell (default: 50, and 15 in the sweeps)")
+    add(
+        "--data",
+        type=Path,
+        metavar="DIR",
+        help=f"the public recordings (default: ${DATA_VARIABLE})",
+    )
+    add(
+        "--out",
+        type=Path,
+        default=Path("evaluation"),
+        metavar="DIR",
+        help="resumed if it holds runs (default: evaluation)",
+    )
+    add("--overwrite", action="store_true", help="discard the runs in DIR")
+    add("--seed", type=int, default=0, metavar="N", help="of the first run (default: 0)")
+    add("--jobs", type=int, default=0, metavar="N", help="processes (default: one for each core)")

@@ -15,25 +15,26 @@ from mce_planner.obstacles import scan_points
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
 from sim_bridge.lidar import BEAMS
+from sim_bridge.placement import Placement
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import TICK_S, Sensed, Simulator
 
 
 @dataclass(frozen=True)
 class Tick:
-    """One tick's readings, the localizer's newest report, and the truth in the report's frame."""
+    """One tick's readings, the localizer's newest report, and the truth (n, 2) in its frame."""
 
     sensed: Sensed
     report: Report | None
-    truth_m: Array
+    talkers_m: Array
 
 
 class ClosedLoop:
     """Simulator, front end, localizer and planner, from one mapping of settings."""
 
-    def __init__(self, values: Mapping[str, object]) -> None:
+    def __init__(self, values: Mapping[str, object], placement: Placement | None = None) -> None:
         drive, settings = DriveSettings.pick(values), LocalizerSettings.pick(values)
-        self.simulator = Simulator(SceneSettings.pick(values), drive)
+        self.simulator = Simulator(SceneSettings.pick(values), drive, placement)
         auditory_cues = settings.estimator != "evidence"
         self._frontend = Frontend(FrontendSettings.pick(values), auditory_cues=auditory_cues)
         self._localizer = Localizer(settings)
@@ -48,9 +49,8 @@ class ClosedLoop:
         self._localizer.add_cues(self._frontend.process(sensed.ears, sensed.time_s - TICK_S))
         while report := self._localizer.step():
             self._report = report
-        return Tick(
-            sensed, self._report, self.simulator.in_odometry_frame(self.simulator.source_m[:2])
-        )
+        talkers_m = self.simulator.in_odometry_frame(self.simulator.talkers_m[:, :2])
+        return Tick(sensed, self._report, talkers_m)
 
     def command(self, tick: Tick) -> Array:
         """What the planner does after `tick`."""

@@ -6,7 +6,7 @@ PRESETS: dict[str, dict[str, object]] = {
         "estimator": "regression",
         "strategy": "one_step",
         "particles": 500,
-        "source_diffusion_m2_s": 0.01,
+        "source_diffusion_m2_s": 0.001,
     },
 }
 PRESETS["paper_bearing_only"] = {**PRESETS["paper"], "estimator": "bearing_only"}

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from audition_core.head_files import load_head
 from binaural_frontend.cues import FRAME, binaural_cues
+from binaural_frontend.framing import Framer
 from binaural_frontend.gammatone import LOOKAHEAD, MEMORY, filter_bank
 from binaural_frontend.onsets import OnsetEvidence
 from binaural_frontend.settings import FrontendSettings
@@ -26,7 +26,6 @@ CUE_ROW = np.dtype(
         ("sound", "u1"),  # 0 in silence.
     ]
 )
-_MAX_FRAMES = 20  # At a time, which bounds the memory that a long block takes.
 
 
 class Frontend:
@@ -38,22 +37,16 @@ class Frontend:
         self._auditory_cues = auditory_cues
         self._onsets = OnsetEvidence(head, settings)
         self._steady = SteadyEvidence(head, settings)
-        self._held: Array = np.zeros((2, MEMORY), np.float32)
+        self._framer = Framer()
 
     def process(self, ears: Array, start_s: float) -> Array:
         """The `CUE_ROW`s that `ears` (samples, 2), heard from `start_s` on, complete."""
-        held_start_s = start_s - self._held.shape[1] / RATE_HZ
-        self._held = np.hstack([self._held, ears.T.astype(np.float32)])
-        rows = np.zeros(max(self._held.shape[1] - MEMORY - LOOKAHEAD, 0) // FRAME, CUE_ROW)
-        rows["time_s"] = held_start_s + (MEMORY + FRAME * (np.arange(len(rows)) + 0.5)) / RATE_HZ
-        for first in range(0, len(rows), _MAX_FRAMES):
-            batch = rows[first : first + _MAX_FRAMES]
-            self._fill(batch, self._held[:, : MEMORY + len(batch) * FRAME + LOOKAHEAD])
-            self._held = self._held[:, len(batch) * FRAME :]
-        return rows
+        batches = [self._rows(*batch) for batch in self._framer.batches(ears, start_s)]
+        return batches[0] if len(batches) == 1 else np.concatenate([np.zeros(0, CUE_ROW), *batches])
 
-    def _fill(self, rows: Array, ears: Array) -> None:
-        centres = MEMORY + FRAME // 2 + FRAME * np.arange(len(rows))
+    def _rows(self, ears: Array, centres: Array, times_s: Array) -> Array:
+        rows = np.zeros(len(centres), CUE_ROW)
+        rows["time_s"] = times_s
         power = np.mean(ears[:, MEMORY:-LOOKAHEAD].reshape(2, -1, FRAME) ** 2, axis=(0, 2))
         rows["level_db"] = 10 * np.log10(power + 1e-20)
         audible, rows["onset_weight"], rows["onset_evidence"] = self._onsets.process(ears, centres)
@@ -61,3 +54,4 @@ class Frontend:
         rows["sound"] = audible | steady
         if self._auditory_cues:
             rows["itd_s"], rows["ild_db"], rows["ic"] = binaural_cues(filter_bank(ears)).T
+        return rows

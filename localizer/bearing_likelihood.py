@@ -16,7 +16,7 @@ from localizer.belief import normalized
 LATERAL_STEPS = 721
 STEPS_PER_RAD = (LATERAL_STEPS - 1) / np.pi
 _SIDE_RAD = np.radians(50)  # Bearing errors are twice as large here as straight ahead.
-_SHARPNESS = 4.0
+_SHARPNESS = 7.0
 _FRONT_BACK_CONFUSION = 0.35
 _IN_FRONT = np.cos(AZIMUTHS) > 0
 
@@ -34,7 +34,7 @@ def bearing_likelihood(evidence: Array, weight: float, sigma_deg: float, outlier
     """
     posterior = normalized(_SHARPNESS * evidence / np.sqrt(weight)).astype(np.float32)
     sides = np.stack([posterior * _IN_FRONT, posterior * ~_IN_FRONT])
-    blurred = sides @ _error_kernel(round(2 * sigma_deg) / 2)
+    blurred = sides @ _error_kernel(round(4 * sigma_deg) / 4)
     table = (1 - _FRONT_BACK_CONFUSION) * blurred + _FRONT_BACK_CONFUSION * blurred[::-1]
     return np.asarray((1 - outliers) * table / table.mean() + outliers, np.float32)
 

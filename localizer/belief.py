@@ -1,5 +1,6 @@
 """What is believed about the source, in the forms that users and the planner need."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -15,7 +16,7 @@ CHI2_95 = -2 * np.log(0.05)  # In two dimensions.
 class Belief:
     """Weighted `particles_m` (n, 3), with height over the ears, and the estimate from them.
 
-    `covariance` (2, 2) is the expected squared error of `position_m` (2,).
+    `covariance` (2, 2) is that of the error of `position_m` (2,).
     """
 
     particles_m: Array
@@ -55,7 +56,8 @@ def ellipse_axes(covariance: Array) -> Array:
 
 def semi_major_m(covariance: Array) -> float:
     """The length of the 95% ellipse's long half-axis."""
-    return float(np.linalg.norm(ellipse_axes(covariance)[:, 0]))
+    (xx, xy), (_, yy) = covariance.tolist()
+    return math.sqrt(CHI2_95 * ((xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)))
 
 
 def normalized(log_weights: Array) -> Array:
@@ -74,3 +76,15 @@ def ellipse_outline(centre_m: Array, covariance: Array) -> Array:
     """A closed polyline (41, 2) along the 95% ellipse."""
     angles = np.linspace(0, 2 * np.pi, 41)
     return centre_m + (ellipse_axes(covariance) @ [np.cos(angles), np.sin(angles)]).T
+
+
+def covering_covariance(offsets_m: Array, weights: Array) -> Array:
+    """The second moment of `offsets_m` (n, 2), scaled so that its 95% ellipse holds 95% of them.
+
+    A belief along a ray has a long thin tail, for which the plain covariance is far too wide.
+    """
+    moment = (offsets_m.T * weights) @ offsets_m + 1e-10 * np.eye(2)
+    squared = np.einsum("ni,ni->n", offsets_m @ np.linalg.inv(moment), offsets_m)
+    order = np.argsort(squared)
+    edge = squared[order[np.searchsorted(np.cumsum(weights[order]), 0.95)]]
+    return moment * max(edge / CHI2_95, 1e-3)

@@ -3,32 +3,31 @@
 import numpy as np
 
 _SUPPORT = 1.5  # The belief foresaw the sound this much better than chance.
-_CONTRADICTION = 0.5
-_LEAST_CONTRADICTIONS = 4
+_LEAST_SURPRISE = 7.0  # In nats: about three clear sounds from elsewhere.
 # Longer than a pause, so that a second talker does not take over whenever the first is quiet.
 _UNSUPPORTED_S = 4.5
 
 
 class Doubt:
-    """Counts the sounds that have contradicted the belief since one last supported it."""
+    """Adds up how surprising the sounds have been since one last supported the belief."""
 
     def __init__(self) -> None:
         self.supported_s = -np.inf
-        self._contradictions = 0
+        self._surprise = 0.0
 
     def note(self, time_s: float, agreement: float) -> None:
         """`agreement` is a sound's likelihood under the belief, over that of chance."""
         if agreement > _SUPPORT:
             self.clear(time_s)
-        elif agreement < _CONTRADICTION:
-            self._contradictions += 1
+        else:
+            self._surprise = max(self._surprise - np.log(agreement), 0.0)
 
     def clear(self, time_s: float) -> None:
         """The belief holds at `time_s`."""
         self.supported_s = time_s
-        self._contradictions = 0
+        self._surprise = 0.0
 
     def prevails(self, time_s: float) -> bool:
         """Whether the source has moved, or never was where it is believed to be."""
         unsupported = time_s - self.supported_s > _UNSUPPORTED_S
-        return unsupported and self._contradictions >= _LEAST_CONTRADICTIONS
+        return unsupported and self._surprise > _LEAST_SURPRISE

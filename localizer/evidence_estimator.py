@@ -6,7 +6,7 @@ from audition_core.arrays import Array
 from audition_core.pose_track import PoseTrack
 from binaural_frontend.cues import FRAME_S
 from binaural_frontend.steady import LAG_FRAMES
-from localizer.belief import Belief, moments
+from localizer.belief import Belief, covering_covariance
 from localizer.doubt import Doubt
 from localizer.hypotheses import hypotheses
 from localizer.particle_filter import ParticleFilter
@@ -24,7 +24,7 @@ _STEADY_ALONE_AFTER_S = 15.0
 
 
 class EvidenceEstimator:
-    """Its estimate is the likeliest mode, with the whole belief's spread about that."""
+    """Its estimate is the likeliest mode, with an ellipse that holds 95% of all modes."""
 
     def __init__(
         self, settings: LocalizerSettings, motion: SourceMotion, rng: np.random.Generator
@@ -33,13 +33,14 @@ class EvidenceEstimator:
         self._posterior = Posterior(settings)
         self._filter = ParticleFilter(self._posterior, settings.particles, rng)
         self._doubt = Doubt()
-        self._last: tuple[float, Array] | None = None
+        self._last: Array | None = None
+        self._belief: Belief | None = None
         self._onset_s = -np.inf
 
     def update(self, cues: Array, track: PoseTrack) -> bool:
         """Take about 100 ms of cues."""
         time_s = float(cues["time_s"][-1])
-        self._follow(time_s, track.at(cues["time_s"][-1:])[0])
+        self._follow(track.at(cues["time_s"][-1:])[0])
         steady = cues["onset_weight"].sum() < _LEAST_WEIGHT
         if steady and time_s - self._onset_s < _STEADY_AFTER_S:
             return False
@@ -57,20 +58,20 @@ class EvidenceEstimator:
         """The belief now, or nothing before the first evidence."""
         if not self._posterior.views or self._last is None:
             return None
-        particles, weights = self._filter.particles[:3].T.copy(), self._filter.weights
-        best = hypotheses(particles, weights, self._last[1][:2])[0]
-        mean, covariance = moments(particles[:, :2], weights)
-        position = np.array([best["x"], best["y"]], float)
-        covariance += np.outer(mean - position, mean - position)
-        return Belief(particles, weights, position, covariance)
+        if self._belief is None:
+            particles, weights = self._filter.particles[:3].T.copy(), self._filter.weights
+            best = hypotheses(particles, weights, self._last[:2])[0]
+            position = np.array([best["x"], best["y"]])
+            covariance = covering_covariance(particles[:, :2] - position, weights)
+            self._belief = Belief(particles, weights, position, covariance)
+        return self._belief
 
-    def _follow(self, time_s: float, pose: Array) -> None:
-        if self._last is not None:
-            last_s, last_pose = self._last
-            pivot = np.append(1, (pose[:2] + last_pose[:2]) / 2)
-            self._filter.follow_turns(self._filter.turning + (pose[2] - last_pose[2]) * pivot)
-            self._filter.diffuse(self._motion.covariance(time_s - last_s))
-        self._last = time_s, pose
+    def _follow(self, pose: Array) -> None:
+        if self._last is not None and pose[2] != self._last[2]:
+            pivot = np.append(1, (pose[:2] + self._last[:2]) / 2)
+            self._filter.follow_turns(self._filter.turning + (pose[2] - self._last[2]) * pivot)
+            self._belief = None
+        self._last = pose
 
     def _take(self, glimpse: View) -> bool:
         views, time_s = self._posterior.views, glimpse.time_s
@@ -88,6 +89,9 @@ class EvidenceEstimator:
         if telling and not glimpse.steady:
             self._onset_s = time_s
 
+        if views:
+            self._filter.diffuse(self._motion.covariance(time_s - views[-1].time_s))
+        self._belief = None
         self._file(glimpse)
         if fresh or self._doubt.prevails(time_s):
             self._posterior.refresh_newest()

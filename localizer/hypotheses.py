@@ -8,9 +8,9 @@ from localizer.belief import moments
 
 HYPOTHESIS_ROW = np.dtype(
     [
-        ("x", "f4"),
-        ("y", "f4"),
-        ("z", "f4"),
+        ("x", "f8"),
+        ("y", "f8"),
+        ("z", "f8"),
         ("id", "u4"),  # 0 is the likeliest.
         ("weight", "f4"),
         ("covariance", "f4", (4,)),  # xx, xy, yx, yy

@@ -10,6 +10,7 @@ from audition_core.pose_track import PoseTrack
 from binaural_frontend.cues import FRAME_S
 from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief, Estimator, semi_major_m
+from localizer.certainty import Certainty
 from localizer.evidence_estimator import EvidenceEstimator
 from localizer.regression_estimator import RegressionEstimator
 from localizer.settings import LocalizerSettings
@@ -17,7 +18,6 @@ from localizer.source_motion import RandomWalk
 
 _FRAMES_PER_STEP = 4
 _MAX_WAITING = 200  # Frames that wait for their poses: five seconds.
-_LOST_FACTOR = 2.0  # Hysteresis, so that a robot does not stop and start at the threshold.
 
 
 class State(IntEnum):
@@ -57,7 +57,7 @@ class Localizer:
         self._newest_s = -np.inf
         self._told_s = -np.inf
         self._sound_s = -np.inf
-        self._found = False
+        self._certainty = Certainty(settings.found_within_m)
 
     def add_cues(self, cues: Array) -> None:
         """Queue `CUE_ROW`s. Non-finite, repeated and late ones are dropped."""
@@ -100,10 +100,7 @@ class Localizer:
                 return State.SILENT, "there is sound, but too faint or diffuse to give a direction"
             return State.SILENT, "no sound above the noise floor"
         spread_m = semi_major_m(belief.covariance)
-        self._found = spread_m < self._settings.found_within_m * (
-            _LOST_FACTOR if self._found else 1
-        )
-        if self._found:
+        if self._certainty.update(time_s, spread_m):
             return State.FOUND, f"within {spread_m:.2f} m"
         if time_s - self._told_s > self._settings.silent_after_s:
             return State.SILENT, f"nothing heard for {time_s - self._told_s:.0f} s"

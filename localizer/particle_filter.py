@@ -15,7 +15,7 @@ _ANNEALING = np.geomspace(1e-3, 1, 12)
 
 
 class ParticleFilter:
-    """`particles` (8, n) as in `Posterior`. `turning` is the odometry's now, as in `View`."""
+    """`particles` (10, n) as in `Posterior`. `turning` is the odometry's now, as in `View`."""
 
     def __init__(self, posterior: Posterior, count: int, rng: np.random.Generator) -> None:
         self._posterior = posterior

@@ -1,7 +1,8 @@
 """The posterior over the source and the robot's own errors, given the views so far.
 
 A particle is a column of: the source's x, y in the present odometry frame and its height over
-the ears; four coefficients of the head model's bearing error; and odometry's error in turns.
+the ears; four coefficients of the head model's bearing error; odometry's error in turns; and how
+the room muddies the evidence, at no distance and for each metre.
 """
 
 import numpy as np
@@ -13,6 +14,11 @@ from localizer.views import View
 
 TURN_ERROR = 7
 _MAX_VIEWS = 100
+# A delay between the ears, a turned mount, another head size and a tilted mount.
+_HEAD_ERRORS = np.array([0.8, 1.0, 1.5, 1.0])
+# The distance cue: murk = a + b * distance. The room is unknown, so a and b are estimated too.
+_MURK_MEANS = np.array([[0.0], [0.07]])
+_MURK_SIGMAS = (0.07, 0.06)
 _RANGE_SPREAD = 0.7  # Of the logarithm of the distance.
 
 
@@ -21,14 +27,13 @@ class Posterior:
 
     def __init__(self, settings: LocalizerSettings) -> None:
         self._range_m = settings.typical_range_m
-        head = np.radians(settings.head_sigma_deg)
-        self._sigmas = np.array([settings.height_sigma_m, *[head] * 4, settings.turn_sigma])[
-            :, None
-        ]
+        head = np.radians(settings.head_sigma_deg) * _HEAD_ERRORS
+        sigmas = [settings.height_sigma_m, *head, settings.turn_sigma, *_MURK_SIGMAS]
+        self._sigmas = np.array(sigmas)[:, None]
         self._origin_m: Array = np.zeros(2)
         self.views: list[View] = []
         self._tables = np.zeros((_MAX_VIEWS, 2, LATERAL_STEPS), np.float32)
-        self._geometry = np.zeros((_MAX_VIEWS, 6))
+        self._geometry = np.zeros((_MAX_VIEWS, 8))
 
     @property
     def full(self) -> bool:
@@ -58,10 +63,10 @@ class Posterior:
         """Take in what the newest view has heard since."""
         view, index = self.views[-1], len(self.views) - 1
         self._tables[index] = view.novelty * np.log(view.likelihood())
-        self._geometry[index] = _geometry(view)
+        self._geometry[index] = _geometry(view, view.novelty * view.murk_precision)
 
     def draw_prior(self, count: int, rng: np.random.Generator) -> Array:
-        """Particles (8, count)."""
+        """Particles (10, count)."""
         distance = self._range_m * np.exp(_RANGE_SPREAD * rng.standard_normal(count))
         azimuth = (np.arange(count) + rng.random()) * (2 * np.pi / count)
         position = self._origin_m[:, None] + distance * [np.cos(azimuth), np.sin(azimuth)]
@@ -76,20 +81,29 @@ class Posterior:
     def log_likelihood(self, particles: Array, turning: Array, first: int = 0) -> Array:
         """Of the views from `first` on; `turning` is the odometry's now, as in `View`."""
         views = slice(first, len(self.views))
-        return _look_up(self._tables[views], self._geometry[views], particles, turning).sum(axis=0)
+        geometry = self._geometry[views]
+        bearings, distance_m = _look_up(self._tables[views], geometry, particles, turning)
+        murk, precision = geometry[:, 6:].T.astype(np.float32)
+        base, per_metre = (particles[TURN_ERROR + 1 :] + _MURK_MEANS).astype(np.float32)
+        miss = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 6) - murk[:, None]
+        return bearings.sum(axis=0) - (precision / 2) @ (miss * miss)
 
 
 def view_likelihood(view: View, table: Array, particles: Array, turning: Array) -> Array:
     """The entry (n,) of `table` that each particle points to from `view`."""
-    return _look_up(table[None], _geometry(view)[None], particles, turning)[0]
+    return _look_up(table[None], _geometry(view)[None], particles, turning)[0][0]
 
 
-def _geometry(view: View) -> Array:
-    return np.concatenate([view.position_m, view.pose[2:], view.turning])
+def _geometry(view: View, murk_precision: float = 0.0) -> Array:
+    return np.concatenate(
+        [view.position_m, view.pose[2:], view.turning, [view.murk, murk_precision]]
+    )
 
 
-def _look_up(tables: Array, geometry: Array, particles: Array, turning: Array) -> Array:
-    """Entries (views, particles), at the direction in which each view would have heard each."""
+def _look_up(
+    tables: Array, geometry: Array, particles: Array, turning: Array
+) -> tuple[Array, Array]:
+    """The entries (views, particles) that each particle points to, and its distances."""
     # Each coordinate in a view's frame is linear in these, which makes it one matrix product.
     # They are relative to the newest view, to keep float32 exact on maps with a far origin.
     centre = geometry[-1, :2]
@@ -99,7 +113,7 @@ def _look_up(tables: Array, geometry: Array, particles: Array, turning: Array) -
     px, py = (geometry[:, :2] - centre).T
     cos, sin = np.cos(geometry[:, 2]), np.sin(geometry[:, 2])
     turn = turning[0] - geometry[:, 3]
-    mx, my = (turning[1:] - geometry[:, 4:] - turn[:, None] * centre).T
+    mx, my = (turning[1:] - geometry[:, 4:6] - turn[:, None] * centre).T
     zero = np.zeros_like(turn)
     east = np.stack([zero + 1, zero, -px, zero, turn, -my], axis=1)
     north = np.stack([zero, zero + 1, -py, -turn, zero, mx], axis=1)
@@ -107,11 +121,12 @@ def _look_up(tables: Array, geometry: Array, particles: Array, turning: Array) -
     left = (cos[:, None] * north - sin[:, None] * east).astype(np.float32) @ terms
 
     height, offset, yaw, size, roll = particles[2:TURN_ERROR].astype(np.float32)
-    inverse = 1 / np.sqrt(ahead * ahead + left * left + (height * height + 1e-6))
+    distance_m = np.sqrt(ahead * ahead + left * left + (height * height + 1e-6))
+    inverse = 1 / distance_m
     side = left * inverse
     lateral = np.arcsin(np.clip(side, -1, 1))
     lateral += offset + (yaw * ahead + roll * height) * inverse + size * side
     step = np.clip(lateral * np.float32(STEPS_PER_RAD) + LATERAL_STEPS / 2, 0, LATERAL_STEPS - 1)
     index = step.astype(np.int32) + (ahead < 0) * np.int32(LATERAL_STEPS)
     index += np.arange(len(tables), dtype=np.int32)[:, None] * (2 * LATERAL_STEPS)
-    return tables.ravel().take(index)
+    return tables.ravel().take(index), distance_m

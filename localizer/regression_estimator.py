@@ -16,6 +16,8 @@ from localizer.settings import LocalizerSettings
 from localizer.source_motion import SourceMotion
 
 _COMPONENTS = 8
+_BELOW_PEAK_DB = 6.0
+_PEAK_FALL_DB = 0.25  # In each frame.
 
 
 class RegressionEstimator:
@@ -30,10 +32,11 @@ class RegressionEstimator:
         self._rng = rng
         self._filter: Gmsppf | None = None
         self._time_s = 0.0
+        self._peak_db = -np.inf
 
     def update(self, cues: Array, track: PoseTrack) -> bool:
-        """One filter step for each frame that is not silent."""
-        frames = cues[cues["sound"] > 0]
+        """One filter step for each frame in which the source sounds."""
+        frames = cues[self._near_peak(cues["level_db"]) & (cues["sound"] > 0)]
         observed = self._model.whitened(np.stack([frames[cue] for cue in CUES], axis=-1))
         times_s = frames["time_s"]
         for time_s, pose, observation in zip(times_s, track.at(times_s), observed, strict=True):
@@ -51,6 +54,13 @@ class RegressionEstimator:
             return None
         particles, weights = self._filter.particles, self._filter.weights
         return Belief(np.pad(particles, ((0, 0), (0, 1))), weights, *moments(particles, weights))
+
+    def _near_peak(self, levels_db: Array) -> Array:
+        """The model is trained on steady noise, and knows nothing of a sound's dying echoes."""
+        fall_db = _PEAK_FALL_DB * np.arange(len(levels_db) + 1)
+        peaks_db = np.maximum.accumulate(np.append(self._peak_db, levels_db) + fall_db) - fall_db
+        self._peak_db = float(peaks_db[-1])
+        return levels_db > peaks_db[1:] - _BELOW_PEAK_DB
 
     def _prior(self, pose: Array) -> Mixture:
         """A broad ring round the robot, which knows nothing of the room."""

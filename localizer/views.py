@@ -16,7 +16,10 @@ from localizer.bearing_likelihood import bearing_likelihood
 _RADIUS_M = 0.08
 _TURN_RAD = np.radians(12)
 _MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stands still can adapt.
-_CLEAN_CLARITY = 1.3
+_CLEAN_SCORE = 1.3
+_MURK_SIGMA = 0.12
+_CLEAN_SIGMA_DEG = 0.6
+_SIGMA_DEG_PER_MURK = 2.0
 
 
 @dataclass
@@ -64,9 +67,14 @@ class View:
         return np.exp(-(apart + turned) / 2)
 
     @property
-    def clarity(self) -> float:
-        """How well the best direction explains the bins; reverberation lowers it."""
-        return float(self.evidence.max() / self.weight)
+    def murk(self) -> float:
+        """How poorly the best direction explains the bins: 0 for direct sound alone."""
+        return float(_CLEAN_SCORE - self.evidence.max() / self.weight)
+
+    @property
+    def murk_precision(self) -> float:
+        """One over the variance of `murk` as a cue to distance."""
+        return 0.0 if self.steady else 1 / (_MURK_SIGMA**2 + 1 / self.weight)
 
     def likelihood(self, least_sigma_deg: float = 0.0) -> Array:
         """The view's table, as in `bearing_likelihood`."""
@@ -74,7 +82,7 @@ class View:
             # A steady sound arrives together with its echoes, and a tone's pattern is aliased.
             weight = min(self.weight, 20.0)
             return bearing_likelihood(self.evidence * weight / self.weight, weight, 8.0, 0.3)
-        murk = max(_CLEAN_CLARITY - self.clarity, 0.0)
-        sigma_deg = max(1.0 + 4.0 * murk, least_sigma_deg)
+        murk = max(self.murk, 0.0)
+        sigma_deg = max(_CLEAN_SIGMA_DEG + _SIGMA_DEG_PER_MURK * murk, least_sigma_deg)
         outliers = min(0.02 + 1.5 / self.weight + 0.4 * murk**2, 0.9)
         return bearing_likelihood(self.evidence, self.weight, sigma_deg, outliers)

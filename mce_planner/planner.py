@@ -4,7 +4,7 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings, advance
-from audition_core.geometry import to_world
+from audition_core.geometry import azimuth_and_distance, to_world
 from localizer.belief import systematic_draw
 from localizer.localizer import State
 from mce_planner.listening import listening_for
@@ -15,13 +15,15 @@ from mce_planner.settings import PlannerSettings
 from mce_planner.strategy import Goal, Plan, Situation, Strategy
 
 _SOURCES = 200
+_FACING_RAD = 0.15
+_TURN_GAIN = 2.5  # rad/s for each radian.
 _LONGEST_TICK_S = 0.2
 _BRAKING_LOOK_S = np.array([0.1, 0.2, 0.3])
 
 
 class Planner:
     """With a goal it travels, listening on the way, and stays there. Without one it searches
-    until the source is found, and stands still then and in silence.
+    until the source is found, turns to it and stands still. It stands still in silence too.
     """
 
     def __init__(self, settings: PlannerSettings, drive: DriveSettings) -> None:
@@ -40,6 +42,7 @@ class Planner:
         self._points_m: Array = np.empty((0, 2))
         self._planned_s = self._commanded_s = -np.inf
         self._twist: Array = np.zeros(2)
+        self._facing = False
         self.arrived = False
         self.plan: Plan | None = None
 
@@ -68,16 +71,22 @@ class Planner:
             self.plan = None
         elif self.plan is None or time_s - self._planned_s > self._strategy.period_s - 0.01:
             sources_m = self._draw(particles_m, weights)
-            goal_weight = self.settings.goal_weight
-            # Once the source is found, or while it is silent, there is nothing to linger for.
-            goal_weight = goal_weight if state is State.SEARCHING else 1.0
-            situation = Situation(time_s, pose, sources_m, self._goal, goal_weight, obstacles)
+            weight, searching = self.settings.goal_weight, state is State.SEARCHING
+            situation = Situation(time_s, pose, sources_m, self._goal, weight, searching, obstacles)
             self.plan, self._planned_s = self._strategy.plan(situation), time_s
 
-        twist = self._ramped(self.plan.twist if self.plan else np.zeros(2), time_s)
+        wanted = self.plan.twist if self.plan else np.zeros(2)
+        if state is not State.FOUND or self._goal:
+            self._facing = False
+        elif not self._facing:
+            wanted = self._turn_to(pose, weights @ particles_m[:, :2])
+        twist = self._ramped(wanted, time_s)
         # The ramp bends a path away from its plan, so the clearance is checked again, at half.
-        braking = Obstacles(self._points_m, radius_m - self.settings.clearance_m / 2)
-        if braking.blocked(pose, advance(pose, twist, _BRAKING_LOOK_S)).any():
+        leeway_m = self.settings.clearance_m / 2
+        if (
+            twist[0]
+            and obstacles.blocked(pose, advance(pose, twist, _BRAKING_LOOK_S), leeway_m).any()
+        ):
             twist = twist * [0, 1]
         self._twist, self._commanded_s = twist, time_s
         return twist
@@ -90,6 +99,12 @@ class Planner:
             self._new_goal_m = self.plan = None
         if self._goal and np.linalg.norm(pose[:2] - self._goal.position_m) <= tolerance_m:
             self.arrived = True
+
+    def _turn_to(self, pose: Array, source_m: Array) -> Array:
+        """Bearings are keenest straight ahead, so a source that is moved will be noticed."""
+        azimuth, _ = azimuth_and_distance(pose, source_m)
+        self._facing = bool(abs(azimuth) < _FACING_RAD)
+        return self._drive.limited(np.array([0.0, 0.0 if self._facing else _TURN_GAIN * azimuth]))
 
     def _draw(self, particles_m: Array, weights: Array) -> Array:
         if not len(weights):

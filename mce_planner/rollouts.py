@@ -20,6 +20,7 @@ _APPROACH = 0.5  # Nats for each e-fold nearer: being near pays after the horizo
 _STAND_OFF_MARGIN_M = 0.15
 _INTRUSION_PER_M = 20.0
 _SWERVE = 0.02
+_NEW_POSE = np.array([0.25, 0.25, 2.0])  # A change of x, y or yaw that brings fresh evidence.
 _LATE_PER_S = 1.0
 
 
@@ -29,6 +30,12 @@ def travel_time_s(drive: DriveSettings, poses: Array, goal_m: Array, tolerance_m
     turn_rad_s = min(drive.max_turn_rad_s, 2 * drive.max_speed_m_s / drive.wheel_separation_m)
     time_s = np.abs(azimuth) / turn_rad_s + (distance_m - tolerance_m) / drive.max_speed_m_s
     return np.where(distance_m > tolerance_m, time_s, 0.0)
+
+
+def _novelty(start: Array, poses: Array) -> Array:
+    """What listening at `poses` (a, n, 3) is worth: the same pose only repeats its errors."""
+    steps = np.diff(poses, axis=1, prepend=np.tile(start, (len(poses), 1, 1)))
+    return 1 - np.exp(-np.sum((steps / _NEW_POSE) ** 2, axis=-1))
 
 
 class Rollouts:
@@ -118,7 +125,7 @@ class Rollouts:
     def _travel(self, situation: Situation, goal: Goal, paths: Array) -> tuple[float, Array, Array]:
         """Lambda, and for each path the way that it wastes and by how much it arrives late.
 
-        Lambda rises to 1 as the time for detours is used up.
+        Lambda rises to 1 as the time for detours is used up, or when there is no more to learn.
         """
         left_s = self._time_left_s(paths, goal.position_m)
         arrived = np.maximum.accumulate(left_s == 0, axis=1)
@@ -126,7 +133,7 @@ class Rollouts:
         trip_s = driving_s + np.where(arrived[:, -1], 0, left_s[:, -1])
         straight_s = float(self._time_left_s(situation.pose, goal.position_m))
         spare_s = max(goal.deadline_s - situation.time_s - straight_s, 0)
-        urgency = float(np.exp(-spare_s / (0.1 * straight_s + 0.1)))
+        urgency = float(np.exp(-spare_s / (0.1 * straight_s + 0.1))) if situation.searching else 1
         goal_weight = situation.goal_weight + (1 - situation.goal_weight) * urgency
         wasted_s = trip_s - straight_s
         return goal_weight, wasted_s * self._drive.max_speed_m_s, np.maximum(wasted_s - spare_s, 0)
@@ -138,8 +145,9 @@ class Rollouts:
             return np.zeros(len(paths))
         poses = paths[:, _LISTENING_STEPS].astype(np.float32)
         heard = self._listening.expect(poses.reshape(-1, 3), sources_m)
-        expected = heard.reshape(*poses.shape[:2], len(sources_m), -1).swapaxes(1, 2)
-        expected = expected.reshape(len(paths), len(sources_m), -1)
+        heard = heard.reshape(*poses.shape[:2], len(sources_m), -1)
+        heard *= np.sqrt(_novelty(situation.pose, poses))[..., None, None]
+        expected = heard.swapaxes(1, 2).reshape(len(paths), len(sources_m), -1)
         noise = simulated_noise(expected.shape[-1], self._rng)
         errors = [
             log_error(predicted_covariances(expected[..., :part], sources_m, noise[:, :part]))

@@ -24,6 +24,7 @@ class Situation:
     sources_m: Array
     goal: Goal | None
     goal_weight: float
+    searching: bool  # Not while the source is silent, nor once it is found.
     obstacles: Obstacles
 
 

@@ -114,7 +114,10 @@ class BridgeNode(SettingsNode):
             Point32(x=x, y=y) for x, y in world.in_odometry_frame(world.corners_m).tolist()
         ]
         self._true_room.publish(room)
-        source = point(world.in_odometry_frame(world.source_m[:2]), world.source_m[2])
+        nearest = min(
+            world.talkers_m, key=lambda talker: np.linalg.norm(talker[:2] - base.pose[:2])
+        )
+        source = point(world.in_odometry_frame(nearest[:2]), nearest[2])
         self._true_source.publish(PointStamped(header=head, point=source))
 
 

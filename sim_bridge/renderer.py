@@ -41,6 +41,8 @@ class Renderer:
         self._dry = np.zeros(BLOCK + self._size + _DIRECT_FFT, np.float32)
         self._filter_pose = np.full(3, np.nan)
         self._filter: Array = np.empty(0)
+        self._direct_poses: Array = np.empty(0)
+        self._direct_held: tuple[Array, Array] = (np.empty(0), np.empty(0))
 
     def render(self, dry: Array, poses: Array) -> Array:
         """Ear signals (BLOCK, 2) for the next `dry` (BLOCK,) samples.
@@ -76,7 +78,9 @@ class Renderer:
         return delay.astype(int), spectra
 
     def _direct(self, poses: Array) -> Array:
-        delay, spectra = self._direct_filters(poses)
+        if not np.array_equal(poses, self._direct_poses):
+            self._direct_poses, self._direct_held = poses, self._direct_filters(poses)
+        delay, spectra = self._direct_held
         # Each pose is heard in the hop before it and in the hop after it.
         ends = len(self._dry) - BLOCK + _DIRECT_HOP * np.arange(1, len(poses) + 1) - delay
         places = np.minimum(ends[:, None] + np.arange(-_DIRECT_FFT, 0), len(self._dry) - 1)

@@ -34,6 +34,15 @@ class SceneSettings(MountSettings):
     snr_db: float = setting(
         20.0, "Direct sound at 2 m over the microphones' own noise.", "dB", (-20, 120)
     )
+    move_at_s: float = setting(
+        0.0, "When the source is moved by 2 m; 0 for never.", "s", (0, 86_400)
+    )
+    second_source: str = setting(
+        "none",
+        "A steady noise, or a talker who plays `sounds` too.",
+        choices=("none", "noise", "talker"),
+    )
+    second_source_db: float = setting(0.0, "Its level over the first source's.", "dB", (-60, 20))
     distance_drift: float = setting(0.0, "Odometry's error per distance driven.", "", (0, 0.2))
     turn_drift: float = setting(0.0, "Odometry's error per angle turned.", "", (0, 0.2))
 

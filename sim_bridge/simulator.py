@@ -1,6 +1,8 @@
 """The simulated world, advanced one tick at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,11 +13,11 @@ from audition_core.geometry import to_local, to_world
 from audition_core.head_files import load_head
 from sim_bridge import lidar
 from sim_bridge.base import Base
-from sim_bridge.placement import place
+from sim_bridge.placement import Placement, place
 from sim_bridge.renderer import BLOCK, POSES_PER_BLOCK, Renderer
 from sim_bridge.room import Room
 from sim_bridge.settings import SceneSettings
-from sim_bridge.sounds import Playlist, load_sounds
+from sim_bridge.sounds import Fan, Playlist, load_sounds
 
 TICK_S = BLOCK / RATE_HZ
 _LEVEL_AT_1M = 0.01  # Of full scale: leaves room for a door slam beside the head.
@@ -36,27 +38,49 @@ class Sensed:
 class Simulator:
     """A robot and a source in a room. One seed gives one world, whatever the robot does."""
 
-    def __init__(self, settings: SceneSettings, drive: DriveSettings) -> None:
-        places, sounds, tail, self._noise, wheels = np.random.default_rng(settings.seed).spawn(5)
+    def __init__(
+        self, settings: SceneSettings, drive: DriveSettings, placement: Placement | None = None
+    ) -> None:
+        places, sounds, tail, self._noise, wheels, second = np.random.default_rng(
+            settings.seed
+        ).spawn(6)
         self.settings = settings
         size = (settings.room_length_m, settings.room_width_m, settings.room_height_m)
         self.room = Room(size, settings.t60_s)
-        self.placement = place(settings, places)
+        self.placement = placement or place(settings, places)
         self.source_m = self.placement.source_m
         self._floor_m = np.array(size[:2])
         drift = wheels.choice([-1, 1], 2) * [settings.distance_drift, settings.turn_drift]
         self.base = Base(drive, self._floor_m, self.placement.start, drift)
         head = load_head(settings.true_head)
         pause_s = (settings.min_pause_s, settings.max_pause_s)
-        self._playlist = Playlist(load_sounds(settings.sounds), pause_s, sounds)
-        self._renderer = Renderer(self.room, head, self.source_m, settings.ear_height_m, tail)
+        self._renderer_at = partial(
+            Renderer, self.room, head, ear_height_m=settings.ear_height_m, rng=tail
+        )
+        clips = load_sounds(settings.sounds)
+        self._playlist = Playlist(clips, pause_s, sounds)
+        self._renderer = self._renderer_at(self.source_m)
+        self._others: list[tuple[Renderer, Callable[[int], Array]]] = []
+        if settings.second_source != "none":
+            gain = np.float32(10 ** (settings.second_source_db / 20))
+            talks = settings.second_source == "talker"
+            read = (Playlist(clips, pause_s, second) if talks else Fan(second)).read
+            self._others.append(
+                (self._renderer_at(self.placement.second_source_m), lambda n: gain * read(n))
+            )
         self._noise_level = 10 ** (-settings.snr_db / 20) / 2
         self.ticks = 0
 
     def step(self, command: Array) -> Sensed:
         """Drive the twist `command` for one tick."""
         path = self.base.drive(command, np.linspace(0, TICK_S, POSES_PER_BLOCK))
+        if self.settings.move_at_s and self.ticks == round(self.settings.move_at_s / TICK_S):
+            self._others.append((self._renderer, partial(np.zeros, dtype=np.float32)))  # Dies away.
+            self.source_m = self.placement.moved_source_m
+            self._renderer = self._renderer_at(self.source_m)
         ears = self._renderer.render(self._playlist.read(BLOCK), path)
+        for renderer, read in self._others:
+            ears += renderer.render(read(BLOCK), path)
         ears = ears + self._noise_level * self._noise.standard_normal((BLOCK, 2), np.float32)
         self.ticks += 1
         return Sensed(
@@ -67,6 +91,12 @@ class Simulator:
             twist=self.base.odometry_twist,
             ranges_m=lidar.scan(self.base.pose, self._floor_m),
         )
+
+    @property
+    def talkers_m(self) -> Array:
+        """The sources (n, 3) that it is right to find, in the room's frame."""
+        two = self.settings.second_source == "talker"
+        return np.array([self.source_m, self.placement.second_source_m][: 1 + two])
 
     def in_odometry_frame(self, points_m: Array) -> Array:
         """Points (..., 2) of the room, placed so that they are right relative to the robot now."""

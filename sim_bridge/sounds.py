@@ -43,7 +43,7 @@ def _loudest_channel(audio: Array) -> Array:
 def _buzzer(duration_s: float) -> Array:
     """A 950 Hz tone with the odd harmonics of a square wave."""
     phase = 2 * np.pi * 950 * np.arange(int(duration_s * RATE_HZ)) / RATE_HZ
-    return sum(np.sin(order * phase) / order for order in (1, 3, 5, 7))
+    return np.sum([np.sin(order * phase) / order for order in (1, 3, 5, 7)], axis=0)
 
 
 def _levelled(clip: Array) -> Array:
@@ -70,3 +70,20 @@ class Playlist:
             self._queued = np.concatenate([self._queued, clip, pause])
         block, self._queued = self._queued[:samples], self._queued[samples:]
         return block
+
+
+class Fan:
+    """Endless noise of unit RMS that falls by 6 dB an octave above 500 Hz."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._state = np.zeros(1)
+
+    def read(self, samples: int) -> Array:
+        """The next `samples` of the stream."""
+        pole = np.exp(-2 * np.pi * 500 / RATE_HZ)
+        white = self._rng.standard_normal(samples)
+        noise, self._state = signal.lfilter(
+            [np.sqrt(1 - pole**2)], [1, -pole], white, zi=self._state
+        )
+        return noise.astype(np.float32)

@@ -1,0 +1,71 @@
+"""`evaluate`: the accuracy tables."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from active_localization.arguments import DATA_VARIABLE, SUITES
+from active_localization.commands.console import show
+from active_localization.evaluation import measured, paper, standard, sweeps
+from active_localization.evaluation.case import T60S_S, Case, Data
+from active_localization.evaluation.cells import Runs
+from active_localization.evaluation.plots import PLOTS, draw_all
+from active_localization.evaluation.runner import run_cases
+from active_localization.evaluation.store import Store, write_csv
+from active_localization.evaluation.tables import all_tables
+from audition_core.errors import InputError
+from audition_core.output_files import atomic
+
+_MAX_RUNS = 2000
+_MAX_SEED = 10**9
+
+
+def run(arguments: Namespace) -> int:
+    """Run what the folder does not hold yet, then write the tables."""
+    root = arguments.data or os.environ.get(DATA_VARIABLE)
+    if not root:
+        raise InputError(f"give --data DIR or set {DATA_VARIABLE}; see docs/evaluation.md")
+    if not (
+        (arguments.runs is None or 1 <= arguments.runs <= _MAX_RUNS)
+        and 0 <= arguments.seed <= _MAX_SEED
+    ):
+        raise InputError(f"--runs must be 1 to {_MAX_RUNS}, and --seed 0 to {_MAX_SEED}")
+    if arguments.jobs < 0:
+        raise InputError("--jobs must not be negative")
+    data, folder = Data(Path(root)), arguments.out
+    suites = [suite for suite in SUITES if suite in (arguments.suite or SUITES)]
+    cases = [case for suite in suites for case in _cases(suite, data, arguments)]
+    outputs = ["runs.csv", "tables.md", *(f"{table}.png" for table in PLOTS)]
+    store = Store(
+        folder,
+        arguments.overwrite,
+        outputs + [paper.fold_model(folder, t60_s).name for t60_s in T60S_S],
+    )
+    if "paper" in suites:
+        paper.train_folds(data, folder)
+
+    wanted = [case for case in cases if case.key not in store.runs]
+    results = run_cases(wanted, arguments.jobs or -1)
+    for case, metrics in tqdm(
+        results, initial=len(cases) - len(wanted), total=len(cases), unit="run", smoothing=0
+    ):
+        store.add(case, metrics)
+
+    runs = [store.runs[case.key] for case in cases]
+    tables = all_tables(Runs(runs))
+    write_csv(runs, folder / "runs.csv")
+    with atomic(folder / "tables.md") as scratch:
+        scratch.write_text(tables, encoding="utf-8")
+    draw_all(Runs(runs), folder)
+    show(arguments, {"runs": len(runs), "out": str(folder), "tables": tables}, tables)
+    return 0
+
+
+def _cases(suite: str, data: Data, arguments: Namespace) -> list[Case]:
+    size = {"runs": arguments.runs} if arguments.runs else {}
+    if suite == "paper":
+        return list(paper.cases(data, arguments.out.resolve(), arguments.seed, **size))
+    make = {"standard": standard.cases, "sweeps": sweeps.cases, "measured": measured.cases}[suite]
+    return list(make(data, arguments.seed, **size))

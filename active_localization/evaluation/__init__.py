@@ -1,0 +1,1 @@
+"""Accuracy tables: seeded runs of the classes that the nodes run."""

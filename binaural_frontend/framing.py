@@ -1,0 +1,33 @@
+"""Cuts a stream of any blocks into 25 ms frames, with the context that the filters need."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from audition_core.acoustics import RATE_HZ
+from audition_core.arrays import Array
+from binaural_frontend.cues import FRAME
+from binaural_frontend.gammatone import LOOKAHEAD, MEMORY
+
+_MAX_FRAMES = 20  # At a time, which bounds the memory that a long block takes.
+
+
+class Framer:
+    """Holds back what does not yet make a frame."""
+
+    def __init__(self) -> None:
+        self._held: Array = np.zeros((2, MEMORY), np.float32)
+
+    def batches(self, ears: Array, start_s: float) -> Iterator[tuple[Array, Array, Array]]:
+        """Add `ears` (samples, 2), heard from `start_s` on, and yield the frames that it completes.
+
+        A batch is audio (2, MEMORY + n FRAME + LOOKAHEAD), and the frames' centres and times (n,).
+        """
+        start_s -= self._held.shape[1] / RATE_HZ
+        self._held = np.hstack([self._held, ears.T.astype(np.float32)])
+        while (count := min((self._held.shape[1] - MEMORY - LOOKAHEAD) // FRAME, _MAX_FRAMES)) > 0:
+            centres = MEMORY + FRAME // 2 + FRAME * np.arange(count)
+            audio = self._held[:, : MEMORY + count * FRAME + LOOKAHEAD]
+            self._held = self._held[:, count * FRAME :]
+            yield audio, centres, start_s + centres / RATE_HZ
+            start_s += count * FRAME / RATE_HZ
