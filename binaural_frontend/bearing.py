@@ -9,7 +9,7 @@ from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from audition_core.geometry import lateral_angle, wrap
 from audition_core.head_files import load_head
-from binaural_frontend.front_back import FrontBack
+from binaural_frontend.fine_structure import FineStructure
 from binaural_frontend.frontend import Frontend
 from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.steering import AZIMUTHS
@@ -22,11 +22,11 @@ _FEW_ONSETS = 100.0
 def main_bearing(blocks: Iterable[Array], settings: FrontendSettings) -> float | None:
     """The azimuth that the evidence in `blocks` (samples, 2) favours; nothing if there is none."""
     frontend = Frontend(settings, auditory_cues=False)
-    front_back = FrontBack(load_head(settings.head), settings)
+    fine = FineStructure(load_head(settings.head), settings)
     evidence = {"onset": np.zeros(len(AZIMUTHS)), "steady": np.zeros(len(AZIMUTHS))}
     weight = {"onset": 0.0, "steady": 0.0}
     for block in _with_lead(blocks):
-        front_back.hear(block)
+        fine.hear(block)
         cues = frontend.process(block, 0.0)
         for kind, least in ("onset", _LEAST_WEIGHT), ("steady", 0.0):
             rows = cues[cues[f"{kind}_weight"] > least]
@@ -37,8 +37,9 @@ def main_bearing(blocks: Iterable[Array], settings: FrontendSettings) -> float |
         return None
     if weight["onset"] < min(_FEW_ONSETS, weight["steady"] / 4):
         return peak_azimuth(evidence["steady"])
-    lateral = float(lateral_angle(peak_azimuth(evidence["onset"])))
-    return lateral if front_back.is_in_front(lateral) else float(wrap(np.pi - lateral))
+    coarse = float(lateral_angle(peak_azimuth(evidence["onset"])))
+    lateral = fine.refined(coarse)
+    return lateral if fine.is_in_front(coarse) else float(wrap(np.pi - lateral))
 
 
 def peak_azimuth(evidence: Array) -> float:

@@ -49,7 +49,7 @@ class EvidenceEstimator:
         if not len(rows):
             return False
         poses = track.at(rows["time_s"] - steady * LAG_FRAMES * FRAME_S)
-        glimpse = View.empty(time_s, poses[0], self._filter.turning, steady)
+        glimpse = View.empty(time_s, poses[0], self._filter.driven, steady)
         for pose, row in zip(poses, rows, strict=True):
             glimpse.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
         return self._take(glimpse)
@@ -67,9 +67,10 @@ class EvidenceEstimator:
         return self._belief
 
     def _follow(self, pose: Array) -> None:
-        if self._last is not None and pose[2] != self._last[2]:
+        if self._last is not None and (pose != self._last).any():
             pivot = np.append(1, (pose[:2] + self._last[:2]) / 2)
-            self._filter.follow_turns(self._filter.turning + (pose[2] - self._last[2]) * pivot)
+            step = np.append((pose[2] - self._last[2]) * pivot, pose[:2] - self._last[:2])
+            self._filter.follow_odometry(self._filter.driven + step)
             self._belief = None
         self._last = pose
 
@@ -78,37 +79,34 @@ class EvidenceEstimator:
         telling = glimpse.steady or glimpse.weight >= _FIRST_WEIGHT
         if not views and not telling:
             return False
-        fresh = not views
-        if fresh:
-            self._doubt.clear(time_s)
-        elif telling:
+        if views and telling:
             agreement = self._agreement(glimpse)
             if glimpse.steady and agreement < 1 and time_s - self._onset_s < _STEADY_ALONE_AFTER_S:
                 return False
-            self._doubt.note(time_s, agreement)
+            self._doubt.note(glimpse, agreement)
         if telling and not glimpse.steady:
             self._onset_s = time_s
 
-        if views:
-            self._filter.diffuse(self._motion.covariance(time_s - views[-1].time_s))
         self._belief = None
-        self._file(glimpse)
-        if fresh or self._doubt.prevails(time_s):
-            self._posterior.refresh_newest()
-            self._posterior.forget(
-                sum(view.time_s <= self._doubt.supported_s for view in views[:-1])
-            )
-            self._filter.restart()
-            self._doubt.clear(time_s)
+        if not views or self._doubt.prevails(time_s):
+            self._start_over(list(self._doubt.unexplained) or [glimpse])
         else:
+            self._filter.diffuse(self._motion.covariance(time_s - views[-1].time_s))
+            self._file(glimpse)
             self._filter.refresh_newest_view()
         return True
 
+    def _start_over(self, glimpses: list[View]) -> None:
+        self._posterior.forget(len(self._posterior.views))
+        for glimpse in glimpses:
+            self._file(glimpse)
+            self._posterior.refresh_newest()
+        self._filter.restart()
+        self._doubt.clear(glimpses[-1].time_s)
+
     def _agreement(self, glimpse: View) -> float:
         table, state = glimpse.likelihood(_LENIENT_DEG), self._filter
-        return float(
-            state.weights @ view_likelihood(glimpse, table, state.particles, state.turning)
-        )
+        return float(state.weights @ view_likelihood(glimpse, table, state.particles, state.driven))
 
     def _file(self, glimpse: View) -> None:
         """Add the glimpse to the newest view if it is from there, or begin a view with it."""

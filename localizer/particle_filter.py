@@ -8,29 +8,30 @@ import numpy as np
 
 from audition_core.arrays import Array
 from localizer.belief import normalized, systematic_draw
-from localizer.posterior import TURN_ERROR, Posterior
+from localizer.posterior import DISTANCE_ERROR, TURN_ERROR, Posterior
 
 _MAX_SWEEPS = 6
 _ANNEALING = np.geomspace(1e-3, 1, 12)
 
 
 class ParticleFilter:
-    """`particles` (10, n) as in `Posterior`. `turning` is the odometry's now, as in `View`."""
+    """`particles` (11, n) as in `Posterior`. `driven` is the odometry's now, as in `View`."""
 
     def __init__(self, posterior: Posterior, count: int, rng: np.random.Generator) -> None:
         self._posterior = posterior
         self._rng = rng
-        self.turning: Array = np.zeros(3)
+        self.driven: Array = np.zeros(5)
         self.particles = posterior.draw_prior(count, rng)
         self.weights: Array = np.full(count, 1 / count)
 
-    def follow_turns(self, turning: Array) -> None:
-        """A turn that odometry overstates swings the source's place round the robot."""
-        turn, moment_x, moment_y = turning - self.turning
+    def follow_odometry(self, driven: Array) -> None:
+        """What odometry overstates, it takes the source along with: round a turn, or ahead."""
+        turn, moment_x, moment_y, *shift = driven - self.driven
         x, y = self.particles[:2]
         swing = np.stack([moment_y - turn * y, turn * x - moment_x])
         self.particles[:2] += self.particles[TURN_ERROR] * swing
-        self.turning = turning
+        self.particles[:2] += np.outer(shift, self.particles[DISTANCE_ERROR])
+        self.driven = driven
 
     def diffuse(self, covariance: Array) -> None:
         """Let the source wander."""
@@ -40,18 +41,16 @@ class ParticleFilter:
     def refresh_newest_view(self) -> None:
         """Reweight by what the newest view has heard since it was last taken in."""
         newest = len(self._posterior.views) - 1
-        before = self._posterior.log_likelihood(self.particles, self.turning, newest)
+        before = self._posterior.log_likelihood(self.particles, self.driven, newest)
         self._posterior.refresh_newest()
-        self._reweight(
-            self._posterior.log_likelihood(self.particles, self.turning, newest) - before
-        )
+        self._reweight(self._posterior.log_likelihood(self.particles, self.driven, newest) - before)
 
     def restart(self) -> None:
         """Draw afresh from the prior, and bring the kept views in gradually."""
         self.particles = self._posterior.draw_prior(len(self.weights), self._rng)
         self.weights = np.full(len(self.weights), 1 / len(self.weights))
         for gain, exponent in zip(np.diff(_ANNEALING, prepend=0), _ANNEALING, strict=True):
-            log_likelihood = self._posterior.log_likelihood(self.particles, self.turning)
+            log_likelihood = self._posterior.log_likelihood(self.particles, self.driven)
             self._reweight(gain * log_likelihood, exponent)
 
     def _reweight(self, log_factors: Array, exponent: float = 1.0) -> None:
@@ -65,7 +64,7 @@ class ParticleFilter:
 
     def _move(self, sweeps: int, exponent: float) -> None:
         def log_target(particles: Array) -> Array:
-            log_likelihood = self._posterior.log_likelihood(particles, self.turning)
+            log_likelihood = self._posterior.log_likelihood(particles, self.driven)
             return self._posterior.log_prior(particles) + exponent * log_likelihood
 
         current = log_target(self.particles)

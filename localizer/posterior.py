@@ -1,8 +1,8 @@
 """The posterior over the source and the robot's own errors, given the views so far.
 
 A particle is a column of: the source's x, y in the present odometry frame and its height over
-the ears; four coefficients of the head model's bearing error; odometry's error in turns; and how
-the room muddies the evidence, at no distance and for each metre.
+the ears; four coefficients of the head model's bearing error; odometry's errors in turns and in
+distance; and how the room muddies the evidence, at no distance and for each metre.
 """
 
 import numpy as np
@@ -13,9 +13,10 @@ from localizer.settings import LocalizerSettings
 from localizer.views import View
 
 TURN_ERROR = 7
+DISTANCE_ERROR = 8
 _MAX_VIEWS = 100
 # A delay between the ears, a turned mount, another head size and a tilted mount.
-_HEAD_ERRORS = np.array([0.8, 1.0, 1.5, 1.0])
+_HEAD_ERRORS = np.array([0.6, 1.2, 1.1, 0.75])
 # The distance cue: murk = a + b * distance. The room is unknown, so a and b are estimated too.
 _MURK_MEANS = np.array([[0.0], [0.07]])
 _MURK_SIGMAS = (0.07, 0.06)
@@ -28,12 +29,18 @@ class Posterior:
     def __init__(self, settings: LocalizerSettings) -> None:
         self._range_m = settings.typical_range_m
         head = np.radians(settings.head_sigma_deg) * _HEAD_ERRORS
-        sigmas = [settings.height_sigma_m, *head, settings.turn_sigma, *_MURK_SIGMAS]
+        sigmas = [
+            settings.height_sigma_m,
+            *head,
+            settings.turn_sigma,
+            settings.distance_sigma,
+            *_MURK_SIGMAS,
+        ]
         self._sigmas = np.array(sigmas)[:, None]
         self._origin_m: Array = np.zeros(2)
         self.views: list[View] = []
         self._tables = np.zeros((_MAX_VIEWS, 2, LATERAL_STEPS), np.float32)
-        self._geometry = np.zeros((_MAX_VIEWS, 8))
+        self._geometry = np.zeros((_MAX_VIEWS, 10))
 
     @property
     def full(self) -> bool:
@@ -66,7 +73,7 @@ class Posterior:
         self._geometry[index] = _geometry(view, view.novelty * view.murk_precision)
 
     def draw_prior(self, count: int, rng: np.random.Generator) -> Array:
-        """Particles (10, count)."""
+        """Particles (11, count)."""
         distance = self._range_m * np.exp(_RANGE_SPREAD * rng.standard_normal(count))
         azimuth = (np.arange(count) + rng.random()) * (2 * np.pi / count)
         position = self._origin_m[:, None] + distance * [np.cos(azimuth), np.sin(azimuth)]
@@ -78,45 +85,48 @@ class Posterior:
         gaussian = np.sum((particles[2:] / self._sigmas) ** 2, axis=0)
         return -(gaussian + (log_distance / _RANGE_SPREAD) ** 2) / 2 - 2 * log_distance
 
-    def log_likelihood(self, particles: Array, turning: Array, first: int = 0) -> Array:
-        """Of the views from `first` on; `turning` is the odometry's now, as in `View`."""
+    def log_likelihood(self, particles: Array, driven: Array, first: int = 0) -> Array:
+        """Of the views from `first` on; `driven` is the odometry's now, as in `View`."""
         views = slice(first, len(self.views))
         geometry = self._geometry[views]
-        bearings, distance_m = _look_up(self._tables[views], geometry, particles, turning)
-        murk, precision = geometry[:, 6:].T.astype(np.float32)
-        base, per_metre = (particles[TURN_ERROR + 1 :] + _MURK_MEANS).astype(np.float32)
+        bearings, distance_m = _look_up(self._tables[views], geometry, particles, driven)
+        murk, precision = geometry[:, 8:].T.astype(np.float32)
+        base, per_metre = (particles[DISTANCE_ERROR + 1 :] + _MURK_MEANS).astype(np.float32)
         miss = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 6) - murk[:, None]
         return bearings.sum(axis=0) - (precision / 2) @ (miss * miss)
 
 
-def view_likelihood(view: View, table: Array, particles: Array, turning: Array) -> Array:
+def view_likelihood(view: View, table: Array, particles: Array, driven: Array) -> Array:
     """The entry (n,) of `table` that each particle points to from `view`."""
-    return _look_up(table[None], _geometry(view)[None], particles, turning)[0][0]
+    return _look_up(table[None], _geometry(view)[None], particles, driven)[0][0]
 
 
 def _geometry(view: View, murk_precision: float = 0.0) -> Array:
     return np.concatenate(
-        [view.position_m, view.pose[2:], view.turning, [view.murk, murk_precision]]
+        [view.position_m, view.pose[2:], view.driven, [view.murk, murk_precision]]
     )
 
 
 def _look_up(
-    tables: Array, geometry: Array, particles: Array, turning: Array
+    tables: Array, geometry: Array, particles: Array, driven: Array
 ) -> tuple[Array, Array]:
     """The entries (views, particles) that each particle points to, and its distances."""
     # Each coordinate in a view's frame is linear in these, which makes it one matrix product.
     # They are relative to the newest view, to keep float32 exact on maps with a far origin.
     centre = geometry[-1, :2]
     x, y = particles[:2] - centre[:, None]
-    error = particles[TURN_ERROR]
-    terms = np.stack([x, y, np.ones_like(x), error * x, error * y, error]).astype(np.float32)
+    error, stretch = particles[TURN_ERROR], particles[DISTANCE_ERROR]
+    terms = np.stack([x, y, np.ones_like(x), error * x, error * y, error, stretch]).astype(
+        np.float32
+    )
     px, py = (geometry[:, :2] - centre).T
     cos, sin = np.cos(geometry[:, 2]), np.sin(geometry[:, 2])
-    turn = turning[0] - geometry[:, 3]
-    mx, my = (turning[1:] - geometry[:, 4:6] - turn[:, None] * centre).T
+    turn = driven[0] - geometry[:, 3]
+    mx, my = (driven[1:3] - geometry[:, 4:6] - turn[:, None] * centre).T
+    dx, dy = (driven[3:] - geometry[:, 6:8]).T
     zero = np.zeros_like(turn)
-    east = np.stack([zero + 1, zero, -px, zero, turn, -my], axis=1)
-    north = np.stack([zero, zero + 1, -py, -turn, zero, mx], axis=1)
+    east = np.stack([zero + 1, zero, -px, zero, turn, -my, -dx], axis=1)
+    north = np.stack([zero, zero + 1, -py, -turn, zero, mx, -dy], axis=1)
     ahead = (cos[:, None] * east + sin[:, None] * north).astype(np.float32) @ terms
     left = (cos[:, None] * north - sin[:, None] * east).astype(np.float32) @ terms
 

@@ -34,6 +34,9 @@ class LocalizerSettings(MeasurementSettings):
         2.0, "How far the head model's bearings may be off.", "deg", (0.1, 20)
     )
     turn_sigma: float = setting(0.02, "How far odometry's rotation may be off.", "", (1e-4, 0.2))
+    distance_sigma: float = setting(
+        0.015, "How far odometry's distance may be off.", "", (1e-4, 0.2)
+    )
     found_within_m: float = setting(
         0.12, "Found means that the 95% ellipse's long half-axis is below this.", "m", (0.01, 5)
     )

@@ -26,13 +26,13 @@ _SIGMA_DEG_PER_MURK = 2.0
 class View:
     """Sums over what was heard near one pose. `evidence` is by azimuth from `pose`'s heading.
 
-    `turning` (3,) is the odometry's running sum of each turn, and of that times the x and y at
-    which it was made. It tells how an error in measuring turns has moved this view since.
+    `driven` (5,) holds the odometry's running sums: of each turn, of that times the x and y at
+    which it was made, and of x and y. They tell how odometry's errors have moved this view since.
     """
 
     time_s: float
     pose: Array
-    turning: Array
+    driven: Array
     steady: bool
     evidence: Array
     weight: float
@@ -40,9 +40,9 @@ class View:
     novelty: float = 1.0  # Less if the robot has listened from here before.
 
     @classmethod
-    def empty(cls, time_s: float, pose: Array, turning: Array, steady: bool) -> "View":
+    def empty(cls, time_s: float, pose: Array, driven: Array, steady: bool) -> "View":
         """A view that has heard nothing yet."""
-        return cls(time_s, pose, turning, steady, np.zeros(len(AZIMUTHS)), 0.0, pose[:2])
+        return cls(time_s, pose, driven, steady, np.zeros(len(AZIMUTHS)), 0.0, pose[:2])
 
     def reaches(self, pose: Array) -> bool:
         """Whether sound heard at `pose` belongs in this view."""

@@ -35,7 +35,8 @@ class OneStep:
         uncertainty = distance_m = np.zeros(len(ends))
         goal_weight = 0.0
         if len(situation.sources_m):
-            expected = self._listening.expect(ends.astype(np.float32), situation.sources_m)
+            poses = paths[:, -1:].astype(np.float32)
+            expected = self._listening.expect(situation.pose, poses, situation.sources_m)[:, 0]
             noise = simulated_noise(expected.shape[-1], self._rng)
             uncertainty = entropy(predicted_covariances(expected, situation.sources_m, noise)).mean(
                 1

@@ -20,7 +20,6 @@ _APPROACH = 0.5  # Nats for each e-fold nearer: being near pays after the horizo
 _STAND_OFF_MARGIN_M = 0.15
 _INTRUSION_PER_M = 20.0
 _SWERVE = 0.02
-_NEW_POSE = np.array([0.25, 0.25, 2.0])  # A change of x, y or yaw that brings fresh evidence.
 _LATE_PER_S = 1.0
 
 
@@ -30,12 +29,6 @@ def travel_time_s(drive: DriveSettings, poses: Array, goal_m: Array, tolerance_m
     turn_rad_s = min(drive.max_turn_rad_s, 2 * drive.max_speed_m_s / drive.wheel_separation_m)
     time_s = np.abs(azimuth) / turn_rad_s + (distance_m - tolerance_m) / drive.max_speed_m_s
     return np.where(distance_m > tolerance_m, time_s, 0.0)
-
-
-def _novelty(start: Array, poses: Array) -> Array:
-    """What listening at `poses` (a, n, 3) is worth: the same pose only repeats its errors."""
-    steps = np.diff(poses, axis=1, prepend=np.tile(start, (len(poses), 1, 1)))
-    return 1 - np.exp(-np.sum((steps / _NEW_POSE) ** 2, axis=-1))
 
 
 class Rollouts:
@@ -144,9 +137,7 @@ class Rollouts:
         if not len(sources_m):
             return np.zeros(len(paths))
         poses = paths[:, _LISTENING_STEPS].astype(np.float32)
-        heard = self._listening.expect(poses.reshape(-1, 3), sources_m)
-        heard = heard.reshape(*poses.shape[:2], len(sources_m), -1)
-        heard *= np.sqrt(_novelty(situation.pose, poses))[..., None, None]
+        heard = self._listening.expect(situation.pose, poses, sources_m)
         expected = heard.swapaxes(1, 2).reshape(len(paths), len(sources_m), -1)
         noise = simulated_noise(expected.shape[-1], self._rng)
         errors = [

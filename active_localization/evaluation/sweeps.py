@@ -18,6 +18,10 @@ def cases(data: Data, first_seed: int, runs: int = 15) -> Iterator[Case]:
         "Steady noise source, as loud": {"second_source": "noise"},
         "Two talkers": {"second_source": "talker", "sounds": "speech"},
         "A beep every 10 s": {"sounds": "beep", "min_pause_s": 9.75, "max_pause_s": 9.75},
+        "Ears at 0.4 m, source up to 1.3 m higher": {
+            "ear_height_m": 0.4,
+            "source_height_range_m": 1.3,
+        },
         "Steady alarm": {"sounds": "alarm"},
         **{f"Head: {name}": {"true_head": data.head(name)} for name in list(HEADS)[1:]},
     }

@@ -1,11 +1,11 @@
-"""Tells front from back without moving, from the fine structure that the pinnae leave."""
+"""A closer look at one bearing, for a head that stands still: its side and its exact angle."""
 
 import numpy as np
 from scipy import ndimage
 
 from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
-from audition_core.geometry import about_ear_axis
+from audition_core.geometry import about_ear_axis, unit_vectors
 from audition_core.head import Head, delay_filter, sphere_delays_s
 from binaural_frontend.framing import Framer
 from binaural_frontend.onset_gate import OnsetGate
@@ -18,6 +18,7 @@ _TILTS = np.radians([-30.0, -15.0, 0.0, 15.0, 30.0])
 _LATERAL_SHIFTS = np.radians([-4.0, 0.0, 4.0])
 _SIZE = 256  # Twice the bearing evidence's, to resolve the pinna's notches.
 _SLICES_PER_FRAME = 4
+_REFINEMENTS = np.radians(np.arange(-14, 14.1, 0.2))
 _FINE_SIZE = 1024
 _BAND_HZ = (500, 6000)
 _LEVEL_SCALE_DB = 2.0
@@ -26,7 +27,7 @@ _PHASE_SCALE_RAD = 0.3
 _FRONT_HANDICAP = 1.07
 
 
-class FrontBack:
+class FineStructure:
     """Averages the interaural level and phase of all onsets, bin by bin."""
 
     def __init__(self, head: Head, settings: FrontendSettings) -> None:
@@ -45,6 +46,18 @@ class FrontBack:
             _, weights = self._gate.process(power, vectors)
             self._stokes += np.einsum("sb,sbk->bk", weights / (power + 1e-30), vectors)
             self._weight += weights.sum(axis=0)
+
+    def refined(self, lateral: float) -> float:
+        """The angle near `lateral` that fits the phases, in which heads differ the least."""
+        if not self._weight.any():
+            return lateral
+        laterals = np.clip(lateral + _REFINEMENTS, -np.pi / 2, np.pi / 2)
+        directions = unit_vectors(np.concatenate([laterals, np.pi - laterals]))
+        bins = np.rint(self._steering.frequencies_hz * _SIZE / RATE_HZ).astype(int)
+        left, right = self._head.spectra(directions, _SIZE)[..., bins].swapaxes(0, 1)
+        cross = (self._stokes[:, 1] + 1j * self._stokes[:, 2]) / (self._weight + 30)
+        match = (np.exp(1j * np.angle(left.conj() * right)) @ cross).real
+        return float(laterals[match.reshape(2, -1).sum(axis=0).argmax()])
 
     def is_in_front(self, lateral: float) -> bool:
         """Whether the source, which is at the `lateral` angle, is in front."""
