@@ -20,6 +20,7 @@ def parser() -> ArgumentParser:
         ("locate", "give a source's position from a recorded drive", _locate),
         ("train", "make the paper's regression model for a head", _train),
         ("evaluate", "make the accuracy tables", _evaluate),
+        ("bench", "measure the speed of the closed loop", lambda _: None),
     ):
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         add_arguments(command)

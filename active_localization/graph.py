@@ -1,6 +1,7 @@
 """The graph, described once. Launch files start it as processes, the command line in one."""
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import Any
 
 from active_localization.settings import ReportSettings
 from audition_core.drive import DriveSettings
+from audition_core.errors import InputError
 from audition_core.link import LinkSettings
 from audition_core.mount import MountSettings
 from audition_core.settings import Settings
@@ -47,10 +49,9 @@ REPORTER = NodeKind(
     "active_localization.node:ReporterNode",
     (ReportSettings, RunSettings, PlannerSettings),
 )
+SIM_NODES = (FRONTEND, LOCALIZER, PLANNER, BRIDGE, REPORTER)
 ALL_SETTINGS: tuple[type[Settings], ...] = (
-    *dict.fromkeys(
-        kind for node in (FRONTEND, LOCALIZER, PLANNER, BRIDGE, REPORTER) for kind in node.settings
-    ),
+    *dict.fromkeys(kind for node in SIM_NODES for kind in node.settings),
     LinkSettings,
 )
 
@@ -88,10 +89,14 @@ class NodeSpec:
 
 def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
     """The simulated robot. The reporter comes first, and the graph ends when it does."""
+    if not re.fullmatch(r"(/[A-Za-z_][A-Za-z0-9_]*)+", "/" + namespace.strip("/")):
+        raise InputError(
+            f"the namespace {namespace!r} must be letters, digits and _, and start with a letter"
+        )
     values = {**values, "listeners": 2}  # The front end and the reporter.
     return [
         NodeSpec.of(kind, namespace, {**values, "use_sim_time": kind is not BRIDGE}, SIM_REMAPPINGS)
-        for kind in (REPORTER, FRONTEND, LOCALIZER, PLANNER, BRIDGE)
+        for kind in sorted(SIM_NODES, key=lambda kind: kind is not REPORTER)
     ]
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from audition_core.acoustics import RATE_HZ
-from audition_core.audio_files import audio_blocks
+from audition_core.audio_files import audio_blocks, open_audio
 from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError
 
 _DEAD_DB = 35.0  # No head shadows a whole recording this much.
 _SAME_DB = 60.0
+_LOWEST_RATE_HZ = 8000
 _AUDIBLE_POWER = 1e-9  # About one step of 16 bits.
 
 
@@ -24,6 +25,16 @@ def ear_blocks(path: Path) -> Iterator[AudioBlock]:
             raise InputError(f"{path}: {count}; two ears are needed, the left one first")
         yield AudioBlock(first / RATE_HZ, first, samples)
         first += len(samples)
+
+
+def highest_hz(path: Path) -> float:
+    """The top of the band that a file holds. Above it there are only the resampler's images."""
+    with open_audio(path) as file:
+        if file.samplerate < _LOWEST_RATE_HZ:
+            raise InputError(
+                f"{path}: its rate of {file.samplerate} Hz is below {_LOWEST_RATE_HZ} Hz"
+            )
+        return 7800.0 if file.samplerate >= RATE_HZ else 0.42 * file.samplerate
 
 
 def two_live_ears(blocks: Iterable[AudioBlock], source: Path) -> Iterator[AudioBlock]:

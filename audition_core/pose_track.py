@@ -5,6 +5,9 @@ import numpy as np
 from audition_core.arrays import Array
 from audition_core.geometry import wrap
 
+# A stamp this far before the newest is not a late message: a bag has looped, or a base restarted.
+STARTED_OVER_S = 1.0
+
 
 class PoseTrack:
     """Timed poses with a continuous yaw. `append` keeps the newest `capacity` of them."""

@@ -9,6 +9,7 @@ from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from audition_core.geometry import lateral_angle, wrap
 from audition_core.head_files import load_head
+from binaural_frontend.cues import FRAME
 from binaural_frontend.fine_structure import FineStructure
 from binaural_frontend.frontend import Frontend
 from binaural_frontend.settings import FrontendSettings
@@ -54,8 +55,12 @@ def _with_lead(blocks: Iterable[Array]) -> Iterable[Array]:
     """Put the start's quietest stretch first, so that a sound in the first instant is an onset."""
     rest = iter(blocks)
     first = next(rest, np.zeros((0, 2)))
-    lead = np.zeros((_LEAD, 2))
-    if len(first) >= 2 * _LEAD:
-        stretches = first[: len(first) // _LEAD * _LEAD].reshape(-1, _LEAD, 2)
-        lead = stretches[np.argmin(stretches.var(axis=1).sum(axis=1))]
+    length = min(len(first) // 4, _LEAD)
+    if not length:
+        return []
+    stretches = first[: len(first) // length * length].reshape(-1, length, 2)
+    power = stretches.var(axis=1).sum(axis=1)
+    if length < FRAME and power.max() < 10 * power.min():
+        return []  # Too short to learn its noise from, and nothing in it stands out.
+    lead = np.resize(stretches[power.argmin()], (_LEAD, 2))
     return itertools.chain([lead, first], rest, [np.zeros((_LEAD // 2, 2))])

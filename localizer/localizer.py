@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
 from audition_core.arrays import Array
 from audition_core.pose_track import PoseTrack
@@ -54,20 +55,17 @@ class Localizer:
         # The front end's lookahead holds one frame back. A short first step puts the rest in
         # phase with blocks of audio, so that none waits for the next block.
         self._frames = _FRAMES_PER_STEP - 1
-        self._newest_s = -np.inf
+        self.newest_cue_s = -np.inf
         self._told_s = -np.inf
         self._sound_s = -np.inf
         self._certainty = Certainty(settings.found_within_m)
 
     def add_cues(self, cues: Array) -> None:
         """Queue `CUE_ROW`s. Non-finite, repeated and late ones are dropped."""
-        finite = [
-            np.isfinite(cues[name]).reshape(len(cues), -1).all(1) for name in cues.dtype.names or ()
-        ]
-        cues = cues[np.all(finite, axis=0)] if len(cues) else cues
-        times_s = np.append(self._newest_s, cues["time_s"])
+        cues = cues[np.isfinite(structured_to_unstructured(cues)).all(axis=1)]
+        times_s = np.append(self.newest_cue_s, cues["time_s"])
         newest_s = np.maximum.accumulate(times_s)
-        self._newest_s = float(newest_s[-1])
+        self.newest_cue_s = float(newest_s[-1])
         self._waiting = np.concatenate(
             [self._waiting[-_MAX_WAITING:], cues[times_s[1:] > newest_s[:-1]]], dtype=CUE_ROW
         )

@@ -10,6 +10,7 @@ from sensor_msgs.msg import PointCloud2
 
 from audition_core.codec import decode_as, stamp_s
 from audition_core.mount import MountSettings
+from audition_core.pose_track import STARTED_OVER_S
 from audition_core.quaternions import planar_pose
 from audition_core.ros.frames import Frames
 from audition_core.ros.messages import header, pose_message, status_message, table_message
@@ -22,8 +23,6 @@ from localizer.hypotheses import HYPOTHESIS_ROW, hypotheses
 from localizer.localizer import Localizer, Report, State
 from localizer.particle_table import particle_table
 from localizer.settings import LocalizerSettings
-
-_STARTED_OVER_S = 1.0
 
 
 class LocalizerNode(SettingsNode):
@@ -48,19 +47,24 @@ class LocalizerNode(SettingsNode):
         self.every(1.0, self._diagnose)
 
     def _on_cues(self, message: PointCloud2) -> None:
-        self._localizer.add_cues(decode_as(message, CUE_ROW))
+        cues = decode_as(message, CUE_ROW)
+        self._start_over_if_before(stamp_s(message), self._localizer.newest_cue_s)
+        self._localizer.add_cues(cues)
         self._heard = True
         self._advance()
 
     def _on_odometry(self, message: Odometry) -> None:
         time_s, pose = stamp_s(message), planar_pose(message.pose.pose)
-        if time_s < self._localizer.track.end_s - _STARTED_OVER_S:
-            self.get_logger().warning("time has jumped back; starting afresh")
-            self._localizer = Localizer(self.settings(LocalizerSettings))
-            self._display.clear()
+        self._start_over_if_before(time_s, self._localizer.track.end_s)
         self._frame = message.header.frame_id
         self._localizer.track.append(time_s, pose)
         self._advance()
+
+    def _start_over_if_before(self, time_s: float, newest_s: float) -> None:
+        if time_s < newest_s - STARTED_OVER_S:
+            self.get_logger().warning("time has jumped back; starting afresh")
+            self._localizer = Localizer(self.settings(LocalizerSettings))
+            self._display.clear()
 
     def _advance(self) -> None:
         while report := self._localizer.step():

@@ -1,6 +1,7 @@
 """The planner as a node: particles, `odom`, `scan` and `goal_pose` in, `cmd_vel` out."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from audition_core.arrays import Array
 from audition_core.codec import MalformedMessageError, decode_as, stamp_s
 from audition_core.drive import DriveSettings
 from audition_core.mount import MountSettings
-from audition_core.pose_track import PoseTrack
+from audition_core.pose_track import STARTED_OVER_S, PoseTrack
 from audition_core.quaternions import planar_pose
 from audition_core.ros.markers import lines
 from audition_core.ros.messages import header, twist_message
@@ -27,6 +28,7 @@ from mce_planner.settings import PlannerSettings
 from mce_planner.strategy import Plan
 
 _STALE_S = 0.4
+_OLDEST_INPUT_S = 1.0
 
 
 class PlannerNode(SettingsNode):
@@ -62,7 +64,12 @@ class PlannerNode(SettingsNode):
         self._answer()
 
     def _on_odometry(self, message: Odometry) -> None:
-        self._track.append(stamp_s(message), planar_pose(message.pose.pose))
+        time_s, pose = stamp_s(message), planar_pose(message.pose.pose)
+        if time_s < self._track.end_s - STARTED_OVER_S:  # The goal was in a frame that is gone.
+            settings = replace(self.settings(PlannerSettings), goal="")
+            self._planner = Planner(settings, self.settings(DriveSettings))
+            self._track, self._belief = PoseTrack(100), None
+        self._track.append(time_s, pose)
         self._frame, self._base_frame = message.header.frame_id, message.child_frame_id
         self._answer()
 
@@ -89,6 +96,8 @@ class PlannerNode(SettingsNode):
         scan, scan_s = self._scan, stamp_s(self._scan)
         if self.lockstep and min(self._track.end_s, scan_s) < heard_s:
             return
+        if max(abs(self._track.end_s - time_s) for time_s in (heard_s, scan_s)) > _OLDEST_INPUT_S:
+            return  # With no new command, `_stop_if_stale` stops the base.
         angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
         self._planner.see(
             self._track.at(np.array([scan_s]))[0], scan_points(angles, np.array(scan.ranges))
@@ -106,7 +115,7 @@ class PlannerNode(SettingsNode):
 
     def _stop_if_stale(self) -> None:
         if self._moving_at is not None and time.monotonic() - self._moving_at > _STALE_S:
-            self.get_logger().warning("no fresh belief; stopping")
+            self.get_logger().warning("no fresh belief, odometry or scan; stopping")
             self._planner.halt()
             self._send(np.zeros(2))
 

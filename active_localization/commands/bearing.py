@@ -2,9 +2,10 @@
 
 import math
 from argparse import Namespace
+from dataclasses import replace
 
 from active_localization.commands.console import complain, settings_from, show
-from audition_core.ear_files import ear_blocks, two_live_ears
+from audition_core.ear_files import ear_blocks, highest_hz, two_live_ears
 from audition_core.errors import InputError
 from audition_core.head_files import load_head
 from binaural_frontend.bearing import main_bearing
@@ -19,7 +20,9 @@ def run(arguments: Namespace) -> int:
     for path in arguments.files:
         try:
             blocks = (block.samples for block in two_live_ears(ear_blocks(path), path))
-            azimuth = main_bearing(blocks, settings)
+            azimuth = main_bearing(
+                blocks, replace(settings, high_hz=min(settings.high_hz, highest_hz(path)))
+            )
         except InputError as error:
             complain(error)
             status = 2

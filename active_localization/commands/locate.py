@@ -10,6 +10,8 @@ from active_localization.offline import locate
 from active_localization.recordings import Recording, open_recording
 from audition_core.acoustics import RATE_HZ
 from audition_core.audio_table import AudioBlock
+from audition_core.ear_files import highest_hz
+from binaural_frontend.settings import FrontendSettings
 from localizer.belief import semi_major_m
 from localizer.hypotheses import hypotheses
 
@@ -18,6 +20,10 @@ def run(arguments: Namespace) -> int:
     """Print the estimate at the end of the recording, in the poses' frame."""
     values = settings_from(arguments)
     recording = open_recording(arguments.recording, arguments.poses)
+    if arguments.poses:
+        values["high_hz"] = min(
+            FrontendSettings.pick(values).high_hz, highest_hz(arguments.recording)
+        )
     report = locate(_with_progress(recording), recording.track, values)
     if not (report and report.belief):
         reason = report.reason if report else "the recording is too short"

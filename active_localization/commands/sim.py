@@ -23,6 +23,7 @@ def run(arguments: Namespace) -> int:
     values = settings_from(arguments)
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     namespace = arguments.namespace or claim_sim_namespace()
+    graph = sim_graph(values, namespace)
     print(f"Simulating in the namespace /{namespace.strip('/')}", file=sys.stderr)
     total_s = RunSettings.pick(values).duration_s
     shape = "{percentage:3.0f}%|{bar:20}| {n:.1f}/{total:.0f} s" if total_s else "{n:.1f} s"
@@ -45,7 +46,7 @@ def run(arguments: Namespace) -> int:
             bar.close()
 
     with bar:
-        reporter = cast(ReporterNode, run_graph(sim_graph(values, namespace), watch, "warn")[0])
+        reporter = cast(ReporterNode, run_graph(graph, watch, "warn")[0])
     files = f"\nPictures and the recording are in {values['out']}." if values.get("out") else ""
     show(arguments, reporter.record.result(), reporter.record.summary() + files)
     return 0 if reporter.done or not total_s else 130

@@ -1,0 +1,55 @@
+"""Write docs/settings.md from the declared settings. A test checks that it is current."""
+
+from pathlib import Path
+
+from active_localization.graph import ALL_SETTINGS, SIM_NODES
+from active_localization.presets import PRESETS
+
+PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
+INTRODUCTION = """# Settings
+
+<!-- Written by scripts/make_reference.py. -->
+
+A setting has one name everywhere. In rising order of precedence it comes from:
+
+| Source | Command line | Launch file |
+| --- | --- | --- |
+| A preset | `--preset paper` | `preset:=paper` |
+| A YAML file of `name: value` lines | `--config FILE` | `config:=FILE` |
+| One assignment | `--set t60_s=0.3`, or a flag such as `--t60` | `t60_s:=0.3` |
+
+Paths in a YAML file are relative to it. A ROS parameter file for `/**` serves too. Each setting is
+also a parameter of the nodes that read it. Those marked live can be changed with `ros2 param set`.
+"""
+
+
+def page() -> str:
+    """The whole page."""
+    lines, seen = [INTRODUCTION], set()
+    for kind in ALL_SETTINGS:
+        lines += [f"## {kind.__name__.removesuffix('Settings')}", ""]
+        lines += ["| Name | Default | Allowed | Meaning | Nodes |", "| --- " * 5 + "|"]
+        for name, declared in kind.declarations().items():
+            if name in seen:
+                continue
+            seen.add(name)
+            nodes = [n.name for n in SIM_NODES if any(name in s.declarations() for s in n.settings)]
+            default = str(declared.default).lower()
+            cells = [
+                f"`{name}`",
+                f"`{default}`" if default else "",
+                f"{declared.allowed} {declared.unit}".strip(),
+                declared.help + " **Live.**" * declared.live,
+                ", ".join(nodes) or "all",
+            ]
+            lines.append("| " + " | ".join(cells) + " |")
+        lines.append("")
+    lines += ["## Presets", "", "| Name | Differs from the defaults in |", "| --- | --- |"]
+    for name, values in PRESETS.items():
+        changes = ", ".join(f"`{key}: {value}`" for key, value in values.items())
+        lines.append(f"| `{name}` | {changes or 'nothing'} |")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

@@ -1,0 +1,79 @@
+"""A seeded slice of the evaluation, with limits that leave room for rounding but not for a fault.
+
+The seeds are neither those of the published tables nor those used in tuning.
+"""
+
+import numpy as np
+import pytest
+
+from active_localization.evaluation import measured, paper, standard, sweeps
+from active_localization.evaluation.case import Data
+from active_localization.evaluation.cells import Runs
+from active_localization.evaluation.runner import run_cases
+from active_localization.evaluation.trial import simulated
+from active_localization.presets import PRESETS
+
+SEED = 50_000
+
+
+def measure(cases, row):
+    return Runs(
+        [metrics for _, metrics in run_cases([case for case in cases if case.row == row], jobs=2)]
+    )
+
+
+def test_searching(data):
+    runs = measure(standard.cases(Data(data), SEED, 6), "Default")
+    assert np.median(runs.values("error_m")) < 0.08 and runs.values("near").mean() > 0.95
+    assert np.median(runs.values("rmse_10_m")) < 0.2
+    assert np.median(runs.values("settled_s")) < 15
+    assert runs.values("covered").mean() > 0.82 and runs.values("covered_10").mean() > 0.82
+    assert np.median(runs.values("semi_major_m")) < 0.15
+    assert runs.values("nearest_m").min() > 0.5 and not runs.values("bumps").any()
+
+
+def test_on_the_way_to_a_goal(data):
+    runs = measure(standard.cases(Data(data), SEED, 3), "To a goal")
+    assert runs.values("reached").all() and runs.values("goal_ratio").max() < 1.6
+    assert np.median(runs.values("error_m")) < 0.2
+
+
+def test_a_robot_that_never_moves_stays_unsure(data):
+    runs = measure(standard.cases(Data(data), SEED, 2), "Never moves")
+    assert runs.values("covered").mean() > 0.85 and not runs.values("found").any()
+
+
+def test_a_moved_source_is_found_again(data):
+    runs = measure(standard.cases(Data(data), SEED, 2), "Source moved at 30 s")
+    assert np.median(runs.values("recovery_s")) < 20
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["Steady noise source, 10 dB below", "Two talkers", "14 s weave past a talker, no planner"],
+)
+def test_harder_scenes(data, row):
+    assert np.median(measure(sweeps.cases(Data(data), SEED, 5), row).values("error_m")) < 0.2
+
+
+@pytest.mark.parametrize("row", measured.ROOMS.values())
+def test_locate_in_measured_rooms(data, row):
+    cases = [case for case in measured.cases(Data(data), SEED, 3) if case.table == "locate"]
+    assert np.median(measure(cases, row).values("error_m")) < 0.2
+
+
+def test_locate_in_a_room_by_pyroomacoustics(data):
+    assert (
+        measured.reference_path(Data(data).head("CIPIC KEMAR"), SEED, max_order=12)["error_m"]
+        < 0.15
+    )
+
+
+def test_the_bundled_head_and_speech_need_no_data():
+    assert simulated({"seed": SEED}, duration_s=30)["error_m"] < 0.1
+
+
+@pytest.mark.parametrize(("preset", "limit_m"), [("paper", 0.6), ("paper_bearing_only", 1.0)])
+def test_the_papers_method_in_the_papers_scene(data, preset, limit_m):
+    scenes = [paper.paper_scene(Data(data), SEED + run, 0.25) | PRESETS[preset] for run in range(5)]
+    assert np.median([simulated(scene, "goal", 12)["error_m"] for scene in scenes]) < limit_m

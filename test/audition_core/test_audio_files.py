@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import signal
+
+from audition_core.audio_files import resample_blocks
+from audition_core.errors import InputError
+from audition_core.output_files import atomic, claim
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 22_050, 44_100, 48_000, 96_000])
+def test_resampling_in_blocks_equals_resampling_at_once(rate_hz):
+    rng = np.random.default_rng(rate_hz)
+    samples = rng.standard_normal((rate_hz + 17, 2))
+    blocks = np.split(samples, np.sort(rng.integers(len(samples), size=12)))
+    streamed = np.vstack(list(resample_blocks(blocks, rate_hz)))
+    assert_allclose(streamed, signal.resample_poly(samples, 16_000, rate_hz), atol=1e-9)
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "result.txt"
+    path.write_text("old")
+    with pytest.raises(ZeroDivisionError), atomic(path) as scratch:
+        scratch.write_text("new")
+        raise ZeroDivisionError
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_nothing_is_overwritten_unasked(tmp_path):
+    (tmp_path / "a").touch()
+    claim([tmp_path / "a"], overwrite=True)
+    with pytest.raises(InputError, match="exists"):
+        claim([tmp_path / "a"], overwrite=False)

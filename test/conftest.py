@@ -1,0 +1,86 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import signal
+from threadpoolctl import threadpool_limits
+
+from active_localization.arguments import DATA_VARIABLE
+from active_localization.cli import main
+from audition_core.geometry import unit_vectors
+from audition_core.head_files import load_head
+from sim_bridge.sounds import load_sounds
+
+# Set before rclpy starts, here and in every child process.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 70)
+threadpool_limits(1)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public heads, rooms and sounds."""
+    if not os.environ.get(DATA_VARIABLE):
+        pytest.skip(f"set {DATA_VARIABLE} to the public recordings; see docs/evaluation.md")
+    root = Path(os.environ[DATA_VARIABLE])
+    assert (root / "events").is_dir(), f"{DATA_VARIABLE} does not point at the recordings"
+    return root
+
+
+@pytest.fixture(scope="session")
+def speech():
+    return np.concatenate([np.zeros(8000, np.float32), load_sounds("speech")[0]])
+
+
+@pytest.fixture(scope="session")
+def anechoic():
+    """Ear signals (samples, 2) of a sound from an azimuth in degrees, with a little noise."""
+
+    def render(sound, azimuth_deg, head="", noise=0.003):
+        spectra = load_head(head).spectra(unit_vectors([np.radians(azimuth_deg)]), 128)[0]
+        ears = signal.fftconvolve(sound[None], np.fft.irfft(spectra), axes=1).T
+        return 0.02 * (ears + noise * np.random.default_rng(0).standard_normal(ears.shape))
+
+    return render
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process, and gives its status, stdout and stderr."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def ros():
+    """A node of the test's own, with `wait_for(condition)`, which spins until that holds."""
+    rclpy = pytest.importorskip("rclpy")
+    import time
+
+    from rclpy.executors import SingleThreadedExecutor
+
+    rclpy.init()
+    node, executor = rclpy.create_node("observer"), SingleThreadedExecutor()
+    executor.add_node(node)
+
+    def wait_for(condition, timeout_s=180):
+        deadline = time.monotonic() + timeout_s  # Only a hang gets this far.
+        while not condition():
+            assert time.monotonic() < deadline, "timed out"
+            executor.spin_once(timeout_sec=0.02)
+
+    def record(kind, topic, qos=1000):
+        messages = []
+        node.create_subscription(kind, topic, messages.append, qos)
+        return messages
+
+    node.wait_for, node.record, node.spin_too = wait_for, record, executor.add_node
+    yield node
+    for each in executor.get_nodes():
+        each.destroy_node()
+    rclpy.shutdown()

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from localizer.belief import CHI2_95, covering_covariance, ellipse_outline, entropy, semi_major_m
+from localizer.certainty import Certainty
+from localizer.hypotheses import hypotheses
+
+COVARIANCE = np.array([[2.0, 0.6], [0.6, 0.5]])
+
+
+def test_entropy_is_a_gaussians():
+    assert entropy(COVARIANCE) == pytest.approx(stats.multivariate_normal(cov=COVARIANCE).entropy())
+
+
+def test_the_ellipse_is_the_95_percent_contour():
+    outline = ellipse_outline(np.zeros(2), COVARIANCE)
+    assert_allclose(
+        np.sum(outline @ np.linalg.inv(COVARIANCE) * outline, 1), stats.chi2(2).ppf(0.95)
+    )
+    assert semi_major_m(COVARIANCE) == pytest.approx(np.linalg.norm(outline, axis=1).max())
+
+
+def test_the_covariance_covers_95_percent_of_a_long_tail():
+    offsets = np.random.default_rng(0).standard_t(2, (4000, 2))
+    covariance = covering_covariance(offsets, np.full(4000, 1 / 4000))
+    inside = np.sum(offsets @ np.linalg.inv(covariance) * offsets, 1) <= CHI2_95
+    assert inside.mean() == pytest.approx(0.95, abs=0.002)
+
+
+def test_modes_are_ranked_and_not_split_at_the_seam():
+    centres = np.repeat([[2.0, 0, 0], [-2.0, 0, 0]], [300, 700], axis=0)
+    particles = centres + np.random.default_rng(0).normal(0, 0.1, (1000, 3))
+    modes = hypotheses(particles, np.full(1000, 1e-3), np.zeros(2))
+    assert_allclose(modes["x"], [-2, 2], atol=0.03)
+    assert_allclose(modes["weight"], [0.7, 0.3], atol=0.01)
+
+
+def test_found_has_hysteresis():
+    certainty = Certainty(0.1)
+    verdicts = [
+        certainty.update(time_s, spread)
+        for time_s, spread in enumerate([0.5, 0.15, 0.09, 0.25, 0.4])
+    ]
+    assert verdicts == [False, False, True, True, False]
+
+
+@pytest.mark.parametrize(("spread_m", "found"), [(0.15, True), (0.25, False)])
+def test_a_search_that_stops_improving_ends_only_if_it_is_good_enough(spread_m, found):
+    certainty = Certainty(0.1)
+    assert [certainty.update(time_s, spread_m) for time_s in range(20)][-1] == found

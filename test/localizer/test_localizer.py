@@ -1,0 +1,126 @@
+"""The default estimator, on planted evidence."""
+
+import numpy as np
+import pytest
+
+from audition_core.drive import advance
+from audition_core.geometry import lateral_angle, to_local, to_world
+from binaural_frontend.frontend import CUE_ROW
+from binaural_frontend.steering import AZIMUTHS
+from localizer.belief import CHI2_95, semi_major_m
+from localizer.hypotheses import hypotheses
+from localizer.localizer import Localizer, State
+from localizer.settings import LocalizerSettings
+
+
+class Listener:
+    """Hears the lateral angle exactly, and nothing about front and back."""
+
+    def __init__(self, start=(0, 0, 0), drift=(1, 1)):
+        self.localizer = Localizer(LocalizerSettings())
+        self.pose = self.odometry = np.array(start, float)
+        self.drift, self.time_s = np.array(drift), 0.0
+        self.localizer.track.append(0.0, self.odometry)
+
+    def cues(self, source, poses):
+        rows = np.zeros(4, CUE_ROW)
+        rows["time_s"] = self.time_s + (np.arange(4) + 0.5) / 40
+        if source is not None:
+            local = to_local(poses, np.array(source[:2]))
+            lateral = np.arctan2(local[:, 1], np.hypot(local[:, 0], source[2]))
+            peak = np.exp(-((lateral_angle(AZIMUTHS) - lateral[:, None]) ** 2) / 0.05)
+            rows["onset_evidence"], rows["onset_weight"], rows["sound"] = 12 * peak, 10, 1
+        return rows
+
+    def drive(self, twist, duration_s, source):
+        for _ in range(round(duration_s * 10)):
+            rows = self.cues(source, advance(self.pose, np.array(twist), (np.arange(4) + 0.5) / 40))
+            self.time_s += 0.1
+            self.pose = advance(self.pose, np.array(twist), 0.1)
+            self.odometry = advance(self.odometry, self.drift * twist, 0.1)
+            self.localizer.track.append(self.time_s, self.odometry)
+            self.localizer.add_cues(rows)
+            while report := self.localizer.step():
+                self.report = report
+        return self.report
+
+    def error(self, source):
+        return self.report.belief.position_m - to_world(
+            self.odometry, to_local(self.pose, np.array(source[:2]))
+        )
+
+    def covers(self, source):
+        error = self.error(source)
+        return error @ np.linalg.solve(self.report.belief.covariance, error) < CHI2_95
+
+    def modes(self):
+        return hypotheses(self.report.belief.particles_m, self.report.belief.weights, self.pose[:2])
+
+
+def test_silence_gives_no_belief_and_a_reason():
+    report = Listener().drive((0.2, 0), 2, None)
+    assert (report.belief, report.state) == (None, State.SILENT)
+    assert "no sound" in report.reason
+
+
+def test_front_and_back_stay_apart_until_a_turn_decides():
+    listener, source = Listener(), (-2, 1, 0)
+    listener.drive((0, 0), 3, source)
+    assert sorted(np.sign(listener.modes()["x"])) == [-1, 1]
+    listener.drive((0, 0.5), 2, source)
+    (mode,) = listener.modes()
+    assert np.arctan2(mode["y"], mode["x"]) == pytest.approx(np.arctan2(1, -2), abs=0.05)
+
+
+def test_standing_still_does_not_shrink_the_belief():
+    listener, source = Listener(), (2, 1, 0)
+    early = semi_major_m(listener.drive((0, 0), 3, source).belief.covariance)
+    late = listener.drive((0, 0), 60, source)
+    assert semi_major_m(late.belief.covariance) > 0.7 * early
+    assert late.state is State.SEARCHING and listener.covers(source)
+
+
+@pytest.mark.parametrize("height_m", [0, 0.6])
+@pytest.mark.parametrize("start", [(0, 0, 0), (500_000, 5_700_000, 40.0)])
+def test_a_drive_round_a_source_finds_it_at_any_height_and_origin(start, height_m):
+    listener = Listener(start)
+    source = (*to_world(np.array(start), np.array([0.6, 1.2])), height_m)
+    listener.drive((0.25, 0.25), 18, source)
+    assert np.linalg.norm(listener.error(source)) < 0.05
+    belief = listener.report.belief
+    assert belief.weights @ abs(belief.particles_m[:, 2]) == pytest.approx(height_m, abs=0.2)
+
+
+def test_drift_is_learnt_and_followed_through_silence():
+    listener, source = Listener(drift=(1.0, 1.04)), (0.6, 1.2, 0)
+    listener.drive((0.25, 0.25), 20, source)
+    listener.drive((0, 1.0), 13, source)
+    listener.drive((0, 1.0), 6, None)  # Unaccounted for, this would put the source 0.35 m off.
+    assert np.linalg.norm(listener.error(source)) < 0.15
+    assert listener.covers(source)
+
+
+def test_a_moved_source_is_searched_for_again_but_a_brief_other_sound_is_not():
+    listener, first, second = Listener(), (0.3, 1.0, 0), (-1.5, 3.5, 0)
+    assert listener.drive((0.25, 0.25), 22, first).state is State.FOUND
+    listener.drive((0, 1.0), 1.3, first)
+    assert listener.drive((0, 0), 3, (3, -2, 0)).state is State.FOUND
+    listener.drive((0, 0), 1, first)
+    assert np.linalg.norm(listener.error(first)) < 0.1
+    assert listener.drive((0, 0), 6, second).state is State.SEARCHING
+    listener.drive((0.25, 0.15), 15, second)
+    assert np.linalg.norm(listener.error(second)) < 0.4
+
+
+def test_cues_wait_for_their_poses_and_broken_ones_are_dropped():
+    listener = Listener()
+    localizer, rows = listener.localizer, listener.cues((2, 1, 0), np.zeros((4, 3)))
+    broken = rows.copy()
+    broken["onset_evidence"][:, 7] = np.nan
+    for cues in broken, rows, rows:
+        localizer.add_cues(cues)
+    assert localizer.step() is None
+    localizer.track.append(1.0, np.zeros(3))
+    assert np.isfinite(localizer.step().belief.covariance).all()
+    assert localizer.step(flush=True).time_s == pytest.approx(0.1)
+    assert localizer.step(flush=True) is None

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+import soundfile
+from numpy.testing import assert_allclose
+
+from audition_core.drive import DriveSettings
+from audition_core.errors import InputError
+from audition_core.geometry import to_local
+from sim_bridge import lidar
+from sim_bridge.base import Base
+from sim_bridge.placement import Placement, place
+from sim_bridge.settings import SceneSettings
+from sim_bridge.simulator import Simulator
+from sim_bridge.sounds import load_sounds
+
+
+@pytest.mark.parametrize("floor", [(4, 4), (10, 4), (8, 6)])
+def test_places_keep_the_stated_distances(floor):
+    settings = SceneSettings(room_length_m=floor[0], room_width_m=floor[1])
+    for seed in range(30):
+        places = place(settings, np.random.default_rng(seed))
+        assert 1.6 < np.linalg.norm(places.start[:2] - places.source_m[:2]) <= 5
+        assert np.linalg.norm(places.start[:2] - places.goal_m) > (2.8 if floor == (4, 4) else 3)
+        assert np.linalg.norm(places.moved_source_m - places.source_m) == pytest.approx(2)
+        assert abs(places.source_m[2] - 1) <= 0.5
+
+
+def test_odometry_starts_at_zero_and_drifts():
+    base = Base(
+        DriveSettings(), np.array([9, 9]), np.array([2, 2, np.pi / 2]), np.array([0.01, -0.02])
+    )
+    base.drive(np.array([0.2, 0]), np.array([5.0]))
+    base.drive(np.array([0, 1.0]), np.array([1.0]))
+    assert_allclose(base.pose, [2, 3, np.pi / 2 + 1])
+    assert_allclose(base.odometry, [1.01, 0, 0.98])
+
+
+def test_a_wall_stops_the_base_and_the_lidar_sees_it():
+    floor = np.array([3, 9])
+    base = Base(DriveSettings(), floor, np.array([2.0, 2.0, 0]), np.zeros(2))
+    assert_allclose(lidar.scan(base.pose, floor)[[0, 90, 180, 270]], [1, np.inf, 2, 2])
+    for _ in range(100):
+        base.drive(np.array([9.0, 0]), np.array([0.1]))
+    assert 2.74 < base.pose[0] <= 2.78 and base.bumps
+
+
+def test_the_truth_is_relative_to_the_robot_despite_drift():
+    world = Simulator(SceneSettings(t60_s=0, turn_drift=0.1), DriveSettings())
+    for _ in range(30):
+        sensed = world.step(np.array([0.05, 1.0]))
+    seen = to_local(sensed.odometry, world.in_odometry_frame(world.source_m[:2]))
+    assert_allclose(seen, to_local(world.base.pose, world.source_m[:2]))
+
+
+def test_snr_is_that_of_the_direct_sound_at_two_metres(tmp_path):
+    soundfile.write(tmp_path / "hiss.wav", np.random.default_rng(0).normal(0, 0.1, 64_000), 16_000)
+    source = np.array([4.0, 3, 1])
+    places = Placement(source, source, source, np.array([2.0, 3, 0]), np.zeros(2))
+    world = Simulator(SceneSettings(t60_s=0, sounds=str(tmp_path)), DriveSettings(), places)
+    quiet = np.vstack([world.step(np.zeros(2)).ears for _ in range(4)])
+    loud = np.vstack([world.step(np.array([0, 1.8])).ears for _ in range(37)])[3200:]
+    assert 10 * np.log10(loud.var() / quiet.var()) == pytest.approx(20, abs=1.5)
+
+
+def test_a_folder_of_sounds_as_people_keep_it(tmp_path):
+    tone = np.sin(np.arange(44_100) / 10)
+    (tmp_path / "more").mkdir()
+    soundfile.write(tmp_path / "A.WAV", np.stack([tone, -tone], axis=1) / 100, 44_100)
+    soundfile.write(tmp_path / "more" / "b.flac", tone[:8000] / 2, 8000)
+    soundfile.write(tmp_path / "silent.wav", 0 * tone, 44_100)
+    for name in "notes.txt", "._A.WAV":
+        (tmp_path / name).write_text("not audio")
+    clips = load_sounds(str(tmp_path))
+    assert [len(clip) for clip in clips] == [16_000, 16_000]
+    assert_allclose([clip.std() for clip in clips], 1, atol=0.01)
+
+
+def test_a_folder_without_sounds_is_named(tmp_path):
+    with pytest.raises(InputError, match="holds no audio"):
+        load_sounds(str(tmp_path))
