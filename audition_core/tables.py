@@ -31,8 +31,9 @@ def read_table(path: Path, columns: Mapping[str, str]) -> Array:
         raise InputError(f"{path}: {error.strerror}") from error
     try:
         start, separator, header = _find_header(lines, columns)
-        places, scales = zip(*(_column(header, *column) for column in columns.items()), strict=True)
         rows = list(_rows(lines, start, separator, header))
+        header = _with_units(header, rows)
+        places, scales = zip(*(_column(header, *column) for column in columns.items()), strict=True)
         if not rows:
             raise ValueError("there are no rows under the header")
         cells = [(line, row[place]) for line, row in rows for place in places]
@@ -95,12 +96,29 @@ def _rows(
     width = max(place for place, cell in enumerate(header) if cell) + 1
     for number, line in enumerate(lines[start + 1 :], start + 2):
         row = _split(line.rstrip("\x1a"), separator)
-        if not any(row) or row[0].startswith("#") or row == header:
+        if not any(row) or _is_comment(row) or row == header:
             continue
         if any(row[width:]):
             hint = "; with decimal commas, separate by semicolons" if separator == "," else ""
             raise ValueError(f"line {number} has more cells than the header{hint}")
         yield number, row + [""] * (width - len(row))
+
+
+def _is_comment(row: list[str]) -> bool:
+    """A spreadsheet's errors, such as #N/A and #DIV/0!, are not."""
+    return row[0].startswith("#") and not re.fullmatch(r"#[A-Z/0]+[!?]?|#{2,}", row[0])
+
+
+def _with_units(header: list[str], rows: list[tuple[int, list[str]]]) -> list[str]:
+    """Take a first row that names units out of `rows`, and into the header."""
+    units = {name for names in _UNITS.values() for name in names}
+    if (
+        rows
+        and units & {_words(cell)[0] for cell in rows[0][1]}
+        and not re.search(r"\d", "".join(rows[0][1]))
+    ):
+        return [f"{name} {unit}" for name, unit in zip(header, rows.pop(0)[1], strict=False)]
+    return header
 
 
 def _numbers(cells: list[tuple[int, str]]) -> list[float]:
