@@ -25,7 +25,8 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- pyroomacoustics and rosbags have no apt package; see docs/install.md. -->
+  <!-- pyroomacoustics, rosbags and sounddevice have no apt package; see docs/install.md. -->
+  <exec_depend>portaudio19-dev</exec_depend>
   <exec_depend>python3-h5py</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

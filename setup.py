@@ -40,6 +40,7 @@ setup(
         "rosbags>=0.10.11",
         "scikit-learn>=1.4",
         "scipy>=1.11",
+        "sounddevice>=0.4.6",
         "soundfile>=0.12",
         "threadpoolctl>=3.1",
         "tqdm>=4.66",
@@ -58,6 +59,8 @@ setup(
         "console_scripts": [
             f"active-localization = {NAME}.cli:main",
             "binaural_frontend = binaural_frontend.node:main",
+            "ear_capture = binaural_frontend.capture_node:main",
+            "guard = mce_planner.guard.node:main",
             "localizer = localizer.node:main",
             "mce_planner = mce_planner.node:main",
             "sim_bridge = sim_bridge.node:main",

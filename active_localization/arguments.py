@@ -4,10 +4,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from active_localization.presets import PRESETS
+from active_localization.profiles import PROFILES
 
 DATA_VARIABLE = "ACTIVE_LOCALIZATION_DATA"
 SUITES = ("standard", "sweeps", "measured", "paper")
-_HEAD = "the robot's head: SOFA, CIPIC .mat or .npz (default: MIT KEMAR)"
+_HEAD = "SOFA, CIPIC .mat, .npz, sphere:METRES or pair:METRES (default: MIT KEMAR)"
 
 
 def parser() -> ArgumentParser:
@@ -16,6 +17,8 @@ def parser() -> ArgumentParser:
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_arguments in (
         ("sim", "run the ROS graph with a simulated robot", _sim),
+        ("robot", "run the ROS graph on a real base", _robot),
+        ("devices", "list the audio inputs and show their levels", _devices),
         ("bearing", "give the direction of the main source in binaural files", _bearing),
         ("locate", "give a source's position from a recorded drive", _locate),
         ("train", "make the paper's regression model for a head", _train),
@@ -103,6 +106,30 @@ def _sim(command: ArgumentParser) -> None:
     )
     add("--namespace", help="for all topics (default: sim, or sim_2 and so on if that is in use)")
     _estimation(command)
+
+
+def _robot(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--profile", choices=PROFILES, required=True, help="the base")
+    source = command.add_mutually_exclusive_group()
+    source.add_argument("--device", metavar="NAME", help="the audio input (default: the system's)")
+    source.add_argument("--wav", metavar="FILE", help="play this in place of the microphones")
+    add("--channels", metavar="L,R", help="the ears' channels (default: 0,1)")
+    add("--listen-only", action="store_true", default=None, help="never command the base")
+    add("--namespace", default="", help="the base's namespace")
+    _estimation(command)
+
+
+def _devices(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--device",
+        default="",
+        metavar="NAME",
+        help="the input to listen to (default: the system's)",
+    )
+    add("--channels", default="0,1", metavar="L,R", help="the ears' channels (default: 0,1)")
+    add("--seconds", type=float, default=5.0, metavar="S", help="0 only lists (default: 5)")
 
 
 def _bearing(command: ArgumentParser) -> None:

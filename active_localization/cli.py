@@ -13,6 +13,7 @@ _MISSING = {
     "rclpy": _ROS,
     "builtin_interfaces": _ROS,
     "pyroomacoustics": "needs pyroomacoustics from pip; see docs/install.md",
+    "sounddevice": "needs sounddevice from pip; see docs/install.md",
     "rosbags": "needs rosbags from pip; see docs/install.md",
 }
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings
+from audition_core.scans import scan_points
 from binaural_frontend.frontend import Frontend
 from binaural_frontend.settings import FrontendSettings
 from localizer.localizer import Localizer, Report, State
 from localizer.settings import LocalizerSettings
-from mce_planner.obstacles import scan_points
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
 from sim_bridge.lidar import BEAMS
@@ -39,7 +39,7 @@ class ClosedLoop:
         self._frontend = Frontend(FrontendSettings.pick(values), auditory_cues=auditory_cues)
         self._localizer = Localizer(settings)
         self._localizer.track.append(0.0, self.simulator.base.odometry)
-        self.planner = Planner(PlannerSettings.pick(values), drive)
+        self.planner = Planner(PlannerSettings.pick(values), drive, settings)
         self._report: Report | None = None
 
     def step(self, twist: Array) -> Tick:

@@ -8,21 +8,39 @@ import yaml
 
 from active_localization.graph import ALL_SETTINGS
 from active_localization.presets import PRESETS
+from active_localization.profiles import PROFILES
 from audition_core.errors import InputError
 from audition_core.settings import Declaration, require_known
+from localizer.settings import MeasurementSettings
 
 DECLARATIONS: dict[str, Declaration] = {
     name: declaration for kind in ALL_SETTINGS for name, declaration in kind.declarations().items()
 }
-_PATHS = ("head", "true_head", "model", "sounds", "out")
+_PATHS = ("head", "true_head", "model", "sounds", "wav", "out")
 
 
-def configure(preset: str, file: Path | None, given: Mapping[str, object]) -> dict[str, Any]:
-    """The values that differ from the defaults: `given` over the file's over the preset's."""
+def configure(
+    preset: str, file: Path | None, given: Mapping[str, object], profile: str | None = None
+) -> dict[str, Any]:
+    """The values that differ from the defaults: `given` over the file's over the named sets."""
     require_known(preset, PRESETS, "preset")
-    values = PRESETS[preset] | (_read(file) if file else {}) | dict(_checked(given))
+    if profile:
+        require_known(profile, PROFILES, "profile")
+    values = (
+        PRESETS[preset]
+        | PROFILES.get(profile or "", {})
+        | (_read(file) if file else {})
+        | dict(_checked(given))
+    )
     for kind in ALL_SETTINGS:
         kind.pick(values)
+    regression = MeasurementSettings.pick(values).estimator != "evidence"
+    if values.get("model") and not regression:
+        raise InputError("a model is for the paper's estimator; add the preset paper")
+    if values.get("head") and regression and not values.get("model"):
+        raise InputError(
+            "the paper's estimator needs a model of that head too; make one with `train`"
+        )
     return values
 
 

@@ -1,28 +1,35 @@
 """The graph, described once. Launch files start it as processes, the command line in one."""
 
+import json
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from active_localization.settings import ReportSettings
+from active_localization.settings import ReportSettings, RobotSettings
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
-from audition_core.link import LinkSettings
+from audition_core.link import LinkSettings, PoseSettings
 from audition_core.mount import MountSettings
+from audition_core.scans import LidarSettings
 from audition_core.settings import Settings
-from binaural_frontend.settings import FrontendSettings
+from binaural_frontend.settings import CaptureSettings, FrontendSettings
 from localizer.settings import LocalizerSettings
+from mce_planner.guard.settings import GuardSettings
 from mce_planner.settings import PlannerSettings
 from sim_bridge.settings import RunSettings, SceneSettings
 
 PACKAGE = "active_localization"
-# Relative targets put ROS's global topics into the namespace, out of any real robot's hearing.
-SIM_REMAPPINGS = [(f"/{topic}", topic) for topic in ("clock", "tf", "tf_static", "diagnostics")]
+# Relative targets put ROS's global topics into the namespace. A TurtleBot 4 does so with TF, and
+# the simulation with all of them, to be out of any real robot's hearing.
+TF_REMAPPINGS = [("/tf", "tf"), ("/tf_static", "tf_static")]
+SIM_REMAPPINGS = [*TF_REMAPPINGS, ("/clock", "clock"), ("/diagnostics", "diagnostics")]
+_NAME = "[A-Za-z_][A-Za-z0-9_]*"
 
 
 @dataclass(frozen=True)
@@ -38,20 +45,25 @@ BRIDGE = NodeKind(
     "sim_bridge", "sim_bridge.node:BridgeNode", (SceneSettings, DriveSettings, RunSettings)
 )
 FRONTEND = NodeKind("binaural_frontend", "binaural_frontend.node:FrontendNode", (FrontendSettings,))
-LOCALIZER = NodeKind(
-    "localizer", "localizer.node:LocalizerNode", (LocalizerSettings, MountSettings)
-)
+LOCALIZER = NodeKind("localizer", "localizer.node:LocalizerNode", (LocalizerSettings, PoseSettings))
 PLANNER = NodeKind(
-    "mce_planner", "mce_planner.node:PlannerNode", (PlannerSettings, DriveSettings, MountSettings)
+    "mce_planner",
+    "mce_planner.node:PlannerNode",
+    (PlannerSettings, DriveSettings, MountSettings, LidarSettings, PoseSettings, GuardSettings),
 )
 REPORTER = NodeKind(
     "sim_reporter",
     "active_localization.node:ReporterNode",
     (ReportSettings, RunSettings, PlannerSettings),
 )
-SIM_NODES = (FRONTEND, LOCALIZER, PLANNER, BRIDGE, REPORTER)
+CAPTURE = NodeKind("ear_capture", "binaural_frontend.capture_node:CaptureNode", (CaptureSettings,))
+GUARD = NodeKind(
+    "guard", "mce_planner.guard.node:GuardNode", (GuardSettings, DriveSettings, LidarSettings)
+)
+NODES = (CAPTURE, FRONTEND, LOCALIZER, PLANNER, GUARD, BRIDGE, REPORTER)
 ALL_SETTINGS: tuple[type[Settings], ...] = (
-    *dict.fromkeys(kind for node in SIM_NODES for kind in node.settings),
+    *dict.fromkeys(kind for node in NODES for kind in node.settings),
+    RobotSettings,
     LinkSettings,
 )
 
@@ -86,35 +98,75 @@ class NodeSpec:
         rules = [("__ns", "/" + self.namespace.strip("/")), *self.remappings]
         return ["--ros-args", *(part for old, new in rules for part in ("-r", f"{old}:={new}"))]
 
+    def command(self) -> list[str]:
+        """The command line that runs the node alone, on this Python."""
+        module = self.kind.target.partition(":")[0]
+        values = (f"{name}:={_yaml(value)}" for name, value in self.parameters.items())
+        parameters = [part for value in values for part in ("-p", value)]
+        return [
+            sys.executable,
+            "-c",
+            f"from {module} import main; main()",
+            *self.remap_arguments(),
+            *parameters,
+        ]
+
+
+def _yaml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _require_name(name: str, what: str) -> None:
+    if not re.fullmatch(f"/?{_NAME}(/{_NAME})*/?", name):
+        raise InputError(
+            f"the {what} {name!r} must be letters, digits and _, and start with a letter"
+        )
+
 
 def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
     """The simulated robot. The reporter comes first, and the graph ends when it does."""
-    if not re.fullmatch(r"(/[A-Za-z_][A-Za-z0-9_]*)+", "/" + namespace.strip("/")):
-        raise InputError(
-            f"the namespace {namespace!r} must be letters, digits and _, and start with a letter"
-        )
-    values = {**values, "listeners": 2}  # The front end and the reporter.
+    values = {"listeners": 2, **values, "simulated": True}  # The front end and the reporter.
+    remappings = [*SIM_REMAPPINGS, ("planner/cmd_vel", "cmd_vel")]
     return [
-        NodeSpec.of(kind, namespace, {**values, "use_sim_time": kind is not BRIDGE}, SIM_REMAPPINGS)
-        for kind in sorted(SIM_NODES, key=lambda kind: kind is not REPORTER)
+        NodeSpec.of(kind, namespace, {**values, "use_sim_time": kind is not BRIDGE}, remappings)
+        for kind in (REPORTER, FRONTEND, LOCALIZER, PLANNER, BRIDGE)
     ]
 
 
-def claim_sim_namespace() -> str:
-    """`sim`, or `sim_2` and so on while other simulations of this user run in this domain.
+def robot_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
+    """The graph on a real base."""
+    if namespace.strip("/"):
+        _require_name(namespace, "namespace")
+    for name in "simulated", "lockstep", "goal":
+        if values.get(name):
+            raise InputError(f"{name} is for the simulation, not a real base")
+    robot = RobotSettings.pick(values)
+    topics = {"cmd_vel": robot.cmd_vel_topic, "odom": robot.odom_topic, "scan": robot.scan_topic}
+    for topic in topics.values():
+        _require_name(topic, "topic")
+    kinds = [CAPTURE, FRONTEND, LOCALIZER, *([] if robot.listen_only else [PLANNER, GUARD])]
+    return [
+        NodeSpec.of(kind, namespace, values, [*TF_REMAPPINGS, *topics.items()]) for kind in kinds
+    ]
 
-    The claim lasts as long as the process.
+
+def claim_sim_namespace(wanted: str = "") -> str:
+    """`wanted`; or `sim`, then `sim_2` and so on, as other simulations of this user have them.
+
+    The claim is for this domain, and lasts as long as the process.
     """
     import fcntl  # Offline commands import this module on Windows too.
 
+    if wanted:
+        _require_name(wanted, "namespace")
     domain = os.environ.get("ROS_DOMAIN_ID") or "0"
-    for number in count(1):
-        name = "sim" if number == 1 else f"sim_{number}"
-        lock = Path(tempfile.gettempdir()) / f"{PACKAGE}-{os.getuid()}-{domain}-{name}.lock"
-        descriptor = os.open(lock, os.O_CREAT | os.O_RDONLY | os.O_NOFOLLOW, 0o600)
+    for name in [wanted.strip("/")] if wanted else chain(["sim"], (f"sim_{n}" for n in count(2))):
+        lock = f"{PACKAGE}-{os.getuid()}-{domain}-{name.replace('/', '.')}.lock"
+        descriptor = os.open(Path(tempfile.gettempdir(), lock), os.O_CREAT | os.O_NOFOLLOW, 0o600)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            break
         except BlockingIOError:
             os.close(descriptor)
-    return name
+        else:
+            return name
+    raise InputError(f"another simulation runs in the namespace {wanted}")

@@ -40,7 +40,10 @@ def launch_values(given: Mapping[str, str]) -> dict[str, Any]:
     """The settings from a launch's arguments. Any setting may be one, declared or not."""
     file = Path(given["config"]).expanduser() if given["config"] else None
     return configure(
-        given["preset"], file, {name: given[name] for name in DECLARATIONS if given.get(name)}
+        given["preset"],
+        file,
+        {name: given[name] for name in DECLARATIONS if given.get(name)},
+        given.get("profile"),
     )
 
 
@@ -66,16 +69,16 @@ def node_actions(graph: Sequence[NodeSpec]) -> list[Node]:
     ]
 
 
-def rviz_action(spec: NodeSpec, configuration: str) -> Node:
-    """RViz in the place, and on the clock, of the node `spec`."""
+def rviz_action(
+    namespace: str, remappings: list[tuple[str, str]], frame: str, *, simulated: bool
+) -> Node:
+    """RViz on the shipped configuration."""
+    configuration = Path(get_package_share_directory(PACKAGE)) / "config" / "view.rviz"
     return Node(
         package="rviz2",
         executable="rviz2",
-        namespace=spec.namespace,
-        remappings=spec.remappings,
-        parameters=[{"use_sim_time": spec.parameters.get("use_sim_time", False)}],
-        arguments=[
-            "-d",
-            str(Path(get_package_share_directory(PACKAGE)) / "config" / configuration),
-        ],
+        namespace=namespace,
+        remappings=remappings,
+        parameters=[{"use_sim_time": simulated}],
+        arguments=["-d", str(configuration), "-f", frame],
     )

@@ -1,6 +1,6 @@
 """Locates a source in a recording, with the classes that the nodes run."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from audition_core.audio_table import AudioBlock
 from audition_core.pose_track import PoseTrack
@@ -10,18 +10,17 @@ from localizer.localizer import Localizer, Report
 from localizer.settings import LocalizerSettings
 
 
-def locate(
+def reports(
     blocks: Iterable[AudioBlock], track: PoseTrack, values: Mapping[str, object] | None = None
-) -> Report | None:
-    """The report at the end of the audio, given settings by name. Nothing if no pose covers it."""
+) -> Iterator[Report]:
+    """A report for each 100 ms of audio that the poses cover, given settings by name."""
     settings = LocalizerSettings.pick(values or {})
     auditory_cues = settings.estimator != "evidence"
     stream = EarStream(FrontendSettings.pick(values or {}), auditory_cues=auditory_cues)
     localizer = Localizer(settings, track)
-    last = None
     for block in blocks:
         cues = stream.process(block)
         localizer.add_cues(cues[track.covers(cues["time_s"])])
-        while report := localizer.step():
-            last = report
-    return localizer.step(flush=True) or last
+        yield from iter(localizer.step, None)
+    if report := localizer.step(flush=True):
+        yield report

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from audition_core.audio_files import open_audio
+import numpy as np
+
+from audition_core.audio_files import duration_s
 from audition_core.audio_table import AudioBlock
 from audition_core.ear_files import ear_blocks, two_live_ears
 from audition_core.errors import InputError
@@ -24,11 +26,14 @@ class Recording:
 def open_recording(path: Path, poses: Path | None) -> Recording:
     """An audio file with its pose table, or a bag."""
     if poses:
-        with open_audio(path) as file:
-            duration_s = file.frames / file.samplerate
+        length_s = duration_s(path)
         track = read_poses(poses)
-        _require_overlap(poses, track, 0.0, duration_s)
-        return Recording(two_live_ears(ear_blocks(path), path), track, duration_s)
+        if np.ptp(track.times_s) > 300 * length_s and np.median(np.diff(track.times_s)) >= 1:
+            raise InputError(
+                f"{poses}: runs far past the audio; give seconds, or call the column time_ms"
+            )
+        _require_overlap(poses, track, 0.0, length_s)
+        return Recording(two_live_ears(ear_blocks(path), path), track, length_s)
     if not path.exists():
         raise InputError(f"{path}: no such file")
     if not path.is_dir() and path.suffix.lower() not in (".mcap", ".db3"):

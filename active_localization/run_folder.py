@@ -15,6 +15,7 @@ from audition_core.output_files import atomic, claim
 from audition_core.pose_files import write_poses
 
 _PICTURES = ("map.png", "error.png", "run.gif")
+_LONGEST_S = 4 * 3600  # Of the recording; a WAV file cannot hold much more.
 FILES = ("result.json", "ears.wav", "poses.csv", *_PICTURES)
 
 
@@ -34,14 +35,15 @@ class RunFolder:
             scratch = self._open.enter_context(atomic(self._folder / "ears.wav"))
             self._ears = soundfile.SoundFile(scratch, "w", RATE_HZ, 2, "FLOAT")
             self._open.enter_context(self._ears)
-        if block.first_sample >= self._ears.frames:
+        if self._ears.frames <= block.first_sample < _LONGEST_S * RATE_HZ:
             self._ears.write(
                 np.pad(block.samples, ((block.first_sample - self._ears.frames, 0), (0, 0)))
             )
 
     def add_pose(self, time_s: float, pose: Array) -> None:
         """Keep a pose for poses.csv."""
-        self._poses.append(np.append(time_s, pose))
+        if time_s <= _LONGEST_S:
+            self._poses.append(np.append(time_s, pose))
 
     def finish(self, record: RunRecord) -> None:
         """Write everything, if the run began. There are no pictures if nothing was heard."""

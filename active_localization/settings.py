@@ -1,4 +1,4 @@
-"""What can be chosen about a simulation's report."""
+"""What can be chosen about a graph as a whole."""
 
 from dataclasses import dataclass
 
@@ -11,3 +11,15 @@ class ReportSettings(Settings):
 
     out: str = setting("", "A folder for the result, the pictures and the recording.")
     overwrite: bool = setting(False, "Replace an earlier run's files in that folder.")
+
+
+@dataclass(frozen=True)
+class RobotSettings(Settings):
+    """How the graph is joined to a real base."""
+
+    listen_only: bool = setting(
+        False, "Localize while something else drives; never command the base."
+    )
+    cmd_vel_topic: str = setting("cmd_vel", "Where the base takes its commands.")
+    odom_topic: str = setting("odom", "Where it publishes its odometry.")
+    scan_topic: str = setting("scan", "Where its lidar publishes.")

@@ -16,6 +16,14 @@ class DriveSettings(Settings):
     max_turn_rad_s: float = setting(1.82, "Top rate of turn.", "rad/s", (0.05, 10))
     wheel_separation_m: float = setting(0.287, "Distance between the wheels.", "m", (0.05, 2))
     footprint_radius_m: float = setting(0.22, "Radius of the base.", "m", (0.02, 0.5))
+    max_acceleration_m_s2: float = setting(1.0, "Limit for either wheel.", "m/s²", (0.1, 100))
+
+    def ramped(self, twist: Array, wanted: Array, elapsed_s: float) -> Array:
+        """From `twist` (2,) as far towards `wanted` as the wheels may change in `elapsed_s`."""
+        change = wanted - twist
+        wheel_m_s = abs(change[0]) + abs(change[1]) * self.wheel_separation_m / 2
+        allowed_m_s = self.max_acceleration_m_s2 * elapsed_s
+        return wanted if wheel_m_s <= allowed_m_s else twist + change * allowed_m_s / wheel_m_s
 
     def twist(self, wheels: Array) -> Array:
         """The twist for left and right wheel commands (..., 2) in [-1, 1]."""

@@ -3,17 +3,13 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import numpy as np
-
 from audition_core.acoustics import RATE_HZ
 from audition_core.audio_files import audio_blocks, open_audio
 from audition_core.audio_table import AudioBlock
+from audition_core.ear_faults import EarStatistics
 from audition_core.errors import InputError
 
-_DEAD_DB = 35.0  # No head shadows a whole recording this much.
-_SAME_DB = 60.0
 _LOWEST_RATE_HZ = 8000
-_AUDIBLE_POWER = 1e-9  # About one step of 16 bits.
 
 
 def ear_blocks(path: Path) -> Iterator[AudioBlock]:
@@ -39,20 +35,9 @@ def highest_hz(path: Path) -> float:
 
 def two_live_ears(blocks: Iterable[AudioBlock], source: Path) -> Iterator[AudioBlock]:
     """Pass `blocks` on, and fail at their end if they could not tell a direction."""
-    products, sums, count = np.zeros((2, 2)), np.zeros(2), 0
+    statistics = EarStatistics()
     for block in blocks:
-        samples = block.samples.astype(float)
-        products += samples.T @ samples
-        sums += samples.sum(axis=0)
-        count += len(samples)
+        statistics.add(block.samples)
         yield block
-    mean = sums / max(count, 1)
-    (left, cross), (_, right) = products / max(count, 1) - np.outer(mean, mean)
-    if max(left, right) < _AUDIBLE_POWER:
-        return
-    if min(left, right) < max(left, right) * 10 ** (-_DEAD_DB / 10):
-        raise InputError(f"{source}: the {'left' if left < right else 'right'} ear is dead")
-    if 1 - cross**2 / (left * right) < 10 ** (-_SAME_DB / 10):
-        raise InputError(
-            f"{source}: both channels hold the same signal, as in mono saved as stereo"
-        )
+    if fault := statistics.fault():
+        raise InputError(f"{source}: {fault}")

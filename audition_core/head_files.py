@@ -16,15 +16,20 @@ from audition_core.errors import InputError
 from audition_core.geometry import unit_vectors
 from audition_core.head import TAPS, Head
 from audition_core.head_measurement import head_from_measurement
+from audition_core.head_models import SPACING_M, bare_pair, rigid_sphere
 from audition_core.output_files import atomic
 
 BUNDLED_HEAD = Path(__file__).parent / "data" / "mit_kemar.npz"
 FORMAT_VERSION = 1
 _CIPIC_RATE_HZ = 44_100
+_MODELS = {"sphere": rigid_sphere, "pair": bare_pair}
 
 
 def load_head(path: str | Path = "") -> Head:
-    """Read a head file; with no path, the bundled MIT KEMAR."""
+    """Read a head file, or make `sphere:METRES` or `pair:METRES`. With no path, the MIT KEMAR."""
+    kind, colon, size = str(path).partition(":")
+    if colon and kind.lower() in _MODELS:
+        return _model(kind.lower(), size)
     file = Path(path).expanduser() if path else BUNDLED_HEAD
     if not file.is_file():
         raise InputError(f"{file}: no such file")
@@ -44,13 +49,26 @@ def save_head(head: Head, path: Path) -> None:
 
 
 @lru_cache(maxsize=4)
+def _model(kind: str, size: str) -> Head:
+    try:
+        spacing_m = float(size)
+    except ValueError:
+        spacing_m = 0.0
+    if not SPACING_M[0] <= spacing_m <= SPACING_M[1]:
+        raise InputError(
+            f"{kind}:{size}: give the microphones' spacing, {SPACING_M[0]} to {SPACING_M[1]} m"
+        )
+    return _MODELS[kind](spacing_m)
+
+
+@lru_cache(maxsize=4)
 def _load(path: Path, _modified_ns: int) -> Head:
     readers: dict[str, Callable[[Path], Head]] = {".sofa": _sofa, ".mat": _cipic, ".npz": _own}
     if path.suffix.lower() not in readers:
         raise InputError(f"{path}: a head file must end in {', '.join(readers)}")
     try:
         return readers[path.suffix.lower()](path)
-    except (OSError, ValueError, KeyError, EOFError, MatReadError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, LookupError, EOFError, MatReadError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: not a usable head: {error}") from error
 
 

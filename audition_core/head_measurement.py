@@ -6,8 +6,8 @@ from scipy.spatial import QhullError
 
 from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
-from audition_core.audio_files import resample
 from audition_core.head import CENTRE_TAP, TAPS, Head, delay_filter, sphere_delays_s
+from audition_core.resampling import resample
 
 _OVERSAMPLING = 8
 _LONGEST_S = 0.05  # Enough for the flight time in any measuring rig; the rest is the room.

@@ -12,3 +12,13 @@ class LinkSettings(Settings):
     lockstep: bool = setting(
         False, "Simulate as fast as possible: each tick waits for its command. Repeats exactly."
     )
+    simulated: bool = setting(
+        False, "Set by the simulation: all nodes share one clock, and there is no guard."
+    )
+
+
+@dataclass(frozen=True)
+class PoseSettings(Settings):
+    """Where the robot's pose comes from."""
+
+    map_frame: str = setting("", "Work in this TF frame, not the odometry's. Needs tf2_ros.")

@@ -52,3 +52,9 @@ class PoseTrack:
         span = np.maximum(self.times_s[after] - self.times_s[before], 1e-12)
         share = np.clip((times_s - self.times_s[before]) / span, 0, 1)[:, None]
         return (1 - share) * self.poses[before] + share * self.poses[after]
+
+
+def is_jump(step: Array, elapsed_s: float) -> bool:
+    """Whether no base could have changed its pose by `step` (3,) in `elapsed_s`."""
+    too_far = np.hypot(step[0], step[1]) > 0.25 + 1.0 * elapsed_s
+    return bool(too_far or abs(wrap(step[2])) > 0.4 + 4.0 * elapsed_s)

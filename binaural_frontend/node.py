@@ -1,11 +1,14 @@
 """The front end as a node: `ears/audio` in, `ears/cues` and the three cues out."""
 
+from dataclasses import replace
 from typing import Any
 
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32
 
+from audition_core.acoustics import RATE_HZ
 from audition_core.audio_table import read_audio_message
+from audition_core.clock_offset import ClockOffset
 from audition_core.ros.messages import table_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_alone
@@ -25,11 +28,15 @@ class FrontendNode(SettingsNode):
             for column in ("itd_s", "ild_db", "ic")
         }
         self._frames = 0
+        self._audio_clock = ClockOffset(tolerance_s=0.4)
         self.subscribe(PointCloud2, "ears/audio", self._hear)
         self.every(1.0, self._report)
 
     def _hear(self, message: PointCloud2) -> None:
-        rows = self._stream.process(read_audio_message(message))
+        block = read_audio_message(message)
+        length_s = len(block.samples) / RATE_HZ
+        end_s = self.local_time_s(self._audio_clock, block.start_s + length_s)
+        rows = self._stream.process(replace(block, start_s=end_s - length_s))
         if not len(rows):
             return
         self._frames += len(rows)
@@ -41,7 +48,14 @@ class FrontendNode(SettingsNode):
 
     def _report(self) -> None:
         message = "hearing" if self._frames else "no audio on ears/audio"
-        self.diagnose(self._frames > 0, message, {"gaps": self._stream.gaps})
+        self.diagnose(
+            self._frames > 0,
+            message,
+            {
+                "gaps": self._stream.gaps,
+                "audio_clock_offset_s": f"{-self._audio_clock.offset_s:.3f}",
+            },
+        )
         self._frames = 0
 
 

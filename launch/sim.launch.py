@@ -4,7 +4,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from active_localization.graph import claim_sim_namespace, sim_graph
+from active_localization.graph import SIM_REMAPPINGS, claim_sim_namespace, sim_graph
 from active_localization.launching import (
     launch_values,
     node_actions,
@@ -12,25 +12,13 @@ from active_localization.launching import (
     setting_arguments,
 )
 
+# fmt: off
 SETTINGS = [
-    "seed",
-    "t60_s",
-    "duration_s",
-    "room_length_m",
-    "room_width_m",
-    "room_height_m",
-    "sounds",
-    "snr_db",
-    "true_head",
-    "head",
-    "distance_drift",
-    "turn_drift",
-    "goal",
-    "goal_weight",
-    "lockstep",
-    "out",
-    "overwrite",
+    "seed", "t60_s", "duration_s", "room_length_m", "room_width_m", "room_height_m", "sounds",
+    "snr_db", "true_head", "head", "distance_drift", "turn_drift", "goal", "goal_weight",
+    "lockstep", "out", "overwrite",
 ]
+# fmt: on
 
 
 def _actions(context: LaunchContext) -> list[Node]:
@@ -39,8 +27,10 @@ def _actions(context: LaunchContext) -> list[Node]:
     rviz = given["rviz"].lower() == "true"
     if rviz:  # Keep running, so that there is time to set goals.
         values.setdefault("duration_s", 0.0)
-    graph = sim_graph(values, given["namespace"] or claim_sim_namespace())
-    return [rviz_action(graph[0], "sim.rviz")] * rviz + node_actions(graph)
+    graph = sim_graph(values, claim_sim_namespace(given["namespace"]))
+    return [
+        rviz_action(graph[0].namespace, SIM_REMAPPINGS, "odom", simulated=True)
+    ] * rviz + node_actions(graph)
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -1,15 +1,16 @@
 """What is believed about the source, in the forms that users and the planner need."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from audition_core.arrays import Array
-from audition_core.pose_track import PoseTrack
 
 CHI2_95 = -2 * np.log(0.05)  # In two dimensions.
+HeadAt = Callable[[Array], Array]  # From times (n,) to the head's poses (n, 3).
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Belief:
 class Estimator(Protocol):
     """A recursive estimate of one source's position."""
 
-    def update(self, cues: Array, track: PoseTrack) -> bool:
-        """Take the next `CUE_ROW`s, which `track` covers. Say whether they told anything."""
+    def update(self, cues: Array, head_at: HeadAt) -> bool:
+        """Take the next `CUE_ROW`s. Say whether they told anything."""
 
     def belief(self) -> Belief | None:
         """The belief now, or nothing before the first evidence."""

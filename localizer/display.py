@@ -9,6 +9,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from audition_core.arrays import Array
 from audition_core.geometry import compose
+from audition_core.mount import MountSettings
 from audition_core.ros.markers import lines, solid
 from audition_core.ros.messages import header, pose_message
 from audition_core.ros.node import SettingsNode
@@ -25,8 +26,8 @@ _SKIN = (0.85, 0.75, 0.65, 1.0)
 class Display:
     """Messages are built only while someone subscribes, and all are in the estimate's frame."""
 
-    def __init__(self, node: SettingsNode, ear_height_m: float) -> None:
-        self._ear_height_m = ear_height_m
+    def __init__(self, node: SettingsNode, mount: MountSettings) -> None:
+        self._mount = mount
         self._ellipse = node.publisher(MarkerArray, "source/ellipse")
         self._robot = node.publisher(MarkerArray, "robot/markers")
         self._trajectory = node.publisher(Path, "trajectory")
@@ -39,7 +40,7 @@ class Display:
 
     def show(self, report: Report, frame: str) -> None:
         """Draw one report."""
-        head, pose, height = header(report.time_s, frame), report.pose, self._ear_height_m
+        head, pose, height = header(report.time_s, frame), report.pose, self._mount.ear_height_m
         if not self._trail or np.linalg.norm(pose[:2] - self._trail[-1][0][:2]) > _TRAIL_STEP_M:
             self._trail.append((pose, PoseStamped(header=head, pose=pose_message(pose))))
         due = abs(report.time_s - self._trail_s) > _TRAIL_PERIOD_S
@@ -57,12 +58,13 @@ class Display:
             self._ellipse.publish(MarkerArray(markers=[ellipse]))
 
         if self._robot.get_subscription_count():
-            left, right = compose(pose, np.array([[0, 0.085, 0], [0, -0.085, 0]]))
+            face = self._mount.head_poses(pose)
+            left, right = compose(face, np.array([[0, 0.085, 0], [0, -0.085, 0]]))
             parts = [
                 ("base", Marker.CYLINDER, pose, 0.07, (0.3, 0.3, 0.14), _GREY),
-                ("mast", Marker.CYLINDER, pose, height / 2, (0.03, 0.03, height), _GREY),
-                ("head", Marker.SPHERE, pose, height, (0.19, 0.16, 0.22), _SKIN),
-                ("nose", Marker.ARROW, pose, height, (0.25, 0.025, 0.025), _SKIN),
+                ("mast", Marker.CYLINDER, face, height / 2, (0.03, 0.03, height), _GREY),
+                ("head", Marker.SPHERE, face, height, (0.19, 0.16, 0.22), _SKIN),
+                ("nose", Marker.ARROW, face, height, (0.25, 0.025, 0.025), _SKIN),
                 ("left ear", Marker.SPHERE, left, height, (0.05, 0.03, 0.07), (0.2, 0.4, 1.0, 1.0)),
                 (
                     "right ear",

@@ -3,10 +3,10 @@
 import numpy as np
 
 from audition_core.arrays import Array
-from audition_core.pose_track import PoseTrack
 from binaural_frontend.cues import FRAME_S
+from binaural_frontend.onsets import TELLING_WEIGHT, has_direction
 from binaural_frontend.steady import LAG_FRAMES
-from localizer.belief import Belief, covering_covariance
+from localizer.belief import Belief, HeadAt, covering_covariance
 from localizer.doubt import Doubt
 from localizer.hypotheses import hypotheses
 from localizer.particle_filter import ParticleFilter
@@ -16,11 +16,11 @@ from localizer.source_motion import SourceMotion
 from localizer.views import View
 
 _LEAST_WEIGHT = 4.0  # Noise alone gives up to 3 in 100 ms.
-_FIRST_WEIGHT = 8.0  # To start a belief, or to speak for or against one.
 _LENIENT_DEG = 4.0
 # Steady sound is a fan or the like while sounds with onsets are about.
 _STEADY_AFTER_S = 4.0
 _STEADY_ALONE_AFTER_S = 15.0
+_MANY_ONSETS = 4
 
 
 class EvidenceEstimator:
@@ -36,11 +36,12 @@ class EvidenceEstimator:
         self._last: Array | None = None
         self._belief: Belief | None = None
         self._onset_s = -np.inf
+        self._onsets = 0
 
-    def update(self, cues: Array, track: PoseTrack) -> bool:
+    def update(self, cues: Array, head_at: HeadAt) -> bool:
         """Take about 100 ms of cues."""
         time_s = float(cues["time_s"][-1])
-        self._follow(track.at(cues["time_s"][-1:])[0])
+        self._follow(head_at(cues["time_s"][-1:])[0])
         steady = cues["onset_weight"].sum() < _LEAST_WEIGHT
         if steady and time_s - self._onset_s < _STEADY_AFTER_S:
             return False
@@ -48,7 +49,7 @@ class EvidenceEstimator:
         rows = cues[cues[f"{kind}_weight"] > 0]
         if not len(rows):
             return False
-        poses = track.at(rows["time_s"] - steady * LAG_FRAMES * FRAME_S)
+        poses = head_at(rows["time_s"] - steady * LAG_FRAMES * FRAME_S)
         glimpse = View.empty(time_s, poses[0], self._filter.driven, steady)
         for pose, row in zip(poses, rows, strict=True):
             glimpse.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
@@ -76,16 +77,18 @@ class EvidenceEstimator:
 
     def _take(self, glimpse: View) -> bool:
         views, time_s = self._posterior.views, glimpse.time_s
-        telling = glimpse.steady or glimpse.weight >= _FIRST_WEIGHT
-        if not views and not telling:
+        telling = glimpse.steady or glimpse.weight >= TELLING_WEIGHT
+        clear = glimpse.steady or has_direction(glimpse.evidence, glimpse.weight)
+        if not views and not (telling and clear):
             return False
         if views and telling:
             agreement = self._agreement(glimpse)
-            if glimpse.steady and agreement < 1 and time_s - self._onset_s < _STEADY_ALONE_AFTER_S:
+            if glimpse.steady and agreement < 1 and self._steady_is_background(time_s):
                 return False
             self._doubt.note(glimpse, agreement)
         if telling and not glimpse.steady:
             self._onset_s = time_s
+            self._onsets += 1
 
         self._belief = None
         if not views or self._doubt.prevails(time_s):
@@ -96,12 +99,17 @@ class EvidenceEstimator:
             self._filter.refresh_newest_view()
         return True
 
+    def _steady_is_background(self, time_s: float) -> bool:
+        """An alarm has one onset, at its start. A source that has had many is not the hum."""
+        return self._onsets >= _MANY_ONSETS or time_s - self._onset_s < _STEADY_ALONE_AFTER_S
+
     def _start_over(self, glimpses: list[View]) -> None:
         self._posterior.forget(len(self._posterior.views))
         for glimpse in glimpses:
             self._file(glimpse)
             self._posterior.refresh_newest()
         self._filter.restart()
+        self._onsets = sum(not glimpse.steady for glimpse in glimpses)
         self._doubt.clear(glimpses[-1].time_s)
 
     def _agreement(self, glimpse: View) -> float:

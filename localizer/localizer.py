@@ -31,7 +31,7 @@ class State(IntEnum):
 
 @dataclass(frozen=True)
 class Report:
-    """The belief from all sound up to `time_s`, heard last at `pose`."""
+    """The belief from all sound up to `time_s`, when the base was at `pose`."""
 
     time_s: float
     pose: Array
@@ -46,16 +46,21 @@ class Localizer:
     def __init__(self, settings: LocalizerSettings, track: PoseTrack | None = None) -> None:
         self._settings = settings
         self.track = track or PoseTrack()
-        kind = EvidenceEstimator if settings.estimator == "evidence" else RegressionEstimator
-        motion = RandomWalk(settings.source_diffusion_m2_s)
-        self._estimator: Estimator = kind(
-            settings, motion, np.random.default_rng([settings.seed, 1])
-        )
         self._waiting = np.zeros(0, CUE_ROW)
         # The front end's lookahead holds one frame back. A short first step puts the rest in
         # phase with blocks of audio, so that none waits for the next block.
         self._frames = _FRAMES_PER_STEP - 1
         self.newest_cue_s = -np.inf
+        self.forget()
+
+    def forget(self) -> None:
+        """Clear the belief."""
+        settings = self._settings
+        kind = EvidenceEstimator if settings.estimator == "evidence" else RegressionEstimator
+        motion = RandomWalk(settings.source_diffusion_m2_s)
+        self._estimator: Estimator = kind(
+            settings, motion, np.random.default_rng([settings.seed, 1])
+        )
         self._told_s = -np.inf
         self._sound_s = -np.inf
         self._certainty = Certainty(settings.found_within_m)
@@ -84,7 +89,9 @@ class Localizer:
             return None
         self._waiting, self._frames = self._waiting[len(cues) :], _FRAMES_PER_STEP
         time_s = float(cues["time_s"][-1]) + FRAME_S / 2
-        if self._estimator.update(cues, self.track):
+        if self._estimator.update(
+            cues, lambda times_s: self._settings.head_poses(self.track.at(times_s))
+        ):
             self._told_s = time_s
         if cues["sound"].any():
             self._sound_s = time_s

@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from nav_msgs.msg import Odometry
 from sensor_msgs.msg import PointCloud2
+from std_srvs.srv import Trigger
 
+from audition_core.arrays import Array
 from audition_core.codec import decode_as, stamp_s
+from audition_core.link import PoseSettings
 from audition_core.mount import MountSettings
 from audition_core.pose_track import STARTED_OVER_S
-from audition_core.quaternions import planar_pose
-from audition_core.ros.frames import Frames
+from audition_core.ros.frames import FrameListener, Frames
 from audition_core.ros.messages import header, pose_message, status_message, table_message
 from audition_core.ros.node import SettingsNode
+from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.process import run_alone
 from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief, entropy, moments
@@ -32,7 +34,6 @@ class LocalizerNode(SettingsNode):
         super().__init__("localizer", **options)
         self._localizer = Localizer(self.settings(LocalizerSettings))
         self._ear_height_m = self.settings(MountSettings).ear_height_m
-        self._frame = ""
         self._state = State.SILENT
         self._latest: Report | None = None
         self._heard = False
@@ -40,31 +41,35 @@ class LocalizerNode(SettingsNode):
         self._estimate = self.publisher(PoseWithCovarianceStamped, "source/estimate")
         self._hypotheses = self.publisher(PointCloud2, "source/hypotheses")
         self._status = self.publisher(DiagnosticStatus, "source/status")
-        self._display = Display(self, self._ear_height_m)
+        self._display = Display(self, self.settings(MountSettings))
         self._frames = Frames(self)
         self.subscribe(PointCloud2, "ears/cues", self._on_cues)
-        self.subscribe(Odometry, "odom", self._on_odometry, sensor=True)
+        frames = FrameListener(self) if self.settings(PoseSettings).map_frame else None
+        self._poses = PoseInput(self, self._on_pose, self._start_over, frames)
+        self.create_service(Trigger, "reset", self._reset)
         self.every(1.0, self._diagnose)
 
     def _on_cues(self, message: PointCloud2) -> None:
         cues = decode_as(message, CUE_ROW)
-        self._start_over_if_before(stamp_s(message), self._localizer.newest_cue_s)
+        if stamp_s(message) < self._localizer.newest_cue_s - STARTED_OVER_S:
+            self._start_over()
         self._localizer.add_cues(cues)
         self._heard = True
         self._advance()
 
-    def _on_odometry(self, message: Odometry) -> None:
-        time_s, pose = stamp_s(message), planar_pose(message.pose.pose)
-        self._start_over_if_before(time_s, self._localizer.track.end_s)
-        self._frame = message.header.frame_id
+    def _on_pose(self, time_s: float, pose: Array) -> None:
         self._localizer.track.append(time_s, pose)
         self._advance()
 
-    def _start_over_if_before(self, time_s: float, newest_s: float) -> None:
-        if time_s < newest_s - STARTED_OVER_S:
-            self.get_logger().warning("time has jumped back; starting afresh")
-            self._localizer = Localizer(self.settings(LocalizerSettings))
-            self._display.clear()
+    def _start_over(self) -> None:
+        self.get_logger().warning("the pose or the time has jumped; starting afresh")
+        self._localizer = Localizer(self.settings(LocalizerSettings))
+        self._display.clear()
+
+    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._localizer.forget()
+        response.success, response.message = True, "the belief is cleared"
+        return response
 
     def _advance(self) -> None:
         while report := self._localizer.step():
@@ -74,9 +79,9 @@ class LocalizerNode(SettingsNode):
             if self._hypotheses.get_subscription_count():
                 self._publish_hypotheses(report)
             rows = particle_table(report, self._ear_height_m)
-            self._particles.publish(table_message(rows, report.time_s, self._frame))
+            self._particles.publish(table_message(rows, report.time_s, self._poses.frame))
             self._status.publish(status_message("source", True, *_described(report)))
-            self._display.show(report, self._frame)
+            self._display.show(report, self._poses.frame)
             if report.state is not self._state:
                 self._state = report.state
                 self._announce(report)
@@ -92,7 +97,7 @@ class LocalizerNode(SettingsNode):
         pose, height_m = np.append(belief.position_m, 0), self._ear_height_m + mean[2]
         covariance = np.zeros((6, 6))
         covariance[:2, :2], covariance[2, 2] = belief.covariance, spread[2, 2]
-        message = PoseWithCovarianceStamped(header=header(report.time_s, self._frame))
+        message = PoseWithCovarianceStamped(header=header(report.time_s, self._poses.frame))
         message.pose.pose, message.pose.covariance = (
             pose_message(pose, height_m),
             covariance.ravel(),
@@ -105,7 +110,7 @@ class LocalizerNode(SettingsNode):
         if report.belief:
             rows = hypotheses(report.belief.particles_m, report.belief.weights, report.pose[:2])
             rows["z"] += self._ear_height_m
-        self._hypotheses.publish(table_message(rows, report.time_s, self._frame))
+        self._hypotheses.publish(table_message(rows, report.time_s, self._poses.frame))
 
     def _diagnose(self) -> None:
         """Also says why there are no reports, which the reports cannot."""

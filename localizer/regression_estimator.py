@@ -6,8 +6,7 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.geometry import unit_vectors
-from audition_core.pose_track import PoseTrack
-from localizer.belief import Belief, moments
+from localizer.belief import Belief, HeadAt, moments
 from localizer.gmsppf import Gmsppf
 from localizer.mixture import Mixture
 from localizer.model_files import load_model
@@ -34,12 +33,12 @@ class RegressionEstimator:
         self._time_s = 0.0
         self._peak_db = -np.inf
 
-    def update(self, cues: Array, track: PoseTrack) -> bool:
+    def update(self, cues: Array, head_at: HeadAt) -> bool:
         """One filter step for each frame in which the source sounds."""
         frames = cues[self._near_peak(cues["level_db"]) & (cues["sound"] > 0)]
         observed = self._model.whitened(np.stack([frames[cue] for cue in CUES], axis=-1))
         times_s = frames["time_s"]
-        for time_s, pose, observation in zip(times_s, track.at(times_s), observed, strict=True):
+        for time_s, pose, observation in zip(times_s, head_at(times_s), observed, strict=True):
             if self._filter is None:
                 self._filter = Gmsppf(self._prior(pose), self._settings.particles, self._rng)
                 self._time_s = time_s

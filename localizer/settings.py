@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from audition_core.mount import MountSettings
 from audition_core.settings import Settings, setting
 
 
@@ -19,7 +20,7 @@ class MeasurementSettings(Settings):
 
 
 @dataclass(frozen=True)
-class LocalizerSettings(MeasurementSettings):
+class LocalizerSettings(MeasurementSettings, MountSettings):
     """The filter, and when it calls a source found."""
 
     particles: int = setting(1000, "Size of the filter.", "", (100, 20_000))

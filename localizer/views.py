@@ -10,13 +10,13 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.geometry import wrap
+from binaural_frontend.onsets import murk
 from binaural_frontend.steering import AZIMUTHS
 from localizer.bearing_likelihood import bearing_likelihood
 
 _RADIUS_M = 0.08
 _TURN_RAD = np.radians(12)
 _MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stands still can adapt.
-_CLEAN_SCORE = 1.3
 _MURK_SIGMA = 0.12
 _CLEAN_SIGMA_DEG = 0.6
 _SIGMA_DEG_PER_MURK = 2.0
@@ -68,8 +68,8 @@ class View:
 
     @property
     def murk(self) -> float:
-        """How poorly the best direction explains the bins: 0 for direct sound alone."""
-        return float(_CLEAN_SCORE - self.evidence.max() / self.weight)
+        """Rises with the reverberation, and so with the distance."""
+        return murk(self.evidence, self.weight)
 
     @property
     def murk_precision(self) -> float:
@@ -82,7 +82,7 @@ class View:
             # A steady sound arrives together with its echoes, and a tone's pattern is aliased.
             weight = min(self.weight, 20.0)
             return bearing_likelihood(self.evidence * weight / self.weight, weight, 8.0, 0.3)
-        murk = max(self.murk, 0.0)
-        sigma_deg = max(_CLEAN_SIGMA_DEG + _SIGMA_DEG_PER_MURK * murk, least_sigma_deg)
-        outliers = min(0.02 + 1.5 / self.weight + 0.4 * murk**2, 0.9)
+        muddied = max(self.murk, 0.0)
+        sigma_deg = max(_CLEAN_SIGMA_DEG + _SIGMA_DEG_PER_MURK * muddied, least_sigma_deg)
+        outliers = min(0.02 + 1.5 / self.weight + 0.4 * muddied**2, 0.9)
         return bearing_likelihood(self.evidence, self.weight, sigma_deg, outliers)

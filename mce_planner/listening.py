@@ -7,6 +7,7 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.geometry import to_local
+from audition_core.mount import MountSettings
 from localizer.bearing_likelihood import even_error_angle
 from localizer.model_files import load_model
 from localizer.regression import RegressionModel
@@ -53,6 +54,19 @@ class BearingListening:
         novelty = 1 - np.exp(-np.sum((steps / _NEW_POSE) ** 2, axis=-1, keepdims=True))
         precision = (np.sqrt(novelty) / sigma).astype(np.float32)
         return (even_error_angle(np.arctan2(left, off_axis)) * precision)[..., None]
+
+
+@dataclass(frozen=True)
+class Mounted:
+    """A model of the head, for poses of the base."""
+
+    listening: Listening
+    mount: MountSettings
+
+    def expect(self, start: Array, poses: Array, sources_m: Array) -> Array:
+        """What the head hears."""
+        heads = self.mount.head_poses
+        return self.listening.expect(heads(start), heads(poses), sources_m)
 
 
 def listening_for(settings: MeasurementSettings) -> Listening:

@@ -5,9 +5,10 @@ import numpy as np
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import azimuth_and_distance, to_world
+from audition_core.mount import MountSettings
 from localizer.belief import systematic_draw
 from localizer.localizer import State
-from mce_planner.listening import listening_for
+from mce_planner.listening import Mounted, listening_for
 from mce_planner.obstacles import Obstacles
 from mce_planner.one_step import OneStep
 from mce_planner.rollouts import Rollouts, travel_time_s
@@ -15,6 +16,7 @@ from mce_planner.settings import PlannerSettings
 from mce_planner.strategy import Goal, Plan, Situation, Strategy
 
 _SOURCES = 200
+_GIVE_UP_AFTER_S = 60.0  # Past its deadline: the goal cannot be reached.
 _FACING_RAD = 0.15
 _TURN_GAIN = 2.5  # rad/s for each radian.
 _LONGEST_TICK_S = 0.2
@@ -26,11 +28,13 @@ class Planner:
     until the source is found, turns to it and stands still. It stands still in silence too.
     """
 
-    def __init__(self, settings: PlannerSettings, drive: DriveSettings) -> None:
+    def __init__(
+        self, settings: PlannerSettings, drive: DriveSettings, mount: MountSettings
+    ) -> None:
         self.settings = settings
         self._drive = drive
         self._rng = np.random.default_rng([settings.seed, 2])
-        listening = listening_for(settings)
+        listening = Mounted(listening_for(settings), mount)
         self._strategy: Strategy = (
             Rollouts(settings, drive, listening, self._rng)
             if settings.strategy == "rollouts"
@@ -42,6 +46,7 @@ class Planner:
         self._points_m: Array = np.empty((0, 2))
         self._planned_s = self._commanded_s = -np.inf
         self._twist: Array = np.zeros(2)
+        self._fence: tuple[Array, float] | None = None
         self._facing = False
         self.arrived = False
         self.plan: Plan | None = None
@@ -50,6 +55,11 @@ class Planner:
         """Go to a place (2,) in the odometry frame."""
         self._new_goal_m = position_m
         self.arrived = False
+
+    def search(self, centre_m: Array, radius_m: float) -> None:
+        """Drop any goal, and search within a circle."""
+        self._new_goal_m = self._goal = self.plan = None
+        self._fence, self.arrived = (centre_m, radius_m), False
 
     def see(self, pose: Array, points_m: Array) -> None:
         """Take the points (n, 2) of a scan that was made from `pose`."""
@@ -64,9 +74,11 @@ class Planner:
     ) -> Array:
         """The twist (2,) to drive now, given the belief's particles (n, 3); n may be 0."""
         self._follow_goal(time_s, pose)
-        moving = not self.arrived if self._goal else state is State.SEARCHING
+        moving = state is State.SEARCHING
+        if self._goal:
+            moving = not self.arrived and time_s < self._goal.deadline_s + _GIVE_UP_AFTER_S
         radius_m = self._drive.footprint_radius_m + self.settings.clearance_m
-        obstacles = Obstacles(self._points_m, radius_m)
+        obstacles = Obstacles(self._points_m, radius_m, None if self._goal else self._fence)
         if not moving:
             self.plan = None
         elif self.plan is None or time_s - self._planned_s > self._strategy.period_s - 0.01:
@@ -80,7 +92,8 @@ class Planner:
             self._facing = False
         elif not self._facing:
             wanted = self._turn_to(pose, weights @ particles_m[:, :2])
-        twist = self._ramped(wanted, time_s)
+        elapsed_s = float(np.clip(time_s - self._commanded_s, 0, _LONGEST_TICK_S))
+        twist = self._drive.ramped(self._twist, wanted, elapsed_s)
         # The ramp bends a path away from its plan, so the clearance is checked again, at half.
         leeway_m = self.settings.clearance_m / 2
         if (
@@ -111,13 +124,3 @@ class Planner:
             return np.empty((0, 3), np.float32)
         chosen = self._rng.permutation(systematic_draw(weights, _SOURCES, self._rng))
         return particles_m[chosen].astype(np.float32)
-
-    def _ramped(self, wanted: Array, time_s: float) -> Array:
-        """Move towards `wanted` as fast as the wheels may."""
-        change = wanted - self._twist
-        wheel_m_s = abs(change[0]) + abs(change[1]) * self._drive.wheel_separation_m / 2
-        elapsed_s = np.clip(time_s - self._commanded_s, 0, _LONGEST_TICK_S)
-        allowed_m_s = self.settings.max_acceleration_m_s2 * elapsed_s
-        return (
-            wanted if wheel_m_s <= allowed_m_s else self._twist + change * allowed_m_s / wheel_m_s
-        )

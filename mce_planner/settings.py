@@ -31,7 +31,6 @@ class PlannerSettings(MeasurementSettings):
     goal_tolerance_m: float = setting(0.15, "A goal is reached within this.", "m", (0.05, 2))
     stand_off_m: float = setting(0.5, "Rollouts keep this far from the source.", "m", (0, 5))
     clearance_m: float = setting(0.1, "Gap to keep from what the lidar sees.", "m", (0.02, 1))
-    max_acceleration_m_s2: float = setting(1.0, "Limit for either wheel.", "m/s²", (0.1, 100))
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from active_localization.graph import ALL_SETTINGS, SIM_NODES
+from active_localization.graph import ALL_SETTINGS, NODES
 from active_localization.presets import PRESETS
+from active_localization.profiles import PROFILES
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 INTRODUCTION = """# Settings
@@ -15,6 +16,7 @@ A setting has one name everywhere. In rising order of precedence it comes from:
 | Source | Command line | Launch file |
 | --- | --- | --- |
 | A preset | `--preset paper` | `preset:=paper` |
+| A base's profile | `--profile turtlebot4` | `profile:=turtlebot4` |
 | A YAML file of `name: value` lines | `--config FILE` | `config:=FILE` |
 | One assignment | `--set t60_s=0.3`, or a flag such as `--t60` | `t60_s:=0.3` |
 
@@ -27,25 +29,32 @@ def page() -> str:
     """The whole page."""
     lines, seen = [INTRODUCTION], set()
     for kind in ALL_SETTINGS:
+        if seen >= set(kind.declarations()):
+            continue
         lines += [f"## {kind.__name__.removesuffix('Settings')}", ""]
         lines += ["| Name | Default | Allowed | Meaning | Nodes |", "| --- " * 5 + "|"]
         for name, declared in kind.declarations().items():
             if name in seen:
                 continue
             seen.add(name)
-            nodes = [n.name for n in SIM_NODES if any(name in s.declarations() for s in n.settings)]
+            nodes = [n.name for n in NODES if any(name in s.declarations() for s in n.settings)]
             default = str(declared.default).lower()
             cells = [
                 f"`{name}`",
                 f"`{default}`" if default else "",
                 f"{declared.allowed} {declared.unit}".strip(),
                 declared.help + " **Live.**" * declared.live,
-                ", ".join(nodes) or "all",
+                ", ".join(nodes) or "the graph",
             ]
             lines.append("| " + " | ".join(cells) + " |")
         lines.append("")
-    lines += ["## Presets", "", "| Name | Differs from the defaults in |", "| --- | --- |"]
-    for name, values in PRESETS.items():
+    lines += [
+        "## Presets and profiles",
+        "",
+        "| Name | Differs from the defaults in |",
+        "| --- | --- |",
+    ]
+    for name, values in (PRESETS | PROFILES).items():
         changes = ", ".join(f"`{key}: {value}`" for key, value in values.items())
         lines.append(f"| `{name}` | {changes or 'nothing'} |")
     return "\n".join(lines) + "\n"

@@ -1,6 +1,7 @@
 """The simulation as a node: `cmd_vel` in; clock, `ears/audio`, `odom`, `scan` and truth out."""
 
 import array
+import time
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ ODOMETRY_FRAME = "odom"
 BASE_FRAME = "base_footprint"
 HEAD_FRAME = "head"
 ROOM_FRAME = "room"
+_DISCOVERY_S = 5.0
 
 
 class BridgeNode(SettingsNode):
@@ -53,9 +55,13 @@ class BridgeNode(SettingsNode):
         self._frames = Frames(self)
         self._mount = Frames(self, static=True)
         self._mount.send(
-            header(0, BASE_FRAME), HEAD_FRAME, np.zeros(3), self._simulator.settings.ear_height_m
+            header(0, BASE_FRAME),
+            HEAD_FRAME,
+            self._simulator.settings.head_poses(np.zeros(3)),
+            self._simulator.settings.ear_height_m,
         )
         self.subscribe(TwistStamped, "cmd_vel", self._on_command)
+        self._started_s = time.monotonic()
         self.every(1.0, self._refuse_a_twin)
         if self.lockstep:
             self._tick()
@@ -70,7 +76,9 @@ class BridgeNode(SettingsNode):
             self._tick()
 
     def _refuse_a_twin(self) -> None:
-        if self.count_publishers(self._true_source.topic_name) > 1:
+        """One on another machine. It is the newcomer that gives way."""
+        newcomer = time.monotonic() - self._started_s < _DISCOVERY_S
+        if newcomer and self.count_publishers(self._true_source.topic_name) > 1:
             raise InputError(
                 f"another simulation runs in {self.get_namespace()}; choose another namespace"
             )

@@ -31,7 +31,6 @@ class Sensed:
     first_sample: int
     ears: Array
     odometry: Array
-    twist: Array
     ranges_m: Array
 
 
@@ -73,7 +72,9 @@ class Simulator:
 
     def step(self, command: Array) -> Sensed:
         """Drive the twist `command` for one tick."""
-        path = self.base.drive(command, np.linspace(0, TICK_S, POSES_PER_BLOCK))
+        path = self.settings.head_poses(
+            self.base.drive(command, np.linspace(0, TICK_S, POSES_PER_BLOCK))
+        )
         if self.settings.move_at_s and self.ticks == round(self.settings.move_at_s / TICK_S):
             self._others.append((self._renderer, partial(np.zeros, dtype=np.float32)))  # Dies away.
             self.source_m = self.placement.moved_source_m
@@ -88,7 +89,6 @@ class Simulator:
             first_sample=(self.ticks - 1) * BLOCK,
             ears=(_LEVEL_AT_1M * ears).astype(np.float32),
             odometry=self.base.odometry,
-            twist=self.base.odometry_twist,
             ranges_m=lidar.scan(self.base.pose, self._floor_m),
         )
 

@@ -8,11 +8,12 @@ from scipy import signal
 
 from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
-from audition_core.audio_files import AUDIO_SUFFIXES, read_audio
+from audition_core.audio_files import AUDIO_SUFFIXES, duration_s, read_audio
 from audition_core.errors import InputError
 from audition_core.head_files import BUNDLED_HEAD
 
 _FADE = 80
+_LONGEST_S = 4 * 3600  # All clips are kept in memory.
 
 
 @lru_cache(maxsize=4)
@@ -28,6 +29,10 @@ def load_sounds(name: str) -> tuple[Array, ...]:
         files = sorted(file for file in visible if file.suffix.lower() in AUDIO_SUFFIXES)
         if not files:
             raise InputError(f"{path}: holds no audio files ({', '.join(AUDIO_SUFFIXES)})")
+    if sum(map(duration_s, files)) > _LONGEST_S:
+        raise InputError(
+            f"{path}: holds more than {_LONGEST_S // 3600} hours of sound; choose less"
+        )
     clips = (_loudest_channel(read_audio(file)) for file in files)
     audible = tuple(_levelled(clip) for clip in clips if len(clip) > 2 * _FADE and clip.std() > 0)
     if not audible:
@@ -40,9 +45,9 @@ def _loudest_channel(audio: Array) -> Array:
     return audio[:, np.argmax(audio.std(axis=0))]
 
 
-def _buzzer(duration_s: float) -> Array:
+def _buzzer(length_s: float) -> Array:
     """A 950 Hz tone with the odd harmonics of a square wave."""
-    phase = 2 * np.pi * 950 * np.arange(int(duration_s * RATE_HZ)) / RATE_HZ
+    phase = 2 * np.pi * 950 * np.arange(int(length_s * RATE_HZ)) / RATE_HZ
     return np.sum([np.sin(order * phase) / order for order in (1, 3, 5, 7)], axis=0)
 
 

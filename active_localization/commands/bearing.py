@@ -20,14 +20,14 @@ def run(arguments: Namespace) -> int:
     for path in arguments.files:
         try:
             blocks = (block.samples for block in two_live_ears(ear_blocks(path), path))
-            azimuth = main_bearing(
+            azimuths = main_bearing(
                 blocks, replace(settings, high_hz=min(settings.high_hz, highest_hz(path)))
             )
         except InputError as error:
             complain(error)
             status = 2
             continue
-        if azimuth is None:
+        if not azimuths:
             reason = "no sound with a direction stands out from the noise"
             show(
                 arguments,
@@ -35,10 +35,13 @@ def run(arguments: Namespace) -> int:
                 f"{path}: {reason}",
             )
         else:
-            degrees = round(math.degrees(azimuth), 2) + 0.0
+            degrees, *others = (round(math.degrees(azimuth), 2) + 0.0 for azimuth in azimuths)
+            text = (
+                f"{path}: " + " or ".join(f"{angle:+.1f}" for angle in (degrees, *others)) + " deg"
+            )
             show(
                 arguments,
-                {"file": str(path), "azimuth_deg": degrees},
-                f"{path}: {degrees:+.1f} deg",
+                {"file": str(path), "azimuth_deg": degrees, "alternatives_deg": others},
+                text,
             )
     return status

@@ -20,7 +20,7 @@ def settings_from(arguments: Namespace) -> dict[str, Any]:
         given[name] = value
     flags = vars(arguments)
     given |= {name: flags[name] for name in DECLARATIONS if flags.get(name) is not None}
-    return configure(flags.get("preset", "default"), arguments.config, given)
+    return configure(flags.get("preset", "default"), arguments.config, given, flags.get("profile"))
 
 
 def show(arguments: Namespace, result: Mapping[str, object], text: str) -> None:

@@ -1,6 +1,7 @@
 """`evaluate`: the accuracy tables."""
 
 import os
+import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from active_localization.commands.console import show
 from active_localization.evaluation import measured, paper, standard, sweeps
 from active_localization.evaluation.case import T60S_S, Case, Data
 from active_localization.evaluation.cells import Runs
-from active_localization.evaluation.plots import PLOTS, draw_all
+from active_localization.evaluation.plots import draw_all
 from active_localization.evaluation.runner import run_cases
 from active_localization.evaluation.store import Store, write_csv
 from active_localization.evaluation.tables import all_tables
@@ -35,9 +36,13 @@ def run(arguments: Namespace) -> int:
     if arguments.jobs < 0:
         raise InputError("--jobs must not be negative")
     data, folder = Data(Path(root)), arguments.out
-    suites = [suite for suite in SUITES if suite in (arguments.suite or SUITES)]
-    cases = [case for suite in suites for case in _cases(suite, data, arguments)]
-    outputs = ["runs.csv", "tables.md", *(f"{table}.png" for table in PLOTS)]
+    suites = {
+        suite: _cases(suite, data, arguments)
+        for suite in SUITES
+        if suite in (arguments.suite or SUITES)
+    }
+    cases = [case for own in suites.values() for case in own]
+    outputs = [f"{suite}.{kind}" for suite in SUITES for kind in ("csv", "md", "png")]
     store = Store(
         folder,
         arguments.overwrite,
@@ -53,14 +58,27 @@ def run(arguments: Namespace) -> int:
     ):
         store.add(case, metrics)
 
+    tables = "".join(_report(suite, own, store, folder) for suite, own in suites.items())
+    show(arguments, {"runs": len(cases), "out": str(folder), "tables": tables}, tables)
+    return 0
+
+
+def _report(suite: str, cases: list[Case], store: Store, folder: Path) -> str:
+    """A suite's tables. Its files are written, unless they are from more runs than these."""
     runs = [store.runs[case.key] for case in cases]
-    tables = all_tables(Runs(runs))
-    write_csv(runs, folder / "runs.csv")
-    with atomic(folder / "tables.md") as scratch:
+    tables, names = all_tables(Runs(runs)), {case.table for case in cases}
+    has_more = sum(run["table"] in names for run in store.runs.values()) > len(runs)
+    if has_more and (folder / f"{suite}.md").exists():
+        print(
+            f"{folder} has other runs of {suite} too, so its files stay as they are",
+            file=sys.stderr,
+        )
+        return tables
+    write_csv(runs, folder / f"{suite}.csv")
+    with atomic(folder / f"{suite}.md") as scratch:
         scratch.write_text(tables, encoding="utf-8")
     draw_all(Runs(runs), folder)
-    show(arguments, {"runs": len(runs), "out": str(folder), "tables": tables}, tables)
-    return 0
+    return tables
 
 
 def _cases(suite: str, data: Data, arguments: Namespace) -> list[Case]:

@@ -22,9 +22,9 @@ def run(arguments: Namespace) -> int:
         arguments.goal = "{},{}".format(*arguments.goal_xy)
     values = settings_from(arguments)
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    namespace = arguments.namespace or claim_sim_namespace()
+    namespace = claim_sim_namespace(arguments.namespace or "")
     graph = sim_graph(values, namespace)
-    print(f"Simulating in the namespace /{namespace.strip('/')}", file=sys.stderr)
+    print(f"Simulating in the namespace /{namespace}", file=sys.stderr)
     total_s = RunSettings.pick(values).duration_s
     shape = "{percentage:3.0f}%|{bar:20}| {n:.1f}/{total:.0f} s" if total_s else "{n:.1f} s"
     interval_s = 0.2 if sys.stderr.isatty() else 5

@@ -13,7 +13,7 @@ from scipy import signal
 from active_localization.evaluation.case import HEADS, Case, Data, Metrics
 from active_localization.evaluation.gcc_phat import gcc_phat_lateral
 from active_localization.evaluation.trial import NEAR_M
-from active_localization.offline import locate
+from active_localization.offline import reports
 from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from audition_core.audio_files import read_audio
@@ -40,17 +40,10 @@ def cases(data: Data, first_seed: int, runs: int = 15) -> Iterator[Case]:
     """Every measured response with speech and with the event clips, and `runs` of the rest."""
     sounds = ("speech", data.path("events"))
     index = measured_responses(data)
-    for number in range(2 * len(index)):
-        file, room, azimuth, _ = index[number // 2]
-        arguments = {
-            "file": file,
-            "azimuth": azimuth,
-            "sounds": sounds[number % 2],
-            "seed": first_seed + number,
-        }
-        yield Case(
-            "bearing", ROOMS[room], "front", first_seed + number, measured_bearing, arguments
-        )
+    for seed in range(first_seed, first_seed + 2 * len(index)):
+        file, room, azimuth, _ = index[seed // 2 % len(index)]
+        arguments = {"file": file, "azimuth": azimuth, "sounds": sounds[seed % 2], "seed": seed}
+        yield Case("bearing", ROOMS[room], "front", seed, measured_bearing, arguments)
     for seed in range(first_seed, first_seed + 4 * runs):
         for head in HEADS:
             for side in ("front", "back"):
@@ -159,7 +152,7 @@ def _bearing(response: Array, azimuth: float, sounds: str, rng: np.random.Genera
     ears = _heard(response, Playlist(load_sounds(sounds), (0.3, 0.6), rng), rng)[
         : _LISTEN_S * RATE_HZ
     ]
-    found = main_bearing([ears], FrontendSettings()) or 0.0
+    found = (main_bearing([ears], FrontendSettings()) or [0.0])[0]
     lateral = lateral_angle(azimuth)
     metrics = {
         "lateral_deg": np.degrees(abs(lateral_angle(found) - lateral)),
@@ -181,9 +174,12 @@ def _stop_and_listen(
         [0, _LISTEN_S + 0.5]
     )
     track = PoseTrack.of(times_s.ravel(), np.repeat([pose for pose, _ in stops], 2, axis=0))
-    report = locate([AudioBlock(0.0, 0, ears)], track)
+    history = list(reports([AudioBlock(0.0, 0, ears)], track))
+    places_m = [each.belief.position_m if each.belief else stops[0][0][:2] for each in history]
+    report = history[-1]
     metrics: Metrics = {"deaf_m": np.linalg.norm(stops[0][0][:2] - source_m)}
-    if not (report and report.belief):
+    metrics["rmse_m"] = np.sqrt(np.mean(np.sum((np.array(places_m) - source_m) ** 2, axis=1)))
+    if not report.belief:
         return metrics | {"error_m": metrics["deaf_m"], "near": False, "covered": False}
     offset_m, covariance = report.belief.position_m - source_m, report.belief.covariance
     return metrics | {

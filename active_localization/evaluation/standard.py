@@ -40,8 +40,8 @@ def standard_scene(data: Data, seed: int, t60_s: float) -> dict[str, Any]:
 
 def cases(data: Data, first_seed: int, runs: int = 50) -> Iterator[Case]:
     """`runs` for each room and row. Every row meets the same scenes."""
-    for index in range(runs * len(T60S_S)):
-        seed, t60_s = first_seed + index, T60S_S[index % len(T60S_S)]
+    for seed in range(first_seed, first_seed + runs * len(T60S_S)):
+        t60_s = T60S_S[seed % len(T60S_S)]
         scene = standard_scene(data, seed, t60_s)
         for row, (drive, changes) in _ROWS.items():
             arguments = {"values": scene | changes, "drive": drive}

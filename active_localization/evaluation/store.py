@@ -9,7 +9,9 @@ from pathlib import Path
 
 from active_localization.evaluation.case import Case, Metrics
 from audition_core.errors import InputError
+from audition_core.head_files import BUNDLED_HEAD
 from audition_core.output_files import atomic, claim
+from localizer.model_files import BUNDLED_MODEL
 
 FORMAT_VERSION = 1
 _PACKAGES = ("audition_core", "binaural_frontend", "localizer", "mce_planner", "sim_bridge")
@@ -66,9 +68,11 @@ def write_csv(runs: list[Metrics], path: Path) -> None:
 
 
 def _fingerprint() -> str:
-    """Of the source, without its comments and layout."""
+    """Of the source, without its comments and layout, and of the bundled head and model."""
     digest = hashlib.sha256()
     for package in (*_PACKAGES, "active_localization"):
         for path in sorted(Path(str(files(package))).rglob("*.py")):
             digest.update(ast.dump(ast.parse(path.read_bytes())).encode())
+    for bundled in BUNDLED_HEAD, BUNDLED_MODEL:
+        digest.update(bundled.read_bytes())
     return digest.hexdigest()[:16]

@@ -198,6 +198,7 @@ def _sides(runs: Runs) -> str:
             "Back taken for front (%)",
             "Mean lateral error (deg)",
             "GCC-PHAT",
+            "Deaf: always ahead",
         ],
         (
             [
@@ -206,6 +207,7 @@ def _sides(runs: Runs) -> str:
                 *(side.percent("confused") for side in own.split("column").values()),
                 own.mean("lateral_deg"),
                 own.mean("gcc_phat_deg"),
+                own.mean("deaf_deg"),
             ]
             for name, own in (runs.split("row") | {"Pooled": runs}).items()
         ),
@@ -219,6 +221,7 @@ def _locate(runs: Runs) -> str:
             "",
             "Runs",
             "Final error (m)",
+            "RMSE from 0 s (m)",
             "Within 0.3 m (%)",
             "Ellipse holds the truth (%)",
             "Semi-major axis (m)",
@@ -229,6 +232,7 @@ def _locate(runs: Runs) -> str:
                 name,
                 str(len(own.runs)),
                 own.median("error_m", 3),
+                own.median("rmse_m"),
                 own.percent("near"),
                 own.percent("covered"),
                 own.median("semi_major_m"),

@@ -1,11 +1,16 @@
-"""TF, where tf2_ros is installed. No estimate depends on it."""
+"""TF, where tf2_ros is installed. No estimate depends on it unless `map_frame` is set."""
 
+from types import SimpleNamespace
+
+import numpy as np
 from geometry_msgs.msg import Quaternion, TransformStamped
 from rclpy.node import Node
+from rclpy.time import Time
 from std_msgs.msg import Header
 
 from audition_core.arrays import Array
-from audition_core.quaternions import quaternion
+from audition_core.errors import InputError
+from audition_core.quaternions import planar_pose, quaternion
 
 try:
     import tf2_ros
@@ -30,3 +35,28 @@ class Frames:
             shift.x, shift.y, shift.z = float(pose[0]), float(pose[1]), float(z)
             message.transform.rotation = Quaternion(**quaternion(pose[2]))
             self._broadcaster.sendTransform(message)
+
+
+class FrameListener:
+    """Looks transforms up. Without tf2_ros it knows only that a frame is itself."""
+
+    def __init__(self, node: Node) -> None:
+        self._buffer = tf2_ros.Buffer() if tf2_ros else None
+        self._listener = tf2_ros.TransformListener(self._buffer, node) if tf2_ros else None
+
+    def require(self, purpose: str) -> None:
+        """Fail if there is no TF."""
+        if self._buffer is None:
+            raise InputError(f"{purpose} needs tf2_ros, which comes with a ROS install")
+
+    def pose_of(self, frame: str, parent: str) -> Array | None:
+        """The newest pose of `frame` in `parent`, if it is known."""
+        if frame and frame == parent:
+            return np.zeros(3)
+        if self._buffer is None or not (frame and parent):
+            return None
+        try:
+            found = self._buffer.lookup_transform(parent, frame, Time()).transform
+        except tf2_ros.TransformException:
+            return None
+        return planar_pose(SimpleNamespace(position=found.translation, orientation=found.rotation))

@@ -11,6 +11,7 @@ from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from audition_core.clock_offset import ClockOffset
 from audition_core.codec import MalformedMessageError
 from audition_core.errors import InputError
 from audition_core.link import LinkSettings
@@ -31,6 +32,9 @@ class SettingsNode(Node):
         self._values: dict[str, object] = {}
         self._diagnostics: Publisher | None = None
         self.lockstep = self.settings(LinkSettings).lockstep
+        self._one_clock = (
+            self.settings(LinkSettings).simulated or self.get_parameter("use_sim_time").value
+        )
         self.add_on_set_parameters_callback(self._check_parameters)
 
     def settings(self, kind: type[S]) -> S:
@@ -65,6 +69,14 @@ class SettingsNode(Node):
                 self.get_logger().warning(f"{topic}: {error}", throttle_duration_sec=5.0)
 
         self.create_subscription(kind, topic, guarded, self._qos(sensor))
+
+    def now_s(self) -> float:
+        """The time of the ROS clock."""
+        return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def local_time_s(self, clock: ClockOffset, stamp_s: float) -> float:
+        """The time here of a stamp that has just arrived from a machine with `clock`."""
+        return stamp_s if self._one_clock else clock.align(stamp_s, self.now_s())
 
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """A timer on the steady clock, which runs whether or not simulated time does."""

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -30,7 +29,7 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32
 from visualization_msgs.msg import Marker, MarkerArray
 
-RVIZ = yaml.safe_load((Path(__file__).parents[2] / "config" / "sim.rviz").read_text())[
+RVIZ = yaml.safe_load((Path(__file__).parents[2] / "config" / "view.rviz").read_text())[
     "Visualization Manager"
 ]
 DISPLAY_TYPES = {
@@ -50,20 +49,7 @@ def start(request):
         def start_graph(namespace, **values):
             processes = {}
             for spec in sim_graph(values, namespace):
-                module = spec.kind.target.partition(":")[0]
-                parameters = [
-                    part
-                    for name, value in spec.parameters.items()
-                    for part in ("-p", f"{name}:={json.dumps(value)}")
-                ]
-                command = [
-                    sys.executable,
-                    "-c",
-                    f"from {module} import main; main()",
-                    *spec.remap_arguments(),
-                    *parameters,
-                ]
-                processes[spec.kind.name] = process = subprocess.Popen(command)
+                processes[spec.kind.name] = process = subprocess.Popen(spec.command())
                 stack.callback(process.wait)
                 stack.callback(process.kill)
             return processes
@@ -170,7 +156,7 @@ def test_rviz_gets_what_its_configuration_asks_for_and_sets_the_goal(ros, start)
 def test_lambda_is_live_and_the_base_stops_when_the_belief_does(ros, start):
     commands = ros.record(TwistStamped, "/live/cmd_vel")
     processes = start(
-        "live", seed=1, duration_s=0.0, strategy="one_step", goal="-2,0.5", goal_weight=1.0
+        "live", seed=1, duration_s=0.0, strategy="one_step", goal="-90,0", goal_weight=0.0
     )
     client = AsyncParameterClient(ros, "/live/mce_planner")
     ros.wait_for(lambda: client.services_are_ready() and commands)
@@ -182,7 +168,7 @@ def test_lambda_is_live_and_the_base_stops_when_the_belief_does(ros, start):
 
     assert not accepted("goal_weight", 1.5) and not accepted("stand_off_m", 1.0)
     assert accepted("goal_weight", 0)
-    count = len(commands)  # With nothing to travel for, it would never come to rest by itself.
+    count = len(commands)
     ros.wait_for(lambda: len(commands) > count + 10 and commands[-1].twist != TwistStamped().twist)
     processes["localizer"].kill()
     ros.wait_for(lambda: commands[-1].twist == TwistStamped().twist)

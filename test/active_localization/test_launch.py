@@ -1,6 +1,7 @@
 """The real `ros2 launch`, wherever it and the colcon-built package are installed."""
 
 import json
+import signal
 import subprocess
 
 import pytest
@@ -33,3 +34,18 @@ def test_its_arguments_are_documented():
 def test_a_bad_argument_is_explained():
     run = launch("rviz:=false", "t60_s:=7")
     assert run.returncode and "t60_s must be 0 to 1" in run.stdout + run.stderr
+
+
+def test_the_robot_starts_and_waits(ros):
+    from diagnostic_msgs.msg import DiagnosticStatus
+
+    statuses = ros.record(DiagnosticStatus, "/tb/guard/status")
+    command = ["ros2", "launch", "active_localization", "robot.launch.py", "profile:=turtlebot4"]
+    with subprocess.Popen(
+        [*command, "namespace:=tb", "device:=none such", "channels:=1,0"]
+    ) as process:
+        try:
+            ros.wait_for(lambda: statuses and len(ros.get_node_names()) > 5)
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert "waiting for `start`" in statuses[-1].values[0].value and process.returncode == 0

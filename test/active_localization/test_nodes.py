@@ -5,20 +5,29 @@ import pytest
 
 from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.codec import decode, stamp_s
+from binaural_frontend.frontend import CUE_ROW
 from localizer.localizer import State
 from localizer.particle_table import PARTICLE_ROW
 
 pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, TwistStamped
+from geometry_msgs.msg import (
+    PoseStamped,
+    PoseWithCovariance,
+    PoseWithCovarianceStamped,
+    TwistStamped,
+)
 from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import LaserScan, PointCloud2
+from std_srvs.srv import Trigger
 
-from audition_core.ros.messages import header, table_message
+from audition_core.ros.messages import header, pose_message, table_message
 from binaural_frontend.node import FrontendNode
 from localizer.node import LocalizerNode
 from mce_planner.node import PlannerNode
+
+SIMULATED = Parameter("simulated", value=True)
 
 
 def publishers(ros, **kinds):
@@ -31,8 +40,8 @@ def publishers(ros, **kinds):
 
 
 def test_broken_messages_and_a_looping_bag_do_no_harm(ros, anechoic, speech):
-    ros.spin_too(FrontendNode(namespace="t"))
-    ros.spin_too(LocalizerNode(namespace="t"))
+    ros.spin_too(FrontendNode(namespace="t", parameter_overrides=[SIMULATED]))
+    ros.spin_too(LocalizerNode(namespace="t", parameter_overrides=[SIMULATED]))
     estimates = ros.record(PoseWithCovarianceStamped, "/t/source/estimate")
     clouds = ros.record(PointCloud2, "/t/source/particles")
     heard = ros.record(PointCloud2, "/t/ears/cues")
@@ -61,8 +70,39 @@ def test_broken_messages_and_a_looping_bag_do_no_harm(ros, anechoic, speech):
         assert np.isfinite(decode(clouds[-1])["x"]).all()
 
 
+@pytest.mark.parametrize("cause", ["reset", "jump"])
+def test_reset_and_a_jump_of_the_odometry_clear_the_belief(ros, cause):
+    ros.spin_too(LocalizerNode(namespace="t", parameter_overrides=[SIMULATED]))
+    clouds = ros.record(PointCloud2, "/t/source/particles")
+    odometry, cues = publishers(ros, odom=Odometry, ears__cues=PointCloud2)
+    times_s = iter(np.arange(1, 1e4, 0.1))
+
+    def particles_after(weight, x_m=0.0):
+        for _ in range(10):
+            rows, count = np.zeros(4, CUE_ROW), len(clouds)
+            rows["time_s"] = next(times_s) + np.arange(4) / 40
+            rows["onset_weight"], rows["onset_evidence"][:, 20] = weight, 1.3 * weight
+            for time_s in rows["time_s"][0] - 0.01, rows["time_s"][-1] + 0.01:
+                odometry.publish(
+                    Odometry(
+                        header=header(time_s, "odom"),
+                        pose=PoseWithCovariance(pose=pose_message(np.array([x_m, 0, 0]))),
+                    )
+                )
+            cues.publish(table_message(rows, rows["time_s"][0], "head"))
+        ros.wait_for(lambda: len(clouds) > count and stamp_s(clouds[-1]) > rows["time_s"][0] - 0.1)
+        return clouds[-1].width
+
+    assert particles_after(20) == particles_after(0) == 1000
+    if cause == "reset":
+        client = ros.create_client(Trigger, "/t/reset")
+        ros.wait_for(client.service_is_ready)
+        ros.wait_for(client.call_async(Trigger.Request()).done)
+    assert particles_after(0, x_m=3.0 * (cause == "jump")) == 0
+
+
 def test_the_localizer_says_why_it_has_nothing(ros):
-    ros.spin_too(LocalizerNode(namespace="t"))
+    ros.spin_too(LocalizerNode(namespace="t", parameter_overrides=[SIMULATED]))
     statuses = ros.record(DiagnosticStatus, "/t/source/status")
     ros.wait_for(lambda: statuses)
     assert (statuses[0].message, statuses[0].values[0].value) == ("silent", "no cues on ears/cues")
@@ -71,9 +111,11 @@ def test_the_localizer_says_why_it_has_nothing(ros):
 @pytest.fixture
 def planner(ros):
     """The planner node, and `tick(state)`, which feeds it once and gives its command."""
-    node = PlannerNode(namespace="t", parameter_overrides=[Parameter("strategy", value="one_step")])
+    node = PlannerNode(
+        namespace="t", parameter_overrides=[SIMULATED, Parameter("strategy", value="one_step")]
+    )
     ros.spin_too(node)
-    commands = ros.record(TwistStamped, "/t/cmd_vel")
+    commands = ros.record(TwistStamped, "/t/planner/cmd_vel")
     particles, odometry, scan = publishers(
         ros, source__particles=PointCloud2, odom=Odometry, scan=LaserScan
     )
@@ -85,7 +127,7 @@ def planner(ros):
     def tick(state):
         time_s, rows["state"] = next(times_s), state
         odometry.publish(Odometry(header=header(time_s, "odom")))
-        scan.publish(LaserScan(header=header(time_s, "base")))
+        scan.publish(LaserScan(header=header(time_s, "base"), ranges=[float("inf")]))
         count = len(commands)
         particles.publish(table_message(rows, time_s, "odom"))
         ros.wait_for(lambda: len(commands) > count)
@@ -122,6 +164,8 @@ def test_lambda_takes_effect_at_once(ros, planner):
 def test_the_last_command_is_zero(ros, planner):
     node, tick, commands = planner
     ros.wait_for(lambda: tick(State.SEARCHING) != TwistStamped().twist)
+    for timer in node.timers:  # Or the watchdog would send the zero.
+        timer.cancel()
     node.close()
     count = len(commands)
     ros.wait_for(lambda: len(commands) > count)

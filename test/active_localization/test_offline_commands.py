@@ -55,6 +55,7 @@ def test_bearing_reads_common_formats(cli, tmp_path, anechoic, speech, name, rat
     assert json.loads(out) == {
         "file": str(tmp_path / name),
         "azimuth_deg": pytest.approx(-35, abs=2),
+        "alternatives_deg": [],
     }
 
 
@@ -138,7 +139,12 @@ def test_locate_with_the_papers_preset_repeats_its_live_estimate(cli, tmp_path):
 
 def test_locate_says_what_is_missing(cli, tmp_path, drive):
     (tmp_path / "late.csv").write_text("time,x,y,yaw\n1000,0,0,0\n1001,0,0,0\n")
+    (tmp_path / "ms.csv").write_text("time,x,y,yaw\n0,0,0,0\n11000,1,0,0\n22000,2,0,0\n")
+    usual = (drive[0] / "ears.wav", "--poses", drive[0] / "poses.csv")
     for arguments, cause in [
+        ((drive[0] / "ears.wav", "--poses", tmp_path / "ms.csv"), "give seconds"),
+        ((*usual, "--model", "m.json"), "add the preset paper"),
+        ((*usual, "--preset", "paper", "--head", "sphere:0.18"), "make one with `train`"),
         ((drive[0] / "ears.wav", "--poses", tmp_path / "late.csv"), "do not overlap"),
         ((drive[0] / "ears.wav",), "needs --poses"),
         ((tmp_path,), "not a readable bag"),

@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import signal
 
-from audition_core.audio_files import resample_blocks
 from audition_core.errors import InputError
 from audition_core.output_files import atomic, claim
+from audition_core.resampling import Resampler
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 22_050, 44_100, 48_000, 96_000])
@@ -13,7 +13,8 @@ def test_resampling_in_blocks_equals_resampling_at_once(rate_hz):
     rng = np.random.default_rng(rate_hz)
     samples = rng.standard_normal((rate_hz + 17, 2))
     blocks = np.split(samples, np.sort(rng.integers(len(samples), size=12)))
-    streamed = np.vstack(list(resample_blocks(blocks, rate_hz)))
+    resampler = Resampler(rate_hz, 2)
+    streamed = np.vstack([*map(resampler.push, blocks), resampler.finish()])
     assert_allclose(streamed, signal.resample_poly(samples, 16_000, rate_hz), atol=1e-9)
 
 

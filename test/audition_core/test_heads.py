@@ -88,7 +88,9 @@ def test_a_head_from_a_later_version_says_so(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.sofa", "a.mat", "a.npz", "a.txt"])
-@pytest.mark.parametrize("content", [b"", b"not a head" * 40])
+@pytest.mark.parametrize(
+    "content", [b"", b"404: Not Found. That is all we know.", b"not a head" * 40]
+)
 def test_an_unusable_head_is_named(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=name):
@@ -97,3 +99,22 @@ def test_an_unusable_head_is_named(tmp_path, name, content):
 
 def test_the_bundled_data_is_under_a_megabyte():
     assert sum(path.stat().st_size for path in BUNDLED_HEAD.parent.rglob("*.*")) < 1e6
+
+
+def test_a_bare_pair_has_the_delay_of_its_spacing():
+    itd_us, ild_db = itd_and_ild(load_head("pair:0.15"), 40)
+    assert itd_us == pytest.approx(0.15 * np.sin(np.radians(40)) / 343 * 1e6, abs=6)
+    assert abs(ild_db) < 0.1
+
+
+def test_a_sphere_is_much_like_kemar():
+    for azimuth_deg in 25, -60:
+        sphere, kemar = (itd_and_ild(load_head(name), azimuth_deg) for name in ("Sphere:0.175", ""))
+        assert sphere[0] == pytest.approx(kemar[0], rel=0.15)
+        assert 0.3 < sphere[1] / kemar[1] < 1.2
+
+
+@pytest.mark.parametrize("name", ["pair:15", "sphere:", "pair:nan"])
+def test_a_spacing_must_be_in_metres(name):
+    with pytest.raises(InputError, match="spacing"):
+        load_head(name)

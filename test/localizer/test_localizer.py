@@ -124,3 +124,22 @@ def test_cues_wait_for_their_poses_and_broken_ones_are_dropped():
     assert np.isfinite(localizer.step().belief.covariance).all()
     assert localizer.step(flush=True).time_s == pytest.approx(0.1)
     assert localizer.step(flush=True) is None
+
+
+def test_a_fan_does_not_replace_a_source_that_has_fallen_silent():
+    listener, talker = Listener(), (0.3, 1.0, 0)
+    listener.drive((0.25, 0.25), 22, talker)
+    onsets = listener.cues
+
+    def steady(source, poses):
+        rows = onsets(source, poses)
+        rows["steady_evidence"], rows["steady_weight"] = (
+            rows["onset_evidence"],
+            rows["onset_weight"],
+        )
+        rows["onset_evidence"] = rows["onset_weight"] = 0
+        return rows
+
+    listener.cues = steady
+    assert listener.drive((0, 0), 40, (1, -3, 0)).state is State.FOUND
+    assert np.linalg.norm(listener.error(talker)) < 0.1

@@ -5,8 +5,9 @@ import pytest
 
 from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import azimuth_and_distance
+from audition_core.mount import MountSettings
+from audition_core.scans import scan_points
 from localizer.localizer import State
-from mce_planner.obstacles import scan_points
 from mce_planner.planner import Planner
 from mce_planner.rollouts import travel_time_s
 from mce_planner.settings import PlannerSettings
@@ -39,7 +40,7 @@ def drive(planner, particles, duration_s, state=State.SEARCHING, start=(0, 0, 0)
 
 
 def planner(**settings):
-    return Planner(PlannerSettings(**settings), DRIVE)
+    return Planner(PlannerSettings(**settings), DRIVE, MountSettings())
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -106,3 +107,20 @@ def test_lambda_trades_travel_against_listening_and_may_change_on_the_way(settin
     robot.settings = replace(robot.settings, goal_weight=1)
     travelling = drive(robot, blob(1.5, 1, 0.5), 8)[0][-1]
     assert travelling[0] < -1.3 < -0.6 < listening[0]
+
+
+def test_a_search_stays_within_its_radius():
+    robot = planner()
+    robot.search(np.zeros(2), 1.0)
+    assert 0.7 < np.linalg.norm(drive(robot, blob(5, 0, 0.5), 20)[0][:, :2], axis=1).max() < 1.05
+
+
+def test_it_gives_up_on_a_goal_that_it_cannot_reach():
+    _, twists = drive(
+        planner(strategy="one_step", goal="4,1.5"),
+        blob(1, 1, 0.5),
+        80,
+        start=(1.5, 1.5, 0),
+        floor=(3, 3),
+    )
+    assert twists[700:720].any() and not twists[-20:].any()

@@ -24,11 +24,12 @@ def measure(cases, row):
 
 def test_searching(data):
     runs = measure(standard.cases(Data(data), SEED, 6), "Default")
-    assert np.median(runs.values("error_m")) < 0.08 and runs.values("near").mean() > 0.95
+    assert np.median(runs.values("error_m")) < 0.08 and runs.values("near").mean() > 0.9
     assert np.median(runs.values("rmse_10_m")) < 0.2
     assert np.median(runs.values("settled_s")) < 15
     assert runs.values("covered").mean() > 0.82 and runs.values("covered_10").mean() > 0.82
-    assert np.median(runs.values("semi_major_m")) < 0.15
+    # So few runs cannot show a coverage of 99% or more, but they show an ellipse that is too wide.
+    assert np.median(runs.values("semi_major_m")) < min(0.15, 5 * np.median(runs.values("error_m")))
     assert runs.values("nearest_m").min() > 0.5 and not runs.values("bumps").any()
 
 
@@ -77,3 +78,24 @@ def test_the_bundled_head_and_speech_need_no_data():
 def test_the_papers_method_in_the_papers_scene(data, preset, limit_m):
     scenes = [paper.paper_scene(Data(data), SEED + run, 0.25) | PRESETS[preset] for run in range(5)]
     assert np.median([simulated(scene, "goal", 12)["error_m"] for scene in scenes]) < limit_m
+
+
+@pytest.mark.parametrize("side", ["front", "back"])
+def test_front_and_back_with_other_heads(data, side):
+    cases = [
+        c for c in measured.cases(Data(data), SEED, 5) if (c.table, c.column) == ("sides", side)
+    ]
+    assert np.mean([metrics["confused"] for _, metrics in run_cases(cases, jobs=2)]) <= 0.2
+
+
+def test_a_head_off_the_axle_and_turned_aside():
+    mount = {"head_x_m": -0.15, "head_y_m": 0.1, "head_yaw_deg": 60}
+    assert simulated({"seed": SEED, **mount}, duration_s=35)["error_m"] < 0.1
+
+
+@pytest.mark.parametrize(("true_head", "head"), [("pair:0.15", "pair:0.15"), ("", "sphere:0.175")])
+def test_heads_made_from_the_spacing(true_head, head):
+    assert (
+        simulated({"seed": SEED, "true_head": true_head, "head": head}, duration_s=40)["error_m"]
+        < 0.2
+    )

@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from active_localization.evaluation import paper, standard
+from active_localization.evaluation import measured, paper, standard
 from active_localization.evaluation.case import Case, Data
 from active_localization.evaluation.cells import Runs
 from active_localization.evaluation.gcc_phat import gcc_phat_lateral
@@ -90,8 +90,8 @@ def test_the_command_writes_its_files_and_resumes(data, tmp_path, cli, monkeypat
     arguments = ("evaluate", "--suite", "sweeps", "--runs", 1, "--data", data, "--out", tmp_path)
     status, out, _ = cli(*arguments, "--jobs", 2)
     assert status == 0 and "| Two talkers | 1 |" in out
-    assert out.strip() == (tmp_path / "tables.md").read_text(encoding="utf-8").strip()
-    with (tmp_path / "runs.csv").open(encoding="utf-8-sig") as file:
+    assert out.strip() == (tmp_path / "sweeps.md").read_text(encoding="utf-8").strip()
+    with (tmp_path / "sweeps.csv").open(encoding="utf-8-sig") as file:
         assert all(float(row["rmse_m"]) > 0 for row in csv.DictReader(file))
     monkeypatch.delattr("active_localization.evaluation.trial.ClosedLoop")
     assert cli(*arguments, "--jobs", 1)[:2] == (0, out)
@@ -100,3 +100,12 @@ def test_the_command_writes_its_files_and_resumes(data, tmp_path, cli, monkeypat
 def test_missing_data_is_named(cli, tmp_path):
     status, _, err = cli("evaluate", "--data", tmp_path, "--out", tmp_path / "out")
     assert status == 2 and "has no heads/cipic/subject_021.mat" in err
+
+
+def test_a_key_means_the_same_run_whatever_the_first_seed(data):
+    for suite in standard, measured:
+        first, second = (
+            {case.key: case for case in suite.cases(Data(data), seed, 5)} for seed in (0, 3)
+        )
+        shared = first.keys() & second.keys()
+        assert shared and all(first[key] == second[key] for key in shared)

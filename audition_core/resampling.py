@@ -1,0 +1,50 @@
+"""From any rate to 16 kHz, with no delay."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy import signal
+
+from audition_core.acoustics import RATE_HZ
+from audition_core.arrays import Array
+
+
+def resample(samples: Array, rate_hz: int, axis: int = 0) -> Array:
+    """A whole signal at 16 kHz."""
+    if rate_hz == RATE_HZ:
+        return samples
+    low_pass = _low_pass(rate_hz).astype(samples.dtype)
+    return signal.resample_poly(samples, RATE_HZ, rate_hz, axis=axis, window=low_pass)
+
+
+@lru_cache(maxsize=8)
+def _low_pass(rate_hz: int) -> Array:
+    """SciPy's own design, which takes longer to make than to use."""
+    factor = max(rate_hz, RATE_HZ) // math.gcd(rate_hz, RATE_HZ)
+    return signal.firwin(20 * factor + 1, 1 / factor, window=("kaiser", 5.0))
+
+
+class Resampler:
+    """The same as `resample`, on a stream of blocks (samples, channels)."""
+
+    def __init__(self, rate_hz: int, channels: int) -> None:
+        self._rate_hz = rate_hz
+        # Cut only where the two sample grids meet, with a margin longer than the filter.
+        self._period = rate_hz // math.gcd(rate_hz, RATE_HZ)
+        self._margin = self._period * math.ceil(rate_hz / 200 / self._period)
+        self._skip = self._margin * RATE_HZ // rate_hz
+        self._held: Array = np.zeros((self._margin, channels), np.float32)
+
+    def push(self, block: Array) -> Array:
+        """The samples that `block` completes."""
+        held = np.vstack([self._held, block])
+        ready = max((len(held) - 2 * self._margin) // self._period * self._period, 0)
+        self._held = held[ready:]
+        if not ready:
+            return held[:0]
+        return resample(held[: ready + 2 * self._margin], self._rate_hz)[self._skip : -self._skip]
+
+    def finish(self) -> Array:
+        """The rest, at the stream's end."""
+        return resample(self._held, self._rate_hz)[self._skip :]

@@ -1,0 +1,23 @@
+"""What can be chosen about the guard."""
+
+from dataclasses import dataclass
+
+from audition_core.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class GuardSettings(Settings):
+    """The link to a real base, and how far it may roam."""
+
+    cmd_vel_type: str = setting(
+        "twist_stamped", "The type of `cmd_vel` to start with.", choices=("twist", "twist_stamped")
+    )
+    follow_subscribers: bool = setting(
+        True, "While idle, change to the type that the base listens for."
+    )
+    search_radius_m: float = setting(
+        5.0, "A search stays this near to where it began.", "m", (0.5, 100)
+    )
+    stale_after_s: float = setting(
+        0.4, "An input that is silent for this long stops the base.", "s", (0.1, 5)
+    )

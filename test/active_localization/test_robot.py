@@ -1,0 +1,303 @@
+"""`robot` and its graph, driving a test base over DDS.
+
+These show that the base is stopped. How soon is shown on simulated time, in the guard's own tests.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from active_localization.configuration import configure
+from active_localization.graph import robot_graph
+from audition_core.codec import stamp_s
+from audition_core.drive import DriveSettings, advance
+
+pytest.importorskip("rclpy")
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
+from nav_msgs.msg import Odometry
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
+
+from audition_core.ros.messages import header, pose_message
+
+PATIENT = {"stale_after_s": 2.0}  # A busy machine must not pass for a stale sensor.
+NAMES = (f"tb{number}" for number in count())
+
+
+class Robot:
+    """A base that keeps its last command, with best-effort sensors, and the graph on it."""
+
+    def __init__(self, ros, stack, wav, profile="turtlebot3_waffle", kind=TwistStamped):
+        self.ros, self._stack, self._wav, self.profile, self.namespace = (
+            ros,
+            stack,
+            wav,
+            profile,
+            next(NAMES),
+        )
+        self.values = configure("default", None, {"wav": str(wav), **PATIENT}, profile)
+        self.pose, self.twist, self.commands = np.zeros(3), np.zeros(2), []
+        self.clock_offset_s, self.silent, self._moved_s = 0.0, set(), time.monotonic()
+        self.cmd_vel = self.topic(self.values.get("cmd_vel_topic", "cmd_vel"))
+        ros.create_subscription(kind, self.cmd_vel, self._on_command, 10)
+        self._odometry = ros.create_publisher(
+            Odometry, self.topic(self.values.get("odom_topic", "odom")), qos_profile_sensor_data
+        )
+        self._scan = ros.create_publisher(LaserScan, self.topic("scan"), qos_profile_sensor_data)
+        ros.create_timer(0.04, self._tick)
+        self._statuses = ros.record(DiagnosticStatus, self.topic("guard/status"))
+        self.sources = ros.record(DiagnosticStatus, self.topic("source/status"))
+
+    def topic(self, name):
+        return f"/{self.namespace}/{name}"
+
+    def _on_command(self, message):
+        twist = getattr(message, "twist", message)
+        self.twist = np.array([twist.linear.x, twist.angular.z])
+        age_s = time.time() + self.clock_offset_s - stamp_s(message) if twist is not message else 0
+        self.commands.append([*self.twist, age_s])
+
+    def _tick(self):
+        elapsed_s, self._moved_s = time.monotonic() - self._moved_s, time.monotonic()
+        self.pose = advance(self.pose, self.twist, elapsed_s)
+        now_s = time.time() + self.clock_offset_s
+        odometry = Odometry(header=header(now_s, "odom"), child_frame_id="base_link")
+        odometry.pose.pose = pose_message(self.pose * (np.nan if "odometry" in self.silent else 1))
+        self._odometry.publish(odometry)
+        if "scan" not in self.silent:
+            self._scan.publish(
+                LaserScan(header=header(now_s, "lidar"), angle_increment=0.1, ranges=[3.0] * 63)
+            )
+
+    def _run(self, command):
+        process = subprocess.Popen(command, start_new_session=True)
+        self._stack.callback(process.wait)
+        self._stack.callback(_kill_group, process.pid)
+        return process
+
+    def command_line(self, *arguments):
+        settings = [f"--set={name}={value}" for name, value in PATIENT.items()]
+        command = [sys.executable, "-m", "active_localization", "robot", "--profile", self.profile]
+        return self._run(
+            [
+                *command,
+                "--wav",
+                str(self._wav),
+                "--namespace",
+                self.namespace,
+                *settings,
+                *arguments,
+            ]
+        )
+
+    def processes(self):
+        return {
+            spec.kind.name: self._run(spec.command())
+            for spec in robot_graph(self.values, self.namespace)
+        }
+
+    def call(self, service):
+        client = self.ros.create_client(Trigger, self.topic(service))
+        self.ros.wait_for(client.service_is_ready)
+        future = client.call_async(Trigger.Request())
+        self.ros.wait_for(future.done)
+        self.ros.destroy_client(client)
+        return future.result()
+
+    def wait_until_ready(self):
+        self.ros.wait_for(
+            lambda: self._statuses and self.sources and self.sources[-1].message == "searching"
+        )
+
+    def drive(self):
+        self.wait_until_ready()
+        self.ros.wait_for(lambda: self.call("start").success)
+        self.ros.wait_for(self.twist_is_on)
+
+    def twist_is_on(self):
+        return self.twist.any()
+
+    def wait_until_stopped(self, because):
+        self.ros.wait_for(
+            lambda: because in self._statuses[-1].values[0].value and not self.twist.any()
+        )
+
+    def pass_time(self, reports=10):
+        count = len(self.sources)
+        self.ros.wait_for(lambda: len(self.sources) > count + reports)
+
+
+def _kill_group(leader):
+    with suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+@pytest.fixture
+def robot(ros, tmp_path, anechoic, speech):
+    soundfile.write(tmp_path / "ears.wav", anechoic(speech, 35), 16_000)
+    with ExitStack() as stack:
+        yield lambda *arguments: Robot(ros, stack, tmp_path / "ears.wav", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("profile", "kind", "offset_s"),
+    [
+        ("turtlebot3_burger", Twist, 0),  # As on Humble: the graph must change its type.
+        ("turtlebot3_waffle", TwistStamped, -2),
+        ("turtlebot4", TwistStamped, -90 * 86_400),
+        ("diff_drive_controller", TwistStamped, 90 * 86_400),
+    ],
+)
+def test_each_base_waits_for_start_and_is_driven_within_its_limits(robot, profile, kind, offset_s):
+    base = robot(profile, kind)
+    base.clock_offset_s = offset_s
+    process = base.command_line()
+    base.wait_until_ready()
+    base.pass_time()
+    assert not base.commands
+    base.drive()
+    base.ros.wait_for(lambda: np.hypot(*base.pose[:2]) > 0.2)
+    speed, turn, age_s = np.array(base.commands).T
+    drive = DriveSettings.pick(base.values)
+    assert speed.min() >= 0 and abs(turn).max() <= drive.max_turn_rad_s + 1e-6
+    assert (speed + abs(turn) * drive.wheel_separation_m / 2).max() <= drive.max_speed_m_s + 1e-6
+    assert abs(np.median(age_s)) < 0.5
+
+    os.killpg(process.pid, signal.SIGINT)  # As Ctrl-C does.
+    base.ros.wait_for(lambda: process.poll() is not None and not base.twist.any())
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("victim", "number"),
+    [
+        ("main", signal.SIGKILL),
+        ("guard", signal.SIGKILL),
+        ("main", signal.SIGTERM),
+        ("main", signal.SIGHUP),
+    ],
+)
+def test_the_base_is_stopped_however_the_command_ends(robot, victim, number):
+    base = robot()
+    process = base.command_line()
+    base.drive()
+    (guard,) = map(
+        int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    )
+    os.kill(guard if victim == "guard" else process.pid, number)
+
+    def guard_is_gone():
+        with suppress(OSError):
+            return Path(f"/proc/{guard}/stat").read_text().rpartition(") ")[2].startswith("Z")
+        return True
+
+    base.ros.wait_for(
+        lambda: process.poll() is not None and guard_is_gone() and not base.twist.any()
+    )
+    assert (process.returncode == 0) == (number != signal.SIGKILL)
+
+
+@pytest.mark.parametrize(
+    "victim", ["ear_capture", "binaural_frontend", "localizer", "mce_planner", "guard"]
+)
+def test_the_base_is_stopped_when_any_one_process_is_killed(robot, victim):
+    base = robot()
+    processes = base.processes()
+    base.drive()
+    processes[victim].kill()
+    if victim == "guard":
+        base.ros.wait_for(lambda: not base.twist.any())
+    else:
+        base.wait_until_stopped("no usable")
+
+
+def test_orders_faults_and_other_drivers(robot):
+    base = robot()
+    ros = base.ros
+    hazard = ros.create_publisher(Bool, base.topic("hazard"), 1)
+    goals = ros.create_publisher(PoseStamped, base.topic("goal_pose"), 1)
+    teleop = ros.create_publisher(TwistStamped, base.cmd_vel, 1)
+    base.command_line()
+    base.wait_until_ready()
+    ros.wait_for(lambda: goals.get_subscription_count() and hazard.get_subscription_count())
+
+    goal = PoseStamped(header=header(0, "map"), pose=pose_message(np.array([2.0, 0, 0])))
+    goals.publish(goal)
+    base.pass_time()
+    assert not base.commands
+    goal.header.frame_id = "odom"
+    ros.wait_for(lambda: goals.publish(goal) or base.pass_time(5) or base.twist.any())
+
+    base.call("stop")
+    base.wait_until_stopped("stopped")
+    goals.publish(goal)
+    base.pass_time()
+    assert not base.twist.any()
+
+    for sensor in "scan", "odometry":
+        base.drive()
+        base.silent = {sensor}
+        base.wait_until_stopped(f"no usable {sensor}")
+        base.silent = set()
+    base.drive()
+    hazard.publish(Bool(data=True))
+    base.wait_until_stopped("a hazard")
+    base.drive()
+    teleop.publish(TwistStamped())
+    base.wait_until_stopped("another node")
+    base.drive()
+    base.pose = base.pose + np.array([5, 0, 0])
+    base.wait_until_stopped("odometry jumped")
+
+
+def test_a_step_of_the_bases_clock_changes_nothing(robot):
+    base = robot()
+    base.command_line()
+    for offset_s in 0, 3600, -3600:
+        base.clock_offset_s, count = offset_s, len(base.sources)
+        if not offset_s:
+            base.drive()
+            continue
+        base.pass_time(20)
+        base.ros.wait_for(lambda: base.twist.any() and abs(base.commands[-1][2]) < 0.5)
+        assert not any("no sound" in status.values[0].value for status in base.sources[count:])
+
+
+def test_a_conflict_of_types_is_named(robot):
+    base = robot()
+    code = (
+        "import rclpy; from geometry_msgs.msg import Twist; rclpy.init();"
+        "node = rclpy.create_node('old_base');"
+        f"node.create_subscription(Twist, '{base.cmd_vel}', print, 1); rclpy.spin(node)"
+    )
+    base._run([sys.executable, "-c", code])
+    base.command_line()
+    base.wait_until_ready()
+    base.ros.wait_for(
+        lambda: (
+            "two types: old_base for twist and observer for twist_stamped"
+            in base.call("start").message
+        )
+    )
+
+
+def test_listening_only(robot):
+    base = robot()
+    estimates = base.ros.record(PoseWithCovarianceStamped, base.topic("source/estimate"))
+    base.command_line("--listen-only")
+    base.ros.wait_for(lambda: len(estimates) > 20)
+    place = estimates[-1].pose.pose.position
+    assert np.degrees(np.arctan2(place.y, abs(place.x))) == pytest.approx(35, abs=8)
+    assert base.ros.count_publishers(base.cmd_vel) == 0
