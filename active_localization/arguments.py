@@ -7,7 +7,7 @@ from active_localization.presets import PRESETS
 from active_localization.profiles import PROFILES
 
 DATA_VARIABLE = "ACTIVE_LOCALIZATION_DATA"
-SUITES = ("standard", "sweeps", "measured", "paper")
+SUITES = ("standard", "sweeps", "measured", "robot", "paper")
 _HEAD = "SOFA, CIPIC .mat, .npz, sphere:METRES or pair:METRES (default: MIT KEMAR)"
 
 
@@ -19,6 +19,7 @@ def parser() -> ArgumentParser:
         ("sim", "run the ROS graph with a simulated robot", _sim),
         ("robot", "run the ROS graph on a real base", _robot),
         ("devices", "list the audio inputs and show their levels", _devices),
+        ("calibrate", "learn the robot's head from a loudspeaker a metre ahead", _calibrate),
         ("bearing", "give the direction of the main source in binaural files", _bearing),
         ("locate", "give a source's position from a recorded drive", _locate),
         ("train", "make the paper's regression model for a head", _train),
@@ -108,16 +109,39 @@ def _sim(command: ArgumentParser) -> None:
     _estimation(command)
 
 
-def _robot(command: ArgumentParser) -> None:
+def _base(command: ArgumentParser, required: bool) -> None:
     add = command.add_argument
-    add("--profile", choices=PROFILES, required=True, help="the base")
+    add("--profile", choices=PROFILES, required=required, help="the base")
     source = command.add_mutually_exclusive_group()
     source.add_argument("--device", metavar="NAME", help="the audio input (default: the system's)")
     source.add_argument("--wav", metavar="FILE", help="play this in place of the microphones")
     add("--channels", metavar="L,R", help="the ears' channels (default: 0,1)")
-    add("--listen-only", action="store_true", default=None, help="never command the base")
     add("--namespace", default="", help="the base's namespace")
+
+
+def _robot(command: ArgumentParser) -> None:
+    _base(command, required=True)
+    command.add_argument(
+        "--listen-only", action="store_true", default=None, help="never command the base"
+    )
     _estimation(command)
+
+
+def _calibrate(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("recording", type=Path, nargs="?", metavar="EARS|BAG", help="use this, and do not drive")
+    add("--poses", type=Path, metavar="CSV", help="time,x,y,yaw in s, m and rad, for EARS")
+    _base(command, required=False)
+    add(
+        "--out",
+        dest="head_file",
+        type=Path,
+        default=Path("head.npz"),
+        metavar="FILE",
+        help="(default: head.npz)",
+    )
+    add("--overwrite", action="store_true", help="replace FILE and its plot")
+    _settings(command)
 
 
 def _devices(command: ArgumentParser) -> None:
@@ -170,7 +194,12 @@ def _train(command: ArgumentParser) -> None:
 def _evaluate(command: ArgumentParser) -> None:
     add = command.add_argument
     add("--suite", choices=SUITES, nargs="+", action="extend", help="(default: all)")
-    add("--runs", type=int, metavar="N", help="runs a cell (default: 50, and 15 in the sweeps)")
+    add(
+        "--runs",
+        type=int,
+        metavar="N",
+        help="runs a cell (default: 50; 12 or 15 in the smaller suites)",
+    )
     add(
         "--data",
         type=Path,

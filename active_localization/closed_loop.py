@@ -32,9 +32,17 @@ class Tick:
 class ClosedLoop:
     """Simulator, front end, localizer and planner, from one mapping of settings."""
 
-    def __init__(self, values: Mapping[str, object], placement: Placement | None = None) -> None:
-        drive, settings = DriveSettings.pick(values), LocalizerSettings.pick(values)
+    def __init__(
+        self,
+        values: Mapping[str, object],
+        placement: Placement | None = None,
+        assumed: Mapping[str, object] | None = None,
+    ) -> None:
+        """`assumed` is where the robot's idea of itself differs from the simulator's."""
+        drive = DriveSettings.pick(values)
         self.simulator = Simulator(SceneSettings.pick(values), drive, placement)
+        values = {**values, **(assumed or {})}
+        settings = LocalizerSettings.pick(values)
         auditory_cues = settings.estimator != "evidence"
         self._frontend = Frontend(FrontendSettings.pick(values), auditory_cues=auditory_cues)
         self._localizer = Localizer(settings)

@@ -10,6 +10,7 @@ from active_localization.graph import ALL_SETTINGS
 from active_localization.presets import PRESETS
 from active_localization.profiles import PROFILES
 from audition_core.errors import InputError
+from audition_core.head_files import head_settings
 from audition_core.settings import Declaration, require_known
 from localizer.settings import MeasurementSettings
 
@@ -32,6 +33,7 @@ def configure(
         | (_read(file) if file else {})
         | dict(_checked(given))
     )
+    values = dict(_checked(head_settings(str(values.get("head", ""))))) | values
     for kind in ALL_SETTINGS:
         kind.pick(values)
     regression = MeasurementSettings.pick(values).estimator != "evidence"

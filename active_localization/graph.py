@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 from pathlib import Path
@@ -59,6 +59,9 @@ REPORTER = NodeKind(
 CAPTURE = NodeKind("ear_capture", "binaural_frontend.capture_node:CaptureNode", (CaptureSettings,))
 GUARD = NodeKind(
     "guard", "mce_planner.guard.node:GuardNode", (GuardSettings, DriveSettings, LidarSettings)
+)
+CALIBRATOR = NodeKind(
+    "calibrator", "active_localization.calibration.node:CalibratorNode", (GuardSettings,)
 )
 NODES = (CAPTURE, FRONTEND, LOCALIZER, PLANNER, GUARD, BRIDGE, REPORTER)
 ALL_SETTINGS: tuple[type[Settings], ...] = (
@@ -126,6 +129,7 @@ def _require_name(name: str, what: str) -> None:
 def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
     """The simulated robot. The reporter comes first, and the graph ends when it does."""
     values = {"listeners": 2, **values, "simulated": True}  # The front end and the reporter.
+    values |= {"swap_ears": False, "audio_delay_s": 0.0}  # A real head's wiring is not simulated.
     remappings = [*SIM_REMAPPINGS, ("planner/cmd_vel", "cmd_vel")]
     return [
         NodeSpec.of(kind, namespace, {**values, "use_sim_time": kind is not BRIDGE}, remappings)
@@ -133,8 +137,10 @@ def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
     ]
 
 
-def robot_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
-    """The graph on a real base."""
+def robot_graph(
+    values: Mapping[str, Any], namespace: str, kinds: Sequence[NodeKind] = ()
+) -> list[NodeSpec]:
+    """The graph on a real base: the usual nodes, or else `kinds`."""
     if namespace.strip("/"):
         _require_name(namespace, "namespace")
     for name in "simulated", "lockstep", "goal":
@@ -144,7 +150,12 @@ def robot_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
     topics = {"cmd_vel": robot.cmd_vel_topic, "odom": robot.odom_topic, "scan": robot.scan_topic}
     for topic in topics.values():
         _require_name(topic, "topic")
-    kinds = [CAPTURE, FRONTEND, LOCALIZER, *([] if robot.listen_only else [PLANNER, GUARD])]
+    kinds = kinds or [
+        CAPTURE,
+        FRONTEND,
+        LOCALIZER,
+        *([] if robot.listen_only else [PLANNER, GUARD]),
+    ]
     return [
         NodeSpec.of(kind, namespace, values, [*TF_REMAPPINGS, *topics.items()]) for kind in kinds
     ]

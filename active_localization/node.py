@@ -9,6 +9,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PolygonStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import PointCloud2
+from visualization_msgs.msg import MarkerArray
 
 from active_localization.run_folder import RunFolder
 from active_localization.run_record import Moment, RunRecord
@@ -51,6 +52,7 @@ class ReporterNode(SettingsNode):
         self.subscribe(Odometry, "odom", self._on_odometry)
         self.subscribe(PointStamped, "truth/source", self._on_truth)
         self.subscribe(PolygonStamped, "truth/room", self._on_room)
+        self.subscribe(MarkerArray, "truth/obstacles", self._on_obstacles)
         self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.subscribe(DiagnosticStatus, "source/status", self._on_status)
@@ -82,6 +84,10 @@ class ReporterNode(SettingsNode):
 
     def _on_room(self, message: PolygonStamped) -> None:
         self.record.room_m = np.array([[corner.x, corner.y] for corner in message.polygon.points])
+
+    def _on_obstacles(self, message: MarkerArray) -> None:
+        ends = [[end.x, end.y] for marker in message.markers for end in marker.points]
+        self.record.boxes_m = np.reshape(ends, (-1, 8, 2))  # Both ends of each of four sides.
 
     def _on_goal(self, message: PoseStamped) -> None:
         self.record.goal_m = np.array([message.pose.position.x, message.pose.position.y])

@@ -16,6 +16,7 @@ PROFILES: dict[str, dict[str, object]] = {
         "footprint_radius_m": 0.175,
         "lidar_x_m": -0.04,
         "lidar_yaw_deg": 90.0,
+        "lidar_blind_m": 0.175,  # It is round, and its tower's posts stand round the lidar.
     },
     # It may be any robot, so it is taken to be slow and wide until the settings say otherwise.
     "diff_drive_controller": {

@@ -30,6 +30,8 @@ class _Map:
         self._frame = np.append(record.room_m[0], np.arctan2(wall[1], wall[0]))
         room = self._place(record.room_m)
         axes.add_patch(Polygon(room, facecolor="#fafaf7", edgecolor="0.2", linewidth=2, zorder=0))
+        for box_m in record.boxes_m:
+            axes.add_patch(Polygon(self._place(box_m), color="0.8", zorder=0.5))
         (self._particles,) = axes.plot([], [], ".", color="0.5", ms=2, alpha=0.5, label="particles")
         (self._path,) = axes.plot([], [], "k--", lw=1, label="path")
         (self._ellipse,) = axes.plot([], [], color=_BELIEF, lw=1.5, label="95% ellipse")

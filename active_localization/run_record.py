@@ -34,6 +34,7 @@ class RunRecord:
 
     moments: list[Moment] = field(default_factory=list)
     room_m: Array = field(default_factory=lambda: np.empty((0, 2)))
+    boxes_m: Array = field(default_factory=lambda: np.empty((0, 8, 2)))
     goal_m: Array | None = None
     time_s: float = 0.0
     state: str = "silent"

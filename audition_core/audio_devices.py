@@ -1,5 +1,6 @@
 """Audio inputs, through PortAudio."""
 
+import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -59,6 +60,8 @@ def choose(devices: Sequence[Device], name: str) -> Device:
     """The device called `name`, or else the only one with it in its name; the default for none."""
     exact = [d for d in devices if (d.name.casefold() == name.casefold() if name else d.default)]
     matches = exact or [d for d in devices if name and name.casefold() in d.name.casefold()]
+    if not matches and (bare := re.sub(r" \(hw:\d+,\d+\)$", "", name)) != name:
+        return choose(devices, bare)  # ALSA may number the card anew after a replug.
     if len(matches) != 1:
         names = ", ".join(repr(device.name) for device in matches or devices) or "none"
         problem = "several inputs match" if matches else "no input matches"

@@ -1,7 +1,8 @@
 """Head files: SOFA, CIPIC's .mat, and the project's own .npz."""
 
+import json
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -36,8 +37,8 @@ def load_head(path: str | Path = "") -> Head:
     return _load(file, file.stat().st_mtime_ns)
 
 
-def save_head(head: Head, path: Path) -> None:
-    """Write `head` in the project's own format."""
+def save_head(head: Head, path: Path, settings: Mapping[str, object] | None = None) -> None:
+    """Write `head` in the project's own format, with the `settings` that belong to it."""
     with atomic(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(
             file,
@@ -45,7 +46,17 @@ def save_head(head: Head, path: Path) -> None:
             directions=head.directions,
             responses=head.responses,
             radius_m=head.radius_m,
+            settings=json.dumps(dict(settings or {})),
         )
+
+
+def head_settings(path: str) -> dict[str, object]:
+    """The settings that a calibration stored with a head; other heads have none."""
+    if not path.lower().endswith(".npz"):
+        return {}
+    load_head(path)
+    with np.load(Path(path).expanduser(), allow_pickle=False) as file:
+        return json.loads(str(file.get("settings", "{}")))
 
 
 @lru_cache(maxsize=4)

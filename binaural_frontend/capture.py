@@ -13,7 +13,7 @@ from audition_core.resampling import Resampler
 BLOCK = RATE_HZ // 10
 _SETTLING_S = 1.0
 _MAX_SLEW = 1e-3  # Crystals differ by a tenth of this at most.
-_LOST_S = 0.2
+_LOST_S = 0.05
 
 
 class Capture:

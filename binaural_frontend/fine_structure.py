@@ -34,7 +34,7 @@ class FineStructure:
         self._head = head
         self._steering = steering_for(head, _SIZE, settings.low_hz, settings.high_hz)
         bins = len(self._steering.frequencies_hz)
-        self._framer = Framer()
+        self._framer = Framer(settings)
         self._gate = OnsetGate(settings, bins, _SLICES_PER_FRAME)
         self._stokes = np.zeros((bins, 3))
         self._weight = np.zeros(bins)

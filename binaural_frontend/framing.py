@@ -8,6 +8,7 @@ from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from binaural_frontend.cues import FRAME
 from binaural_frontend.gammatone import LOOKAHEAD, MEMORY
+from binaural_frontend.settings import FrontendSettings
 
 _MAX_FRAMES = 20  # At a time, which bounds the memory that a long block takes.
 
@@ -15,7 +16,8 @@ _MAX_FRAMES = 20  # At a time, which bounds the memory that a long block takes.
 class Framer:
     """Holds back what does not yet make a frame."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: FrontendSettings) -> None:
+        self._settings = settings
         self._held: Array = np.zeros((2, MEMORY), np.float32)
 
     def batches(self, ears: Array, start_s: float) -> Iterator[tuple[Array, Array, Array]]:
@@ -23,7 +25,8 @@ class Framer:
 
         A batch is audio (2, MEMORY + n FRAME + LOOKAHEAD), and the frames' centres and times (n,).
         """
-        start_s -= self._held.shape[1] / RATE_HZ
+        start_s -= self._held.shape[1] / RATE_HZ + self._settings.audio_delay_s
+        ears = ears[:, ::-1] if self._settings.swap_ears else ears
         self._held = np.hstack([self._held, ears.T.astype(np.float32)])
         while (count := min((self._held.shape[1] - MEMORY - LOOKAHEAD) // FRAME, _MAX_FRAMES)) > 0:
             centres = MEMORY + FRAME // 2 + FRAME * np.arange(count)

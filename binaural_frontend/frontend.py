@@ -37,7 +37,7 @@ class Frontend:
         self._auditory_cues = auditory_cues
         self._onsets = OnsetEvidence(head, settings)
         self._steady = SteadyEvidence(head, settings)
-        self._framer = Framer()
+        self._framer = Framer(settings)
 
     def process(self, ears: Array, start_s: float) -> Array:
         """The `CUE_ROW`s that `ears` (samples, 2), heard from `start_s` on, complete."""

@@ -13,6 +13,10 @@ class FrontendSettings(Settings):
     head: str = setting(
         "", "The robot's head: a file, `sphere:METRES` or `pair:METRES`; empty for the MIT KEMAR."
     )
+    swap_ears: bool = setting(False, "The first channel is the right ear.")
+    audio_delay_s: float = setting(
+        0.0, "How much later than odometry the audio is stamped.", "s", (-1, 1)
+    )
     low_hz: float = setting(200.0, "Lowest frequency of the bearing evidence.", "Hz", (100, 2000))
     high_hz: float = setting(
         7000.0, "Highest frequency of the bearing evidence.", "Hz", (3000, 7800)

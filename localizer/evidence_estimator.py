@@ -9,6 +9,7 @@ from binaural_frontend.steady import LAG_FRAMES
 from localizer.belief import Belief, HeadAt, covering_covariance
 from localizer.doubt import Doubt
 from localizer.hypotheses import hypotheses
+from localizer.own_noise import OwnNoise
 from localizer.particle_filter import ParticleFilter
 from localizer.posterior import Posterior, view_likelihood
 from localizer.settings import LocalizerSettings
@@ -33,6 +34,7 @@ class EvidenceEstimator:
         self._posterior = Posterior(settings)
         self._filter = ParticleFilter(self._posterior, settings.particles, rng)
         self._doubt = Doubt()
+        self._own_noise = OwnNoise()
         self._last: Array | None = None
         self._belief: Belief | None = None
         self._onset_s = -np.inf
@@ -53,6 +55,10 @@ class EvidenceEstimator:
         glimpse = View.empty(time_s, poses[0], self._filter.driven, steady)
         for pose, row in zip(poses, rows, strict=True):
             glimpse.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
+        if steady and self._own_noise.explains(time_s, glimpse.pose[2], glimpse.evidence):
+            if not self._onsets:
+                self._posterior.forget(len(self._posterior.views))
+            return False
         return self._take(glimpse)
 
     def belief(self) -> Belief | None:

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Header
 
 from audition_core.arrays import Array
 from audition_core.codec import decode_as, stamp_s
 from audition_core.drive import DriveSettings
 from audition_core.geometry import to_world
-from audition_core.link import LinkSettings
 from audition_core.mount import MountSettings
 from audition_core.pose_track import PoseTrack
 from audition_core.ros.frames import FrameListener
@@ -45,7 +43,8 @@ class PlannerNode(SettingsNode):
         )
         self._track = PoseTrack(100)
         self._belief: tuple[float, State, Array, Array] | None = None
-        self._scan: tuple[float, Array] | None = None
+        self._scan: tuple[float, Array, Array] | None = None
+        self._ordered = False  # To search or to go somewhere, since the frame last changed.
         self._moving_at: float | None = None
         self._commands = self.publisher(TwistStamped, "planner/cmd_vel")
         self._goals = self.publisher(PoseStamped, "planner/goal")
@@ -56,8 +55,8 @@ class PlannerNode(SettingsNode):
             self, self._poses, self._frames, self._on_scan
         ).settings.drive_without_lidar
         self._backstop: Backstop | None = None
-        if not self.settings(LinkSettings).simulated:
-            self._backstop = Backstop(self, self._base_header, self._search)
+        if not self.simulated:
+            self._backstop = Backstop(self, self._poses.base_header, self._search)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 1)
         if not self.lockstep:
@@ -79,18 +78,19 @@ class PlannerNode(SettingsNode):
         self._track.append(time_s, pose)
         self._answer()
 
-    def _on_scan(self, time_s: float, points_m: Array) -> None:
-        self._scan = time_s, points_m
+    def _on_scan(self, time_s: float, points_m: Array, ages_s: Array) -> None:
+        self._scan = time_s, points_m, ages_s
         self._answer()
 
     def _start_over(self) -> None:
         """A goal was a place in a frame that is gone."""
         settings = replace(self.settings(PlannerSettings), goal="")
         self._planner = Planner(settings, self.settings(DriveSettings), self._mount)
-        self._track, self._belief = PoseTrack(100), None
+        self._track, self._belief, self._ordered = PoseTrack(100), None, False
 
     def _search(self) -> None:
         if len(self._track.poses):
+            self._ordered = True
             self._planner.search(
                 self._track.poses[-1, :2], self.settings(GuardSettings).search_radius_m
             )
@@ -110,6 +110,7 @@ class PlannerNode(SettingsNode):
         goal_m = to_world(origin, np.array([place.x, place.y]))
         self.get_logger().info("goal: ({:.2f}, {:.2f}) m".format(*goal_m))
         self._planner.set_goal(goal_m)
+        self._ordered = True
         head = header(self._track.end_s, self._poses.frame)
         self._goals.publish(PoseStamped(header=head, pose=pose_message(np.append(goal_m, 0))))
 
@@ -117,19 +118,19 @@ class PlannerNode(SettingsNode):
         if self._belief is None or not len(self._track.poses):
             return
         now_s, pose, heard_s = self._track.end_s, self._track.poses[-1], self._belief[0]
-        scan_s, points_m = self._scan or (-np.inf, np.empty((0, 2)))
+        scan_s, points_m, ages_s = self._scan or (-np.inf, np.empty((0, 2)), np.empty(0))
         if self._blind and abs(now_s - scan_s) > _OLDEST_INPUT_S:
-            scan_s, points_m = now_s, np.empty((0, 2))
+            scan_s, points_m, ages_s = now_s, points_m[:0], ages_s[:0]
         if self.lockstep and min(now_s, scan_s) < heard_s:
             return
         if max(abs(now_s - heard_s), abs(now_s - scan_s)) > _OLDEST_INPUT_S:
             return  # With no new command, the base is stopped.
         belief, self._belief = self._belief[1:], None
-        if self._backstop and not self._backstop.enabled:
+        if self._backstop and not (self._backstop.enabled and self._ordered):
             self._planner.halt()
             self._send(np.zeros(2))
         else:
-            self._planner.see(self._track.at(np.array([scan_s]))[0], points_m)
+            self._planner.see(self._track.at(scan_s - ages_s), points_m)
             self._planner.settings = self.settings(PlannerSettings)
             self._send(self._planner.command(now_s, pose, *belief))
         self._display.show(self._planner.plan, pose, header(now_s, self._poses.frame))
@@ -143,10 +144,9 @@ class PlannerNode(SettingsNode):
         if self._moving_at is not None and time.monotonic() - self._moving_at > _STALE_S:
             self.get_logger().warning("no fresh belief, odometry or scan; stopping")
             self._planner.halt()
-            self._send(np.zeros(2))
-
-    def _base_header(self) -> Header:
-        return header(self.now_s() - self._poses.clock.offset_s, self._poses.base_frame)
+            self._moving_at = None
+            if self.simulated:  # A guard stops at once on silence, but would ramp down to a zero.
+                self._send(np.zeros(2))
 
 
 def main() -> None:

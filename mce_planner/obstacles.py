@@ -25,6 +25,11 @@ class Obstacles:
     def _tree(self) -> KDTree:
         return KDTree(self._points_m)
 
+    def room_m(self, places_m: Array, most_m: float) -> Array:
+        """How much room there is to spare at `places_m` (..., 2), up to `most_m`."""
+        gaps_m = self._tree.query(places_m, distance_upper_bound=self._radius_m + most_m)[0]
+        return np.minimum(gaps_m - self._radius_m, most_m)
+
     def blocked(self, pose: Array, paths: Array, leeway_m: float = 0.0) -> Array:
         """Which places on `paths` (..., 3) are too near. A robot that already is may draw away."""
         limit_m = min(self._radius_m - leeway_m, self._tree.query(pose[:2])[0] - 1e-6)

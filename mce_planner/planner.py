@@ -12,6 +12,7 @@ from mce_planner.listening import Mounted, listening_for
 from mce_planner.obstacles import Obstacles
 from mce_planner.one_step import OneStep
 from mce_planner.rollouts import Rollouts, travel_time_s
+from mce_planner.route import Route
 from mce_planner.settings import PlannerSettings
 from mce_planner.strategy import Goal, Plan, Situation, Strategy
 
@@ -43,6 +44,8 @@ class Planner:
         first_goal_m = settings.first_goal_m()
         self._new_goal_m: Array | None = np.array(first_goal_m) if first_goal_m else None
         self._goal: Goal | None = None
+        self._route: Route | None = None
+        self._radius_m = drive.footprint_radius_m + settings.clearance_m
         self._points_m: Array = np.empty((0, 2))
         self._planned_s = self._commanded_s = -np.inf
         self._twist: Array = np.zeros(2)
@@ -62,7 +65,7 @@ class Planner:
         self._fence, self.arrived = (centre_m, radius_m), False
 
     def see(self, pose: Array, points_m: Array) -> None:
-        """Take the points (n, 2) of a scan that was made from `pose`."""
+        """Take the points (n, 2) of a scan, seen from one `pose` (3,) or from several (n, 3)."""
         self._points_m = to_world(pose, points_m)
 
     def halt(self) -> None:
@@ -77,14 +80,14 @@ class Planner:
         moving = state is State.SEARCHING
         if self._goal:
             moving = not self.arrived and time_s < self._goal.deadline_s + _GIVE_UP_AFTER_S
-        radius_m = self._drive.footprint_radius_m + self.settings.clearance_m
-        obstacles = Obstacles(self._points_m, radius_m, None if self._goal else self._fence)
+        obstacles = Obstacles(self._points_m, self._radius_m, None if self._goal else self._fence)
         if not moving:
             self.plan = None
         elif self.plan is None or time_s - self._planned_s > self._strategy.period_s - 0.01:
             sources_m = self._draw(particles_m, weights)
             weight, searching = self.settings.goal_weight, state is State.SEARCHING
-            situation = Situation(time_s, pose, sources_m, self._goal, weight, searching, obstacles)
+            goal = self._goal and self._next_leg(self._goal, time_s, pose)
+            situation = Situation(time_s, pose, sources_m, goal, weight, searching, obstacles)
             self.plan, self._planned_s = self._strategy.plan(situation), time_s
 
         wanted = self.plan.twist if self.plan else np.zeros(2)
@@ -109,9 +112,14 @@ class Planner:
         if self._new_goal_m is not None:
             straight_s = float(travel_time_s(self._drive, pose, self._new_goal_m, tolerance_m))
             self._goal = Goal(self._new_goal_m, time_s + self.settings.detour_factor * straight_s)
-            self._new_goal_m = self.plan = None
+            self._new_goal_m = self.plan = self._route = None
         if self._goal and np.linalg.norm(pose[:2] - self._goal.position_m) <= tolerance_m:
             self.arrived = True
+
+    def _next_leg(self, goal: Goal, time_s: float, pose: Array) -> Goal:
+        self._route = self._route or Route(goal.position_m, self._radius_m)
+        waypoint_m, rest_m = self._route.next_waypoint(time_s, pose, self._points_m)
+        return Goal(waypoint_m, goal.deadline_s - rest_m / self._drive.max_speed_m_s)
 
     def _turn_to(self, pose: Array, source_m: Array) -> Array:
         """Bearings are keenest straight ahead, so a source that is moved will be noticed."""

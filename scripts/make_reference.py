@@ -15,6 +15,7 @@ A setting has one name everywhere. In rising order of precedence it comes from:
 
 | Source | Command line | Launch file |
 | --- | --- | --- |
+| A calibrated head | `--head head.npz` | `head:=head.npz` |
 | A preset | `--preset paper` | `preset:=paper` |
 | A base's profile | `--profile turtlebot4` | `profile:=turtlebot4` |
 | A YAML file of `name: value` lines | `--config FILE` | `config:=FILE` |

@@ -4,15 +4,24 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings, advance
+from sim_bridge.obstacles import NO_BOXES, clearance_m
 
 
 class Base:
     """`pose` is true, in the room's frame. `odometry` starts at zero, as a real base's does."""
 
-    def __init__(self, drive: DriveSettings, floor_m: Array, start: Array, drift: Array) -> None:
+    def __init__(
+        self,
+        drive: DriveSettings,
+        floor_m: Array,
+        start: Array,
+        drift: Array,
+        boxes: Array = NO_BOXES,
+    ) -> None:
         """`drift` (2,) is the share by which odometry overstates distance and rotation."""
         self._drive = drive
         self._floor_m = floor_m
+        self._boxes = boxes
         self._scale = 1 + drift
         self.pose = start
         self.odometry: Array = np.zeros(3)
@@ -27,7 +36,7 @@ class Base:
     def drive(self, command: Array, times_s: Array) -> Array:
         """Follow `command` up to the last of `times_s`, and return the true poses at them.
 
-        A wall stops the base, which can still turn.
+        A wall or a box stops the base, which can still turn.
         """
         twist = self._drive.limited(command) if np.isfinite(command).all() else np.zeros(2)
         end = advance(self.pose, twist, times_s[-1])
@@ -41,5 +50,5 @@ class Base:
         return path
 
     def _clearance_m(self, pose: Array) -> float:
-        nearest = np.minimum(pose[:2], self._floor_m - pose[:2]).min()
+        nearest = clearance_m(pose[:2], self._floor_m, self._boxes)
         return float(nearest - self._drive.footprint_radius_m)

@@ -9,6 +9,7 @@ from geometry_msgs.msg import Point32, PointStamped, PolygonStamped, TwistStampe
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan, PointCloud2
+from visualization_msgs.msg import MarkerArray
 
 from audition_core.arrays import Array
 from audition_core.audio_table import AudioBlock, audio_table
@@ -16,6 +17,7 @@ from audition_core.codec import stamp_s
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
 from audition_core.ros.frames import Frames
+from audition_core.ros.markers import lines
 from audition_core.ros.messages import (
     header,
     point,
@@ -52,6 +54,7 @@ class BridgeNode(SettingsNode):
         self._true_odometry = self.publisher(Odometry, "truth/odom")
         self._true_source = self.publisher(PointStamped, "truth/source")
         self._true_room = self.publisher(PolygonStamped, "truth/room")
+        self._true_boxes = self.publisher(MarkerArray, "truth/obstacles")
         self._frames = Frames(self)
         self._mount = Frames(self, static=True)
         self._mount.send(
@@ -122,6 +125,9 @@ class BridgeNode(SettingsNode):
             Point32(x=x, y=y) for x, y in world.in_odometry_frame(world.corners_m).tolist()
         ]
         self._true_room.publish(room)
+        outlines = world.in_odometry_frame(world.box_corners_m)[:, [0, 1, 2, 3, 0]]
+        boxes = lines(head, "obstacles", outlines, 0.05, 0.04, (0.4, 0.4, 0.4, 1.0))
+        self._true_boxes.publish(MarkerArray(markers=[boxes]))
         nearest = min(
             world.talkers_m, key=lambda talker: np.linalg.norm(talker[:2] - base.pose[:2])
         )

@@ -37,12 +37,18 @@ class SceneSettings(MountSettings):
     move_at_s: float = setting(
         0.0, "When the source is moved by 2 m; 0 for never.", "s", (0, 86_400)
     )
+    source_on: bool = setting(True, "Without it, there is nothing to find.")
     second_source: str = setting(
         "none",
         "A steady noise, or a talker who plays `sounds` too.",
         choices=("none", "noise", "talker"),
     )
     second_source_db: float = setting(0.0, "Its level over the first source's.", "dB", (-60, 20))
+    own_noise: bool = setting(False, "The robot has a fan, and motors that get louder with speed.")
+    own_noise_db: float = setting(
+        0.0, "Their level at top speed, over the source's at 2 m.", "dB", (-60, 20)
+    )
+    obstacles: int = setting(0, "Boxes on the floor, which sound passes through.", "", (0, 100))
     distance_drift: float = setting(0.0, "Odometry's error per distance driven.", "", (0, 0.2))
     turn_drift: float = setting(0.0, "Odometry's error per angle turned.", "", (0, 0.2))
 

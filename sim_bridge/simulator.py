@@ -13,6 +13,8 @@ from audition_core.geometry import to_local, to_world
 from audition_core.head_files import load_head
 from sim_bridge import lidar
 from sim_bridge.base import Base
+from sim_bridge.obstacles import scatter
+from sim_bridge.own_noise import OwnNoise
 from sim_bridge.placement import Placement, place
 from sim_bridge.renderer import BLOCK, POSES_PER_BLOCK, Renderer
 from sim_bridge.room import Room
@@ -40,9 +42,9 @@ class Simulator:
     def __init__(
         self, settings: SceneSettings, drive: DriveSettings, placement: Placement | None = None
     ) -> None:
-        places, sounds, tail, self._noise, wheels, second = np.random.default_rng(
+        places, sounds, tail, self._noise, wheels, second, boxes, own = np.random.default_rng(
             settings.seed
-        ).spawn(6)
+        ).spawn(8)
         self.settings = settings
         size = (settings.room_length_m, settings.room_width_m, settings.room_height_m)
         self.room = Room(size, settings.t60_s)
@@ -50,7 +52,9 @@ class Simulator:
         self.source_m = self.placement.source_m
         self._floor_m = np.array(size[:2])
         drift = wheels.choice([-1, 1], 2) * [settings.distance_drift, settings.turn_drift]
-        self.base = Base(drive, self._floor_m, self.placement.start, drift)
+        free_m = np.array([self.placement.start[:2], self.placement.goal_m, self.source_m[:2]])
+        self.boxes = scatter(settings.obstacles, self._floor_m, free_m, boxes)
+        self.base = Base(drive, self._floor_m, self.placement.start, drift, self.boxes)
         head = load_head(settings.true_head)
         pause_s = (settings.min_pause_s, settings.max_pause_s)
         self._renderer_at = partial(
@@ -67,6 +71,7 @@ class Simulator:
             self._others.append(
                 (self._renderer_at(self.placement.second_source_m), lambda n: gain * read(n))
             )
+        self._own_noise = OwnNoise(head, drive, own) if settings.own_noise else None
         self._noise_level = 10 ** (-settings.snr_db / 20) / 2
         self.ticks = 0
 
@@ -79,9 +84,15 @@ class Simulator:
             self._others.append((self._renderer, partial(np.zeros, dtype=np.float32)))  # Dies away.
             self.source_m = self.placement.moved_source_m
             self._renderer = self._renderer_at(self.source_m)
-        ears = self._renderer.render(self._playlist.read(BLOCK), path)
+        ears = self._renderer.render(self._playlist.read(BLOCK) * self.settings.source_on, path)
         for renderer, read in self._others:
             ears += renderer.render(read(BLOCK), path)
+        if self._own_noise:
+            ears += (
+                10 ** (self.settings.own_noise_db / 20)
+                / 2
+                * self._own_noise.render(self.base.twist)
+            )
         ears = ears + self._noise_level * self._noise.standard_normal((BLOCK, 2), np.float32)
         self.ticks += 1
         return Sensed(
@@ -89,7 +100,7 @@ class Simulator:
             first_sample=(self.ticks - 1) * BLOCK,
             ears=(_LEVEL_AT_1M * ears).astype(np.float32),
             odometry=self.base.odometry,
-            ranges_m=lidar.scan(self.base.pose, self._floor_m),
+            ranges_m=lidar.scan(self.base.pose, self._floor_m, self.boxes),
         )
 
     @property
@@ -106,3 +117,8 @@ class Simulator:
     def corners_m(self) -> Array:
         """The floor's corners (4, 2) in the room's frame."""
         return self._floor_m * [[0, 0], [1, 0], [1, 1], [0, 1]]
+
+    @property
+    def box_corners_m(self) -> Array:
+        """The obstacles' corners (n, 4, 2) in the room's frame."""
+        return np.stack([self.boxes[:, [0, 1, 1, 0], 0], self.boxes[:, [0, 0, 1, 1], 1]], axis=-1)

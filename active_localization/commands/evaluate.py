@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from active_localization.arguments import DATA_VARIABLE, SUITES
 from active_localization.commands.console import show
-from active_localization.evaluation import measured, paper, standard, sweeps
+from active_localization.evaluation import measured, paper, robot, standard, sweeps
 from active_localization.evaluation.case import T60S_S, Case, Data
 from active_localization.evaluation.cells import Runs
 from active_localization.evaluation.plots import draw_all
@@ -85,5 +85,10 @@ def _cases(suite: str, data: Data, arguments: Namespace) -> list[Case]:
     size = {"runs": arguments.runs} if arguments.runs else {}
     if suite == "paper":
         return list(paper.cases(data, arguments.out.resolve(), arguments.seed, **size))
-    make = {"standard": standard.cases, "sweeps": sweeps.cases, "measured": measured.cases}[suite]
+    make = {
+        "standard": standard.cases,
+        "sweeps": sweeps.cases,
+        "measured": measured.cases,
+        "robot": robot.cases,
+    }[suite]
     return list(make(data, arguments.seed, **size))

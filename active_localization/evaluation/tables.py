@@ -5,6 +5,7 @@ from scipy import stats
 
 from active_localization.evaluation.cells import Runs, interval, markdown
 from active_localization.evaluation.paper import BEARING_ONLY, PUBLISHED_ERRORS_M, PUBLISHED_GOALS
+from active_localization.evaluation.robot import NO_SOURCE, OBSTACLES
 from audition_core.arrays import Array
 
 _ACCURACY = [
@@ -25,6 +26,7 @@ def all_tables(runs: Runs) -> str:
         "bearing": _bearing,
         "sides": _sides,
         "locate": _locate,
+        "robot": _robot,
     }
     return "".join(makers[table](own) for table, own in runs.split("table").items())
 
@@ -240,4 +242,29 @@ def _locate(runs: Runs) -> str:
             ]
             for name, own in runs.split("row").items()
         ),
+    )
+
+
+def _robot(runs: Runs) -> str:
+    rows = runs.split("row")
+    silent, among = rows.pop(NO_SOURCE), rows[OBSTACLES]
+    reachable = among.values("reached")
+    return markdown(
+        "Robot suite: accuracy",
+        ["", *_ACCURACY, "Ellipse holds the truth (%)"],
+        ([name, *_accuracy(own), own.percent("covered")] for name, own in rows.items()),
+    ) + markdown(
+        "Robot suite: counts",
+        ["", "Runs"],
+        [
+            [
+                "Among boxes: touched a box or a wall",
+                f"{np.sum(among.values('bumps') > 0)} of {len(among.runs)}",
+            ],
+            ["Among boxes: reachable goals reached", f"{reachable.sum():.0f} of {len(reachable)}"],
+            [
+                "Own noise and no source: reported one after 20 s",
+                f"{silent.values('reported').sum():.0f} of {len(silent.runs)}",
+            ],
+        ],
     )

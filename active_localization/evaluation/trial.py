@@ -13,6 +13,7 @@ from audition_core.geometry import to_local
 from localizer.belief import CHI2_95, semi_major_m
 from localizer.localizer import State
 from mce_planner.rollouts import travel_time_s
+from sim_bridge.obstacles import connected
 from sim_bridge.placement import Placement
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import TICK_S, Simulator
@@ -35,13 +36,16 @@ _FIXED: dict[str, Callable[[float], Array]] = {
 
 
 def simulated(
-    values: Mapping[str, Any], drive: str = "search", duration_s: float = 60.0
+    values: Mapping[str, Any],
+    drive: str = "search",
+    duration_s: float = 60.0,
+    assumed: Mapping[str, Any] | None = None,
 ) -> Metrics:
     """Drive by `search`, to a `goal`, or on one of the fixed paths. A goal ends the run.
 
     Until there is a belief the estimate is the prior's mean, which is the start.
     """
-    loop = ClosedLoop(values, _beside_the_path(values) if drive == "weave" else None)
+    loop = ClosedLoop(values, _beside_the_path(values) if drive == "weave" else None, assumed)
     metrics: Metrics = {}
     if drive == "goal":
         goal_m = loop.simulator.in_odometry_frame(loop.simulator.placement.goal_m)
@@ -59,7 +63,11 @@ def simulated(
     error_m, covered, spread_m, apart_m, found = np.array(rows).T
 
     if drive == "goal":
-        metrics["reached"] = loop.planner.arrived
+        world = loop.simulator
+        ends_m = np.array([world.placement.start[:2], world.placement.goal_m])
+        radius_m = DriveSettings.pick(values).footprint_radius_m + loop.planner.settings.clearance_m
+        if not len(world.boxes) or connected(ends_m, world.corners_m[2], world.boxes, radius_m):
+            metrics["reached"] = loop.planner.arrived
         if loop.planner.arrived:
             metrics |= {"goal_s": len(rows) * TICK_S, "goal_ratio": len(rows) * TICK_S / straight_s}
     if len(rows) > _EARLY_TICKS:
@@ -74,6 +82,7 @@ def simulated(
             "semi_major_m": spread_m[-1],
             "found": bool(found[-1]),
             "nearest_m": apart_m.min(),
+            "reported": bool(tick.report and tick.report.belief),
             "bumps": loop.simulator.base.bumps,
         }
     )

@@ -1,6 +1,7 @@
 """TF, where tf2_ros is installed. No estimate depends on it unless `map_frame` is set."""
 
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Quaternion, TransformStamped
@@ -53,10 +54,20 @@ class FrameListener:
         """The newest pose of `frame` in `parent`, if it is known."""
         if frame and frame == parent:
             return np.zeros(3)
+        found = self._look_up(frame, parent)
+        return found and planar_pose(
+            SimpleNamespace(position=found.translation, orientation=found.rotation)
+        )
+
+    def is_upside_down(self, frame: str, parent: str) -> bool:
+        """Whether the z axis of `frame` is known to point down in `parent`."""
+        found = self._look_up(frame, parent)
+        return bool(found and found.rotation.x**2 + found.rotation.y**2 > 0.5)
+
+    def _look_up(self, frame: str, parent: str) -> Any:
         if self._buffer is None or not (frame and parent):
             return None
         try:
-            found = self._buffer.lookup_transform(parent, frame, Time()).transform
+            return self._buffer.lookup_transform(parent, frame, Time()).transform
         except tf2_ros.TransformException:
             return None
-        return planar_pose(SimpleNamespace(position=found.translation, orientation=found.rotation))

@@ -32,9 +32,8 @@ class SettingsNode(Node):
         self._values: dict[str, object] = {}
         self._diagnostics: Publisher | None = None
         self.lockstep = self.settings(LinkSettings).lockstep
-        self._one_clock = (
-            self.settings(LinkSettings).simulated or self.get_parameter("use_sim_time").value
-        )
+        self.simulated = self.settings(LinkSettings).simulated
+        self._one_clock = self.simulated or self.get_parameter("use_sim_time").value
         self.add_on_set_parameters_callback(self._check_parameters)
 
     def settings(self, kind: type[S]) -> S:

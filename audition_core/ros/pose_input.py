@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from nav_msgs.msg import Odometry
+from std_msgs.msg import Header
 
 from audition_core.arrays import Array
 from audition_core.clock_offset import ClockOffset
@@ -12,6 +13,7 @@ from audition_core.link import PoseSettings
 from audition_core.pose_track import STARTED_OVER_S, is_jump
 from audition_core.quaternions import planar_pose
 from audition_core.ros.frames import FrameListener
+from audition_core.ros.messages import header
 from audition_core.ros.node import SettingsNode
 
 
@@ -34,6 +36,10 @@ class PoseInput:
         self.clock = ClockOffset()
         self.frame = self.base_frame = ""
         node.subscribe(Odometry, "odom", self._on_odometry, sensor=True)
+
+    def base_header(self) -> Header:
+        """Now, in the base's clock: diff_drive_controller drops a command that it takes for old."""
+        return header(self._node.now_s() - self.clock.offset_s, self.base_frame)
 
     def _on_odometry(self, message: Odometry) -> None:
         pose, frame = planar_pose(message.pose.pose), message.header.frame_id

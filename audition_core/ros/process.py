@@ -22,10 +22,14 @@ def run_nodes(
     """Make and spin the nodes, calling `watch` between callbacks, and return them closed."""
     signals: list[int] = []
     with ExitStack() as stack:
+
+        def end_on(*numbers: int) -> None:
+            for number in numbers:
+                before = signal.signal(number, lambda number, _: signals.append(number))
+                stack.callback(signal.signal, number, before)
+
         # rclpy's own handler shuts the context down, after which no last command can be sent.
-        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-            before = signal.signal(number, lambda number, _: signals.append(number))
-            stack.callback(signal.signal, number, before)
+        end_on(signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
         rclpy.init(args=list(ros_args), signal_handler_options=SignalHandlerOptions.NO)
         stack.callback(rclpy.shutdown)
         stack.enter_context(threadpool_limits(1))  # The matrices are small; threads only contend.
@@ -37,6 +41,8 @@ def run_nodes(
             stack.callback(node.destroy_node)
             stack.callback(node.close)
             executor.add_node(node)
+        if not all(node.simulated for node in nodes):
+            end_on(signal.SIGTSTP)  # Suspended, they would leave a real base driving.
         while not signals and not any(node.done for node in nodes):
             executor.spin_once(timeout_sec=0.1)
             if watch:

@@ -29,6 +29,7 @@ class Backstop:
         self._zeros_owed = 0
         self._overdue = False
         self.enabled = False
+        self.reason = "the guard is not running"
         node.create_subscription(
             DiagnosticStatus, "guard/status", self._on_status, QoSProfile(depth=1)
         )
@@ -44,7 +45,8 @@ class Backstop:
         if values.get("cmd_vel_type") not in ("twist", "twist_stamped"):
             return
         self._heard_s, self.enabled = monotonic(), status.message == "enabled"
-        self._zeros_owed = _ZEROS if values.get("commanding") == "True" else 0
+        self._zeros_owed = _ZEROS if self.enabled or values.get("commanding") == "True" else 0
+        self.reason = values.get("reason", "")
         self._base.use(values["cmd_vel_type"])
         if values.get("starts", "0") not in ("0", self._starts):
             self._on_start()

@@ -1,7 +1,6 @@
 """The guard as a node: `planner/cmd_vel` and the sensors in, `cmd_vel` and `guard/status` out."""
 
 import os
-from contextlib import suppress
 from functools import partial
 from pkgutil import resolve_name
 from time import monotonic
@@ -10,14 +9,15 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Header
+from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from audition_core.audio_table import read_audio_message
 from audition_core.drive import DriveSettings
 from audition_core.ros.frames import FrameListener
-from audition_core.ros.messages import header, status_message
+from audition_core.ros.messages import status_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.process import run_alone
@@ -25,7 +25,7 @@ from audition_core.ros.scan_input import ScanInput
 from mce_planner.guard.base_link import BaseLink
 from mce_planner.guard.hazards import HAZARD_TOPICS
 from mce_planner.guard.rules import Guard
-from mce_planner.guard.settings import GuardSettings
+from mce_planner.guard.settings import PARENT_VARIABLE, GuardSettings
 
 _TICK_S = 0.04
 
@@ -36,7 +36,7 @@ class GuardNode(SettingsNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("guard", **options)
         self._settings = self.settings(GuardSettings)
-        self._parent = os.getppid()
+        self._parent = int(os.environ.get(PARENT_VARIABLE) or os.getppid())
         self._poses = PoseInput(
             self,
             lambda _, pose: self._guard.note_pose(monotonic(), pose),
@@ -46,7 +46,7 @@ class GuardNode(SettingsNode):
             self,
             self._poses,
             FrameListener(self),
-            lambda _, points: self._guard.note_scan(monotonic(), points),
+            lambda _, points, __: self._guard.note_scan(monotonic(), points),
         )
         self._guard = Guard(
             self._settings, self.settings(DriveSettings), not scans.settings.drive_without_lidar
@@ -61,11 +61,18 @@ class GuardNode(SettingsNode):
         self.subscribe(TwistStamped, "planner/cmd_vel", self._on_command)
         self.subscribe(PoseStamped, "planner/goal", self._on_goal)
         self.subscribe(PointCloud2, "ears/audio", self._on_audio, sensor=True)
+        self._unreadable: list[str] = []
         for topic, (kind, read) in HAZARD_TOPICS.items():
-            with suppress(ImportError):  # Then this base is not of that make.
+            try:
                 self.subscribe(
-                    resolve_name(kind), topic, partial(self._on_hazard, read), sensor=True
+                    resolve_name(kind), topic, partial(self._on_hazard, topic, read), sensor=True
                 )
+            except ImportError:  # No matter, unless the base turns out to be of that make.
+                self._unreadable.append(topic)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self.create_subscription(
+            Bool, "hazard", partial(self._on_hazard, "hazard", HAZARD_TOPICS["hazard"][1]), latched
+        )
         self.create_service(Trigger, "start", self._start)
         self.create_service(Trigger, "stop", self._stop)
         self.every(_TICK_S, self._tick)
@@ -75,7 +82,7 @@ class GuardNode(SettingsNode):
     def close(self) -> None:
         """Leave the base standing."""
         if self._guard.commanding(monotonic()):
-            self._base.halt(self._base_header())
+            self._base.halt(self._poses.base_header())
 
     def _on_command(self, message: TwistStamped) -> None:
         self._guard.note_command(
@@ -86,9 +93,8 @@ class GuardNode(SettingsNode):
         read_audio_message(message)
         self._guard.note_audio(monotonic())
 
-    def _on_hazard(self, read: Any, message: Any) -> None:
-        if hazard := read(message):
-            self._guard.disarm(f"the base reported {hazard}")
+    def _on_hazard(self, topic: str, read: Any, message: Any) -> None:
+        self._guard.note_hazard(topic, read(message))
 
     def _on_goal(self, _: PoseStamped) -> None:
         self._searching = False
@@ -112,7 +118,7 @@ class GuardNode(SettingsNode):
         now_s = monotonic()
         twist = self._guard.tick(now_s, self._searching)
         if twist is not None:
-            self._base.send(twist, self._base_header())
+            self._base.send(twist, self._poses.base_header())
         reason = self._guard.reason(now_s)
         values = {
             "reason": reason or "",
@@ -143,6 +149,11 @@ class GuardNode(SettingsNode):
             base.use(*listeners)
         if base.kind not in listeners:
             problem = f"nothing listens on {base.topic} for {base.kind}"
+        for topic in self._unreadable:
+            if self.count_publishers(self.resolve_topic_name(topic)):
+                problem = (
+                    f"cannot read {topic}; install {HAZARD_TOPICS[topic][0].partition('.')[0]}"
+                )
         self._guard.link_problem = problem
         reason = problem or self._guard.reason(monotonic())
         self.diagnose(
@@ -150,10 +161,6 @@ class GuardNode(SettingsNode):
             reason or "enabled",
             {"base_clock_offset_s": f"{-self._poses.clock.offset_s:.3f}"},
         )
-
-    def _base_header(self) -> Header:
-        """In the base's clock: diff_drive_controller drops a command that it takes for old."""
-        return header(self.now_s() - self._poses.clock.offset_s, self._poses.base_frame)
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings, advance
+from audition_core.geometry import to_world
 from mce_planner.guard.progress import Progress
 from mce_planner.guard.settings import GuardSettings
 from mce_planner.obstacles import Obstacles
@@ -12,6 +13,7 @@ _FOREIGN_S = 1.0  # Another node has let go of the base after this long without 
 _PARTING_S = 0.3  # Zeros are repeated for this long, in case one is lost.
 _OVERSHOOT_M = 0.2  # The planner keeps to the radius; this is for when it fails to.
 _LEAST_GAP_M = 0.02
+_INSIDE = "the lidar sees something within the footprint; if it is the robot's, set lidar_blind_m"
 _LOOK_AHEAD_S = np.array([0.1, 0.25, 0.4])
 
 
@@ -31,12 +33,13 @@ class Guard:
         self._points_m: Array = np.empty((0, 2))
         self._centre_m: Array | None = None
         self._progress = Progress()
+        self._hazards: dict[str, str | None] = {}
         self.link_problem: str | None = None
 
     def start(self, time_s: float) -> str | None:
         """Allow motion, or say why not. An order that cannot be followed now is not kept."""
-        self._held = False
-        return self.accept_goal(time_s)
+        self._held = self._held and self._problem(time_s) is not None
+        return self._problem(time_s) if self._held else self.accept_goal(time_s)
 
     def accept_goal(self, time_s: float) -> str | None:
         """Like `start`, except that it does not undo `stop`."""
@@ -64,6 +67,12 @@ class Guard:
         self._foreign_s = time_s
         self.disarm("another node took over the base")
 
+    def note_hazard(self, sensor: str, hazard: str | None) -> None:
+        """A sensor reports a hazard, or that there is none any more."""
+        self._hazards[sensor] = hazard and f"the base reports {hazard}"
+        if hazard:
+            self.disarm(f"the base reported {hazard}")
+
     def note_audio(self, time_s: float) -> None:
         """Usable audio has arrived."""
         self._arrived_s["audio"] = time_s
@@ -76,7 +85,10 @@ class Guard:
         """A scan has arrived, with `points_m` (n, 2) in the base's frame."""
         if "scan" in self._arrived_s:
             self._arrived_s["scan"] = time_s
-        self._points_m = points_m
+        self._points_m = to_world(self._pose, points_m)
+        # Paths may keep as near as the nearest point, so this one would hide all the others.
+        inside = (np.linalg.norm(points_m, axis=1) < self._drive.footprint_radius_m).any()
+        self._hazards["lidar"] = _INSIDE if inside else None
 
     def note_command(self, time_s: float, twist: Array) -> None:
         """The planner wants `twist`."""
@@ -109,7 +121,7 @@ class Guard:
         stale = (
             f"no usable {name}" for name, at_s in self._arrived_s.items() if time_s - at_s > limit_s
         )
-        return self.link_problem or next(stale, None)
+        return next(filter(None, [self.link_problem, *self._hazards.values(), *stale]), None)
 
     def _safe(self, elapsed_s: float, searching: bool) -> Array:
         wanted = self._drive.limited(np.array([max(self._wanted[0], 0.0), self._wanted[1]]))
@@ -117,7 +129,7 @@ class Guard:
         if self._centre_m is None or not searching:
             self._centre_m = self._pose[:2]
         obstacles = Obstacles(self._points_m, self._drive.footprint_radius_m + _LEAST_GAP_M)
-        here = np.zeros(3)
+        here = self._pose
         ends_m = np.stack([self._pose, advance(self._pose, twist, _LOOK_AHEAD_S[-1])])[:, :2]
         now_m, next_m = np.linalg.norm(ends_m - self._centre_m, axis=1)
         straying = next_m > max(now_m, self._settings.search_radius_m + _OVERSHOOT_M)

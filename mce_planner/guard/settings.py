@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from audition_core.settings import Settings, setting
 
+# Names the process that the guard must not outlive; it may be gone before the guard has started.
+PARENT_VARIABLE = "ACTIVE_LOCALIZATION_GUARD_PARENT"
+
 
 @dataclass(frozen=True)
 class GuardSettings(Settings):

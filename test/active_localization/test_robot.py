@@ -1,6 +1,6 @@
 """`robot` and its graph, driving a test base over DDS.
 
-These show that the base is stopped. How soon is shown on simulated time, in the guard's own tests.
+These show that the base is stopped. The guard's own tests time it, on simulated time.
 """
 
 import os
@@ -50,6 +50,7 @@ class Robot:
         self.values = configure("default", None, {"wav": str(wav), **PATIENT}, profile)
         self.pose, self.twist, self.commands = np.zeros(3), np.zeros(2), []
         self.clock_offset_s, self.silent, self._moved_s = 0.0, set(), time.monotonic()
+        self._swept = None
         self.cmd_vel = self.topic(self.values.get("cmd_vel_topic", "cmd_vel"))
         ros.create_subscription(kind, self.cmd_vel, self._on_command, 10)
         self._odometry = ros.create_publisher(
@@ -57,7 +58,7 @@ class Robot:
         )
         self._scan = ros.create_publisher(LaserScan, self.topic("scan"), qos_profile_sensor_data)
         ros.create_timer(0.04, self._tick)
-        self._statuses = ros.record(DiagnosticStatus, self.topic("guard/status"))
+        self.statuses = ros.record(DiagnosticStatus, self.topic("guard/status"))
         self.sources = ros.record(DiagnosticStatus, self.topic("source/status"))
 
     def topic(self, name):
@@ -76,10 +77,11 @@ class Robot:
         odometry = Odometry(header=header(now_s, "odom"), child_frame_id="base_link")
         odometry.pose.pose = pose_message(self.pose * (np.nan if "odometry" in self.silent else 1))
         self._odometry.publish(odometry)
-        if "scan" not in self.silent:
-            self._scan.publish(
-                LaserScan(header=header(now_s, "lidar"), angle_increment=0.1, ranges=[3.0] * 63)
-            )
+        if "scan" not in self.silent and now_s // 0.2 != self._swept:  # 5 Hz, as a TurtleBot 3's.
+            self._swept = now_s // 0.2
+            ranges = [0.0 if "covered" in self.silent else 3.0] * 63
+            sweep = {"angle_increment": 0.1, "time_increment": 0.2 / 63, "ranges": ranges}
+            self._scan.publish(LaserScan(header=header(now_s - 0.2, "lidar"), **sweep))
 
     def _run(self, command):
         process = subprocess.Popen(command, start_new_session=True)
@@ -87,9 +89,9 @@ class Robot:
         self._stack.callback(_kill_group, process.pid)
         return process
 
-    def command_line(self, *arguments):
+    def command_line(self, *arguments, command="robot"):
         settings = [f"--set={name}={value}" for name, value in PATIENT.items()]
-        command = [sys.executable, "-m", "active_localization", "robot", "--profile", self.profile]
+        command = [sys.executable, "-m", "active_localization", command, "--profile", self.profile]
         return self._run(
             [
                 *command,
@@ -118,7 +120,7 @@ class Robot:
 
     def wait_until_ready(self):
         self.ros.wait_for(
-            lambda: self._statuses and self.sources and self.sources[-1].message == "searching"
+            lambda: self.statuses and self.sources and self.sources[-1].message == "searching"
         )
 
     def drive(self):
@@ -131,7 +133,7 @@ class Robot:
 
     def wait_until_stopped(self, because):
         self.ros.wait_for(
-            lambda: because in self._statuses[-1].values[0].value and not self.twist.any()
+            lambda: because in self.statuses[-1].values[0].value and not self.twist.any()
         )
 
     def pass_time(self, reports=10):
@@ -187,6 +189,7 @@ def test_each_base_waits_for_start_and_is_driven_within_its_limits(robot, profil
         ("guard", signal.SIGKILL),
         ("main", signal.SIGTERM),
         ("main", signal.SIGHUP),
+        ("main", signal.SIGTSTP),
     ],
 )
 def test_the_base_is_stopped_however_the_command_ends(robot, victim, number):
@@ -246,14 +249,16 @@ def test_orders_faults_and_other_drivers(robot):
     base.pass_time()
     assert not base.twist.any()
 
-    for sensor in "scan", "odometry":
+    for fault, sensor in ("scan", "scan"), ("covered", "scan"), ("odometry", "odometry"):
         base.drive()
-        base.silent = {sensor}
+        base.silent = {fault}
         base.wait_until_stopped(f"no usable {sensor}")
         base.silent = set()
     base.drive()
     hazard.publish(Bool(data=True))
     base.wait_until_stopped("a hazard")
+    assert not base.call("start").success
+    hazard.publish(Bool(data=False))
     base.drive()
     teleop.publish(TwistStamped())
     base.wait_until_stopped("another node")
@@ -301,3 +306,18 @@ def test_listening_only(robot):
     place = estimates[-1].pose.pose.position
     assert np.degrees(np.arctan2(place.y, abs(place.x))) == pytest.approx(35, abs=8)
     assert base.ros.count_publishers(base.cmd_vel) == 0
+
+
+def test_calibrate_turns_the_base_behind_the_guard_and_stop_holds(robot, tmp_path):
+    base = robot()
+    process = base.command_line("--out", str(tmp_path / "head.npz"), command="calibrate")
+    base.ros.wait_for(lambda: base.pose[2] > 0.5)
+    assert base.twist.tolist() == [0, 0.35]
+    base.call("stop")
+    base.wait_until_stopped("stopped")
+    count = len(base.statuses)
+    base.ros.wait_for(lambda: len(base.statuses) > count + 50)
+    assert not base.twist.any()
+    process.terminate()
+    base.ros.wait_for(lambda: process.poll() is not None)
+    assert process.returncode == 130 and not (tmp_path / "head.npz").exists()

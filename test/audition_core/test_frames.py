@@ -20,7 +20,7 @@ def test_poses_come_in_the_map_frame_and_scans_through_the_lidars_mount(ros):
     ros.spin_too(node)
     listener, poses, scans = FrameListener(node), [], []
     base = PoseInput(node, lambda _, pose: poses.append(pose), poses.clear, listener)
-    ScanInput(node, base, listener, lambda _, points: scans.append(points))
+    ScanInput(node, base, listener, lambda _, points, __: scans.append(points))
     frames = Frames(ros)
     odometry, lidar = (
         ros.create_publisher(Odometry, "odom", 1),

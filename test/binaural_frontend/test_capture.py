@@ -42,6 +42,7 @@ DEVICES = [
 
 def test_a_device_by_part_of_its_name_or_by_default():
     assert [choose(DEVICES, name).index for name in ("HW:1", "usb audio 2", "")] == [0, 1, 2]
+    assert choose(DEVICES[:1], "USB Audio (hw:3,0)").index == 0
 
 
 @pytest.mark.parametrize(

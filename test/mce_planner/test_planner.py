@@ -12,6 +12,7 @@ from mce_planner.planner import Planner
 from mce_planner.rollouts import travel_time_s
 from mce_planner.settings import PlannerSettings
 from sim_bridge import lidar
+from sim_bridge.obstacles import NO_BOXES, clearance_m
 
 DRIVE = DriveSettings()
 NOTHING = np.empty((0, 3))
@@ -26,13 +27,21 @@ def ray():
     return np.random.default_rng(0).normal([3, 0, 0], [1.0, 0.05, 0.1], (500, 3))
 
 
-def drive(planner, particles, duration_s, state=State.SEARCHING, start=(0, 0, 0), floor=None):
+def drive(
+    planner,
+    particles,
+    duration_s,
+    state=State.SEARCHING,
+    start=(0, 0, 0),
+    floor=None,
+    boxes=NO_BOXES,
+):
     """Poses and twists while the belief stays as it is."""
     pose, rows = np.array(start, float), []
     weights = np.ones(len(particles)) / max(len(particles), 1)
     for time_s in np.arange(0, duration_s, 0.1):
         if floor:
-            planner.see(pose, scan_points(lidar.BEAMS, lidar.scan(pose, np.array(floor))))
+            planner.see(pose, scan_points(lidar.BEAMS, lidar.scan(pose, np.array(floor), boxes)))
         twist = planner.command(time_s, pose, state, particles, weights)
         pose = advance(pose, twist, 0.1)
         rows.append([*pose, *twist])
@@ -124,3 +133,11 @@ def test_it_gives_up_on_a_goal_that_it_cannot_reach():
         floor=(3, 3),
     )
     assert twists[700:720].any() and not twists[-20:].any()
+
+
+def test_it_finds_the_way_out_of_a_dead_end():
+    boxes = np.array([[[4, 1.5], [4.2, 4.5]], [[2.5, 1.5], [4, 1.7]], [[2.5, 4.3], [4, 4.5]]])
+    robot = planner(goal="5.5,3")
+    poses, _ = drive(robot, NOTHING, 45, State.SILENT, (3.2, 3, 0), floor=(7, 6), boxes=boxes)
+    assert robot.arrived
+    assert clearance_m(poses[:, :2], np.array([7, 6]), boxes).min() > DRIVE.footprint_radius_m

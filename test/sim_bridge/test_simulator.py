@@ -8,6 +8,7 @@ from audition_core.errors import InputError
 from audition_core.geometry import to_local
 from sim_bridge import lidar
 from sim_bridge.base import Base
+from sim_bridge.obstacles import connected
 from sim_bridge.placement import Placement, place
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import Simulator
@@ -78,3 +79,22 @@ def test_a_folder_of_sounds_as_people_keep_it(tmp_path):
 def test_a_folder_without_sounds_is_named(tmp_path):
     with pytest.raises(InputError, match="holds no audio"):
         load_sounds(str(tmp_path))
+
+
+def test_a_box_stops_the_base_shows_on_the_lidar_and_can_cut_a_room_in_two():
+    floor, boxes = np.array([6, 3]), np.array([[[3, 0.5], [3.4, 2.5]]])
+    base = Base(DriveSettings(), floor, np.array([2.0, 1.5, 0]), np.zeros(2), boxes)
+    assert_allclose(lidar.scan(base.pose, floor, boxes)[[0, 30, 180]], [1, 1.1547, 2], atol=1e-4)
+    for _ in range(100):
+        base.drive(np.array([0.2, 0]), np.array([0.1]))
+    assert 2.74 < base.pose[0] <= 2.78 and base.bumps
+    ends = np.array([[1, 1.5], [5, 1.5]])
+    assert connected(ends, floor, boxes, 0.15) and not connected(ends, floor, boxes, 0.3)
+
+
+def test_own_noise_rises_with_speed_to_the_sources_level_at_two_metres():
+    world = Simulator(SceneSettings(own_noise=True, source_on=False, snr_db=60), DriveSettings())
+    standing, turning = (
+        np.std([world.step(np.array([0, turn])).ears for _ in range(20)]) for turn in (0, 1.81)
+    )
+    assert turning == pytest.approx(0.01 / 2, rel=0.1) and standing < 0.7 * turning

@@ -6,7 +6,7 @@ The seeds are neither those of the published tables nor those used in tuning.
 import numpy as np
 import pytest
 
-from active_localization.evaluation import measured, paper, standard, sweeps
+from active_localization.evaluation import measured, paper, robot, standard, sweeps
 from active_localization.evaluation.case import Data
 from active_localization.evaluation.cells import Runs
 from active_localization.evaluation.runner import run_cases
@@ -99,3 +99,14 @@ def test_heads_made_from_the_spacing(true_head, head):
         simulated({"seed": SEED, "true_head": true_head, "head": head}, duration_s=40)["error_m"]
         < 0.2
     )
+
+
+def test_among_obstacles(data):
+    runs = measure(robot.cases(Data(data), SEED, 1), robot.OBSTACLES)
+    assert not runs.values("bumps").any() and runs.values("reached").mean() > 0.8
+
+
+def test_the_robots_own_noise_is_not_chased(data):
+    cases = list(robot.cases(Data(data), SEED, 4))
+    assert np.median(measure(cases, "Own noise").values("error_m")) < 0.2
+    assert not measure(cases, robot.NO_SOURCE).values("reported").any()

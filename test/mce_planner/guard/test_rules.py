@@ -170,3 +170,28 @@ def test_it_gives_way_to_another_node_and_does_not_come_back_by_itself():
 )
 def test_what_counts_as_a_hazard(topic, fields, hazard):
     assert HAZARD_TOPICS[topic][1](SimpleNamespace(**fields)) == hazard
+
+
+def test_a_refused_start_does_not_undo_stop():
+    bench = Bench()
+    bench.guard.stop()
+    bench.run(1, without=["scan"])
+    assert bench.guard.start(bench.now_s) == "no usable scan"
+    bench.run(1)
+    assert "stopped" in bench.guard.accept_goal(bench.now_s)
+
+
+def test_a_hazard_refuses_orders_for_as_long_as_it_lasts():
+    bench = Bench().started()
+    bench.guard.note_hazard("hazard", "a bump")
+    assert not bench.run(0.1).any()
+    assert bench.guard.start(bench.now_s) == "the base reports a bump"
+    bench.guard.note_hazard("hazard", None)
+    assert not bench.run(2).any()
+    bench.started()
+
+
+def test_a_return_within_the_footprint_is_named():
+    bench = Bench()
+    bench.guard.note_scan(bench.now_s, np.array([[0.0, 0.13]]))
+    assert "set lidar_blind_m" in bench.guard.start(bench.now_s)

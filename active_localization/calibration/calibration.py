@@ -1,0 +1,94 @@
+"""From a recording of the routine to a head, the settings that go with it, and a quality figure."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from active_localization.calibration.head_fit import fit_head
+from active_localization.calibration.observations import (
+    FREQUENCIES_HZ,
+    interaural_delays_s,
+    observe,
+)
+from active_localization.calibration.rig import Rig, fit_rig
+from audition_core.arrays import Array
+from audition_core.audio_table import AudioBlock
+from audition_core.head import Head
+from audition_core.output_files import atomic
+from audition_core.pose_track import PoseTrack
+
+_AGREES_DEG = 10.0
+_LEAST_AGREEMENT = 0.5
+_SECTORS = 12
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`itd_s` (n,) is what each frame heard, for the left ear against the right."""
+
+    head: Head
+    kind: str
+    rig: Rig
+    itd_s: Array
+    gain_db: float  # Of the left ear over the right.
+    inverted: bool
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """What the other commands need to know besides the head."""
+        x_m, y_m = np.clip(self.rig.head_m, -0.5, 0.5).round(3).tolist()
+        return {
+            "head_x_m": x_m,
+            "head_y_m": y_m,
+            "head_yaw_deg": round(float(np.degrees(self.rig.head_yaw)), 1),
+            "audio_delay_s": round(float(np.clip(self.rig.audio_delay_s, -1, 1)), 3),
+            "swap_ears": self.rig.swapped,
+        }
+
+    @property
+    def misses_deg(self) -> Array:
+        """How far each frame's delay is from the fit, as an angle straight ahead."""
+        slope = np.diff(self.rig.itd_s(np.radians([-15.0, 15.0])))[0] / 30
+        return np.abs((self.itd_s - self.rig.itd_s(self.rig.azimuths)) / slope)
+
+    def draw(self, path: Path) -> None:
+        """The frames' delays and the fitted curve, over the loudspeaker's azimuth."""
+        figure = Figure(figsize=(8, 4.2), layout="constrained")
+        axes, ring_deg = figure.subplots(), np.arange(-180.0, 181.0)
+        axes.plot(
+            np.degrees(self.rig.azimuths), 1e6 * self.itd_s, ".", ms=3, color="0.5", label="onsets"
+        )
+        axes.plot(
+            ring_deg, 1e6 * self.rig.itd_s(np.radians(ring_deg)), color="#d95f02", label="fit"
+        )
+        axes.set(xlabel="azimuth by odometry (deg)", ylabel="ITD (µs)", xticks=range(-180, 181, 45))
+        axes.set_title(
+            f"Half of the onsets are within {np.median(self.misses_deg):.1f}° of the fit"
+        )
+        axes.grid(alpha=0.3)
+        axes.legend(frameon=False)
+        with atomic(path) as scratch:
+            figure.savefig(scratch, dpi=110)
+
+
+def calibrate(blocks: Iterable[AudioBlock], track: PoseTrack) -> Calibration:
+    """The loudspeaker stands about a metre ahead of the first pose. Raises ValueError."""
+    observed = observe(blocks).during(track)
+    delays_s = interaural_delays_s(observed.cross)
+    rig = fit_rig(observed.times_s, delays_s, track)
+    if np.histogram(rig.azimuths, _SECTORS, (-np.pi, np.pi))[0].min() < 3:
+        raise ValueError("some directions were never heard; play speech without long pauses")
+    sign = -1 if rig.swapped else 1
+    kind, head = fit_head(observed, rig)
+    gain_db = sign * float(
+        observed.gain_db[(FREQUENCIES_HZ > 300) & (FREQUENCIES_HZ < 4000)].mean()
+    )
+    result = Calibration(head, kind, rig, sign * delays_s, gain_db, observed.inverted)
+    if not (rig.follows_the_turns and np.mean(result.misses_deg < _AGREES_DEG) > _LEAST_AGREEMENT):
+        raise ValueError(
+            "the sound does not follow the turns; use one loudspeaker, and quieten the rest"
+        )
+    return result

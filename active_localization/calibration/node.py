@@ -1,0 +1,83 @@
+"""Drives the calibration routine in the planner's place, behind the guard, and records it."""
+
+import time
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import TwistStamped
+from sensor_msgs.msg import PointCloud2
+from std_srvs.srv import Trigger
+
+from active_localization.calibration.routine import LONGEST_S, Routine
+from audition_core.arrays import Array
+from audition_core.audio_table import AudioBlock, read_audio_message
+from audition_core.errors import InputError
+from audition_core.pose_track import PoseTrack
+from audition_core.ros.messages import header, twist_message
+from audition_core.ros.node import SettingsNode
+from audition_core.ros.pose_input import PoseInput
+from mce_planner.guard.backstop import Backstop
+
+_READY_WITHIN_S = 60.0
+
+
+class CalibratorNode(SettingsNode):
+    """It asks the guard to start once, and gives up if the drive is not over in time."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("calibrator", **options)
+        self.blocks: list[AudioBlock] = []
+        self.track = PoseTrack(20_000)
+        self.complete = False
+        self._routine = Routine()
+        self._started = False
+        self._asked: Any = None
+        self._deadline_s = time.monotonic() + _READY_WITHIN_S
+        self._commands = self.publisher(TwistStamped, "planner/cmd_vel")
+        self._poses = PoseInput(self, self._on_pose, self._on_jump)
+        self._backstop = Backstop(self, self._poses.base_header, self._on_start)
+        self._start = self.create_client(Trigger, "start")
+        self.subscribe(PointCloud2, "ears/audio", self._on_audio)
+        self.every(0.5, self._supervise)
+
+    def close(self) -> None:
+        """Leave the base standing."""
+        self._backstop.close()
+
+    def _on_start(self) -> None:
+        if not self._started:
+            self._started, self._deadline_s = True, time.monotonic() + LONGEST_S
+
+    def _on_jump(self) -> None:
+        if self._started:
+            raise InputError("the odometry jumped during the calibration")
+
+    def _on_audio(self, message: PointCloud2) -> None:
+        if self._started:
+            self.blocks.append(read_audio_message(message))
+
+    def _on_pose(self, time_s: float, pose: Array) -> None:
+        twist = None
+        if self._started:
+            self.track.append(time_s, pose)
+            twist = self._routine.command(pose)
+            self.complete = self.done = twist is None
+        message = twist_message(np.zeros(2) if twist is None else twist)
+        self._commands.publish(
+            TwistStamped(header=header(time_s, self._poses.base_frame), twist=message)
+        )
+
+    def _supervise(self) -> None:
+        if time.monotonic() > self._deadline_s:
+            stage = "finish" if self._started else "start"
+            raise InputError(
+                f"the drive did not {stage}: {self._backstop.reason or 'the way is blocked'}"
+            )
+        # Only a refusal is followed by another request, so that nothing undoes a `stop`.
+        refused = self._asked is None or (self._asked.done() and not self._asked.result().success)
+        if (
+            refused
+            and self._start.service_is_ready()
+            and not self._backstop.reason.startswith("stopped")
+        ):
+            self._asked = self._start.call_async(Trigger.Request())

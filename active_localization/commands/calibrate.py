@@ -1,0 +1,76 @@
+"""`calibrate`: a head file for this robot, from a short drive or a recording of one."""
+
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from active_localization.calibration.calibration import Calibration, calibrate
+from active_localization.commands.console import settings_from, show
+from active_localization.recordings import Recording, open_recording
+from audition_core.errors import InputError
+from audition_core.head_files import save_head
+from audition_core.output_files import claim
+
+_LONGEST_S = 600.0
+_NOTABLE = {"gain_db": 2.0, "head_yaw_deg": 3.0, "audio_delay_s": 0.03}
+
+
+def run(arguments: Namespace) -> int:
+    """Write the head and its plot, and say what was found."""
+    values, out = settings_from(arguments), arguments.head_file
+    if bool(arguments.recording) == bool(arguments.profile):
+        raise InputError("give either --profile, to drive the robot, or a recording")
+    if out.suffix.lower() != ".npz":
+        raise InputError(f"{out}: a calibrated head must end in .npz")
+    plot = out.with_suffix(".png")
+    claim([out, plot], arguments.overwrite)
+    if arguments.recording:
+        recording = open_recording(arguments.recording, arguments.poses)
+    else:
+        from active_localization.on_robot import record_calibration  # Only this needs ROS.
+
+        recording = record_calibration(values, arguments.namespace)
+    result = _calibrated(recording, arguments.recording or "the drive")
+    save_head(result.head, out, result.settings)
+    result.draw(plot)
+    facts = result.settings | {
+        "kind": result.kind,
+        "gain_db": round(result.gain_db, 1),
+        "inverted": result.inverted,
+        "quality_deg": round(float(np.median(result.misses_deg)), 2),
+    }
+    show(
+        arguments,
+        {"file": str(out), "plot": str(plot)} | facts,
+        _in_words(facts) + f"\nWrote {out} and {plot}.",
+    )
+    return 0
+
+
+def _calibrated(recording: Recording, name: object) -> Calibration:
+    if recording.duration_s > _LONGEST_S:
+        raise InputError(f"{name}: is longer than a calibration, {_LONGEST_S:.0f} s at most")
+    try:
+        return calibrate(recording.blocks, recording.track)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from error
+
+
+def _in_words(facts: dict[str, Any]) -> str:
+    notable = {name for name, least in _NOTABLE.items() if abs(facts[name]) > least}
+    findings = [
+        (facts["swap_ears"], "The ears are swapped."),
+        (facts["inverted"], "One ear's polarity is inverted."),
+        ("gain_db" in notable, "The left ear's gain is {gain_db:+.1f} dB from the right's."),
+        ("head_yaw_deg" in notable, "The head is turned {head_yaw_deg:+.1f} deg to the left."),
+        (
+            "audio_delay_s" in notable,
+            "The audio is stamped {audio_delay_s:+.3f} s after the odometry.",
+        ),
+    ]
+    lines = [f"{text} This is allowed for." for found, text in findings if found]
+    quality = "Half of the onsets fit within {quality_deg:.1f} deg. The head is most like a {kind}."
+    return "\n".join([*lines, quality]).format(**facts)

@@ -1,0 +1,34 @@
+"""Tells the robot's own steady noise from a steady source: it turns with the head."""
+
+import numpy as np
+
+from audition_core.arrays import Array
+from audition_core.geometry import wrap
+
+_TURN_RAD = np.radians(30)
+_SAME = 0.8  # Correlation of evidence by azimuth.
+_RECENT_S = 3.0
+_MOST_PATTERNS = 16
+
+
+class OwnNoise:
+    """Remembers the patterns of evidence that have stayed the same through a turn."""
+
+    def __init__(self) -> None:
+        self._own: list[Array] = []
+        self._heard: tuple[float, float, Array] | None = None
+
+    def explains(self, time_s: float, yaw: float, evidence: Array) -> bool:
+        """Whether steady `evidence` (azimuths,), heard at `yaw`, is the robot's own."""
+        pattern = evidence / (np.linalg.norm(evidence) + 1e-12)
+        known = any(pattern @ own > _SAME for own in self._own)
+        if self._heard and pattern @ self._heard[2] > _SAME and time_s - self._heard[0] < _RECENT_S:
+            _, first_yaw, first = self._heard
+            # A half turn leaves a source straight ahead sounding much the same, too.
+            if not known and abs(np.sin(wrap(yaw - first_yaw))) > np.sin(_TURN_RAD):
+                self._own = [*self._own, first, pattern][-_MOST_PATTERNS:]
+                known = True
+            self._heard = time_s, first_yaw, first
+        else:
+            self._heard = time_s, yaw, pattern
+        return known
