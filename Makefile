@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+GAZEBO ?= $(CURDIR)/.gazebo
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-gazebo lint
 
 install: $(VENV)/.installed
 
@@ -26,3 +27,12 @@ lint: $(VENV)/.linters
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Gazebo's Python transport is built for conda's Python, so this test has an environment of its own.
+$(GAZEBO)/.installed: setup.py
+	micromamba create -y -q -p $(GAZEBO) -c conda-forge python=3.11 pip gz-sim9 gz-transport14-python
+	$(GAZEBO)/bin/python -m pip install -q -e ".[ros,test]"
+	touch $@
+
+test-gazebo: $(GAZEBO)/.installed
+	micromamba run -p $(GAZEBO) python -m pytest test/gazebo

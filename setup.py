@@ -26,6 +26,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", files("launch/*.launch.py")),
         (f"share/{NAME}/config", files("config/*.*")),
+        (f"share/{NAME}/config/gazebo", files("config/gazebo/*")),
         (f"share/{NAME}/hook", ["resource/command_path.dsv"]),
     ],
     # The lower bounds are Ubuntu 24.04's packages.
@@ -60,6 +61,7 @@ setup(
             f"active-localization = {NAME}.cli:main",
             "binaural_frontend = binaural_frontend.node:main",
             "ear_capture = binaural_frontend.capture_node:main",
+            "gazebo_ears = sim_bridge.gazebo.node:main",
             "guard = mce_planner.guard.node:main",
             "localizer = localizer.node:main",
             "mce_planner = mce_planner.node:main",

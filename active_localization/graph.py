@@ -60,6 +60,7 @@ CAPTURE = NodeKind("ear_capture", "binaural_frontend.capture_node:CaptureNode", 
 GUARD = NodeKind(
     "guard", "mce_planner.guard.node:GuardNode", (GuardSettings, DriveSettings, LidarSettings)
 )
+GAZEBO_EARS = NodeKind("gazebo_ears", "sim_bridge.gazebo.node:GazeboEarsNode", BRIDGE.settings)
 CALIBRATOR = NodeKind(
     "calibrator", "active_localization.calibration.node:CalibratorNode", (GuardSettings,)
 )
@@ -130,10 +131,14 @@ def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
     """The simulated robot. The reporter comes first, and the graph ends when it does."""
     values = {"listeners": 2, **values, "simulated": True}  # The front end and the reporter.
     values |= {"swap_ears": False, "audio_delay_s": 0.0}  # A real head's wiring is not simulated.
+    gazebo = RunSettings.pick(values).simulator == "gazebo"
+    for name in "lockstep", "distance_drift", "turn_drift":
+        if gazebo and values.get(name):
+            raise InputError(f"{name} is for the built-in simulator, not Gazebo")
     remappings = [*SIM_REMAPPINGS, ("planner/cmd_vel", "cmd_vel")]
     return [
         NodeSpec.of(kind, namespace, {**values, "use_sim_time": kind is not BRIDGE}, remappings)
-        for kind in (REPORTER, FRONTEND, LOCALIZER, PLANNER, BRIDGE)
+        for kind in (REPORTER, FRONTEND, LOCALIZER, PLANNER, GAZEBO_EARS if gazebo else BRIDGE)
     ]
 
 

@@ -1,17 +1,23 @@
 """Turns a graph into launch actions: one process a node."""
 
+import atexit
+import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from active_localization.configuration import DECLARATIONS, configure
 from active_localization.graph import PACKAGE, NodeSpec
 from active_localization.presets import PRESETS
+from audition_core.drive import DriveSettings
+from sim_bridge.gazebo.world import gazebo_command, gazebo_environment, write_world
+from sim_bridge.settings import SceneSettings
 
 
 def setting_arguments(names: Sequence[str]) -> list[DeclareLaunchArgument]:
@@ -82,3 +88,32 @@ def rviz_action(
         parameters=[{"use_sim_time": simulated}],
         arguments=["-d", str(configuration), "-f", frame],
     )
+
+
+def gazebo_actions(
+    values: Mapping[str, Any], namespace: str, *, window: bool
+) -> list[ExecuteProcess]:
+    """Gazebo on the scene's world, and ros_gz_bridge."""
+    from sim_bridge.simulator import Simulator  # A real robot need not have pyroomacoustics.
+
+    folder = Path(get_package_share_directory(PACKAGE)) / "config" / "gazebo"
+    world = Path(tempfile.mkdtemp(prefix=PACKAGE)) / "room.sdf"
+    atexit.register(shutil.rmtree, world.parent)
+    drive, environment = DriveSettings.pick(values), gazebo_environment()
+    write_world(folder / "room.sdf", Simulator(SceneSettings.pick(values), drive), drive, world)
+    return [
+        Node(
+            package="ros_gz_bridge",
+            executable="parameter_bridge",
+            namespace=namespace,
+            parameters=[{"config_file": str(folder / "bridge.yaml")}],
+            additional_env=environment,
+            on_exit=Shutdown(reason="ros_gz_bridge has ended"),
+        ),
+        ExecuteProcess(
+            cmd=gazebo_command(world, window=window),
+            additional_env=environment,
+            output="screen",
+            on_exit=Shutdown(reason="Gazebo has ended"),
+        ),
+    ]

@@ -5,36 +5,28 @@ import time
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point32, PointStamped, PolygonStamped, TwistStamped
+from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import LaserScan, PointCloud2
-from visualization_msgs.msg import MarkerArray
+from sensor_msgs.msg import LaserScan
 
 from audition_core.arrays import Array
-from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.codec import stamp_s
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
-from audition_core.ros.frames import Frames
-from audition_core.ros.markers import lines
 from audition_core.ros.messages import (
     header,
-    point,
     pose_message,
     stamp,
-    table_message,
     twist_message,
 )
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_alone
 from sim_bridge import lidar
+from sim_bridge.outputs import BASE_FRAME, ODOMETRY_FRAME, Outputs
 from sim_bridge.settings import RunSettings, SceneSettings
 from sim_bridge.simulator import TICK_S, Simulator
 
-ODOMETRY_FRAME = "odom"
-BASE_FRAME = "base_footprint"
-HEAD_FRAME = "head"
 ROOM_FRAME = "room"
 _DISCOVERY_S = 5.0
 
@@ -48,21 +40,10 @@ class BridgeNode(SettingsNode):
         self._run = self.settings(RunSettings)
         self._command: Array = np.zeros(2)
         self._time = self.publisher(Clock, "/clock")
-        self._audio = self.publisher(PointCloud2, "ears/audio")
         self._odometry = self.publisher(Odometry, "odom")
         self._scan = self.publisher(LaserScan, "scan")
         self._true_odometry = self.publisher(Odometry, "truth/odom")
-        self._true_source = self.publisher(PointStamped, "truth/source")
-        self._true_room = self.publisher(PolygonStamped, "truth/room")
-        self._true_boxes = self.publisher(MarkerArray, "truth/obstacles")
-        self._frames = Frames(self)
-        self._mount = Frames(self, static=True)
-        self._mount.send(
-            header(0, BASE_FRAME),
-            HEAD_FRAME,
-            self._simulator.settings.head_poses(np.zeros(3)),
-            self._simulator.settings.ear_height_m,
-        )
+        self._outputs = Outputs(self, self._simulator)
         self.subscribe(TwistStamped, "cmd_vel", self._on_command)
         self._started_s = time.monotonic()
         self.every(1.0, self._refuse_a_twin)
@@ -81,13 +62,16 @@ class BridgeNode(SettingsNode):
     def _refuse_a_twin(self) -> None:
         """One on another machine. It is the newcomer that gives way."""
         newcomer = time.monotonic() - self._started_s < _DISCOVERY_S
-        if newcomer and self.count_publishers(self._true_source.topic_name) > 1:
+        if newcomer and self.count_publishers(self._outputs.source.topic_name) > 1:
             raise InputError(
                 f"another simulation runs in {self.get_namespace()}; choose another namespace"
             )
 
     def _tick_in_real_time(self) -> None:
-        if self._simulator.ticks or self._audio.get_subscription_count() >= self._run.listeners:
+        if (
+            self._simulator.ticks
+            or self._outputs.audio.get_subscription_count() >= self._run.listeners
+        ):
             self._tick()
 
     def _tick(self) -> None:
@@ -107,32 +91,17 @@ class BridgeNode(SettingsNode):
             ranges=array.array("f", sensed.ranges_m.tobytes()),
         )
         self._scan.publish(scan)
-        block = AudioBlock(sensed.time_s - TICK_S, sensed.first_sample, sensed.ears)
-        self._audio.publish(table_message(audio_table(block), block.start_s, HEAD_FRAME))
+        self._outputs.publish_audio(sensed)
 
     def _publish_state(self, time_s: float) -> None:
-        world, base = self._simulator, self._simulator.base
-        head = header(time_s, ODOMETRY_FRAME)
+        base = self._simulator.base
         self._time.publish(Clock(clock=stamp(time_s)))
         self._odometry.publish(
             _odometry(time_s, ODOMETRY_FRAME, base.odometry, base.odometry_twist)
         )
-        self._frames.send(head, BASE_FRAME, base.odometry)
         if self._true_odometry.get_subscription_count():
             self._true_odometry.publish(_odometry(time_s, ROOM_FRAME, base.pose, base.twist))
-        room = PolygonStamped(header=head)
-        room.polygon.points = [
-            Point32(x=x, y=y) for x, y in world.in_odometry_frame(world.corners_m).tolist()
-        ]
-        self._true_room.publish(room)
-        outlines = world.in_odometry_frame(world.box_corners_m)[:, [0, 1, 2, 3, 0]]
-        boxes = lines(head, "obstacles", outlines, 0.05, 0.04, (0.4, 0.4, 0.4, 1.0))
-        self._true_boxes.publish(MarkerArray(markers=[boxes]))
-        nearest = min(
-            world.talkers_m, key=lambda talker: np.linalg.norm(talker[:2] - base.pose[:2])
-        )
-        source = point(world.in_odometry_frame(nearest[:2]), nearest[2])
-        self._true_source.publish(PointStamped(header=head, point=source))
+        self._outputs.publish_truth(time_s)
 
 
 def _odometry(time_s: float, frame: str, pose: Array, twist: Array) -> Odometry:

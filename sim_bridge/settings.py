@@ -60,8 +60,13 @@ class SceneSettings(MountSettings):
 
 @dataclass(frozen=True)
 class RunSettings(Settings):
-    """When a simulation starts and ends."""
+    """What runs a simulation, and for how long."""
 
+    simulator: str = setting(
+        "builtin",
+        "What moves the robot. Gazebo needs the launch file.",
+        choices=("builtin", "gazebo"),
+    )
     duration_s: float = setting(60.0, "Simulated time; 0 runs until stopped.", "s", (0, 86_400))
     listeners: int = setting(
         0,

@@ -77,9 +77,11 @@ class Simulator:
 
     def step(self, command: Array) -> Sensed:
         """Drive the twist `command` for one tick."""
-        path = self.settings.head_poses(
-            self.base.drive(command, np.linspace(0, TICK_S, POSES_PER_BLOCK))
-        )
+        return self.sense(self.base.drive(command, np.linspace(0, TICK_S, POSES_PER_BLOCK)))
+
+    def sense(self, base_path: Array) -> Sensed:
+        """Let one tick pass, in which the base has gone along `base_path` (POSES_PER_BLOCK, 3)."""
+        path = self.settings.head_poses(base_path)
         if self.settings.move_at_s and self.ticks == round(self.settings.move_at_s / TICK_S):
             self._others.append((self._renderer, partial(np.zeros, dtype=np.float32)))  # Dies away.
             self.source_m = self.placement.moved_source_m

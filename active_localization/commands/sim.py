@@ -12,6 +12,7 @@ from active_localization.commands.console import settings_from, show
 from active_localization.graph import claim_sim_namespace, sim_graph
 from active_localization.node import ReporterNode
 from active_localization.one_process import run_graph
+from audition_core.errors import InputError
 from audition_core.ros.node import SettingsNode
 from sim_bridge.settings import RunSettings
 
@@ -21,6 +22,8 @@ def run(arguments: Namespace) -> int:
     if arguments.goal_xy:
         arguments.goal = "{},{}".format(*arguments.goal_xy)
     values = settings_from(arguments)
+    if RunSettings.pick(values).simulator == "gazebo":
+        raise InputError("Gazebo is started by `ros2 launch active_localization sim.launch.py`")
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     namespace = claim_sim_namespace(arguments.namespace or "")
     graph = sim_graph(values, namespace)

@@ -1,0 +1,1 @@
+"""Gazebo moves the robot and scans; the acoustic simulator renders from its true pose."""

@@ -1,0 +1,58 @@
+"""What a simulation publishes whoever moves the robot: the ears, the truth and the frames."""
+
+import numpy as np
+from geometry_msgs.msg import Point32, PointStamped, PolygonStamped
+from sensor_msgs.msg import PointCloud2
+from visualization_msgs.msg import MarkerArray
+
+from audition_core.audio_table import AudioBlock, audio_table
+from audition_core.ros.frames import Frames
+from audition_core.ros.markers import lines
+from audition_core.ros.messages import header, point, table_message
+from audition_core.ros.node import SettingsNode
+from sim_bridge.simulator import TICK_S, Sensed, Simulator
+
+ODOMETRY_FRAME = "odom"
+BASE_FRAME = "base_footprint"
+HEAD_FRAME = "head"
+
+
+class Outputs:
+    """The truth is given in the odometry frame, where it is right relative to the robot."""
+
+    def __init__(self, node: SettingsNode, world: Simulator) -> None:
+        self._world = world
+        self.audio = node.publisher(PointCloud2, "ears/audio")
+        self.source = node.publisher(PointStamped, "truth/source")
+        self._room = node.publisher(PolygonStamped, "truth/room")
+        self._boxes = node.publisher(MarkerArray, "truth/obstacles")
+        self._frames, self._mount = Frames(node), Frames(node, static=True)
+        mount = world.settings.head_poses(np.zeros(3))
+        self._mount.send(header(0, BASE_FRAME), HEAD_FRAME, mount, world.settings.ear_height_m)
+
+    def publish_audio(self, sensed: Sensed) -> None:
+        """One tick of sound."""
+        block = AudioBlock(sensed.time_s - TICK_S, sensed.first_sample, sensed.ears)
+        self.audio.publish(table_message(audio_table(block), block.start_s, HEAD_FRAME))
+
+    def publish_truth(self, time_s: float) -> None:
+        """The world as it is now. Of two talkers, the source is the one nearer the robot."""
+        world, head = self._world, header(time_s, ODOMETRY_FRAME)
+        self._frames.send(head, BASE_FRAME, world.base.odometry)
+        room = PolygonStamped(header=head)
+        room.polygon.points = [
+            Point32(x=x, y=y) for x, y in world.in_odometry_frame(world.corners_m).tolist()
+        ]
+        self._room.publish(room)
+        outlines = world.in_odometry_frame(world.box_corners_m)[:, [0, 1, 2, 3, 0]]
+        self._boxes.publish(
+            MarkerArray(
+                markers=[lines(head, "obstacles", outlines, 0.05, 0.04, (0.4, 0.4, 0.4, 1.0))]
+            )
+        )
+        nearest = min(
+            world.talkers_m, key=lambda talker: np.linalg.norm(talker[:2] - world.base.pose[:2])
+        )
+        self.source.publish(
+            PointStamped(header=head, point=point(world.in_odometry_frame(nearest[:2]), nearest[2]))
+        )
