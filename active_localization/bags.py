@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,25 +13,46 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
 from audition_core.audio_table import AudioBlock, read_audio_message
+from audition_core.clock_offset import ClockOffset
 from audition_core.codec import MalformedMessageError, stamp_s
 from audition_core.errors import InputError
 from audition_core.pose_track import PoseTrack
 from audition_core.quaternions import planar_pose
 
 T = TypeVar("T")
+_SAME_CLOCK_S = 0.5
 
 
 def read_bag(path: Path) -> tuple[Iterator[AudioBlock], PoseTrack, float, float]:
-    """The audio as a stream, the poses, and when the audio starts and ends."""
+    """The audio as a stream, the poses, and when the audio starts and ends.
+
+    If the two were stamped by different clocks, both are put on the recorder's.
+    """
     audio, odometry = _choose_topics(path)
-    rows = np.array(list(_read(path, odometry, lambda m: [stamp_s(m), *planar_pose(m.pose.pose)])))
-    starts_s = list(_read(path, audio, lambda message: read_audio_message(message).start_s))
-    for topic, count in (odometry, len(rows)), (audio, len(starts_s)):
+    rows = np.array([[at_s, *row] for at_s, row in _read(path, odometry, _timed_pose)])
+    ends_s = np.array(
+        [[at_s, block.end_s] for at_s, block in _read(path, audio, read_audio_message)]
+    )
+    for topic, count in (odometry, len(rows)), (audio, len(ends_s)):
         if count < 2:
             raise InputError(f"{path}: holds {count} usable messages on {topic}")
-    rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
-    track = PoseTrack.of(rows[:, 0], rows[:, 1:])
-    return _read(path, audio, read_audio_message), track, min(starts_s), max(starts_s)
+    lead_s = np.interp(ends_s[:, 0], rows[:, 0], rows[:, 1]) - ends_s[:, 1]
+    if np.percentile(np.abs(lead_s), 90) > _SAME_CLOCK_S:
+        for stream in rows, ends_s:
+            clock = ClockOffset()
+            stream[:, 1] = [clock.align(stamp, at_s) for at_s, stamp in stream[:, :2]]
+    blocks = (
+        replace(block, start_s=block.start_s + end_s - block.end_s)
+        for end_s, (_, block) in zip(
+            ends_s[:, 1], _read(path, audio, read_audio_message), strict=True
+        )
+    )
+    rows = rows[np.unique(rows[:, 1], return_index=True)[1]]
+    return blocks, PoseTrack.of(rows[:, 1], rows[:, 2:]), ends_s[:, 1].min(), ends_s[:, 1].max()
+
+
+def _timed_pose(message: Any) -> list[float]:
+    return [stamp_s(message), *planar_pose(message.pose.pose)]
 
 
 @contextmanager
@@ -70,11 +92,11 @@ def _choose_topics(path: Path) -> tuple[str, str]:
     return audio[0], odometry[0]
 
 
-def _read(path: Path, topic: str, convert: Callable[[Any], T]) -> Iterator[T]:
-    """Malformed messages are passed over, as the nodes would."""
+def _read(path: Path, topic: str, convert: Callable[[Any], T]) -> Iterator[tuple[float, T]]:
+    """Messages with their times of arrival. Malformed ones are passed over."""
     with _opened(path) as bag:
-        for connection, _, raw in bag.messages(bag.topics[topic].connections):
+        for connection, arrival_ns, raw in bag.messages(bag.topics[topic].connections):
             try:
-                yield convert(bag.deserialize(raw, connection.msgtype))
+                yield arrival_ns * 1e-9, convert(bag.deserialize(raw, connection.msgtype))
             except MalformedMessageError:
                 continue

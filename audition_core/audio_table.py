@@ -23,6 +23,11 @@ class AudioBlock:
     samples: Array
 
     @property
+    def end_s(self) -> float:
+        """When the next block begins."""
+        return self.start_s + len(self.samples) / RATE_HZ
+
+    @property
     def next_sample(self) -> int:
         """Where the next block begins, unless one is lost."""
         return self.first_sample + len(self.samples)

@@ -6,7 +6,6 @@ from typing import Any
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32
 
-from audition_core.acoustics import RATE_HZ
 from audition_core.audio_table import read_audio_message
 from audition_core.clock_offset import ClockOffset
 from audition_core.ros.messages import table_message
@@ -34,9 +33,8 @@ class FrontendNode(SettingsNode):
 
     def _hear(self, message: PointCloud2) -> None:
         block = read_audio_message(message)
-        length_s = len(block.samples) / RATE_HZ
-        end_s = self.local_time_s(self._audio_clock, block.start_s + length_s)
-        rows = self._stream.process(replace(block, start_s=end_s - length_s))
+        offset_s = self.local_time_s(self._audio_clock, block.end_s) - block.end_s
+        rows = self._stream.process(replace(block, start_s=block.start_s + offset_s))
         if not len(rows):
             return
         self._frames += len(rows)

@@ -154,8 +154,11 @@ def test_locate_says_what_is_missing(cli, tmp_path, drive):
         assert (status, out) == (2, "") and cause in err
 
 
-@pytest.mark.parametrize("storage", list(StoragePlugin))
-def test_locate_in_a_bag(cli, tmp_path, drive, storage):
+@pytest.mark.parametrize(
+    ("storage", "offset_s"),
+    [(StoragePlugin.MCAP, 0), (StoragePlugin.SQLITE3, 2), (StoragePlugin.MCAP, -90 * 86_400)],
+)
+def test_locate_in_a_bag_whatever_the_bases_clock(cli, tmp_path, drive, storage, offset_s):
     pytest.importorskip("rclpy")
     from nav_msgs.msg import Odometry
     from rclpy.serialization import serialize_message
@@ -171,7 +174,7 @@ def test_locate_in_a_bag(cli, tmp_path, drive, storage):
         for sensed in (tick.sensed for tick in ticks):
             now_s = epoch_s + sensed.time_s
             table = audio_table(AudioBlock(now_s - 0.1, sensed.first_sample, sensed.ears))
-            pose = Odometry(header=header(now_s, "odom"))
+            pose = Odometry(header=header(now_s + offset_s, "odom"))
             pose.pose.pose = pose_message(sensed.odometry)
             bag.write(
                 audio,

@@ -18,19 +18,26 @@ import soundfile
 
 from active_localization.configuration import configure
 from active_localization.graph import robot_graph
+from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.codec import stamp_s
 from audition_core.drive import DriveSettings, advance
+from audition_core.geometry import compose
+from audition_core.head_files import head_settings
+from audition_core.pose_track import PoseTrack
+from sim_bridge.placement import Placement
+from sim_bridge.settings import SceneSettings
+from sim_bridge.simulator import Simulator
 
 pytest.importorskip("rclpy")
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from audition_core.ros.messages import header, pose_message
+from audition_core.ros.messages import header, pose_message, table_message
 
 PATIENT = {"stale_after_s": 2.0}  # A busy machine must not pass for a stale sensor.
 NAMES = (f"tb{number}" for number in count())
@@ -40,7 +47,7 @@ class Robot:
     """A base that keeps its last command, with best-effort sensors, and the graph on it."""
 
     def __init__(self, ros, stack, wav, profile="turtlebot3_waffle", kind=TwistStamped):
-        self.ros, self._stack, self._wav, self.profile, self.namespace = (
+        self.ros, self._stack, self.wav, self.profile, self.namespace = (
             ros,
             stack,
             wav,
@@ -50,9 +57,9 @@ class Robot:
         self.values = configure("default", None, {"wav": str(wav), **PATIENT}, profile)
         self.pose, self.twist, self.commands = np.zeros(3), np.zeros(2), []
         self.clock_offset_s, self.silent, self._moved_s = 0.0, set(), time.monotonic()
-        self._swept = None
+        self._swept, self.track = None, PoseTrack()
         self.cmd_vel = self.topic(self.values.get("cmd_vel_topic", "cmd_vel"))
-        ros.create_subscription(kind, self.cmd_vel, self._on_command, 10)
+        self.listener = ros.create_subscription(kind, self.cmd_vel, self._on_command, 10)
         self._odometry = ros.create_publisher(
             Odometry, self.topic(self.values.get("odom_topic", "odom")), qos_profile_sensor_data
         )
@@ -74,6 +81,7 @@ class Robot:
         elapsed_s, self._moved_s = time.monotonic() - self._moved_s, time.monotonic()
         self.pose = advance(self.pose, self.twist, elapsed_s)
         now_s = time.time() + self.clock_offset_s
+        self.track.append(now_s, self.pose)
         odometry = Odometry(header=header(now_s, "odom"), child_frame_id="base_link")
         odometry.pose.pose = pose_message(self.pose * (np.nan if "odometry" in self.silent else 1))
         self._odometry.publish(odometry)
@@ -92,17 +100,8 @@ class Robot:
     def command_line(self, *arguments, command="robot"):
         settings = [f"--set={name}={value}" for name, value in PATIENT.items()]
         command = [sys.executable, "-m", "active_localization", command, "--profile", self.profile]
-        return self._run(
-            [
-                *command,
-                "--wav",
-                str(self._wav),
-                "--namespace",
-                self.namespace,
-                *settings,
-                *arguments,
-            ]
-        )
+        ears = ["--wav", str(self.wav)] if self.wav else ["--device", "none such"]
+        return self._run([*command, *ears, "--namespace", self.namespace, *settings, *arguments])
 
     def processes(self):
         return {
@@ -321,3 +320,46 @@ def test_calibrate_turns_the_base_behind_the_guard_and_stop_holds(robot, tmp_pat
     process.terminate()
     base.ros.wait_for(lambda: process.poll() is not None)
     assert process.returncode == 130 and not (tmp_path / "head.npz").exists()
+
+
+def test_it_says_when_nobody_listens_and_how_far_off_the_bases_clock_is(robot):
+    base = robot()
+    base.clock_offset_s = 3600
+    base.ros.destroy_subscription(base.listener)
+    diagnostics = base.ros.record(DiagnosticArray, "/diagnostics")
+    base.command_line()
+    base.wait_until_ready()
+    assert base.call("start").message.startswith(f"nothing listens on {base.cmd_vel}")
+
+    def offsets_s():
+        pairs = (pair for report in diagnostics for pair in report.status[0].values)
+        return [float(pair.value) for pair in pairs if pair.key == "base_clock_offset_s"]
+
+    base.ros.wait_for(lambda: offsets_s() and abs(offsets_s()[-1] - 3600) < 0.5)
+
+
+def test_calibrate_drives_its_routine_and_learns_a_turned_pair(robot, tmp_path):
+    base = robot()
+    base.wav = None  # The test is the microphones: it renders what they hear along the base's path.
+    start, source = np.array([2.5, 2.5, 0]), np.array([3.55, 2.45, 1])
+    scene = SceneSettings(
+        t60_s=0.3, true_head="pair:0.15", head_yaw_deg=25, min_pause_s=0, max_pause_s=0.2
+    )
+    world = Simulator(scene, DriveSettings(), Placement(source, source, source, start, start[:2]))
+    audio = base.ros.create_publisher(PointCloud2, base.topic("ears/audio"), 100)
+    zero_s = time.time()
+
+    def render():
+        while (now_s := zero_s + world.ticks / 10) + 0.1 < base.track.end_s:
+            sensed = world.sense(compose(start, base.track.at(now_s + np.linspace(0, 0.1, 9))))
+            audio.publish(
+                table_message(
+                    audio_table(AudioBlock(now_s, sensed.first_sample, sensed.ears)), now_s, "head"
+                )
+            )
+
+    base.ros.create_timer(0.05, render)
+    process = base.command_line("--out", str(tmp_path / "head.npz"), command="calibrate")
+    base.ros.wait_for(lambda: process.poll() is not None and not base.twist.any(), timeout_s=300)
+    assert process.returncode == 0 and base.pose[0] == pytest.approx(0.4, abs=0.2)
+    assert head_settings(str(tmp_path / "head.npz"))["head_yaw_deg"] == pytest.approx(25, abs=4)
