@@ -39,6 +39,7 @@ class EvidenceEstimator:
         self._belief: Belief | None = None
         self._onset_s = -np.inf
         self._onsets = 0
+        self._no_onset_yet = True
 
     def update(self, cues: Array, head_at: HeadAt) -> bool:
         """Take about 100 ms of cues."""
@@ -55,9 +56,14 @@ class EvidenceEstimator:
         glimpse = View.empty(time_s, poses[0], self._filter.driven, steady)
         for pose, row in zip(poses, rows, strict=True):
             glimpse.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
-        if steady and self._own_noise.explains(time_s, glimpse.pose[2], glimpse.evidence):
-            if not self._onsets:
-                self._posterior.forget(len(self._posterior.views))
+        # The robot's own noise has no onsets; a steady sound that follows one may be an alarm.
+        self._no_onset_yet &= steady or glimpse.weight < TELLING_WEIGHT
+        if (
+            steady
+            and self._no_onset_yet
+            and self._own_noise.explains(time_s, glimpse.pose, glimpse.evidence)
+        ):
+            self._posterior.forget(len(self._posterior.views))
             return False
         return self._take(glimpse)
 

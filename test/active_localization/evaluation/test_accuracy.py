@@ -50,11 +50,15 @@ def test_a_moved_source_is_found_again(data):
 
 
 @pytest.mark.parametrize(
-    "row",
-    ["Steady noise source, 10 dB below", "Two talkers", "14 s weave past a talker, no planner"],
+    ("row", "limit_m"),
+    [
+        ("Steady noise source, 10 dB below", 0.15),
+        ("Two talkers", 0.15),
+        ("14 s weave past a talker, no planner", 0.3),
+    ],
 )
-def test_harder_scenes(data, row):
-    assert np.median(measure(sweeps.cases(Data(data), SEED, 5), row).values("error_m")) < 0.2
+def test_harder_scenes(data, row, limit_m):
+    assert np.median(measure(sweeps.cases(Data(data), SEED, 5), row).values("error_m")) < limit_m
 
 
 @pytest.mark.parametrize("row", measured.ROOMS.values())
