@@ -7,7 +7,7 @@ from audition_core.geometry import wrap
 
 _TURN_RAD = np.radians(30)
 _SAME = 0.8  # Correlation of evidence by azimuth.
-_RECENT_S = 3.0
+_RECENT_S = 10.0
 _STILL = 0.003  # Metres or radians.
 _MOST_PATTERNS = 16
 
@@ -23,6 +23,8 @@ class OwnNoise:
     def explains(self, time_s: float, pose: Array, evidence: Array) -> bool:
         """Whether steady `evidence` (azimuths,), heard at `pose`, is the robot's own."""
         yaw, moving, self._pose = pose[2], np.abs(pose - self._pose).max() > _STILL, pose
+        if self._own and moving:  # Motors differ with speed, so such a robot listens standing.
+            return True
         pattern = evidence / (np.linalg.norm(evidence) + 1e-12)
         known = any(pattern @ own > _SAME for own in self._own)
         if self._heard and pattern @ self._heard[2] > _SAME and time_s - self._heard[0] < _RECENT_S:
@@ -34,5 +36,4 @@ class OwnNoise:
             self._heard = time_s, first_yaw, first
         else:
             self._heard = time_s, yaw, pattern
-        # Motors sound different at every speed, so a robot that hears itself listens standing.
-        return known or bool(self._own and moving)
+        return known
