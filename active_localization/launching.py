@@ -17,6 +17,7 @@ from active_localization.graph import PACKAGE, NodeSpec
 from active_localization.presets import PRESETS
 from audition_core.drive import DriveSettings
 from sim_bridge.gazebo.world import gazebo_command, gazebo_environment, write_world
+from sim_bridge.layout import Layout
 from sim_bridge.settings import SceneSettings
 
 
@@ -94,13 +95,11 @@ def gazebo_actions(
     values: Mapping[str, Any], namespace: str, *, window: bool
 ) -> list[ExecuteProcess]:
     """Gazebo on the scene's world, and ros_gz_bridge."""
-    from sim_bridge.simulator import Simulator  # A real robot need not have pyroomacoustics.
-
     folder = Path(get_package_share_directory(PACKAGE)) / "config" / "gazebo"
     world = Path(tempfile.mkdtemp(prefix=PACKAGE)) / "room.sdf"
     atexit.register(shutil.rmtree, world.parent)
     drive, environment = DriveSettings.pick(values), gazebo_environment()
-    write_world(folder / "room.sdf", Simulator(SceneSettings.pick(values), drive), drive, world)
+    write_world(folder / "room.sdf", Layout(SceneSettings.pick(values)), drive, world)
     return [
         Node(
             package="ros_gz_bridge",

@@ -13,9 +13,9 @@ from audition_core.geometry import to_local, to_world
 from audition_core.head_files import load_head
 from sim_bridge import lidar
 from sim_bridge.base import Base
-from sim_bridge.obstacles import scatter
+from sim_bridge.layout import Layout, random_stream
 from sim_bridge.own_noise import OwnNoise
-from sim_bridge.placement import Placement, place
+from sim_bridge.placement import Placement
 from sim_bridge.renderer import BLOCK, POSES_PER_BLOCK, Renderer
 from sim_bridge.room import Room
 from sim_bridge.settings import SceneSettings
@@ -36,32 +36,27 @@ class Sensed:
     ranges_m: Array
 
 
-class Simulator:
+class Simulator(Layout):
     """A robot and a source in a room. One seed gives one world, whatever the robot does."""
 
     def __init__(
         self, settings: SceneSettings, drive: DriveSettings, placement: Placement | None = None
     ) -> None:
-        places, sounds, tail, self._noise, wheels, second, boxes, own = np.random.default_rng(
-            settings.seed
-        ).spawn(8)
-        self.settings = settings
+        super().__init__(settings, placement)
+        stream = partial(random_stream, settings)
         size = (settings.room_length_m, settings.room_width_m, settings.room_height_m)
         self.room = Room(size, settings.t60_s)
-        self.placement = placement or place(settings, places)
         self.source_m = self.placement.source_m
-        self._floor_m = np.array(size[:2])
-        drift = wheels.choice([-1, 1], 2) * [settings.distance_drift, settings.turn_drift]
-        free_m = np.array([self.placement.start[:2], self.placement.goal_m, self.source_m[:2]])
-        self.boxes = scatter(settings.obstacles, self._floor_m, free_m, boxes)
-        self.base = Base(drive, self._floor_m, self.placement.start, drift, self.boxes)
+        drift = stream("wheels").choice([-1, 1], 2) * [settings.distance_drift, settings.turn_drift]
+        self.base = Base(drive, self.floor_m, self.placement.start, drift, self.boxes)
+        self._noise, second = stream("noise"), stream("second source")
         head = load_head(settings.true_head)
         pause_s = (settings.min_pause_s, settings.max_pause_s)
         self._renderer_at = partial(
-            Renderer, self.room, head, ear_height_m=settings.ear_height_m, rng=tail
+            Renderer, self.room, head, ear_height_m=settings.ear_height_m, rng=stream("tail")
         )
         clips = load_sounds(settings.sounds)
-        self._playlist = Playlist(clips, pause_s, sounds)
+        self._playlist = Playlist(clips, pause_s, stream("sounds"))
         self._renderer = self._renderer_at(self.source_m)
         self._others: list[tuple[Renderer, Callable[[int], Array]]] = []
         if settings.second_source != "none":
@@ -71,7 +66,7 @@ class Simulator:
             self._others.append(
                 (self._renderer_at(self.placement.second_source_m), lambda n: gain * read(n))
             )
-        self._own_noise = OwnNoise(head, drive, own) if settings.own_noise else None
+        self._own_noise = OwnNoise(head, drive, stream("own noise")) if settings.own_noise else None
         self._noise_level = 10 ** (-settings.snr_db / 20) / 2
         self.ticks = 0
 
@@ -102,7 +97,7 @@ class Simulator:
             first_sample=(self.ticks - 1) * BLOCK,
             ears=(_LEVEL_AT_1M * ears).astype(np.float32),
             odometry=self.base.odometry,
-            ranges_m=lidar.scan(self.base.pose, self._floor_m, self.boxes),
+            ranges_m=lidar.scan(self.base.pose, self.floor_m, self.boxes),
         )
 
     @property
@@ -114,13 +109,3 @@ class Simulator:
     def in_odometry_frame(self, points_m: Array) -> Array:
         """Points (..., 2) of the room, placed so that they are right relative to the robot now."""
         return to_world(self.base.odometry, to_local(self.base.pose, points_m))
-
-    @property
-    def corners_m(self) -> Array:
-        """The floor's corners (4, 2) in the room's frame."""
-        return self._floor_m * [[0, 0], [1, 0], [1, 1], [0, 1]]
-
-    @property
-    def box_corners_m(self) -> Array:
-        """The obstacles' corners (n, 4, 2) in the room's frame."""
-        return np.stack([self.boxes[:, [0, 1, 1, 0], 0], self.boxes[:, [0, 0, 1, 1], 1]], axis=-1)

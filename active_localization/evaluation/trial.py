@@ -66,7 +66,7 @@ def simulated(
         world = loop.simulator
         ends_m = np.array([world.placement.start[:2], world.placement.goal_m])
         radius_m = DriveSettings.pick(values).footprint_radius_m + loop.planner.settings.clearance_m
-        if not len(world.boxes) or connected(ends_m, world.corners_m[2], world.boxes, radius_m):
+        if not len(world.boxes) or connected(ends_m, world.floor_m, world.boxes, radius_m):
             metrics["reached"] = loop.planner.arrived
         if loop.planner.arrived:
             metrics |= {"goal_s": len(rows) * TICK_S, "goal_ratio": len(rows) * TICK_S / straight_s}

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import numpy as np
@@ -10,18 +9,16 @@ from numpy.typing import ArrayLike
 
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings
-
-if TYPE_CHECKING:
-    from sim_bridge.simulator import Simulator
+from sim_bridge.layout import Layout
 
 _WHEEL_RADIUS_M = 0.033
 _BLOCK_HEIGHT_M = 0.5  # Walls are kept low, to see over.
 _WALL_M = 0.1
 
 
-def write_world(template: Path, world: "Simulator", drive: DriveSettings, path: Path) -> None:
+def write_world(template: Path, world: Layout, drive: DriveSettings, path: Path) -> None:
     """The same room, boxes, source and start as the acoustic simulator's."""
-    (length, width), start = world.corners_m[2], world.placement.start
+    (length, width), start = world.floor_m, world.placement.start
     outer = np.array([[-_WALL_M, -_WALL_M], [length + _WALL_M, width + _WALL_M]])
     walls = [
         [outer[0], [0, outer[1, 1]]],
@@ -37,7 +34,7 @@ def write_world(template: Path, world: "Simulator", drive: DriveSettings, path: 
     head_x, head_y, head_yaw = world.settings.head_poses(np.zeros(3))
     text = Template(template.read_text(encoding="utf-8")).substitute(
         blocks="".join(blocks),
-        source=_numbers(world.source_m),
+        source=_numbers(world.placement.source_m),
         start=_numbers([*start[:2], 0, 0, 0, start[2]]),
         head=_numbers([head_x, head_y, world.settings.ear_height_m, 0, 0, head_yaw]),
         wheels=_wheel("left", drive.wheel_separation_m / 2)

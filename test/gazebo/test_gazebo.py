@@ -16,8 +16,8 @@ from audition_core.drive import DriveSettings
 from audition_core.quaternions import planar_pose
 from sim_bridge import lidar
 from sim_bridge.gazebo.world import gazebo_command, gazebo_environment, write_world
+from sim_bridge.layout import Layout
 from sim_bridge.settings import SceneSettings
-from sim_bridge.simulator import Simulator
 
 pytest.importorskip("gz.transport14", reason="needs Gazebo; run `make test-gazebo`")
 CONFIG = Path(__file__).parents[2] / "config" / "gazebo"
@@ -34,7 +34,7 @@ def test_the_robot_locates_the_source_in_gazebo(ros, tmp_path):
         "out": str(tmp_path),
         "simulator": "gazebo",
     }
-    world = Simulator(SceneSettings.pick(values), DriveSettings())
+    world = Layout(SceneSettings.pick(values))
     write_world(CONFIG / "room.sdf", world, DriveSettings(), tmp_path / "world.sdf")
     graph = sim_graph(values, "gz")
     scans, poses = ros.record(LaserScan, "/gz/scan"), ros.record(Odometry, "/gz/truth/odom")
@@ -71,7 +71,7 @@ def test_the_robot_locates_the_source_in_gazebo(ros, tmp_path):
         and np.linalg.norm(last[:2] - first[:2]) > 1
     )
     # Gazebo's lidar and the built-in one see the same room. Its beams begin behind the robot.
-    expected = np.roll(lidar.scan(last, world.corners_m[2], world.boxes), 180)
+    expected = np.roll(lidar.scan(last, world.floor_m, world.boxes), 180)
     seen = np.isfinite(expected) & np.isfinite(scans[-1].ranges)
     assert (
         seen.sum() > 90 and np.median(abs(np.array(scans[-1].ranges)[seen] - expected[seen])) < 0.1
