@@ -28,10 +28,12 @@
   <!-- pyroomacoustics, rosbags and sounddevice have no apt package; see docs/install.md. -->
   <exec_depend>portaudio19-dev</exec_depend>
   <exec_depend>python3-h5py</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pyproj</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <!-- It also brings threadpoolctl, which has no key of its own. -->
   <exec_depend>python3-sklearn</exec_depend>

@@ -32,10 +32,12 @@ setup(
     # The lower bounds are Ubuntu 24.04's packages.
     install_requires=[
         "h5py>=3.10",
+        "jinja2>=3.1",
         "joblib>=1.3",
         "matplotlib>=3.6",
         "numpy>=1.26",
         "pillow>=10",
+        "pyproj>=3.6",
         "pyroomacoustics>=0.8",
         "pyyaml>=6",
         "rosbags>=0.10.11",
@@ -59,12 +61,15 @@ setup(
     entry_points={
         "console_scripts": [
             f"active-localization = {NAME}.cli:main",
+            "array_listener = array_triangulation.array_node:main",
             "binaural_frontend = binaural_frontend.node:main",
             "ear_capture = binaural_frontend.capture_node:main",
             "gazebo_ears = sim_bridge.gazebo.node:main",
             "guard = mce_planner.guard.node:main",
             "localizer = localizer.node:main",
             "mce_planner = mce_planner.node:main",
+            "multi_array = array_triangulation.node:main",
+            "sim_site = sim_bridge.site.node:main",
             "sim_bridge = sim_bridge.node:main",
             f"sim_reporter = {NAME}.node:main",
         ]

@@ -24,7 +24,8 @@ def parser() -> ArgumentParser:
         ("locate", "give a source's position from a recorded drive", _locate),
         ("train", "make the paper's regression model for a head", _train),
         ("evaluate", "make the accuracy tables", _evaluate),
-        ("bench", "measure the speed of the closed loop", lambda _: None),
+        ("bench", "measure the speed of each part beside its peer", _bench),
+        ("soak", "run the ROS graph for long, with lost messages and restarted nodes", _soak),
     ):
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         add_arguments(command)
@@ -216,3 +217,26 @@ def _evaluate(command: ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="discard the runs in DIR")
     add("--seed", type=int, default=0, metavar="N", help="of the first run (default: 0)")
     add("--jobs", type=int, default=0, metavar="N", help="processes (default: one for each core)")
+    add(
+        "--dask",
+        metavar="ADDRESS",
+        help="run on the Dask cluster with this scheduler, such as tcp://host:8786",
+    )
+
+
+def _bench(command: ArgumentParser) -> None:
+    command.add_argument(
+        "names", nargs="*", metavar="NAME", help="the benchmarks to run (default: all)"
+    )
+
+
+def _soak(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--duration",
+        type=float,
+        default=3600.0,
+        metavar="S",
+        help="simulated time (default: 3600)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="chooses all that is random (default: 0)")
