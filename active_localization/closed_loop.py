@@ -7,14 +7,13 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings
-from audition_core.scans import scan_points
 from binaural_frontend.frontend import Frontend
 from binaural_frontend.settings import FrontendSettings
 from localizer.localizer import Localizer, Report, State
 from localizer.settings import LocalizerSettings
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
-from sim_bridge.lidar import BEAMS
+from sim_bridge import lidar
 from sim_bridge.placement import Placement
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import TICK_S, Sensed, Simulator
@@ -63,7 +62,7 @@ class ClosedLoop:
     def command(self, tick: Tick) -> Array:
         """What the planner does after `tick`."""
         sensed, report = tick.sensed, tick.report
-        self.planner.see(sensed.odometry, scan_points(BEAMS, sensed.ranges_m))
+        self.planner.see(sensed.odometry, lidar.returns(sensed.ranges_m))
         state, particles_m, weights = State.SILENT, np.empty((0, 3)), np.empty(0)
         if report and report.belief:
             state, particles_m, weights = (

@@ -29,6 +29,5 @@ class LidarSettings(Settings):
 
 
 def scan_points(angles: Array, ranges_m: Array) -> Array:
-    """The returns (n, 2) of a scan in the lidar's frame."""
-    seen = np.isfinite(ranges_m) & (ranges_m > 0)
-    return ranges_m[seen, None] * np.stack([np.cos(angles[seen]), np.sin(angles[seen])], axis=1)
+    """The returns (n, 2) in the lidar's frame, of beams (n,) that have all hit something."""
+    return ranges_m[:, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)

@@ -25,6 +25,11 @@ class Belief:
     position_m: Array
     covariance: Array
 
+    def covers(self, point_m: Array) -> bool:
+        """Whether the 95% ellipse holds `point_m` (2,)."""
+        offset_m = point_m - self.position_m
+        return bool(offset_m @ np.linalg.solve(self.covariance, offset_m) <= CHI2_95)
+
 
 class Estimator(Protocol):
     """A recursive estimate of one source's position."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
 
 from audition_core.arrays import Array
@@ -38,9 +39,7 @@ class PlannerNode(SettingsNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("mce_planner", **options)
         self._mount = self.settings(MountSettings)
-        self._planner = Planner(
-            self.settings(PlannerSettings), self.settings(DriveSettings), self._mount
-        )
+        self._planner = self._new_planner(self.settings(PlannerSettings))
         self._track = PoseTrack(100)
         self._belief: tuple[float, State, Array, Array] | None = None
         self._scan: tuple[float, Array, Array] | None = None
@@ -59,6 +58,7 @@ class PlannerNode(SettingsNode):
             self._backstop = Backstop(self, self._poses.base_header, self._search)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 1)
+        self.add_post_set_parameters_callback(self._on_parameters)
         if not self.lockstep:
             self.every(0.05, self._stop_if_stale)
 
@@ -68,6 +68,13 @@ class PlannerNode(SettingsNode):
             self._send(np.zeros(2))
         if self._backstop:
             self._backstop.close()
+
+    def _new_planner(self, settings: PlannerSettings) -> Planner:
+        return Planner(settings, self.settings(DriveSettings), self._mount)
+
+    def _on_parameters(self, parameters: list[Parameter]) -> None:
+        if any(new.name in PlannerSettings.declarations() for new in parameters):
+            self._planner.settings = self.settings(PlannerSettings)
 
     def _on_particles(self, message: PointCloud2) -> None:
         rows = decode_as(message, PARTICLE_ROW)
@@ -84,8 +91,7 @@ class PlannerNode(SettingsNode):
 
     def _start_over(self) -> None:
         """A goal was a place in a frame that is gone."""
-        settings = replace(self.settings(PlannerSettings), goal="")
-        self._planner = Planner(settings, self.settings(DriveSettings), self._mount)
+        self._planner = self._new_planner(replace(self.settings(PlannerSettings), goal=""))
         self._track, self._belief, self._ordered = PoseTrack(100), None, False
 
     def _search(self) -> None:
@@ -131,7 +137,6 @@ class PlannerNode(SettingsNode):
             self._send(np.zeros(2))
         else:
             self._planner.see(self._track.at(scan_s - ages_s), points_m)
-            self._planner.settings = self.settings(PlannerSettings)
             self._send(self._planner.command(now_s, pose, *belief))
         self._display.show(self._planner.plan, pose, header(now_s, self._poses.frame))
 

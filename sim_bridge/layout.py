@@ -22,10 +22,17 @@ class Layout:
         self.settings = settings
         self.floor_m: Array = np.array([settings.room_length_m, settings.room_width_m])
         self.placement = at = placement or place(settings, random_stream(settings, "places"))
+        self.source_m = at.source_m
         free_m = np.array([at.start[:2], at.goal_m, at.source_m[:2]])
         self.boxes = scatter(
             settings.obstacles, self.floor_m, free_m, random_stream(settings, "boxes")
         )
+
+    @property
+    def talkers_m(self) -> Array:
+        """The sources (n, 3) that it is right to find."""
+        two = self.settings.second_source == "talker"
+        return np.array([self.source_m, self.placement.second_source_m][: 1 + two])
 
     @property
     def corners_m(self) -> Array:

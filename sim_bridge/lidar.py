@@ -3,6 +3,7 @@
 import numpy as np
 
 from audition_core.arrays import Array
+from audition_core.scans import scan_points
 from sim_bridge.obstacles import NO_BOXES
 
 BEAMS = np.radians(np.arange(360.0))
@@ -22,3 +23,9 @@ def scan(pose: Array, floor_m: Array, boxes: Array = NO_BOXES) -> Array:
         ranges, enters.min(axis=1, where=(enters > 0) & (enters < leaves), initial=np.inf)
     )
     return np.where(ranges <= MAX_RANGE_M, ranges, np.inf).astype(np.float32)
+
+
+def returns(ranges_m: Array) -> Array:
+    """The points (n, 2) that a `scan` has hit."""
+    hit = np.isfinite(ranges_m) & (ranges_m > 0)
+    return scan_points(BEAMS[hit], ranges_m[hit])

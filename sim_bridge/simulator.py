@@ -46,7 +46,6 @@ class Simulator(Layout):
         stream = partial(random_stream, settings)
         size = (settings.room_length_m, settings.room_width_m, settings.room_height_m)
         self.room = Room(size, settings.t60_s)
-        self.source_m = self.placement.source_m
         drift = stream("wheels").choice([-1, 1], 2) * [settings.distance_drift, settings.turn_drift]
         self.base = Base(drive, self.floor_m, self.placement.start, drift, self.boxes)
         self._noise, second = stream("noise"), stream("second source")
@@ -99,12 +98,6 @@ class Simulator(Layout):
             odometry=self.base.odometry,
             ranges_m=lidar.scan(self.base.pose, self.floor_m, self.boxes),
         )
-
-    @property
-    def talkers_m(self) -> Array:
-        """The sources (n, 3) that it is right to find, in the room's frame."""
-        two = self.settings.second_source == "talker"
-        return np.array([self.source_m, self.placement.second_source_m][: 1 + two])
 
     def in_odometry_frame(self, points_m: Array) -> Array:
         """Points (..., 2) of the room, placed so that they are right relative to the robot now."""

@@ -24,7 +24,7 @@ from audition_core.head_files import load_head
 from audition_core.pose_track import PoseTrack
 from binaural_frontend.bearing import main_bearing
 from binaural_frontend.settings import FrontendSettings
-from localizer.belief import CHI2_95, semi_major_m
+from localizer.belief import semi_major_m
 from sim_bridge.renderer import Renderer
 from sim_bridge.room import Room
 from sim_bridge.sounds import Playlist, load_sounds
@@ -181,10 +181,10 @@ def _stop_and_listen(
     metrics["rmse_m"] = np.sqrt(np.mean(np.sum((np.array(places_m) - source_m) ** 2, axis=1)))
     if not report.belief:
         return metrics | {"error_m": metrics["deaf_m"], "near": False, "covered": False}
-    offset_m, covariance = report.belief.position_m - source_m, report.belief.covariance
+    offset_m = report.belief.position_m - source_m
     return metrics | {
         "error_m": np.linalg.norm(offset_m),
         "near": bool(np.linalg.norm(offset_m) <= NEAR_M),
-        "covered": bool(offset_m @ np.linalg.solve(covariance, offset_m) <= CHI2_95),
-        "semi_major_m": semi_major_m(covariance),
+        "covered": report.belief.covers(source_m),
+        "semi_major_m": semi_major_m(report.belief.covariance),
     }

@@ -10,13 +10,14 @@ from active_localization.evaluation.case import Metrics
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings
 from audition_core.geometry import to_local
-from localizer.belief import CHI2_95, semi_major_m
+from localizer.belief import semi_major_m
 from localizer.localizer import State
 from mce_planner.rollouts import travel_time_s
+from sim_bridge.layout import Layout
 from sim_bridge.obstacles import connected
 from sim_bridge.placement import Placement
 from sim_bridge.settings import SceneSettings
-from sim_bridge.simulator import TICK_S, Simulator
+from sim_bridge.simulator import TICK_S
 
 NEAR_M = 0.3
 _EARLY_TICKS = 100
@@ -90,7 +91,7 @@ def simulated(
 
 def deaf(values: Mapping[str, Any], prior: str = "start") -> Metrics:
     """A robot that keeps its prior, whose mean is its `start` or the `room`'s centre."""
-    world = Simulator(SceneSettings.pick(values), DriveSettings.pick(values))
+    world = Layout(SceneSettings.pick(values))
     guess_m = world.placement.start[:2] if prior == "start" else world.corners_m.mean(axis=0)
     return _errors(np.full(600, np.linalg.norm(world.talkers_m[:, :2] - guess_m, axis=1).min()))
 
@@ -99,10 +100,10 @@ def _measure(tick: Tick) -> tuple[float, bool, float, float, bool]:
     """Against the nearer talker, if there are two."""
     belief = tick.report.belief if tick.report else None
     offsets_m = tick.talkers_m - (belief.position_m if belief else 0)
-    offset_m = offsets_m[np.linalg.norm(offsets_m, axis=1).argmin()]
+    nearer = np.linalg.norm(offsets_m, axis=1).argmin()
     return (
-        float(np.linalg.norm(offset_m)),
-        bool(belief and offset_m @ np.linalg.solve(belief.covariance, offset_m) <= CHI2_95),
+        float(np.linalg.norm(offsets_m[nearer])),
+        bool(belief and belief.covers(tick.talkers_m[nearer])),
         semi_major_m(belief.covariance) if belief else np.inf,
         float(np.linalg.norm(to_local(tick.sensed.odometry, tick.talkers_m), axis=1).min()),
         bool(tick.report and tick.report.state is State.FOUND),

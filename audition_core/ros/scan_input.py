@@ -44,9 +44,9 @@ class ScanInput:
             raise MalformedMessageError("the scan holds no valid reading; is the lidar covered?")
         beams = np.flatnonzero(valid & np.isfinite(ranges_m))
         angles = scan.angle_min + scan.angle_increment * beams
-        points_m = scan_points(
-            -angles if self._frames.is_upside_down(frame, base) else angles, ranges_m[beams]
-        )
+        if self._frames.is_upside_down(frame, base):
+            angles = -angles
+        points_m = scan_points(angles, ranges_m[beams])
         mount = self._frames.pose_of(frame, base)
         points_m = to_world(self.settings.mount if mount is None else mount, points_m)
         outside = np.linalg.norm(points_m, axis=1) > self.settings.lidar_blind_m

@@ -7,7 +7,7 @@ from audition_core.drive import advance
 from audition_core.geometry import lateral_angle, to_local, to_world
 from binaural_frontend.frontend import CUE_ROW
 from binaural_frontend.steering import AZIMUTHS
-from localizer.belief import CHI2_95, semi_major_m
+from localizer.belief import semi_major_m
 from localizer.hypotheses import hypotheses
 from localizer.localizer import Localizer, State
 from localizer.settings import LocalizerSettings
@@ -50,8 +50,7 @@ class Listener:
         )
 
     def covers(self, source):
-        error = self.error(source)
-        return error @ np.linalg.solve(self.report.belief.covariance, error) < CHI2_95
+        return self.report.belief.covers(self.report.belief.position_m - self.error(source))
 
     def modes(self):
         return hypotheses(self.report.belief.particles_m, self.report.belief.weights, self.pose[:2])

@@ -6,7 +6,6 @@ import pytest
 from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import azimuth_and_distance
 from audition_core.mount import MountSettings
-from audition_core.scans import scan_points
 from localizer.localizer import State
 from mce_planner.planner import Planner
 from mce_planner.rollouts import travel_time_s
@@ -41,7 +40,7 @@ def drive(
     weights = np.ones(len(particles)) / max(len(particles), 1)
     for time_s in np.arange(0, duration_s, 0.1):
         if floor:
-            planner.see(pose, scan_points(lidar.BEAMS, lidar.scan(pose, np.array(floor), boxes)))
+            planner.see(pose, lidar.returns(lidar.scan(pose, np.array(floor), boxes)))
         twist = planner.command(time_s, pose, state, particles, weights)
         pose = advance(pose, twist, 0.1)
         rows.append([*pose, *twist])
