@@ -39,15 +39,18 @@ class EvidenceEstimator:
         self._belief: Belief | None = None
         self._onset_s = -np.inf
         self._onsets = 0
-        self._no_onset_yet = True
 
     def update(self, cues: Array, head_at: HeadAt) -> bool:
         """Take about 100 ms of cues."""
         time_s = float(cues["time_s"][-1])
         self._follow(head_at(cues["time_s"][-1:])[0])
-        steady = cues["onset_weight"].sum() < _LEAST_WEIGHT
+        onset_weight = cues["onset_weight"].sum()
+        self._own_noise.note_level(float(cues["level_db"].max()), onset_weight >= TELLING_WEIGHT)
+        steady = onset_weight < _LEAST_WEIGHT
         if steady and time_s - self._onset_s < _STEADY_AFTER_S:
             return False
+        if not steady and onset_weight < TELLING_WEIGHT and self._own_noise.is_all_there_is:
+            return False  # Motors make faint onsets now and then.
         kind = "steady" if steady else "onset"
         rows = cues[cues[f"{kind}_weight"] > 0]
         if not len(rows):
@@ -56,14 +59,8 @@ class EvidenceEstimator:
         glimpse = View.empty(time_s, poses[0], self._filter.driven, steady)
         for pose, row in zip(poses, rows, strict=True):
             glimpse.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
-        # The robot's own noise has no onsets; a steady sound that follows one may be an alarm.
-        self._no_onset_yet &= steady or glimpse.weight < TELLING_WEIGHT
-        if (
-            steady
-            and self._no_onset_yet
-            and self._own_noise.explains(time_s, glimpse.pose, glimpse.evidence)
-        ):
-            self._posterior.forget(len(self._posterior.views))
+        if steady and self._is_own_noise(glimpse):
+            self._forget_steady()
             return False
         return self._take(glimpse)
 
@@ -114,6 +111,22 @@ class EvidenceEstimator:
     def _steady_is_background(self, time_s: float) -> bool:
         """An alarm has one onset, at its start. A source that has had many is not the hum."""
         return self._onsets >= _MANY_ONSETS or time_s - self._onset_s < _STEADY_ALONE_AFTER_S
+
+    def _is_own_noise(self, glimpse: View) -> bool:
+        """A noisy robot's hum, even a new one, must not keep up a search that an onset began."""
+        explained = self._own_noise.explains(glimpse.time_s, glimpse.pose, glimpse.evidence)
+        return explained or (self._onsets > 0 and self._own_noise.is_all_there_is)
+
+    def _forget_steady(self) -> None:
+        """Drop what was taken for a source before it proved to be the robot."""
+        views = self._posterior.views
+        onsets = [view for view in views if not view.steady]
+        if not (self._onsets and onsets):
+            self._posterior.forget(len(views))
+            self._doubt.unexplained.clear()  # Or the next belief would start from the hum.
+        elif len(onsets) < len(views):
+            self._belief = None
+            self._start_over(onsets)
 
     def _start_over(self, glimpses: list[View]) -> None:
         self._posterior.forget(len(self._posterior.views))
