@@ -96,7 +96,8 @@ class Head:
         # A ray leaves the hull through the plane that it meets first, but several triangles
         # can share that plane.
         nearness = directions.astype(np.float32) @ normals.T
-        ray, triangle = np.nonzero(nearness >= nearness.max(1, keepdims=True) - 1e-5)
+        nearest = np.flatnonzero(nearness >= nearness.max(1, keepdims=True) - 1e-5)
+        ray, triangle = np.divmod(nearest, len(normals))  # Far quicker than `np.nonzero` in 2-D.
         weights = np.einsum("ki,kij->kj", directions[ray], inverses[triangle])
         order = np.lexsort((-weights.min(1), ray))
         best = order[np.searchsorted(ray[order], np.arange(len(directions)))]

@@ -1,13 +1,12 @@
 """From a database's raw impulse responses to a `Head`: 16 kHz, aligned, left on the left."""
 
 import numpy as np
-from scipy import fft, signal
+from scipy import fft
 from scipy.spatial import QhullError
 
 from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from audition_core.head import CENTRE_TAP, TAPS, Head, delay_filter, sphere_delays_s
-from audition_core.resampling import resample
 
 _OVERSAMPLING = 8
 _LONGEST_S = 0.05  # Enough for the flight time in any measuring rig; the rest is the room.
@@ -31,6 +30,11 @@ def head_from_measurement(
     if not rate_hz >= RATE_HZ:
         raise ValueError(f"is sampled at {rate_hz:g} Hz, and at least {RATE_HZ} are needed")
 
+    # scipy.signal takes 30 MB, which a node that has a ready head need not pay.
+    from scipy.signal.windows import tukey
+
+    from audition_core.resampling import resample
+
     lead = round(rate_hz * 0.004)
     padded = np.pad(responses[..., : int(rate_hz * _LONGEST_S)], ((0, 0), (0, 0), (lead, 2 * lead)))
     resampled = resample(padded, round(rate_hz), axis=-1)
@@ -50,7 +54,7 @@ def head_from_measurement(
     near = (np.arange(len(directions)), (directions[:, 1] < 0).astype(int))
     shift_s = CENTRE_TAP / RATE_HZ + sphere_delays_s(directions, radius_m)[near] - onsets_s[near]
     aligned = fft.irfft(spectra * delay_filter(shift_s[:, None], size), size)[..., :TAPS]
-    aligned *= signal.windows.tukey(TAPS, 0.2)
+    aligned *= tukey(TAPS, 0.2)
     aligned /= np.sqrt(np.mean(np.sum(aligned**2, axis=-1)))
     head = Head(directions, aligned.astype(np.float32), radius_m)
     try:

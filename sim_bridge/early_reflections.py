@@ -14,6 +14,7 @@ from sim_bridge.room import Room
 _AZIMUTHS = 72
 _ELEVATIONS = 37
 _FRACTIONS = 8  # Of a sample, in a reflection's delay.
+_BATCH = 200  # Reflections whose taps and places stay in the processor's cache.
 
 
 @lru_cache(maxsize=2)
@@ -56,7 +57,10 @@ class EarlyReflections:
         delay, fraction = np.divmod(fine_delay, _FRACTIONS)
         rows = (elevation * _AZIMUTHS + azimuth % _AZIMUTHS) * _FRACTIONS + fraction
 
-        taps = self._table[rows] * gains[:, None]
-        places = 2 * delay[:, None] + np.arange(2 * TAPS)
-        summed = np.bincount(places.ravel(), taps.ravel(), 2 * self.length)
+        summed = np.zeros(2 * self.length)
+        for first in range(0, len(rows), _BATCH):
+            batch = slice(first, first + _BATCH)
+            taps = self._table.take(rows[batch], axis=0) * gains[batch, None]
+            places = 2 * delay[batch, None] + np.arange(2 * TAPS)
+            np.add.at(summed, places.ravel(), taps.astype(float).ravel())  # Slow if types differ.
         return summed.reshape(-1, 2).T.astype(np.float32)
