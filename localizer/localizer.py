@@ -47,8 +47,8 @@ class Localizer:
         self._settings = settings
         self.track = track or PoseTrack()
         self._waiting = np.zeros(0, CUE_ROW)
-        # The front end's lookahead holds one frame back. A short first step puts the rest in
-        # phase with blocks of audio, so that none waits for the next block.
+        # The front end's lookahead holds one frame back. A short step puts the rest in phase with
+        # blocks of audio, so that none waits for the next block.
         self._frames = _FRAMES_PER_STEP - 1
         self.newest_cue_s = -np.inf
         self.forget()
@@ -71,9 +71,10 @@ class Localizer:
         times_s = np.append(self.newest_cue_s, cues["time_s"])
         newest_s = np.maximum.accumulate(times_s)
         self.newest_cue_s = float(newest_s[-1])
-        self._waiting = np.concatenate(
-            [self._waiting[-_MAX_WAITING:], cues[times_s[1:] > newest_s[:-1]]], dtype=CUE_ROW
-        )
+        cues = cues[times_s[1:] > newest_s[:-1]]
+        self._waiting = np.concatenate([self._waiting[-_MAX_WAITING:], cues], dtype=CUE_ROW)
+        if len(cues) == _FRAMES_PER_STEP:  # The phase is lost by joining late, and by any gap.
+            self._frames = len(self._waiting) % _FRAMES_PER_STEP or _FRAMES_PER_STEP
 
     def step(self, *, flush: bool = False) -> Report | None:
         """Take the next 100 ms of cues if their poses are known; `flush` takes less, too."""

@@ -116,13 +116,25 @@ def test_cues_wait_for_their_poses_and_broken_ones_are_dropped():
     localizer, rows = listener.localizer, listener.cues((2, 1, 0), np.zeros((4, 3)))
     broken = rows.copy()
     broken["onset_evidence"][:, 7] = np.nan
-    for cues in broken, rows, rows:
+    for cues in broken, rows[:3], rows:
         localizer.add_cues(cues)
     assert localizer.step() is None
     localizer.track.append(1.0, np.zeros(3))
     assert np.isfinite(localizer.step().belief.covariance).all()
     assert localizer.step(flush=True).time_s == pytest.approx(0.1)
     assert localizer.step(flush=True) is None
+
+
+@pytest.mark.parametrize("first_pose_s", [0, 0.02, 0.045, 0.07])
+def test_no_frame_waits_for_the_next_block_whenever_the_localizer_joins(first_pose_s):
+    listener = Listener()
+    localizer = Localizer(LocalizerSettings())
+    localizer.track.append(first_pose_s, np.zeros(3))
+    localizer.track.append(1.0, np.zeros(3))
+    for listener.time_s in 0.0, 0.1, 0.2:
+        localizer.add_cues(listener.cues(None, None))
+        reports = list(iter(localizer.step, None))
+    assert [report.time_s for report in reports] == [pytest.approx(0.3)]
 
 
 def test_a_fan_does_not_replace_a_source_that_has_fallen_silent():
