@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>active_localization</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Tells where a sound is, with a robot that moves so as to hear better</description>
   <maintainer email="maintainers@active-localization.invalid">The active_localization maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -33,6 +33,7 @@
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-pyproj</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <!-- It also brings threadpoolctl, which has no key of its own. -->
@@ -43,6 +44,7 @@
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
+  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

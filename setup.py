@@ -6,6 +6,17 @@ from setuptools import find_packages, setup
 
 NAME = "active_localization"
 MESSAGES = ("std", "geometry", "nav", "sensor", "visualization", "diagnostic", "rosgraph")
+PACKAGES = (
+    NAME,
+    "array_triangulation",
+    "audition_core",
+    "binaural_frontend",
+    "localizer",
+    "mce_planner",
+    "sim_bridge",
+)
+DASK = ["dask[distributed]", "joblib>=1.4"]  # Older joblib cannot stream results from Dask.
+BENCH = ["gammatone"]
 
 
 def files(pattern):
@@ -13,13 +24,19 @@ def files(pattern):
     return sorted(map(str, Path().glob(pattern)))
 
 
+def ros_wheels(distribution):
+    """Community builds of rclpy and the standard messages."""
+    names = ["rclpy[fastrtps]", "std-srvs", *(f"{name}-msgs" for name in MESSAGES)]
+    return [f"ros-{distribution}-{name}" for name in names]
+
+
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="Tells where a sound is, with a robot that moves so as to hear better",
     license="Apache-2.0",
     python_requires=">=3.10",
-    packages=find_packages(),
+    packages=find_packages(include=[*PACKAGES, *(f"{name}.*" for name in PACKAGES)]),
     package_data={"": ["data/*.*", "data/speech/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
@@ -37,6 +54,7 @@ setup(
         "matplotlib>=3.6",
         "numpy>=1.26",
         "pillow>=10",
+        "psutil>=5.9",
         "pyproj>=3.6",
         "pyroomacoustics>=0.8",
         "pyyaml>=6",
@@ -50,13 +68,12 @@ setup(
         "transforms3d>=0.4.1",
     ],
     extras_require={
-        "ros": [
-            "ros-jazzy-rclpy[fastrtps]",
-            "ros-jazzy-std-srvs",
-            *(f"ros-jazzy-{name}-msgs" for name in MESSAGES),
-        ],
-        "test": ["pytest>=7.4"],
-        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tqdm"],
+        "ros": ros_wheels("jazzy"),
+        "ros-kilted": ros_wheels("kilted"),
+        "dask": DASK,
+        "bench": BENCH,
+        "test": ["hypothesis", "pytest>=7.4", "pytest-xdist>=3.2", *DASK, *BENCH],
+        "lint": ["import-linter", "mypy", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
     },
     entry_points={
         "console_scripts": [
