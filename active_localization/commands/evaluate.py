@@ -3,13 +3,15 @@
 import os
 import sys
 from argparse import Namespace
+from bisect import bisect_left
+from collections.abc import Iterator
 from pathlib import Path
 
 from tqdm import tqdm
 
 from active_localization.arguments import DATA_VARIABLE, SUITES
 from active_localization.commands.console import show
-from active_localization.evaluation import measured, paper, robot, standard, sweeps
+from active_localization.evaluation import cluster, measured, paper, robot, standard, sweeps
 from active_localization.evaluation.case import T60S_S, Case, Data
 from active_localization.evaluation.cells import Runs
 from active_localization.evaluation.plots import draw_all
@@ -21,6 +23,9 @@ from audition_core.output_files import atomic
 
 _MAX_RUNS = 2000
 _MAX_SEED = 10**9
+_OTHER_CODE = (
+    "other code made its runs, so none is added. To run this code, use another --out or --overwrite"
+)
 
 
 def run(arguments: Namespace) -> int:
@@ -35,32 +40,62 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"--runs must be 1 to {_MAX_RUNS}, and --seed 0 to {_MAX_SEED}")
     if arguments.jobs < 0:
         raise InputError("--jobs must not be negative")
-    data, folder = Data(Path(root)), arguments.out
+    data, folder = Data(Path(root).resolve()), arguments.out
     suites = {
-        suite: _cases(suite, data, arguments)
+        suite: list(_cases(suite, data, arguments, arguments.runs))
         for suite in SUITES
         if suite in (arguments.suite or SUITES)
     }
-    cases = [case for own in suites.values() for case in own]
+    if arguments.dask is not None:  # Before any earlier run is discarded.
+        cluster.require(arguments.dask, data)
     outputs = [f"{suite}.{kind}" for suite in SUITES for kind in ("csv", "md", "png")]
     store = Store(
         folder,
         arguments.overwrite,
         outputs + [paper.fold_model(folder, t60_s).name for t60_s in T60S_S],
     )
-    if "paper" in suites:
-        paper.train_folds(data, folder)
+    if store.closed:
+        suites = {suite: own for suite in suites if (own := _held(suite, data, arguments, store))}
+        if not suites:
+            raise InputError(
+                f"{folder}: has no full table of this --suite and --seed; {_OTHER_CODE}"
+            )
+    cases = [case for own in suites.values() for case in own]
+    if not store.closed:
+        if "paper" in suites:
+            paper.train_folds(data, folder)
+        _complete(cases, store, arguments)
 
+    tables = "".join(_report(suite, own, store, folder) for suite, own in suites.items())
+    result = {"runs": len(cases), "out": str(folder), "tables": tables, "other_code": store.closed}
+    show(arguments, result, tables)
+    if store.closed:  # Last, so that nobody takes these tables for this code's.
+        print(
+            f"{folder}: these tables are from {len(cases)} of its {len(store.runs)} stored runs; "
+            + _OTHER_CODE,
+            file=sys.stderr,
+        )
+    return 0
+
+
+def _complete(cases: list[Case], store: Store, arguments: Namespace) -> None:
+    """Run those that the store lacks."""
     wanted = [case for case in cases if case.key not in store.runs]
-    results = run_cases(wanted, arguments.jobs or -1)
+    results = run_cases(wanted, arguments.jobs or -1, arguments.dask)
     for case, metrics in tqdm(
         results, initial=len(cases) - len(wanted), total=len(cases), unit="run", smoothing=0
     ):
         store.add(case, metrics)
 
-    tables = "".join(_report(suite, own, store, folder) for suite, own in suites.items())
-    show(arguments, {"runs": len(cases), "out": str(folder), "tables": tables}, tables)
-    return 0
+
+def _held(suite: str, data: Data, arguments: Namespace, store: Store) -> list[Case]:
+    """The suite at the largest --runs that the store holds in full, since rows are paired."""
+
+    def lacks(runs: int) -> bool:
+        return any(case.key not in store.runs for case in _cases(suite, data, arguments, runs))
+
+    runs = bisect_left(range(1, (arguments.runs or _MAX_RUNS) + 1), True, key=lacks)
+    return list(_cases(suite, data, arguments, runs)) if runs else []
 
 
 def _report(suite: str, cases: list[Case], store: Store, folder: Path) -> str:
@@ -81,14 +116,14 @@ def _report(suite: str, cases: list[Case], store: Store, folder: Path) -> str:
     return tables
 
 
-def _cases(suite: str, data: Data, arguments: Namespace) -> list[Case]:
-    size = {"runs": arguments.runs} if arguments.runs else {}
+def _cases(suite: str, data: Data, arguments: Namespace, runs: int | None) -> Iterator[Case]:
+    size = {"runs": runs} if runs else {}
     if suite == "paper":
-        return list(paper.cases(data, arguments.out.resolve(), arguments.seed, **size))
+        return paper.cases(data, arguments.out.resolve(), arguments.seed, **size)
     make = {
         "standard": standard.cases,
         "sweeps": sweeps.cases,
         "measured": measured.cases,
         "robot": robot.cases,
     }[suite]
-    return list(make(data, arguments.seed, **size))
+    return make(data, arguments.seed, **size)

@@ -13,7 +13,6 @@ from active_localization.evaluation.runner import run_cases
 from active_localization.evaluation.store import Store
 from active_localization.evaluation.tables import all_tables
 from active_localization.evaluation.trial import deaf, simulated
-from audition_core.errors import InputError
 from audition_core.head_files import load_head
 
 
@@ -32,14 +31,6 @@ def test_a_store_resumes_after_being_cut_off_mid_line(tmp_path):
         file.write('{"table": "ta')
     Store(tmp_path, False, []).add(case(1), {"error_m": 0.25})
     assert [run["error_m"] for run in Store(tmp_path, False, []).runs.values()] == [0.5, 0.25]
-
-
-def test_runs_of_other_code_are_neither_mixed_in_nor_lost(tmp_path):
-    text = json.dumps({"format_version": 1, "code": "other"}) + "\n"
-    (tmp_path / "runs.jsonl").write_text(text)
-    with pytest.raises(InputError, match="other code"):
-        Store(tmp_path, False, [])
-    assert (tmp_path / "runs.jsonl").read_text() == text
 
 
 def test_the_bootstrap_interval_of_a_mean():
