@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 GAZEBO ?= $(CURDIR)/.gazebo
+# For pytest: make test ARGS="-k codec"
+ARGS ?=
 
-.PHONY: install demo test test-gazebo lint
+.PHONY: install install-gazebo demo test test-gazebo lint
 
 install: $(VENV)/.installed
 
@@ -20,7 +22,7 @@ demo: install
 	$(BIN)/active-localization sim --fast --out demo --overwrite
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n logical --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.linters
 	$(BIN)/ruff check .
@@ -28,11 +30,13 @@ lint: $(VENV)/.linters
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+install-gazebo: $(GAZEBO)/.installed
+
 # Gazebo's Python transport is built for conda's Python, so this test has an environment of its own.
 $(GAZEBO)/.installed: setup.py
 	micromamba create -y -q -p $(GAZEBO) -c conda-forge python=3.11 pip gz-sim9 gz-transport14-python
-	$(GAZEBO)/bin/python -m pip install -q -e ".[ros,test]"
+	$(GAZEBO)/bin/python -m pip install -q -e ".[ros]" pytest
 	touch $@
 
-test-gazebo: $(GAZEBO)/.installed
+test-gazebo: install-gazebo
 	micromamba run -p $(GAZEBO) python -m pytest test/gazebo

@@ -1,4 +1,6 @@
 import os
+import re
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +14,37 @@ from audition_core.geometry import unit_vectors
 from audition_core.head_files import load_head
 from sim_bridge.sounds import load_sounds
 
-# Set before rclpy starts, here and in every child process.
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 70)
-threadpool_limits(1)
+DOMAINS = range(70, 102)  # Higher ones reach into Linux's ephemeral ports.
+NEEDS_RCLPY = re.compile(r'^pytest\.importorskip\("rclpy"', re.MULTILINE)
+
+
+def claim_domain(lock):
+    """A domain that no other test process has, for as long as the socket `lock` is open."""
+    for offset in range(len(DOMAINS)):
+        # Not always the first, where the nodes of a run that was killed may linger.
+        domain = DOMAINS[(os.getpid() + offset) % len(DOMAINS)]
+        try:
+            lock.bind(("127.0.0.1", 7400 + 250 * domain))  # DDS uses this port for UDP only.
+        except OSError:
+            continue
+        return domain
+    raise pytest.UsageError("every ROS domain for tests is taken; use fewer workers")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "nodes: needs rclpy; set by conftest.py")
+    lock = socket.socket()
+    config.add_cleanup(lock.close)
+    # Set before rclpy starts, here and in every child process.
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ["ROS_DOMAIN_ID"] = str(claim_domain(lock))
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    threadpool_limits(1)
+
+
+def pytest_itemcollected(item):
+    if "ros" in item.fixturenames or NEEDS_RCLPY.search(item.path.read_text(encoding="utf-8")):
+        item.add_marker("nodes")
 
 
 @pytest.fixture(scope="session")
