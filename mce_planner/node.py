@@ -55,11 +55,13 @@ class PlannerNode(SettingsNode):
         ).settings.drive_without_lidar
         self._backstop: Backstop | None = None
         if not self.simulated:
-            self._backstop = Backstop(self, self._poses.base_header, self._search)
+            self._backstop = Backstop(
+                self, self._poses.base_header, self._search, self._stop_if_stale
+            )
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 1)
         self.add_post_set_parameters_callback(self._on_parameters)
-        if not self.lockstep:
+        if not (self.lockstep or self._backstop):
             self.every(0.05, self._stop_if_stale)
 
     def close(self) -> None:

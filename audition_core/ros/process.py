@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
 
 from audition_core.errors import InputError
+from audition_core.ros.executor import LeanExecutor
 from audition_core.ros.node import SettingsNode
 
 
@@ -33,7 +33,7 @@ def run_nodes(
         rclpy.init(args=list(ros_args), signal_handler_options=SignalHandlerOptions.NO)
         stack.callback(rclpy.shutdown)
         stack.enter_context(threadpool_limits(1))  # The matrices are small; threads only contend.
-        executor = SingleThreadedExecutor()
+        executor = LeanExecutor()
         stack.callback(executor.shutdown)
         nodes = []
         for make in makers:

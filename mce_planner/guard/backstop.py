@@ -19,8 +19,14 @@ class Backstop:
     """Its publisher on `cmd_vel` stands ready, since discovery would take too long afterwards."""
 
     def __init__(
-        self, node: SettingsNode, base_header: Callable[[], Header], on_start: Callable[[], None]
+        self,
+        node: SettingsNode,
+        base_header: Callable[[], Header],
+        on_start: Callable[[], None],
+        on_check: Callable[[], None] = lambda: None,
     ) -> None:
+        """`on_check` shares its timer, since a wake of the process costs more than a check."""
+        self._on_check = on_check
         self._node, self._base_header, self._on_start = node, base_header, on_start
         self._base = BaseLink(node, node.settings(GuardSettings).cmd_vel_type)
         self._silent_s = 0.6 * node.settings(GuardSettings).stale_after_s  # It speaks at 25 Hz.
@@ -63,3 +69,4 @@ class Backstop:
                 )
                 self._base.send(np.zeros(2), self._base_header())
                 self._zeros_owed -= 1
+        self._on_check()

@@ -74,6 +74,6 @@ class BaseLink:
         """Rclpy does not say who sent a message, so our own are known by their content."""
         since_s = time.monotonic() - _ECHO_S
         if self._on_foreign and not any(
-            at_s > since_s and sent == message for at_s, sent in self._sent
+            at_s > since_s and sent == message for at_s, sent in reversed(self._sent)
         ):
             self._on_foreign()

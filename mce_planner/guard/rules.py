@@ -30,7 +30,8 @@ class Guard:
         self._wanted: Array = np.zeros(2)
         self._twist: Array = np.zeros(2)
         self._pose: Array = np.zeros(3)
-        self._points_m: Array = np.empty((0, 2))
+        self._radius_m = drive.footprint_radius_m + _LEAST_GAP_M
+        self._obstacles = Obstacles(np.empty((0, 2)), self._radius_m)
         self._centre_m: Array | None = None
         self._progress = Progress()
         self._hazards: dict[str, str | None] = {}
@@ -85,7 +86,7 @@ class Guard:
         """A scan has arrived, with `points_m` (n, 2) in the base's frame."""
         if "scan" in self._arrived_s:
             self._arrived_s["scan"] = time_s
-        self._points_m = to_world(self._pose, points_m)
+        self._obstacles = Obstacles(to_world(self._pose, points_m), self._radius_m)
         # Paths may keep as near as the nearest point, so this one would hide all the others.
         inside = (np.linalg.norm(points_m, axis=1) < self._drive.footprint_radius_m).any()
         self._hazards["lidar"] = _INSIDE if inside else None
@@ -128,13 +129,12 @@ class Guard:
         twist = self._drive.ramped(self._twist, wanted, elapsed_s)
         if self._centre_m is None or not searching:
             self._centre_m = self._pose[:2]
-        obstacles = Obstacles(self._points_m, self._drive.footprint_radius_m + _LEAST_GAP_M)
         here = self._pose
         ends_m = np.stack([self._pose, advance(self._pose, twist, _LOOK_AHEAD_S[-1])])[:, :2]
         now_m, next_m = np.linalg.norm(ends_m - self._centre_m, axis=1)
         straying = next_m > max(now_m, self._settings.search_radius_m + _OVERSHOOT_M)
         if twist[0] and (
-            straying or obstacles.blocked(here, advance(here, twist, _LOOK_AHEAD_S)).any()
+            straying or self._obstacles.blocked(here, advance(here, twist, _LOOK_AHEAD_S)).any()
         ):
             return twist * [0, 1]
         return twist
