@@ -20,12 +20,20 @@ def centre_frequencies_hz(low_hz: float = 80.0, high_hz: float = 5000.0) -> Arra
     return (np.geomspace(1 + 0.00437 * low_hz, 1 + 0.00437 * high_hz, CHANNELS) - 1) / 0.00437
 
 
+def _decays_per_s() -> Array:
+    return 2 * np.pi * 1.019 * 24.7 * (1 + 0.00437 * centre_frequencies_hz())
+
+
+def envelope_peaks_s() -> Array:
+    """How long each channel (CHANNELS,) would take to peak, were it not compensated."""
+    return 3 / _decays_per_s()
+
+
 def impulse_responses() -> Array:
     """Fourth-order gammatones (CHANNELS, MEMORY + LOOKAHEAD + 1) of unit gain at their centres."""
-    centre_hz = centre_frequencies_hz()[:, None]
-    decay = 2 * np.pi * 1.019 * 24.7 * (1 + 0.00437 * centre_hz)
+    centre_hz, decay = centre_frequencies_hz()[:, None], _decays_per_s()[:, None]
     from_peak_s = np.arange(-LOOKAHEAD, MEMORY + 1) / RATE_HZ
-    age_s = np.maximum(from_peak_s + 3 / decay, 0)
+    age_s = np.maximum(from_peak_s + envelope_peaks_s()[:, None], 0)
     envelope = age_s**3 * np.exp(-decay * age_s)
     carrier = np.cos(2 * np.pi * centre_hz * from_peak_s)
     return 2 * envelope * carrier / envelope.sum(axis=1, keepdims=True)

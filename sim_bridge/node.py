@@ -1,6 +1,5 @@
 """The simulation as a node: `cmd_vel` in; clock, `ears/audio`, `odom`, `scan` and truth out."""
 
-import array
 import time
 from typing import Any
 
@@ -14,16 +13,10 @@ from audition_core.arrays import Array
 from audition_core.codec import stamp_s
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
-from audition_core.ros.messages import (
-    header,
-    pose_message,
-    stamp,
-    twist_message,
-)
+from audition_core.ros.messages import stamp
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_alone
-from sim_bridge import lidar
-from sim_bridge.outputs import BASE_FRAME, ODOMETRY_FRAME, Outputs
+from sim_bridge.outputs import ODOMETRY_FRAME, Outputs, odometry_message, scan_message
 from sim_bridge.settings import RunSettings, SceneSettings
 from sim_bridge.simulator import TICK_S, Simulator
 
@@ -81,33 +74,18 @@ class BridgeNode(SettingsNode):
             self._publish_state(0.0)
         sensed = self._simulator.step(self._command)
         self._publish_state(sensed.time_s)
-        scan = LaserScan(
-            header=header(sensed.time_s, BASE_FRAME),
-            angle_max=float(lidar.BEAMS[-1]),
-            angle_increment=float(lidar.BEAMS[1]),
-            scan_time=TICK_S,
-            range_min=lidar.MIN_RANGE_M,
-            range_max=lidar.MAX_RANGE_M,
-            ranges=array.array("f", sensed.ranges_m.tobytes()),
-        )
-        self._scan.publish(scan)
+        self._scan.publish(scan_message(sensed.time_s, sensed.ranges_m))
         self._outputs.publish_audio(sensed)
 
     def _publish_state(self, time_s: float) -> None:
         base = self._simulator.base
         self._time.publish(Clock(clock=stamp(time_s)))
         self._odometry.publish(
-            _odometry(time_s, ODOMETRY_FRAME, base.odometry, base.odometry_twist)
+            odometry_message(time_s, ODOMETRY_FRAME, base.odometry, base.odometry_twist)
         )
         if self._true_odometry.get_subscription_count():
-            self._true_odometry.publish(_odometry(time_s, ROOM_FRAME, base.pose, base.twist))
+            self._true_odometry.publish(odometry_message(time_s, ROOM_FRAME, base.pose, base.twist))
         self._outputs.publish_truth(time_s)
-
-
-def _odometry(time_s: float, frame: str, pose: Array, twist: Array) -> Odometry:
-    message = Odometry(header=header(time_s, frame), child_frame_id=BASE_FRAME)
-    message.pose.pose, message.twist.twist = pose_message(pose), twist_message(twist)
-    return message
 
 
 def main() -> None:

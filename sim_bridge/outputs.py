@@ -1,20 +1,45 @@
-"""What a simulation publishes whoever moves the robot: the ears, the truth and the frames."""
+"""What a simulation publishes whoever moves the robot: its sensors, the truth and the frames."""
+
+import array
 
 import numpy as np
 from geometry_msgs.msg import Point32, PointStamped, PolygonStamped
-from sensor_msgs.msg import PointCloud2
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import LaserScan, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
+from audition_core.arrays import Array
 from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.ros.frames import Frames
 from audition_core.ros.markers import lines
-from audition_core.ros.messages import header, point, table_message
+from audition_core.ros.messages import header, point, pose_message, table_message, twist_message
 from audition_core.ros.node import SettingsNode
+from sim_bridge import lidar
 from sim_bridge.simulator import TICK_S, Sensed, Simulator
 
 ODOMETRY_FRAME = "odom"
 BASE_FRAME = "base_footprint"
 HEAD_FRAME = "head"
+
+
+def odometry_message(time_s: float, frame: str, pose: Array, twist: Array) -> Odometry:
+    """The base's pose in `frame`."""
+    message = Odometry(header=header(time_s, frame), child_frame_id=BASE_FRAME)
+    message.pose.pose, message.twist.twist = pose_message(pose), twist_message(twist)
+    return message
+
+
+def scan_message(time_s: float, ranges_m: Array) -> LaserScan:
+    """A `lidar.scan`."""
+    return LaserScan(
+        header=header(time_s, BASE_FRAME),
+        angle_max=float(lidar.BEAMS[-1]),
+        angle_increment=float(lidar.BEAMS[1]),
+        scan_time=TICK_S,
+        range_min=lidar.MIN_RANGE_M,
+        range_max=lidar.MAX_RANGE_M,
+        ranges=array.array("f", ranges_m.tobytes()),
+    )
 
 
 class Outputs:

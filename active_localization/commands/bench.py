@@ -1,32 +1,26 @@
-"""`bench`: how fast this machine runs the closed loop."""
+"""`bench`: the speed of each part on this machine, beside its peer."""
 
-import statistics
-import time
 from argparse import Namespace
 
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from active_localization.closed_loop import ClosedLoop
-from active_localization.commands.console import show
-from active_localization.evaluation.cells import markdown
-from active_localization.presets import PRESETS
-
-_DURATION_S = 60.0
-_SEEDS = range(5)
+from active_localization.benchmarks.catalogue import chosen, lacks, measure
+from active_localization.benchmarks.line import Line
+from active_localization.benchmarks.table import as_json, as_text
+from active_localization.commands.console import complain, show
 
 
 def run(arguments: Namespace) -> int:
-    """Simulated time over CPU time, on one thread, with each room's set-up included."""
-    speeds: dict[str, list[float]] = {"default": [], "paper": []}
-    with threadpool_limits(1):
-        for preset, seed in tqdm([(name, seed) for name in speeds for seed in _SEEDS], unit="run"):
-            start_s = time.process_time()
-            for _ in ClosedLoop(PRESETS[preset] | {"seed": seed}).run(_DURATION_S):
-                pass
-            speeds[preset].append(_DURATION_S / (time.process_time() - start_s))
-    medians = {name: round(statistics.median(runs), 1) for name, runs in speeds.items()}
-    rows = ([name, f"{medians[name]}", f"{min(runs):.1f}"] for name, runs in speeds.items())
-    table = markdown("Closed loop, times real time", ["Preset", "Median", "Slowest"], rows)
-    show(arguments, {"closed_loop_times_real_time": medians}, table)
-    return 0
+    """Exits 1 if an answer is wrong. A missed target is only reported: machines differ."""
+    lines: list[Line] = []
+    skipped = {}
+    for name in (bar := tqdm(chosen(arguments.names), unit="benchmark", leave=False)):
+        bar.set_description(name)
+        if reason := lacks(name):
+            skipped[name] = reason
+        else:
+            lines += measure(name)
+    show(arguments, as_json(lines, skipped), as_text(lines, skipped))
+    if wrong := [line.key for line in lines if not line.agrees]:
+        complain(f"the answers do not agree in {', '.join(wrong)}")
+    return int(bool(wrong))

@@ -1,0 +1,152 @@
+"""That the answers agree, that a wrong one is noticed, and the command's shape. Never the time."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+
+from active_localization.benchmarks import closed_loop, locate, music, planning, room
+from active_localization.benchmarks.drive import recorded_drive
+from active_localization.benchmarks.isolation import isolated
+from active_localization.benchmarks.latency import belief_delays_s
+from active_localization.benchmarks.line import Check, Line
+from active_localization.benchmarks.table import as_json, as_text
+from active_localization.benchmarks.usage import Usage
+from sim_bridge.renderer import Renderer
+
+
+def failed(lines):
+    return {check.what for line in lines for check in line.checks if not check.passed}
+
+
+def test_the_command_gives_lines_and_skips_what_it_lacks(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rclpy", None)
+    status, out, _ = cli("bench", "help", "live", "help", "--json")
+    result = json.loads(out)
+    assert status == 0 and list(result["lines"]) == ["help"]
+    assert result["lines"]["help"]["agrees"] and result["lines"]["help"]["at_most"] == 0.5
+    assert "needs ROS 2" in result["skipped"]["live"]
+    assert "| `live` | skipped |" in cli("bench", "live")[1]
+
+
+def test_an_unknown_name_is_refused_before_anything_runs(cli):
+    status, out, err = cli("bench", "help", "musik")
+    assert (status, out) == (2, "") and "'musik'" in err and "music" in err
+
+
+def test_music_agrees():
+    assert [line.agrees for line in music.measure(rounds=1)] == [True, True]
+
+
+def test_a_wrong_answer_fails_the_command(cli, monkeypatch):
+    right = music.iterated_subspace
+    monkeypatch.setattr(music, "iterated_subspace", lambda matrix, n: right(matrix.conj(), n))
+    monkeypatch.setattr(music.measure, "__defaults__", (1,))
+    status, out, err = cli("bench", "music", "--json")
+    lines = json.loads(out)["lines"]
+    assert status == 1 and "do not agree in music_iterated" in err
+    assert lines["music_exact"]["agrees"] and lines["music_iterated"]["met"] is False
+
+
+def test_the_room_agrees_unless_the_ears_are_swapped(monkeypatch):
+    assert not failed(room.measure(t60_s=0.3, poses=2))
+    right = Renderer.response
+    monkeypatch.setattr(Renderer, "response", lambda *arguments: right(*arguments)[::-1])
+    assert "early correlation" in failed(room.measure(t60_s=0.3, poses=2))
+
+
+def test_the_gammatones_agree_unless_the_ears_are_swapped(monkeypatch):
+    pytest.importorskip("gammatone")
+    from active_localization.benchmarks import gammatone
+
+    assert not failed(gammatone.measure(rounds=1))
+    right = gammatone.filter_bank
+    monkeypatch.setattr(gammatone, "filter_bank", lambda ears: right(ears[::-1]))
+    assert {"worst band", "ITD", "ILD"} <= failed(gammatone.measure(rounds=1))
+
+
+def test_locate_finds_the_source_but_not_from_a_second_of_sound():
+    assert not failed(locate.measure(duration_s=15, rounds=1))
+    assert failed(locate.measure(duration_s=1, rounds=1))
+
+
+def test_the_planner_arrives():
+    assert not failed(planning.measure(runs=1))
+
+
+def test_the_closed_loop_keeps_its_json_key():
+    result = as_json(closed_loop.measure(duration_s=1, runs=1), {})
+    assert set(result["closed_loop_times_real_time"]) == {"default", "paper"}
+    assert not result["lines"]["closed_loop_default"]["agrees"]  # It has hardly moved.
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "met"),
+    [(20, 0, True), (40, 0, False), (20, 2, False), (np.nan, np.nan, False)],
+)
+def test_a_target_is_met_only_by_a_right_answer(value, error, met):
+    line = Line("key", "Work", value, "%", "", [Check("error", error, 1)], at_most=35)
+    assert (
+        json.loads(json.dumps(as_json([line], {}), allow_nan=False))["lines"]["key"]["met"] is met
+    )
+    assert ("missed" not in as_text([line], {})) is met
+
+
+def test_a_belief_answers_a_block_only_once_it_has_heard_it():
+    ends_s = np.array([0.1, 0.2, 0.3])
+    assert belief_delays_s(ends_s, ends_s - 0.025, ends_s + 0.01) == pytest.approx([0.01] * 3)
+    assert belief_delays_s(ends_s, ends_s - 0.05, ends_s + 0.01) == pytest.approx([0.11] * 2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has PSS")
+def test_memory_counts_children():
+    child = "import sys; held = b'x' * 10**8; print(flush=True); sys.stdin.read()"
+    parent = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", parent], **pipes) as process:
+        process.stdout.readline()
+        usage = Usage([process.pid])
+        assert len(usage) == 2 and 100 < usage.memory_mb() < 160
+
+
+@pytest.mark.parametrize("domain", ["", "0", "62", "062", "101"])
+def test_the_live_benchmark_leaves_the_users_domain_and_network(monkeypatch, domain):
+    monkeypatch.setenv("ROS_DOMAIN_ID", domain)
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
+    monkeypatch.setenv("ROS_STATIC_PEERS", "localhost")
+    before = dict(os.environ)
+    with isolated() as namespace, isolated() as other:
+        assert namespace != other
+    with isolated():
+        assert int(os.environ["ROS_DOMAIN_ID"]) not in (0, int(domain or 0))
+        assert os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+        assert "ROS_STATIC_PEERS" not in os.environ
+    assert os.environ == before
+
+
+def test_live_nodes_are_measured_and_ended():
+    pytest.importorskip("rclpy")
+    from active_localization.benchmarks import live
+
+    def patient(ears, namespace):  # A busy machine must not keep the guard from starting.
+        return [[*line, "--set=stale_after_s=5"] for line in live.as_the_command(ears, namespace)]
+
+    cpu, memory, latency = live.run("robot", patient, recorded_drive(8))
+    assert cpu.detail == "2 processes" and cpu.value > 0 and memory.value > 50
+    assert latency.value > 0 and np.isfinite(cpu.checks[0].error)
+    assert not [child for child in psutil.Process().children() if "--wav" in child.cmdline()]
+
+
+def test_live_nodes_that_die_give_no_figures_and_their_log(capsys):
+    pytest.importorskip("rclpy")
+    from active_localization.benchmarks import live
+
+    lines = live.run(
+        "robot", lambda *_: [[sys.executable, "-c", "exit('no ears')"]], recorded_drive(1)
+    )
+    assert not any(line.agrees or line.met for line in lines)
+    assert "no ears" in capsys.readouterr().err
