@@ -7,7 +7,7 @@ from active_localization.presets import PRESETS
 from active_localization.profiles import PROFILES
 
 DATA_VARIABLE = "ACTIVE_LOCALIZATION_DATA"
-SUITES = ("standard", "sweeps", "measured", "robot", "paper")
+SUITES = ("standard", "sweeps", "measured", "robot", "paper", "arrays")
 _HEAD = "SOFA, CIPIC .mat, .npz, sphere:METRES or pair:METRES (default: MIT KEMAR)"
 
 
@@ -22,6 +22,9 @@ def parser() -> ArgumentParser:
         ("calibrate", "learn the robot's head from a loudspeaker a metre ahead", _calibrate),
         ("bearing", "give the direction of the main source in binaural files", _bearing),
         ("locate", "give a source's position from a recorded drive", _locate),
+        ("doa", "give the directions of the sources in array recordings", _doa),
+        ("survey", "map who sang where, from the recordings of several arrays", _survey),
+        ("arrays", "run the ROS graph of a site with fixed arrays", _arrays),
         ("train", "make the paper's regression model for a head", _train),
         ("evaluate", "make the accuracy tables", _evaluate),
         ("bench", "measure the speed of each part beside its peer", _bench),
@@ -33,8 +36,9 @@ def parser() -> ArgumentParser:
     return top
 
 
-def _settings(command: ArgumentParser) -> None:
-    command.add_argument("--head", metavar="FILE", help=_HEAD)
+def _settings(command: ArgumentParser, head: bool = True) -> None:
+    if head:
+        command.add_argument("--head", metavar="FILE", help=_HEAD)
     command.add_argument("--config", type=Path, metavar="YAML", help="a file of settings")
     command.add_argument(
         "--set",
@@ -174,6 +178,54 @@ def _locate(command: ArgumentParser) -> None:
     _estimation(command)
 
 
+def _doa(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="a channel for each microphone; or ODAS's .json, or a HARKBird result folder",
+    )
+    add("--mics", type=Path, metavar="FILE", help="x,y,z in metres, or HARK's XML or zip")
+    add(
+        "--channels",
+        dest="array_channels",
+        default="",
+        metavar="LIST",
+        help="the microphones' channels from 0, such as 1-4 (default: all)",
+    )
+    _settings(command, head=False)
+
+
+def _survey(command: ArgumentParser) -> None:
+    add, site = command.add_argument, command.add_mutually_exclusive_group(required=True)
+    site.add_argument("site_file", type=Path, nargs="?", metavar="SITE.yaml", help="the arrays")
+    site.add_argument("--example", action="store_true", help="simulate a site, and survey that")
+    add(
+        "--out",
+        dest="folder",
+        type=Path,
+        default=Path("survey"),
+        metavar="DIR",
+        help="resumed if a run was stopped there (default: survey)",
+    )
+    add("--overwrite", action="store_true", help="replace the results in DIR")
+    add("--preset", choices=PRESETS, default="default", help="whose method to use")
+    add("--jobs", type=int, default=0, metavar="N", help="processes (default: the cores, up to 4)")
+    _settings(command, head=False)
+
+
+def _arrays(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("site", nargs="?", metavar="SITE.yaml", help="the arrays (default: a simulated site)")
+    add("--run-here", metavar="NAMES", help="such as a,multi_array (default: all)")
+    add("--duration", dest="seconds", type=float, default=0, metavar="S", help="(default: no end)")
+    add("--namespace", default="", help="for all topics (default: none, or sim if simulated)")
+    add("--preset", choices=PRESETS, default="default", help="whose method to use")
+    _settings(command, head=False)
+
+
 def _train(command: ArgumentParser) -> None:
     add = command.add_argument
     add(
@@ -199,7 +251,7 @@ def _evaluate(command: ArgumentParser) -> None:
         "--runs",
         type=int,
         metavar="N",
-        help="runs a cell (default: 50; 12 or 15 in the smaller suites)",
+        help="runs a cell (default: 50; 2 to 15 in the slower suites)",
     )
     add(
         "--data",

@@ -44,17 +44,17 @@ class ClosedLoop:
         settings = LocalizerSettings.pick(values)
         auditory_cues = settings.estimator != "evidence"
         self._frontend = Frontend(FrontendSettings.pick(values), auditory_cues=auditory_cues)
-        self._localizer = Localizer(settings)
-        self._localizer.track.append(0.0, self.simulator.base.odometry)
+        self.localizer = Localizer(settings)
+        self.localizer.track.append(0.0, self.simulator.base.odometry)
         self.planner = Planner(PlannerSettings.pick(values), drive, settings)
         self._report: Report | None = None
 
     def step(self, twist: Array) -> Tick:
         """Drive `twist` for one tick, and listen."""
         sensed = self.simulator.step(twist)
-        self._localizer.track.append(sensed.time_s, sensed.odometry)
-        self._localizer.add_cues(self._frontend.process(sensed.ears, sensed.time_s - TICK_S))
-        while report := self._localizer.step():
+        self.localizer.track.append(sensed.time_s, sensed.odometry)
+        self.localizer.add_cues(self._frontend.process(sensed.ears, sensed.time_s - TICK_S))
+        while report := self.localizer.step():
             self._report = report
         talkers_m = self.simulator.in_odometry_frame(self.simulator.talkers_m[:, :2])
         return Tick(sensed, self._report, talkers_m)

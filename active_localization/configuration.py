@@ -4,20 +4,19 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from active_localization.graph import ALL_SETTINGS
 from active_localization.presets import PRESETS
 from active_localization.profiles import PROFILES
 from audition_core.errors import InputError
 from audition_core.head_files import head_settings
 from audition_core.settings import Declaration, require_known
+from audition_core.yaml_files import read_yaml
 from localizer.settings import MeasurementSettings
 
 DECLARATIONS: dict[str, Declaration] = {
     name: declaration for kind in ALL_SETTINGS for name, declaration in kind.declarations().items()
 }
-_PATHS = ("head", "true_head", "model", "sounds", "wav", "out")
+_PATHS = ("head", "true_head", "model", "sounds", "wav", "out", "site", "songs", "river", "wind", "chorus")
 
 
 def configure(
@@ -71,7 +70,7 @@ def _parsed(value: object, declaration: Declaration) -> object:
 def _read(path: Path) -> dict[str, object]:
     """A flat mapping, or a ROS parameter file for `/**`. Paths are relative to the file."""
     try:
-        content = yaml.safe_load(path.read_bytes()) or {}
+        content = read_yaml(path) or {}
         if isinstance(content, dict) and list(content) == ["/**"]:
             content = isinstance(content["/**"], dict) and content["/**"].get("ros__parameters")
         if not isinstance(content, dict):
@@ -79,7 +78,7 @@ def _read(path: Path) -> dict[str, object]:
         values = dict(_checked(content))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (yaml.YAMLError, InputError) as error:
+    except InputError as error:
         raise InputError(f"{path}: {error}") from error
     for name in _PATHS:
         beside = path.parent / Path(str(values.get(name, ""))).expanduser()

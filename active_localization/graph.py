@@ -11,7 +11,14 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from active_localization.settings import ReportSettings, RobotSettings
+from active_localization.settings import ReportSettings, RobotSettings, SiteGraphSettings
+from array_triangulation.settings import (
+    ArrayNodeSettings,
+    FusionSettings,
+    ListenerSettings,
+    LiveSiteSettings,
+    SurveySettings,
+)
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
 from audition_core.link import LinkSettings, PoseSettings
@@ -23,6 +30,7 @@ from localizer.settings import LocalizerSettings
 from mce_planner.guard.settings import GuardSettings
 from mce_planner.settings import PlannerSettings
 from sim_bridge.settings import RunSettings, SceneSettings
+from sim_bridge.site.settings import SiteSceneSettings
 
 PACKAGE = "active_localization"
 # Relative targets put ROS's global topics into the namespace. A TurtleBot 4 does so with TF, and
@@ -64,10 +72,32 @@ GAZEBO_EARS = NodeKind("gazebo_ears", "sim_bridge.gazebo.node:GazeboEarsNode", B
 CALIBRATOR = NodeKind(
     "calibrator", "active_localization.calibration.node:CalibratorNode", (GuardSettings,)
 )
-NODES = (CAPTURE, FRONTEND, LOCALIZER, PLANNER, GUARD, BRIDGE, REPORTER)
+ARRAY = NodeKind(
+    "array_listener",
+    "array_triangulation.array_node:ArrayNode",
+    (ListenerSettings, ArrayNodeSettings),
+)
+MULTI_ARRAY = NodeKind(
+    "multi_array", "array_triangulation.node:MultiArrayNode", (FusionSettings, LiveSiteSettings)
+)
+SIM_SITE = NodeKind("sim_site", "sim_bridge.site.node:SiteNode", (SiteSceneSettings,))
+NODES = (
+    CAPTURE,
+    FRONTEND,
+    LOCALIZER,
+    PLANNER,
+    GUARD,
+    BRIDGE,
+    REPORTER,
+    ARRAY,
+    MULTI_ARRAY,
+    SIM_SITE,
+)
 ALL_SETTINGS: tuple[type[Settings], ...] = (
     *dict.fromkeys(kind for node in NODES for kind in node.settings),
     RobotSettings,
+    SurveySettings,
+    SiteGraphSettings,
     LinkSettings,
 )
 
@@ -120,7 +150,8 @@ def _yaml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _require_name(name: str, what: str) -> None:
+def require_name(name: str, what: str) -> None:
+    """Refuse what ROS would not take for a namespace or a topic."""
     if not re.fullmatch(f"/?{_NAME}(/{_NAME})*/?", name):
         raise InputError(
             f"the {what} {name!r} must be letters, digits and _, and start with a letter"
@@ -147,14 +178,14 @@ def robot_graph(
 ) -> list[NodeSpec]:
     """The graph on a real base: the usual nodes, or else `kinds`."""
     if namespace.strip("/"):
-        _require_name(namespace, "namespace")
+        require_name(namespace, "namespace")
     for name in "simulated", "lockstep", "goal":
         if values.get(name):
             raise InputError(f"{name} is for the simulation, not a real base")
     robot = RobotSettings.pick(values)
     topics = {"cmd_vel": robot.cmd_vel_topic, "odom": robot.odom_topic, "scan": robot.scan_topic}
     for topic in topics.values():
-        _require_name(topic, "topic")
+        require_name(topic, "topic")
     kinds = kinds or [
         CAPTURE,
         FRONTEND,
@@ -174,7 +205,7 @@ def claim_sim_namespace(wanted: str = "") -> str:
     import fcntl  # Offline commands import this module on Windows too.
 
     if wanted:
-        _require_name(wanted, "namespace")
+        require_name(wanted, "namespace")
     domain = os.environ.get("ROS_DOMAIN_ID") or "0"
     for name in [wanted.strip("/")] if wanted else chain(["sim"], (f"sim_{n}" for n in count(2))):
         lock = f"{PACKAGE}-{os.getuid()}-{domain}-{name.replace('/', '.')}.lock"

@@ -13,7 +13,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from active_localization.configuration import DECLARATIONS, configure
-from active_localization.graph import PACKAGE, NodeSpec
+from active_localization.graph import ARRAY, PACKAGE, NodeSpec
 from active_localization.presets import PRESETS
 from audition_core.drive import DriveSettings
 from sim_bridge.gazebo.world import gazebo_command, gazebo_environment, write_world
@@ -55,7 +55,7 @@ def launch_values(given: Mapping[str, str]) -> dict[str, Any]:
 
 
 def node_actions(graph: Sequence[NodeSpec]) -> list[Node]:
-    """The graph ends when any of its nodes does."""
+    """The graph ends when any of its nodes does, but for one array of a site."""
     return [
         Node(
             package=PACKAGE,
@@ -69,7 +69,7 @@ def node_actions(graph: Sequence[NodeSpec]) -> list[Node]:
                 }
             ],
             output="screen",
-            on_exit=Shutdown(reason=f"{spec.kind.name} has ended"),
+            on_exit=[] if spec.kind is ARRAY else Shutdown(reason=f"{spec.kind.name} has ended"),
             sigterm_timeout="30",  # The reporter draws its pictures on the way out.
         )
         for spec in graph
@@ -77,10 +77,15 @@ def node_actions(graph: Sequence[NodeSpec]) -> list[Node]:
 
 
 def rviz_action(
-    namespace: str, remappings: list[tuple[str, str]], frame: str, *, simulated: bool
+    namespace: str,
+    remappings: list[tuple[str, str]],
+    frame: str,
+    *,
+    simulated: bool,
+    view: str = "view",
 ) -> Node:
-    """RViz on the shipped configuration."""
-    configuration = Path(get_package_share_directory(PACKAGE)) / "config" / "view.rviz"
+    """RViz on a shipped configuration."""
+    configuration = Path(get_package_share_directory(PACKAGE)) / "config" / f"{view}.rviz"
     return Node(
         package="rviz2",
         executable="rviz2",

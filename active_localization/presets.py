@@ -7,6 +7,8 @@ PRESETS: dict[str, dict[str, object]] = {
         "strategy": "one_step",
         "particles": 500,
         "source_diffusion_m2_s": 0.001,
+        "outlier_filter": "variance",
+        "window_s": 0.1,
     },
 }
 PRESETS["paper_bearing_only"] = {**PRESETS["paper"], "estimator": "bearing_only"}

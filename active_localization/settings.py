@@ -14,6 +14,15 @@ class ReportSettings(Settings):
 
 
 @dataclass(frozen=True)
+class SiteGraphSettings(Settings):
+    """How a site's graph is shared among machines."""
+
+    run_here: str = setting(
+        "", "The arrays, and perhaps multi_array, that this machine runs, as a,b; empty for all."
+    )
+
+
+@dataclass(frozen=True)
 class RobotSettings(Settings):
     """How the graph is joined to a real base."""
 

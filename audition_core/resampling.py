@@ -1,7 +1,7 @@
-"""From any rate to 16 kHz, with no delay."""
+"""From any rate to another, 16 kHz unless told, with no delay."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy import signal
@@ -10,30 +10,30 @@ from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 
 
-def resample(samples: Array, rate_hz: int, axis: int = 0) -> Array:
-    """A whole signal at 16 kHz."""
-    if rate_hz == RATE_HZ:
+def resample(samples: Array, rate_hz: int, axis: int = 0, to_hz: int = RATE_HZ) -> Array:
+    """A whole signal at `to_hz`."""
+    if rate_hz == to_hz:
         return samples
-    low_pass = _low_pass(rate_hz).astype(samples.dtype)
-    return signal.resample_poly(samples, RATE_HZ, rate_hz, axis=axis, window=low_pass)
+    low_pass = _low_pass(rate_hz, to_hz).astype(samples.dtype)
+    return signal.resample_poly(samples, to_hz, rate_hz, axis=axis, window=low_pass)
 
 
 @lru_cache(maxsize=8)
-def _low_pass(rate_hz: int) -> Array:
+def _low_pass(rate_hz: int, to_hz: int) -> Array:
     """SciPy's own design, which takes longer to make than to use."""
-    factor = max(rate_hz, RATE_HZ) // math.gcd(rate_hz, RATE_HZ)
+    factor = max(rate_hz, to_hz) // math.gcd(rate_hz, to_hz)
     return signal.firwin(20 * factor + 1, 1 / factor, window=("kaiser", 5.0))
 
 
 class Resampler:
     """The same as `resample`, on a stream of blocks (samples, channels)."""
 
-    def __init__(self, rate_hz: int, channels: int) -> None:
-        self._rate_hz = rate_hz
+    def __init__(self, rate_hz: int, channels: int, to_hz: int = RATE_HZ) -> None:
+        self._resample = partial(resample, rate_hz=rate_hz, to_hz=to_hz)
         # Cut only where the two sample grids meet, with a margin longer than the filter.
-        self._period = rate_hz // math.gcd(rate_hz, RATE_HZ)
+        self._period = rate_hz // math.gcd(rate_hz, to_hz)
         self._margin = self._period * math.ceil(rate_hz / 200 / self._period)
-        self._skip = self._margin * RATE_HZ // rate_hz
+        self._skip = self._margin * to_hz // rate_hz
         self._held: Array = np.zeros((self._margin, channels), np.float32)
 
     def push(self, block: Array) -> Array:
@@ -43,8 +43,8 @@ class Resampler:
         self._held = held[ready:]
         if not ready:
             return held[:0]
-        return resample(held[: ready + 2 * self._margin], self._rate_hz)[self._skip : -self._skip]
+        return self._resample(held[: ready + 2 * self._margin])[self._skip : -self._skip]
 
     def finish(self) -> Array:
         """The rest, at the stream's end."""
-        return resample(self._held, self._rate_hz)[self._skip :]
+        return self._resample(self._held)[self._skip :]

@@ -64,6 +64,11 @@ class EvidenceEstimator:
             return False
         return self._take(glimpse)
 
+    def add_hints(self, time_s: float, points_m: Array, covariances: Array) -> None:
+        """Take positions (n, 2) from fixed arrays. Alone, they make no belief."""
+        self._filter.add_hints(time_s, points_m, covariances)
+        self._belief = None
+
     def belief(self) -> Belief | None:
         """The belief now, or nothing before the first evidence."""
         if not self._posterior.views or self._last is None:

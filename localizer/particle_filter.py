@@ -45,6 +45,14 @@ class ParticleFilter:
         self._posterior.refresh_newest()
         self._reweight(self._posterior.log_likelihood(self.particles, self.driven, newest) - before)
 
+    def add_hints(self, time_s: float, points_m: Array, covariances: Array) -> None:
+        """Reweight by how these change what the arrays say."""
+        hints = self._posterior.hints
+        before = hints.log_likelihood(self.particles[:2])
+        hints.add(time_s, points_m, covariances)
+        if self._posterior.views:
+            self._reweight(np.asarray(hints.log_likelihood(self.particles[:2]) - before))
+
     def restart(self) -> None:
         """Draw afresh from the prior, and bring the kept views in gradually."""
         self.particles = self._posterior.draw_prior(len(self.weights), self._rng)

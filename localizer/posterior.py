@@ -9,6 +9,7 @@ import numpy as np
 
 from audition_core.arrays import Array
 from localizer.bearing_likelihood import LATERAL_STEPS, STEPS_PER_RAD
+from localizer.hints import Hints
 from localizer.settings import LocalizerSettings
 from localizer.views import View
 
@@ -39,6 +40,7 @@ class Posterior:
         self._sigmas = np.array(sigmas)[:, None]
         self._origin_m: Array = np.zeros(2)
         self.views: list[View] = []
+        self.hints = Hints()
         self._tables = np.zeros((_MAX_VIEWS, 2, LATERAL_STEPS), np.float32)
         self._geometry = np.zeros((_MAX_VIEWS, 10))
 
@@ -86,14 +88,15 @@ class Posterior:
         return -(gaussian + (log_distance / _RANGE_SPREAD) ** 2) / 2 - 2 * log_distance
 
     def log_likelihood(self, particles: Array, driven: Array, first: int = 0) -> Array:
-        """Of the views from `first` on; `driven` is the odometry's now, as in `View`."""
+        """Of the hints and the views from `first` on; `driven` is the odometry's now, as in `View`."""
         views = slice(first, len(self.views))
         geometry = self._geometry[views]
         bearings, distance_m = _look_up(self._tables[views], geometry, particles, driven)
         murk, precision = geometry[:, 8:].T.astype(np.float32)
         base, per_metre = (particles[DISTANCE_ERROR + 1 :] + _MURK_MEANS).astype(np.float32)
         miss = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 6) - murk[:, None]
-        return bearings.sum(axis=0) - (precision / 2) @ (miss * miss)
+        hinted = self.hints.log_likelihood(particles[:2])
+        return bearings.sum(axis=0) - (precision / 2) @ (miss * miss) + hinted
 
 
 def view_likelihood(view: View, table: Array, particles: Array, driven: Array) -> Array:

@@ -28,6 +28,11 @@ def show(arguments: Namespace, result: Mapping[str, object], text: str) -> None:
     print(json.dumps(result, allow_nan=False) if arguments.json else text, flush=True)
 
 
+def warn(text: str) -> None:
+    """Print what the user should know about a result."""
+    print(f"active-localization: warning: {text}", file=sys.stderr)
+
+
 def complain(error: object) -> None:
     """Print why something could not be done."""
     print(f"active-localization: error: {error}", file=sys.stderr)

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from active_localization.arguments import DATA_VARIABLE, SUITES
 from active_localization.commands.console import show
 from active_localization.evaluation import cluster, measured, paper, robot, standard, sweeps
+from active_localization.evaluation.arrays import cases as arrays
 from active_localization.evaluation.case import T60S_S, Case, Data
 from active_localization.evaluation.cells import Runs
 from active_localization.evaluation.plots import draw_all
@@ -125,5 +126,6 @@ def _cases(suite: str, data: Data, arguments: Namespace, runs: int | None) -> It
         "sweeps": sweeps.cases,
         "measured": measured.cases,
         "robot": robot.cases,
+        "arrays": arrays.cases,
     }[suite]
     return make(data, arguments.seed, **size)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from active_localization.evaluation.arrays import tables as arrays
 from active_localization.evaluation.cells import Runs
 from active_localization.evaluation.paper import BEARING_ONLY, LAMBDAS, PUBLISHED_ERRORS_M
 from active_localization.evaluation.trial import NEAR_M
@@ -62,6 +63,7 @@ PLOTS: dict[str, Callable[[Figure, Runs], None]] = {
     "standard": _standard,
     "paper": _paper,
     "sweeps": _sweeps,
+    "arrays": arrays.draw,
 }
 
 

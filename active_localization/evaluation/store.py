@@ -61,7 +61,9 @@ class Store:
 
 def write_csv(runs: list[Metrics], path: Path) -> None:
     """A row for each run, with every metric that is a single number."""
-    columns = dict.fromkeys(name for run in runs for name in run if name != "curve_m")
+    columns = dict.fromkeys(
+        name for run in runs for name in run if not isinstance(run[name], list | dict)
+    )
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.DictWriter(file, list(columns), extrasaction="ignore")
         writer.writeheader()

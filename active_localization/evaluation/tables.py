@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import stats
 
+from active_localization.evaluation.arrays import tables as arrays
 from active_localization.evaluation.cells import Runs, interval, markdown
 from active_localization.evaluation.paper import BEARING_ONLY, PUBLISHED_ERRORS_M, PUBLISHED_GOALS
 from active_localization.evaluation.robot import NO_SOURCE, OBSTACLES
@@ -27,6 +28,9 @@ def all_tables(runs: Runs) -> str:
         "sides": _sides,
         "locate": _locate,
         "robot": _robot,
+        "arrays": arrays.sites,
+        "separation": arrays.separation,
+        "helped": arrays.helped,
     }
     return "".join(makers[table](own) for table, own in runs.split("table").items())
 

@@ -3,7 +3,7 @@ import pytest
 
 from audition_core.audio_devices import Device, DeviceError, choose
 from audition_core.ear_faults import EarStatistics
-from binaural_frontend.capture import Capture
+from audition_core.capture import Capture
 
 
 def captured(times_s, rate_hz=48_000):

@@ -1,0 +1,38 @@
+"""`arrays`: the ROS graph of a site with fixed arrays, in one process."""
+
+import os
+import time
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Sequence
+from typing import cast
+
+from active_localization.commands.console import settings_from, show
+from active_localization.graph import MULTI_ARRAY
+from active_localization.one_process import run_graph
+from active_localization.site_graph import site_graph
+from array_triangulation.node import MultiArrayNode
+from audition_core.errors import InputError
+from audition_core.position_table import LABELS
+from audition_core.ros.node import SettingsNode
+
+
+def run(arguments: Namespace) -> int:
+    """Until a signal arrives or the time is up; then say how many positions there were."""
+    if not arguments.seconds >= 0:
+        raise InputError("--duration must not be negative")
+    values = settings_from(arguments)
+    if not values.get("site"):
+        os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    graph = site_graph(values, arguments.namespace)
+    began_s: list[float] = []
+
+    def watch(nodes: Sequence[SettingsNode]) -> None:
+        began_s[:] = began_s or [time.monotonic()]
+        nodes[0].done = 0 < arguments.seconds < time.monotonic() - began_s[0]
+
+    counts: Counter[str] = Counter(dict.fromkeys(LABELS, 0))
+    for spec, node in zip(graph, run_graph(graph, watch, "info"), strict=True):
+        counts.update(cast(MultiArrayNode, node).counts if spec.kind is MULTI_ARRAY else {})
+    show(arguments, counts, ", ".join(f"{count} {label}" for label, count in counts.items()))
+    return 0

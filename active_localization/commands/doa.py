@@ -1,0 +1,80 @@
+"""`doa`: the directions of the sources in array recordings."""
+
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from active_localization.commands.console import complain, settings_from, show, warn
+from array_triangulation.array_files import ArrayFile, channel_list
+from array_triangulation.directions import Direction, main_directions
+from array_triangulation.harkbird import HarkBirdFolder
+from array_triangulation.microphone_files import read_microphones
+from array_triangulation.microphones import Microphones
+from array_triangulation.odas import read_odas
+from array_triangulation.settings import ListenerSettings
+from array_triangulation.stft import STEP_S
+from array_triangulation.tracks import as_doa_rows
+from audition_core.errors import InputError
+
+_BATCH = 10_000
+
+
+def run(arguments: Namespace) -> int:
+    """One line for each file. An unusable file does not stop the others."""
+    settings = ListenerSettings.pick(settings_from(arguments))
+    channels = channel_list(arguments.array_channels)
+    microphones = read_microphones(arguments.mics) if arguments.mics else None
+    if microphones and (ambiguity := microphones.ambiguity):
+        warn(f"{arguments.mics}: {ambiguity}")
+    status = 0
+    for path in arguments.files:
+        try:
+            if path.is_dir() or path.suffix.lower() == ".json":
+                found = _tracked(path)
+            else:
+                found = _heard(path, microphones, channels, settings)
+        except InputError as error:
+            complain(error)
+            status = 2
+            continue
+        result: dict[str, object] = {"file": str(path), "sources": [*map(asdict, found)] or None}
+        if not found:
+            result["reason"] = "no sound with a direction stands out from the noise"
+        show(arguments, result, f"{path}: {result.get('reason') or '; '.join(map(_words, found))}")
+    return status
+
+
+def _heard(
+    path: Path,
+    microphones: Microphones | None,
+    channels: tuple[int, ...],
+    settings: ListenerSettings,
+) -> list[Direction]:
+    if not microphones:
+        raise InputError(f"{path}: a recording needs --mics FILE")
+    file = ArrayFile.open(path, microphones, channels)
+    listener, rows = file.listen(settings, 0, file.duration_s)
+    found = main_directions(rows, file.duration_s)
+    dead = ", ".join(
+        str(c) for c, live in zip(file.channels, listener.live, strict=True) if not live
+    )
+    if listener.live.sum() < 2 and not found:
+        raise InputError(f"{path}: channel {dead} is dead, and one microphone gives no direction")
+    if dead:
+        warn(f"{path}: left out where dead: channel {dead}")
+    return found
+
+
+def _tracked(path: Path) -> list[Direction]:
+    if path.is_dir():
+        tracks = HarkBirdFolder.read(path).tracks
+        duration_s = max(float(tracks["time_s"].max(initial=0)), 0) + STEP_S
+    else:
+        tracks, duration_s = read_odas(path)
+    batches = (tracks[first : first + _BATCH] for first in range(0, len(tracks), _BATCH))
+    return main_directions(map(as_doa_rows, batches), duration_s)
+
+
+def _words(source: Direction) -> str:
+    angles = f"azimuth {source.azimuth_deg:+.1f}, elevation {source.elevation_deg:+.0f} deg"
+    return f"{angles}, {source.power:.0f} dB{', steady' * source.steady}"

@@ -1,0 +1,59 @@
+"""ROC curves of all the methods over the same crossings: the paper's valid triplets."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from sklearn.metrics import auc, roc_curve
+
+from active_localization.evaluation.case import Metrics
+from array_triangulation.fixes import Fix
+from audition_core.arrays import Array
+from sim_bridge.site.birds import Song
+from sim_bridge.site.layout import RIVER_M
+
+FALSE_RATES = np.linspace(0, 1, 51) ** 2
+_RIGHT_M, _WRONG_M = 1.0, 2.0  # A crossing between the two is neither.
+_RIVER_M = 6.0
+
+
+def curves(fixes: Mapping[str, Sequence[Fix]], songs: Sequence[Song]) -> Metrics:
+    """Each method's curve, and its area against all outliers and against ghosts alone.
+
+    A method without triplets gives a crossing the best score that it has for that time and place.
+    """
+    triplets = _table(fixes["RANSAC"])
+    truths = np.array([[song.start_s, song.end_s, *song.position_m[:2], 1] for song in songs])
+    right, near = (_best(triplets, truths, within_m) > 0 for within_m in (_RIGHT_M, _WRONG_M))
+    river = np.linalg.norm(triplets[:, 2:4] - RIVER_M.mean(axis=0)[:2], axis=1) < _RIVER_M
+    scores = {
+        name: _table(own)[:, 4]
+        if name in ("The paper's method", "RANSAC")
+        else _best(triplets, _table(own), (_RIGHT_M + _WRONG_M) / 2)
+        for name, own in fixes.items()
+    }
+    scores["Geometry alone"] = -np.array([fix.place.misfit for fix in fixes["RANSAC"]])
+    clear, results = right | ~near, {}
+    for name, score in scores.items():
+        false_rates, true_rates, _ = roc_curve(right[clear], score[clear])
+        results[name] = {
+            "curve": np.interp(FALSE_RATES, false_rates, true_rates).round(4).tolist(),
+            "area": auc(false_rates, true_rates),
+            "ghosts_area": auc(*roc_curve(right[clear & ~river], score[clear & ~river])[:2]),
+        }
+    return results
+
+
+def _table(fixes: Sequence[Fix]) -> Array:
+    """Rows of start, end, x, y and score, which is 0 for noise."""
+    return np.array(
+        [[f.start_s, f.end_s, *f.place.position_m[:2], f.score * (not f.steady)] for f in fixes]
+    )
+
+
+def _best(crossings: Array, others: Array, within_m: float) -> Array:
+    best = np.zeros(len(crossings))
+    for start_s, end_s, x, y, score in others:
+        own = np.flatnonzero((crossings[:, 0] < end_s - 1e-3) & (crossings[:, 1] > start_s + 1e-3))
+        own = own[np.hypot(crossings[own, 2] - x, crossings[own, 3] - y) < within_m]
+        best[own] = np.maximum(best[own], score)
+    return best

@@ -1,0 +1,51 @@
+"""What an array hears when nothing sings: its level, its covariance and the channels' gains."""
+
+import numpy as np
+
+from array_triangulation.music import covariances
+from audition_core.arrays import Array
+
+_STEPS = 100  # A sound that holds for nine tenths of these ten seconds is background.
+_BIAS = 1.5  # The mean of noise over its tenth percentile.
+_DYNAMIC_RANGE = 1e-5  # Below this share of the loudest bin there is only its leakage.
+_MUTED = _STEPS // 10  # So long a digital silence says nothing more about the background.
+_QUIET = 3.0
+_FORGETTING = 0.95
+_DEAD = 10**-2.5
+
+
+class Background:
+    """Follows steps of spectra (F, M, frames)."""
+
+    def __init__(self, bins: int, channels: int) -> None:
+        self._powers = np.zeros((bins, _STEPS), np.float32)
+        self._floor: Array = np.zeros(bins, np.float32)
+        self._steps, self._silent = 0, _MUTED
+        self.covariance: Array = np.zeros((bins, channels, channels), np.complex64)
+
+    def update(self, spectra: Array) -> tuple[Array, Array]:
+        """The step's power (F,), and the floor under it."""
+        parts = spectra.reshape(len(spectra), -1).view(np.float32)
+        power = np.einsum("fi,fi->f", parts, parts) / spectra[0].size
+        self._silent = 0 if power.any() else self._silent + 1
+        if self._silent < _MUTED:
+            self._powers[:, self._steps % _STEPS] = power
+            self._steps += 1
+            if self._steps < 20 or not self._steps % 5:
+                held = self._powers[:, : self._steps]
+                rank = held.shape[1] // 10
+                self._floor = _BIAS * np.partition(held, rank, axis=1)[:, rank]
+            if self._steps < 5 or not self._steps % 3:
+                quiet = power < _QUIET * self._floor
+                self.covariance[quiet] *= _FORGETTING
+                self.covariance[quiet] += (1 - _FORGETTING) * covariances(spectra[quiet])
+        return power, np.maximum(self._floor, _DYNAMIC_RANGE * power.max() + 1e-30)
+
+    def levels(self) -> Array:
+        """Each channel's power (M,) against the others', or 0 for a dead one."""
+        powers = np.einsum("fmm->fm", self.covariance).real
+        powers = powers[powers.any(axis=1)]
+        if not len(powers):
+            return np.ones(powers.shape[1], np.float32)
+        levels = np.median(powers / powers.mean(axis=1, keepdims=True), axis=0)
+        return np.where(levels > _DEAD * np.median(levels[levels > 0]), levels, 0)

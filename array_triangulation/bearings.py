@@ -1,0 +1,65 @@
+"""A bearing is what one track of one array did in one window of time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from array_triangulation.doa_table import directions_of
+from array_triangulation.soundprints import band_hz
+from array_triangulation.stft import STEP_S
+from audition_core.arrays import Array
+
+BEARING = np.dtype(
+    [
+        ("array", "i4"),
+        ("steady", "?"),
+        ("described", "?"),  # Whether the array gave a print of the sound.
+        *((name, "f8") for name in ("azimuth", "elevation", "votes", "power", "start_s", "end_s")),
+        ("low_hz", "f4"),  # NaN without a print.
+        ("high_hz", "f4"),
+    ]
+)
+"""Angles are in radians in the array's own frame, and the power is a mean, not in dB."""
+_SCATTER = np.radians(4.0)  # Of a direction with one vote.
+_STEADY_SIGMA = np.radians(3.0)  # A river is wide, and each array hears its nearest part.
+
+
+@dataclass(frozen=True)
+class Window:
+    """The DoA `rows` of all arrays from `start_s`, and which of the `bearings` each is part of."""
+
+    start_s: float
+    duration_s: float
+    rows: Array
+    owners: Array
+    bearings: Array
+
+    @classmethod
+    def of(cls, start_s: float, duration_s: float, rows: Array, arrays: Array) -> "Window":
+        """From rows in order of time, and the array that gave each."""
+        keys = arrays.astype(np.int64) << 32 | rows["id"].astype(np.uint32)
+        _, firsts, owners = np.unique(keys, return_index=True, return_inverse=True)
+        shares = owners == np.arange(len(firsts))[:, None]
+        bearings = np.zeros(len(firsts), BEARING)
+        bearings["array"], bearings["steady"] = arrays[firsts], rows["steady"][firsts]
+        bearings["described"] = shares @ rows["spectrum"].any(axis=1)
+        # Squared, so that a step in which another bird bends the peak counts for little.
+        point(bearings, (shares * rows["votes"].astype(float) ** 2) @ directions_of(rows))
+        bearings["votes"] = shares @ rows["votes"]
+        bearings["power"] = shares @ 10 ** (rows["power"].astype(float) / 10) / shares.sum(axis=1)
+        bearings["start_s"] = rows["time_s"][firsts]
+        bearings["end_s"] = np.where(shares, rows["time_s"], -np.inf).max(axis=1) + STEP_S
+        bearings["low_hz"], bearings["high_hz"] = band_hz(rows["print"], rows["print_db"], shares)
+        return cls(start_s, duration_s, rows, owners, bearings)
+
+
+def point(bearings: Array, vectors: Array) -> None:
+    """Turn `bearings` (n,) along `vectors` (n, 3)."""
+    x, y, z = vectors.T
+    bearings["azimuth"], bearings["elevation"] = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+
+
+def azimuth_sigmas(bearings: Array, lasting: float) -> Array:
+    """In radians, given the error that no averaging removes. Overhead, azimuth means little."""
+    variances = lasting**2 + _SCATTER**2 / bearings["votes"] + _STEADY_SIGMA**2 * bearings["steady"]
+    return np.sqrt(variances) / np.maximum(np.cos(bearings["elevation"]), 0.1)

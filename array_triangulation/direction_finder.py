@@ -1,0 +1,189 @@
+"""Directions from covariances: the bins' MUSIC spectra vote, and each peak takes its voters away.
+
+Taking them away is what keeps a loud, narrow song's side lobes from becoming sources.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from array_triangulation.microphones import Microphones
+from array_triangulation.music import iterated_subspace, noise_share
+from audition_core.acoustics import SPEED_OF_SOUND_M_S
+from audition_core.arrays import Array
+
+_SOFTNESS = np.float32(0.1)  # A bin votes 1 / (1 + q / this): its MUSIC spectrum, capped.
+_FITS = 0.2  # A bin with a smaller q belongs to the direction.
+_STANDS_OUT = 2.5  # An eigenvalue of a signal, over the sum of the later ones.
+_SECOND = 0.03  # And over the first.
+_GRID_RAD = (np.radians(2), np.radians(5))
+_PHASE_STEP_RAD = 1.0  # Between neighbours on the grid, at the array's rim.
+_MIN_APART = 0.12
+_EXPLAINS = 0.4  # A known direction with this share of the votes spares the search.
+_TIED = 0.9
+_MAX_PEAKS = 6
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A unit vector, its votes, and the power of the bins that gave them."""
+
+    direction: Array
+    votes: float
+    power: float
+
+
+@dataclass
+class _Voters:
+    """The bins (B,) that no peak has taken yet, and what each has of earlier peaks (B, M, n)."""
+
+    bins: Array
+    signal: Array
+    ranks: Array
+    weights: Array
+    powers: Array
+    chance: Array
+    taken: Array
+
+    def votes(self, steering: Array) -> Array:
+        """(B, D) for steering vectors (B, D, M), above what any direction gets by chance."""
+        votes = _vote(noise_share(steering, self.signal)) - self.chance[:, None]
+        for vector in np.moveaxis(self.taken, 2, 0):
+            if (shared := vector[:, 0] != 0).any():
+                away = noise_share(steering[shared], vector[shared, :, None])
+                votes[shared] *= np.minimum(2 * away, 1)
+        return votes
+
+    def without(self, fits: Array, steering: Array) -> "_Voters":
+        """A bin that `fits` the peak at `steering` (B, 1, M) stays only if it has more sources."""
+        self.taken = np.dstack([self.taken, steering[:, 0] * fits[:, None]])
+        stays = np.count_nonzero(self.taken[:, 0], axis=1) < self.ranks
+        return _Voters(*(column[stays] for column in vars(self).values()))
+
+
+class DirectionFinder:
+    """For one array and one set of frequencies, of which it uses those that its grid can follow."""
+
+    def __init__(self, microphones: Microphones, frequencies_hz: Array, sources: int) -> None:
+        self._microphones = microphones
+        rim = 2 * np.pi * frequencies_hz * microphones.radius_m / SPEED_OF_SOUND_M_S
+        step = float(np.clip(_PHASE_STEP_RAD / rim.max(), *_GRID_RAD))
+        self._hz = frequencies_hz[rim * step <= max(1.5 * _PHASE_STEP_RAD, rim[0])]
+        self._grid = microphones.grid(step)
+        self._steering = microphones.steering(self._hz, self._grid)
+        self._sources = max(min(sources, len(microphones) - 2), 1)
+        diffuse = np.linalg.eigvalsh(microphones.diffuse_coherence(self._hz))
+        self._diffuse_share = np.cumsum(diffuse[:, ::-1], axis=1) / len(microphones)
+        self._chance = np.transpose([self._mean_vote(n + 1) for n in range(self._sources)])
+        seen_m = microphones.positions_m @ microphones.axes.T
+        self._slope = microphones.axes.T @ np.linalg.pinv(seen_m) * SPEED_OF_SOUND_M_S / (2 * np.pi)
+
+    def peaks(
+        self,
+        bins: Array,
+        covariance: Array,
+        weights: Array,
+        powers: Array,
+        least: float,
+        known: Sequence[Peak] = (),
+    ) -> list[Peak]:
+        """Those with `least` votes, from the `covariance` (B, M, M) of some `bins` (B,).
+
+        The `known` sources are tried first, and their past votes break ties.
+        """
+        usable = bins < len(self._hz)
+        voters = self._voters(bins[usable], covariance[usable], weights[usable], powers[usable])
+        directions = np.reshape([peak.direction for peak in known], (-1, 3))
+        past = np.array([peak.votes for peak in known])
+        peaks: list[Peak] = []
+        for _ in range(_MAX_PEAKS):
+            if voters.weights @ (1 - voters.chance) < least:
+                break
+            tied = self._strongest(voters, directions, least)
+            if not tied:
+                break
+            merits = [
+                peak.votes + past[self._near(directions, peak.direction)].sum() for peak, _ in tied
+            ]
+            for (peak, _), merit in zip(tied, merits, strict=True):
+                new = not any(self._near(other.direction, peak.direction) for other in peaks)
+                if new and merit >= _TIED * max(merits):
+                    peaks.append(peak)
+            best, fits = tied[int(np.argmax(merits))]
+            hz = self._hz[voters.bins]
+            voters = voters.without(fits, self._microphones.steering(hz, best.direction[None]))
+        return sorted(peaks, key=lambda peak: -peak.votes)[:_MAX_PEAKS]
+
+    def _strongest(self, voters: _Voters, known: Array, least: float) -> list[tuple[Peak, Array]]:
+        """The highest peak and those as high, with the bins that fit each.
+
+        Those are its grating lobes, and its mirror image in an array that is a line or upright.
+        """
+        directions, votes = known, np.zeros((len(voters.bins), 1))
+        if len(known):
+            votes = voters.votes(self._microphones.steering(self._hz[voters.bins], known))
+        if (voters.weights @ votes).max() <= _EXPLAINS * voters.weights.sum():
+            directions, votes = self._grid, voters.votes(self._steering[voters.bins])
+        tally = voters.weights @ votes
+        if tally.max() < 0.6 * least:  # The peak may lie between grid points.
+            return []
+        first, fits = self._refine(directions[tally.argmax()], voters, voters.weights)
+        if first.votes < least:
+            return []
+        tied, own = [(first, fits)], voters.weights * fits
+        tally = own @ votes
+        height = tally.max()
+        while len(tied) < 3:
+            tally[self._microphones.apart(directions, tied[-1][0].direction) < 3 * _MIN_APART] = 0
+            if tally.max() <= max(0.7 * height, 0):
+                break
+            other, fits = self._refine(directions[tally.argmax()], voters, own)
+            if other.votes < _TIED * first.votes:
+                break
+            tied.append((other, fits))
+        return tied
+
+    def _near(self, directions: Array, direction: Array) -> Array:
+        return self._microphones.apart(directions, direction) < _MIN_APART
+
+    def _voters(self, bins: Array, covariance: Array, weights: Array, powers: Array) -> _Voters:
+        """A bin counts by how far its subspace stands out from that of diffuse sound."""
+        values, vectors = iterated_subspace(covariance, self._sources)
+        shares = values / (np.einsum("fmm->f", covariance).real[:, None] + np.float32(1e-36))
+        held = np.cumsum(shares, axis=1)
+        stands = (shares > _STANDS_OUT * (1 - held)) & (shares > _SECOND * shares[:, :1])
+        ranks = np.maximum((stands * np.arange(1, self._sources + 1)).max(axis=1), 1)
+        diffuse = np.minimum(self._diffuse_share[bins, ranks - 1], 0.98)
+        directness = (held[np.arange(len(bins)), ranks - 1] - diffuse) / (1 - diffuse)
+        signal = vectors * (np.arange(self._sources) < ranks[:, None])[:, None]
+        weights = (weights * np.clip(directness, 0, 1)).astype(np.float32)
+        chance = self._chance[bins, ranks - 1]
+        return _Voters(bins, signal, ranks, weights, powers / ranks, chance, signal[..., :0])
+
+    def _mean_vote(self, rank: int) -> Array:
+        """Of each bin over the whole grid, if it holds `rank` sources from anywhere."""
+        sources = np.random.default_rng(0).integers(len(self._grid), size=(3, rank))
+        subspaces = (np.linalg.qr(self._steering[:, some].swapaxes(1, 2))[0] for some in sources)
+        return np.mean([_vote(noise_share(self._steering, s)).mean(axis=1) for s in subspaces], 0)
+
+    def _refine(self, direction: Array, voters: _Voters, weights: Array) -> tuple[Peak, Array]:
+        """Gauss-Newton on the phases by which the steering vectors miss the subspaces."""
+        hz, adjoint = self._hz[voters.bins], voters.signal.conj().swapaxes(1, 2)
+        for _ in range(4):
+            vectors = self._microphones.steering(hz, direction[None]).swapaxes(1, 2)
+            overlap = (vectors.conj() * (voters.signal @ (adjoint @ vectors)))[..., 0]
+            misfit = 1 - overlap.real.sum(axis=1)
+            trust = weights * _vote(misfit) ** 2 * hz
+            phases = len(self._microphones) * (trust @ overlap.imag) / (trust @ hz + 1e-12)
+            step = self._slope @ phases
+            direction = self._microphones.on_sphere(direction + step)
+            if step @ step < 0.005**2:
+                break
+        fits = (misfit < _FITS) & (weights > 0)
+        votes = (weights * fits) @ (_vote(misfit) - voters.chance)
+        return Peak(direction, float(votes), float(fits @ voters.powers)), fits
+
+
+def _vote(misfit: Array) -> Array:
+    return _SOFTNESS / (np.maximum(misfit, 0) + _SOFTNESS)

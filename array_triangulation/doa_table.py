@@ -1,0 +1,68 @@
+"""What an array heard: a row for each source and 100 ms. It begins with HARK's fields."""
+
+from typing import Any
+
+import numpy as np
+
+from array_triangulation.soundprints import BANDS, SPECTRUM_BINS
+from array_triangulation.stft import FRAMES
+from audition_core.arrays import Array
+from audition_core.codec import MalformedMessageError, decode, decode_as
+from audition_core.geometry import unit_vectors
+
+HARK_ROW = np.dtype(
+    [("id", "i4"), *((name, "f4") for name in ("power", "x", "y", "z", "azimuth", "elevation"))]
+)
+DOA_ROW = np.dtype(
+    [
+        *HARK_ROW.descr,
+        ("votes", "f4"),
+        ("time_s", "f8"),  # The beginning of the 100 ms.
+        ("print_db", "f4"),
+        ("print", "u1", (FRAMES * BANDS,)),
+        ("spectrum", "u1", (SPECTRUM_BINS,)),
+        ("steady", "u1"),
+    ]
+)
+_MAX_ROWS = 16
+MODEST_VOTES = 5.0
+"""What a direction from another program counts for."""
+
+
+def doa_rows(times_s: Array, ids: Array, directions: Array) -> Array:
+    """Rows for unit vectors (n, 3), with no description of the sound."""
+    rows = np.zeros(len(directions), DOA_ROW)
+    x, y, z = directions.T
+    rows["time_s"], rows["id"], rows["votes"] = times_s, ids, MODEST_VOTES
+    rows["x"], rows["y"], rows["z"] = x, y, z
+    rows["azimuth"] = np.degrees(np.arctan2(y, x))
+    rows["elevation"] = np.degrees(np.arctan2(z, np.hypot(x, y)))
+    return rows
+
+
+def read_doa_message(cloud: Any) -> Array:
+    """Of another program's table, only `id`, `azimuth` and `elevation` are needed."""
+    present = decode(cloud).dtype.names or ()
+    names = [
+        name for name in DOA_ROW.names or () if name in (*present, "id", "azimuth", "elevation")
+    ]
+    given = decode_as(cloud, np.dtype([(name, DOA_ROW[name]) for name in names]))
+    if len(given) > _MAX_ROWS:
+        raise MalformedMessageError(f"an array hears at most {_MAX_ROWS} sources at once")
+    rows = np.zeros(len(given), DOA_ROW)
+    rows["votes"] = MODEST_VOTES
+    rows[names] = given
+    numbers = np.array(
+        [rows[name] for name in ("azimuth", "elevation", "votes", "power", "print_db")]
+    )
+    if not (np.isfinite(numbers).all() and (np.abs(numbers[:2]) <= [[720], [90]]).all()):
+        raise MalformedMessageError("the directions are not finite angles in degrees")
+    rows["votes"] = rows["votes"].clip(0.1, 1e4)
+    for name in "power", "print_db":
+        rows[name] = rows[name].clip(-360, 300)
+    return rows
+
+
+def directions_of(rows: Array) -> Array:
+    """Unit vectors (n, 3)."""
+    return unit_vectors(np.radians(rows["azimuth"]), np.radians(rows["elevation"])).astype(float)

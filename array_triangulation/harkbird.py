@@ -1,0 +1,113 @@
+"""A HARKBird result folder: `separated.csv` or `sourcelist.csv`, and `sep_<id>.wav` if kept."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from array_triangulation.soundprints import band_powers, paper_spectra, to_bytes
+from array_triangulation.stft import BIN_HZ, HOP_S, STEP_S, Analysis
+from array_triangulation.tracks import TRACK_ROW, finished
+from audition_core.arrays import Array
+from audition_core.audio_files import open_audio
+from audition_core.errors import InputError
+from audition_core.geometry import unit_vectors
+from audition_core.tables import read_table
+
+_PADDING_S = 0.5  # At each end of a track in sourcelist.csv.
+_MAX_TRACKED_S = 10**6
+_BINS = 8000 // BIN_HZ + 1
+_PRINT_RANGE = 10**-2.5
+
+
+@dataclass(frozen=True)
+class HarkBirdFolder:
+    """`period_s` is the time between HARK's reports, and so the error of a track's start."""
+
+    tracks: Array
+    period_s: float
+    sounds: dict[int, tuple[Path, float]]
+    """Each track's separated sound, and when that begins."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "HarkBirdFolder":
+        """The names' letter case does not matter."""
+        if not folder.is_dir():
+            raise InputError(f"{folder}: no such folder")
+        files = {file.name.lower(): file for file in folder.iterdir()}
+        if "separated.csv" in files:
+            reports, period_s = _separated(files["separated.csv"])
+        elif "sourcelist.csv" in files:
+            reports, period_s = _source_list(files["sourcelist.csv"]), STEP_S
+        else:
+            raise InputError(f"{folder}: holds neither separated.csv nor sourcelist.csv")
+        reports = reports[np.lexsort((reports[:, 0], reports[:, 1]))]
+        owns = np.split(reports, np.flatnonzero(np.diff(reports[:, 1])) + 1)
+        if sum(own[-1, 0] - own[0, 0] for own in owns) > _MAX_TRACKED_S:
+            raise InputError(f"{folder}: its tracks add up to over {_MAX_TRACKED_S} s")
+        sounds = {}
+        for own in owns:
+            if path := files.get(f"sep_{own[0, 1]:.0f}.wav"):
+                with open_audio(path) as file:
+                    spare_s = file.frames / file.samplerate - (own[-1, 0] - own[0, 0] + period_s)
+                sounds[int(own[0, 1])] = path, own[0, 0] - np.clip(spare_s / 2, 0, _PADDING_S)
+        tracks = np.concatenate([_steps(own, period_s) for own in owns])
+        return cls(finished(tracks), period_s, sounds)
+
+    def sound(self, track: int, start_s: float, duration_s: float) -> tuple[Array, int]:
+        """Samples and their rate, silent where the track's file has none."""
+        path, begins_s = self.sounds[track]
+        with open_audio(path) as file:
+            first = round((start_s - begins_s) * file.samplerate)
+            samples = np.zeros(round(duration_s * file.samplerate), np.float32)
+            file.seek(min(max(first, 0), file.frames))
+            room = samples[max(-first, 0) :]
+            own = file.read(len(room), "float32", always_2d=True)[:, 0]
+            room[: len(own)] = np.nan_to_num(own, posinf=0, neginf=0)
+            return samples, file.samplerate
+
+    def describe(self, rows: Array) -> Array:
+        """The `rows` with their sounds' prints, less those in which a track has outlived it."""
+        heard = np.ones(len(rows), bool)
+        for track in self.sounds.keys() & set(rows["id"].tolist()):
+            own = np.flatnonzero(rows["id"] == track)
+            samples, rate_hz = self.sound(track, rows["time_s"][own[0]], (len(own) + 1) * STEP_S)
+            spectra = list(Analysis(rate_hz, 1, _BINS).push(samples[:, None]))[: len(own)]
+            prints = band_powers(np.arange(_BINS), np.abs(np.hstack(spectra)) ** 2)
+            floor = 10 * np.percentile(prints, 10, axis=(0, 1))
+            prints *= prints > np.maximum(floor, _PRINT_RANGE * prints.max())
+            steps = samples[: len(samples) // (len(own) + 1) * len(own)].reshape(len(own), -1)
+            rows["print"][own], rows["print_db"][own] = to_bytes(prints.reshape(len(own), -1))
+            rows["spectrum"][own] = to_bytes(paper_spectra(steps))[0]
+            rows["power"][own] = 10 * np.log10(np.mean(steps**2, axis=1) + 1e-20)
+            heard[own] = prints.any(axis=(1, 2)) | (rows["steady"][own] == 1)
+        return rows[heard]
+
+
+def _separated(path: Path) -> tuple[Array, float]:
+    """Reports (time, id, elevation, azimuth), and the time between them."""
+    reports = read_table(path, {"time": "", "sep": "", "theta": "rad", "phi": "rad"})
+    if np.abs(reports[:, 2:]).max() > 2 * np.pi + 0.01:
+        raise InputError(f"{path}: Theta and Phi must be in radians, but look like degrees")
+    reports[:, 0] *= HOP_S
+    return reports, float(np.diff(np.unique(reports[:, 0])).min(initial=_PADDING_S))
+
+
+def _source_list(path: Path) -> Array:
+    columns = {"start time": "s", "start azimuth": "", "end time": "s", "end azimuth": ""}
+    ids, start_s, start_deg, end_s, end_deg = read_table(path, {"sep": "", **columns}).T
+    padding_s = np.clip((end_s - start_s) / 2, 0, _PADDING_S)
+    ends = (start_s + padding_s, start_deg), (end_s - padding_s, end_deg)
+    return np.vstack([np.column_stack([t, ids, 0 * t, np.radians(deg)]) for t, deg in ends])
+
+
+def _steps(reports: Array, period_s: float) -> Array:
+    times_s, ids, elevations, azimuths = reports.T
+    first = math.floor(times_s[0] / STEP_S + 1e-6)
+    steps = np.arange(first, max(round((times_s[-1] + period_s) / STEP_S), first + 1))
+    track = np.zeros(len(steps), TRACK_ROW)
+    track["time_s"], track["id"], track["activity"] = steps * STEP_S, ids[0], 1
+    angles = (np.interp(track["time_s"], times_s, a) for a in (np.unwrap(azimuths), elevations))
+    track["direction"] = unit_vectors(*angles)
+    return track

@@ -1,0 +1,157 @@
+"""One array, from audio to tracked directions and separated sounds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from array_triangulation.background import Background
+from array_triangulation.direction_finder import DirectionFinder, Peak
+from array_triangulation.doa_table import DOA_ROW, doa_rows
+from array_triangulation.ghdss import Ghdss
+from array_triangulation.microphones import Microphones
+from array_triangulation.music import covariances
+from array_triangulation.settings import ListenerSettings
+from array_triangulation.soundprints import band_powers, paper_spectra, to_bytes
+from array_triangulation.stft import BIN_HZ, STEP_S, Analysis, Synthesis
+from array_triangulation.tracker import Track, Tracker
+from audition_core.arrays import Array
+from audition_core.errors import InputError
+
+_OVER_FLOOR = 3.0
+_MAX_BINS = 64
+_STEADY_EVERY = 20  # Steps.
+_STEADY_SOURCES = 2
+_NYQUIST_SHARE = 0.94  # Above this there is only the converter's filter.
+
+
+@dataclass(frozen=True)
+class Step:
+    """100 ms from `time_s`: a row for each source heard, and the sound of each live track by id."""
+
+    time_s: float
+    rows: Array
+    sounds: dict[int, Array]
+
+
+class Listener:
+    """Sounds that rise over the background are found every step, the background's own seldom."""
+
+    def __init__(
+        self,
+        microphones: Microphones,
+        rate_hz: int,
+        settings: ListenerSettings,
+        ids: Iterator[int] | None = None,
+    ) -> None:
+        self._all, self._settings, self._rate_hz = microphones, settings, rate_hz
+        top_hz = min(settings.array_high_hz, _NYQUIST_SHARE * rate_hz / 2)
+        if top_hz < settings.array_low_hz + 2 * BIN_HZ:
+            raise InputError(f"at {rate_hz} Hz there is no sound above array_low_hz")
+        self._bins = round(settings.array_high_hz / BIN_HZ) + 1
+        self._band = slice(round(settings.array_low_hz / BIN_HZ), round(top_hz / BIN_HZ) + 1)
+        self._hz = BIN_HZ * np.arange(self._bins, dtype=np.float32)[self._band]
+        self.sound_rate_hz = 2 * BIN_HZ * (self._bins - 1)
+        self._analysis = Analysis(rate_hz, len(microphones), self._bins)
+        self._background = Background(len(self._hz), len(microphones))
+        ids = ids or count()
+        self._passing, self._steady = (Tracker(microphones.apart, settings, ids) for _ in range(2))
+        self._ghdss = Ghdss()
+        self._synthesis = Synthesis(self._bins)
+        self._steps = 0
+        self._gains: Array = np.ones(len(microphones), np.float32)
+        self.live: Array = np.zeros(len(microphones), bool)
+        """The channels in use: all but the dead ones."""
+        self._use(~self.live)
+
+    def prime(self, blocks: Iterable[Array]) -> None:
+        """Learn the background from audio (n, M) ahead, so that a song at the start is found."""
+        analysis = Analysis(self._rate_hz, len(self._all), self._bins)
+        for samples in blocks:
+            for spectra in analysis.push(samples):
+                self._background.update(spectra[self._band])
+
+    def push(self, samples: Array) -> Iterator[Step]:
+        """The steps that `samples` (n, M) complete, in time from the first sample."""
+        for spectra in self._analysis.push(samples):
+            yield self._step(spectra[self._band], round(self._steps * STEP_S, 6))
+            self._steps += 1
+
+    def _step(self, spectra: Array, time_s: float) -> Step:
+        power, floor = self._background.update(spectra)
+        if not self._steps % _STEADY_EVERY:
+            self._find_steady(time_s)
+        if self.live.sum() < 2:
+            return Step(time_s, np.zeros(0, DOA_ROW), {})
+        x = spectra[:, self.live] * self._gains[:, None]
+        active = np.flatnonzero(power > _OVER_FLOOR * floor)
+        bins = active[:: len(active) // (_MAX_BINS + 1) + 1]
+        weights = np.minimum(np.log10(power[bins] / floor[bins]), 2)
+        least, peaks = self._settings.min_votes / 2, []
+        if weights.sum() >= least:
+            excess = (power - floor)[bins] * len(active) / len(bins)
+            known = [Peak(track.direction, track.votes, 0.0) for track in self._passing.tracks]
+            peaks = self._finder.peaks(bins, covariances(x[bins]), weights, excess, least, known)
+        self._passing.update(time_s, peaks, self._settings.pause_s)
+
+        steady = self._steady.tracks if power.any() else []
+        heard = [track for track in self._passing.tracks if track.heard_s == time_s] + steady
+        rows = doa_rows(
+            np.full(len(heard), time_s),
+            np.array([track.id for track in heard]),
+            np.reshape([track.peak.direction for track in heard], (-1, 3)),
+        )
+        rows["votes"] = [track.peak.votes for track in heard]
+        rows["power"] = [10 * np.log10(track.peak.power + 1e-30) for track in heard]
+        rows["steady"][len(heard) - len(steady) :] = 1
+        tracks = self._passing.tracks + steady
+        return Step(time_s, rows, self._separate(x, floor, active, tracks, rows) if tracks else {})
+
+    def _separate(
+        self, x: Array, floor: Array, active: Array, tracks: Sequence[Track], rows: Array
+    ) -> dict[int, Array]:
+        """The tracks' sounds, which are also described in `rows`."""
+        ids = [track.id for track in tracks]
+        steering = self._microphones.steering(self._hz, np.array([t.direction for t in tracks]))
+        y = np.zeros((self._bins, len(ids), x.shape[2]), np.complex64)
+        y[self._band] = self._ghdss.separate(x, ids, steering, active)
+        sounds = self._synthesis.push(y, ids)
+
+        # What leaks from a louder source would pass for this one's sound. So a print keeps only the
+        # cells in which the array's signal fits this direction as well as any.
+        total = np.sum(np.abs(x[active]) ** 2, axis=1, keepdims=True) + np.float32(1e-36)
+        fit = np.abs(steering[active].conj() @ x[active]) ** 2 / total
+        own = fit > np.maximum(fit.max(axis=1, keepdims=True) - 0.05, 0.5)
+        own &= total > _OVER_FLOOR * x.shape[1] * floor[active, None, None]
+        bins, heard = active + self._band.start, [ids.index(source) for source in rows["id"]]
+        if heard:
+            prints = band_powers(bins, (own * np.abs(y[bins]) ** 2)[:, heard])
+            prints[rows["steady"] == 1] = 0
+            rows["print"], rows["print_db"] = to_bytes(prints.reshape(len(rows), -1))
+            rows["spectrum"] = to_bytes(paper_spectra(sounds[heard]))[0]
+        return dict(zip(ids, sounds, strict=True))
+
+    def _find_steady(self, time_s: float) -> None:
+        levels = self._background.levels()
+        self._use(levels > 0)
+        if self.live.sum() < 2:
+            return
+        self._gains = (np.maximum(levels[self.live], 1e-3) ** -0.5).astype(np.float32)
+        covariance = self._background.covariance[:, self.live][:, :, self.live]
+        covariance = covariance * np.outer(self._gains, self._gains)
+        powers = np.einsum("fmm->f", covariance).real / len(self._gains)
+        weights = powers > 1e-5 * powers.max()
+        peaks = self._finder.peaks(
+            np.arange(len(powers)), covariance, weights, powers, self._settings.min_votes
+        )
+        peaks = [peak for peak in peaks[:_STEADY_SOURCES] if peak.votes > peaks[0].votes / 4]
+        self._steady.update(time_s, peaks, _STEADY_EVERY * STEP_S)
+
+    def _use(self, live: Array) -> None:
+        changed, self.live = (live != self.live).any(), live
+        if changed and live.sum() >= 2:
+            self._microphones, self._ghdss = Microphones(self._all.positions_m[live]), Ghdss()
+            self._finder = DirectionFinder(
+                self._microphones, self._hz, self._settings.sources_per_bin
+            )

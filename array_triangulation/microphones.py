@@ -1,0 +1,97 @@
+"""An array's geometry: what it can tell apart, and how a plane wave crosses it."""
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+from audition_core.acoustics import SPEED_OF_SOUND_M_S
+from audition_core.arrays import Array
+from audition_core.errors import InputError
+from audition_core.geometry import unit_vectors
+
+MAX_MICROPHONES = 64
+_RADII_M = (0.004, 0.75)
+_THIN = 0.03  # Of the array's length: no extent at all.
+
+
+class Microphones:
+    """`positions_m` (M, 3) about their centre, in the order of the channels."""
+
+    def __init__(self, positions_m: Array) -> None:
+        if not 2 <= len(positions_m) <= MAX_MICROPHONES:
+            raise InputError(
+                f"an array has 2 to {MAX_MICROPHONES} microphones, not {len(positions_m)}"
+            )
+        self.positions_m = positions_m - positions_m.mean(axis=0)
+        self.radius_m = float(np.linalg.norm(self.positions_m, axis=1).max())
+        if not _RADII_M[0] <= self.radius_m <= _RADII_M[1]:
+            raise InputError(
+                f"the array's radius is {self.radius_m:.3g} m, not {_RADII_M[0]} to {_RADII_M[1]}; "
+                "are the positions in metres?"
+            )
+        if pdist(self.positions_m).min() < 1e-4:
+            raise InputError("two microphones are in the same place")
+        _, extents, axes = np.linalg.svd(self.positions_m, full_matrices=False)
+        self.axes: Array = axes[extents > _THIN * extents[0]]
+        """The directions (1 to 3, 3) in which the array has any extent."""
+        self.level = bool(np.abs(self.axes[:, 2]).max() < _THIN)
+        """Whether it lies in a horizontal plane, and so cannot tell above from below."""
+
+    def __len__(self) -> int:
+        return len(self.positions_m)
+
+    @property
+    def ambiguity(self) -> str:
+        """What else it cannot tell apart, in words."""
+        if len(self.axes) == 3 or (self.level and len(self.axes) == 2):
+            return ""
+        shape = "a line" if len(self.axes) == 1 else "an upright or tilted plane"
+        return f"the microphones lie in {shape}, so each direction comes with its mirror image"
+
+    def steering(self, frequencies_hz: Array, directions: Array) -> Array:
+        """Unit vectors (F, D, M): the phases of plane waves from `directions` (D, 3)."""
+        lead_s = (directions @ self.positions_m.T / SPEED_OF_SOUND_M_S).astype(np.float32)
+        phase = (2 * np.pi * frequencies_hz).astype(np.float32)[:, None, None] * lead_s
+        vectors = np.empty(phase.shape, np.complex64)
+        vectors.real, vectors.imag = np.cos(phase), np.sin(phase)
+        vectors *= len(self) ** -0.5
+        return vectors
+
+    def diffuse_coherence(self, frequencies_hz: Array) -> Array:
+        """Of sound from all round, as (F, M, M)."""
+        cycles = squareform(pdist(self.positions_m)) / SPEED_OF_SOUND_M_S
+        return np.sinc(2 * frequencies_hz[:, None, None] * cycles)
+
+    def grid(self, step: float) -> Array:
+        """Directions (D, 3) about `step` radians apart, without those that sound the same."""
+        if self.level and len(self.axes) == 1:  # Only a cone is known; take its level edges.
+            elevations = np.zeros(1)
+        elif self.level:  # The phases follow the cosine of the elevation.
+            elevations = np.arccos(np.linspace(1, 0, round(0.9 / step) + 1))
+        else:
+            elevations = np.linspace(-np.pi / 2, np.pi / 2, 2 * round(1.2 / step) + 1)
+        rings = (
+            unit_vectors(np.linspace(0, 2 * np.pi, count, endpoint=False), elevation)
+            for elevation in elevations
+            for count in [max(round(2 * np.pi * np.cos(elevation) / step), 1)]
+        )
+        return np.vstack(list(rings))
+
+    def on_sphere(self, moved: Array) -> Array:
+        """The direction near `moved` (3,) that has the same phases."""
+        if len(self.axes) == 3:
+            return moved / np.linalg.norm(moved)
+        seen = moved @ self.axes.T @ self.axes
+        rest, room = moved - seen, 1 - seen @ seen
+        if room <= 0:
+            return seen / np.linalg.norm(seen)
+        if self.level and len(self.axes) == 2:
+            rest = np.array([0.0, 0.0, 1.0])
+        elif np.linalg.norm(rest) < 1e-9:  # On the edge, so either side will do.
+            other = self.axes[1] if len(self.axes) == 2 else [0, not self.level, self.level]
+            rest = np.cross(self.axes[0], other)
+        return seen + rest * np.sqrt(room) / np.linalg.norm(rest)
+
+    def apart(self, first: Array, second: Array) -> Array:
+        """How different directions (..., 3) are to this array, in radians while that is small."""
+        difference = (first - second)[..., : 2 if self.level else 3]
+        return np.sqrt(np.einsum("...i,...i->...", difference, difference))

@@ -1,0 +1,79 @@
+"""The site as a node: every `<array>/doa` in, `sources/positions` and `sources/markers` out."""
+
+import time
+from collections import Counter
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import PointCloud2
+from visualization_msgs.msg import MarkerArray
+
+from array_triangulation.display import site_markers
+from array_triangulation.doa_table import read_doa_message
+from array_triangulation.live_fusion import LiveFusion
+from array_triangulation.live_site import live_site
+from array_triangulation.settings import FusionSettings, LiveSiteSettings
+from audition_core.codec import stamp_s
+from audition_core.position_table import POSITION_ROW
+from audition_core.ros.messages import header, table_message
+from audition_core.ros.node import SettingsNode
+from audition_core.ros.process import run_alone
+
+
+class MultiArrayNode(SettingsNode):
+    """Publishes twice a second while two arrays are heard from, also when there is no sound."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("multi_array", **options)
+        self._live = self.settings(LiveSiteSettings)
+        self._site = live_site(self._live)
+        self._fusion = LiveFusion(
+            self._site.poses, self.settings(FusionSettings), self._live.max_lag_s
+        )
+        self._threshold = self.settings(FusionSettings).threshold
+        self.counts: Counter[str] = Counter()
+        self._positions = self.publisher(PointCloud2, "sources/positions")
+        self._markers = self.publisher(MarkerArray, "sources/markers")
+        self._by_sound, self._said = True, ""
+        for index, name in enumerate(self._site.names):
+            # Best effort: a step that is sent again after a lost packet would come too late.
+            self.subscribe(PointCloud2, f"{name}/doa", partial(self._on_doa, index), sensor=True)
+        self.every(2.0, self._report)
+
+    def _on_doa(self, array: int, message: PointCloud2) -> None:
+        now_s = time.monotonic()
+        self._fusion.add(array, stamp_s(message), read_doa_message(message), now_s)
+        if (fixes := self._fusion.fixes(now_s)) is None:
+            return
+        rows = np.array([fix.row(self._threshold) for fix in fixes], POSITION_ROW)
+        self.counts.update(fix.label(self._threshold) for fix in fixes)
+        self._by_sound &= bool(rows["by_sound"].all())
+        when = self._fusion.until_s, self._live.site_frame
+        self._positions.publish(table_message(rows, *when))
+        if self._markers.get_subscription_count():
+            self._markers.publish(site_markers(header(*when), self._site, rows))
+
+    def _report(self) -> None:
+        lags_s = dict(zip(self._site.names, self._fusion.lags_s(time.monotonic()), strict=True))
+        problems = [
+            f"no directions from {name}"
+            if lag_s is None
+            else f"the clock of {name} is off, or it lags"
+            for name, lag_s in lags_s.items()
+            if lag_s is None or abs(lag_s) > self._live.max_lag_s
+        ]
+        evidence = "by sound" if self._by_sound else "by geometry and timing alone"
+        message = "; ".join([*problems, f"matching {evidence}"])
+        values = {
+            f"{name}_lag_s": f"{lag_s:.2f}" for name, lag_s in lags_s.items() if lag_s is not None
+        }
+        self.diagnose(not problems, message, values)
+        if message != self._said:
+            self.get_logger().info(message)
+        self._said = message
+
+
+def main() -> None:
+    """Run the node in its own process."""
+    run_alone(MultiArrayNode)

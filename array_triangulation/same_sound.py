@@ -1,0 +1,149 @@
+"""The default method: bearings belong together if they cross and their arrays heard one sound.
+
+Every crossing of two bearings is a seed, which takes from each other array the bearing that fits it
+best. The best seed becomes a fix and its bearings seed no more. So no triplets are listed.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from array_triangulation.bearings import Window
+from array_triangulation.crossing import Rays
+from array_triangulation.fixes import Fix
+from array_triangulation.likeness import Likeness
+from array_triangulation.poses import Poses
+from array_triangulation.settings import FusionSettings
+from audition_core.acoustics import SPEED_OF_SOUND_M_S
+from audition_core.arrays import Array
+from audition_core.geometry import wrap
+
+_GATE = 3.0**2
+_ALIKE = 0.3
+_UNCONFIRMED = 0.85  # For two bearings, where a third array might have agreed.
+_UNCONFIRMED_TIMING = 0.45  # Timing alone does not make two bearings one sound.
+_HALF_VOTES = {False: 2.0, True: 10.0}  # Those that halve the score, if confirmed or not.
+_SHARED = 0.65
+_ELEVATION_MISS = 0.1
+_CLAIMED = 0.4  # For a crossing of bearings that other sounds explain.
+_MAX_GHOSTS = 10
+_SPLASH_RAD = np.radians(12)
+_SPLASH_POWER = 4.0  # Over the steady sound's.
+
+
+class SameSound:
+    """`slack_s` is how far the arrays' stamps may be off."""
+
+    def __init__(self, poses: Poses, settings: FusionSettings, slack_s: float) -> None:
+        self._poses, self._settings, self._slack_s = poses, settings, slack_s
+
+    def fixes(self, windows: Sequence[Window]) -> list[Fix]:
+        """Each window stands alone."""
+        fixes = []
+        for window in windows:
+            rays = Rays(window.bearings, self._poses, self._settings)
+            pairs, points_m = rays.crossings()
+            steady = window.bearings["steady"][pairs]
+            kept = steady[:, 0] == steady[:, 1]
+            if kept.any():
+                described = window.bearings["described"] & self._settings.compares_sounds
+                likeness = Likeness(window, described, self._poses.travel_s, self._slack_s)
+                seeds = _Seeds(rays, likeness, pairs[kept], points_m[kept], len(self._poses))
+                fixes += [*seeds.sounds(), *seeds.ghosts()]
+        return fixes
+
+
+class _Seeds:
+    """The crossings (P,) of one window, against all its bearings (n,)."""
+
+    def __init__(
+        self, rays: Rays, likeness: Likeness, pairs: Array, points_m: Array, arrays: int
+    ) -> None:
+        self._rays, self._likeness, self._pairs = rays, likeness, pairs
+        self._quorum = min(arrays, 3)
+        self._same_array = rays.arrays[:, None] == rays.arrays
+        self._misses = rays.misses(pairs, points_m)
+        self._misses[self._same_array[pairs].any(axis=1)] = np.inf
+        distances_m = np.linalg.norm(points_m[:, None] - rays.origins_m, axis=2)
+        self._arrivals_s = distances_m / SPEED_OF_SOUND_M_S
+        delays_s = (
+            self._arrivals_s[:, None] - np.take_along_axis(self._arrivals_s, pairs, 1)[..., None]
+        )
+        alike = likeness.at(pairs[..., None], np.arange(len(rays.arrays)), delays_s)
+        self._own = alike[np.arange(len(pairs)), 0, pairs[:, 1]]
+        self._others = alike.mean(axis=1)
+        self._groups: list[set[int]] = []
+
+    def sounds(self) -> Iterator[Fix]:
+        """The groups that agree, the best first."""
+        agrees = (self._misses < _GATE) & (self._others >= _ALIKE)
+        gains = self._best_of_each_array(agrees * self._others * np.exp(-self._misses / _GATE))
+        votes = self._rays.bearings["votes"]
+        merits = self._own * np.log1p(votes[self._pairs].min(axis=1)) + gains @ np.log1p(votes)
+        taken = np.zeros(len(votes), bool)
+        for seed in np.argsort(-merits):
+            members = np.r_[self._pairs[seed], np.flatnonzero(gains[seed])]
+            # A third bearing can vouch for a taken one: two birds may be in line with an array.
+            if self._own[seed] < _ALIKE or (len(members) == 2 and taken[members].any()):
+                continue
+            discount = 1 - (1 - _SHARED) * taken[members].mean()
+            if self._is_new(members) and (fix := self._fix(seed, members, discount)):
+                self._groups.append(set(members))
+                taken[members] = True
+                taken |= (self._likeness.echoes(members) & self._same_array[members]).any(axis=0)
+                if fix.steady or not self._is_splash(fix.bearings):
+                    yield fix
+
+    def ghosts(self) -> Iterator[Fix]:
+        """The other crossings that geometry alone would take for sources."""
+        passing = ~self._rays.bearings["steady"]
+        gains = self._best_of_each_array((self._misses < _GATE) * passing / (1 + self._misses))
+        sizes = (2 + np.count_nonzero(gains, axis=1)) * passing[self._pairs[:, 0]]
+        found = len(self._groups)
+        for seed in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= self._quorum)]:
+            members = np.r_[self._pairs[seed], np.flatnonzero(gains[seed])]
+            if self._is_new(members):
+                self._groups.append(set(members))
+                if fix := self._fix(seed, members, _CLAIMED):
+                    yield fix
+                if len(self._groups) - found == _MAX_GHOSTS:
+                    return
+
+    def _is_new(self, members: Array) -> bool:
+        return all(len(group.intersection(members)) < 2 for group in self._groups)
+
+    def _best_of_each_array(self, gains: Array) -> Array:
+        best = np.zeros_like(gains)
+        for array in np.unique(self._rays.arrays):
+            own = np.flatnonzero(self._rays.arrays == array)
+            places = np.arange(len(gains)), own[gains[:, own].argmax(axis=1)]
+            best[places] = gains[places]
+        return best
+
+    def _fix(self, seed: int, members: Array, discount: float = 1.0) -> Fix | None:
+        place = self._rays.fit(members)
+        if not place or place.misfit > _GATE:
+            return None
+        bearings, arrivals_s = self._rays.bearings[members], self._arrivals_s[seed, members]
+        alike = self._likeness.at(members[:, None], members, arrivals_s - arrivals_s[:, None])
+        np.fill_diagonal(alike, 0)
+        by_sound = bool(self._likeness.by_sound[members[0], members[1]])
+        votes = np.sort(bearings["votes"])[-2]
+        unconfirmed = len(members) < self._quorum
+        score = discount * alike.max(axis=1).mean() * votes / (votes + _HALF_VOTES[unconfirmed])
+        if unconfirmed:
+            score *= _UNCONFIRMED if by_sound else _UNCONFIRMED_TIMING
+        if (
+            len(members) == 2 and by_sound
+        ):  # Side lobes carry the sound too, but seldom meet in 3-D.
+            miss = self._rays.elevation_miss(members, place.position_m) / _ELEVATION_MISS
+            score *= _SHARED + (1 - _SHARED) * np.exp(-(miss**2))
+        return Fix.of(bearings, place, min(float(score), 1.0), bearings["steady"][0], by_sound)
+
+    def _is_splash(self, bearings: Array) -> bool:
+        """Part of a steady sound: from its direction at each array, and not much louder at one."""
+        steady = self._rays.bearings[self._rays.bearings["steady"]]
+        near = np.abs(wrap(bearings["azimuth"][:, None] - steady["azimuth"])) < _SPLASH_RAD
+        near &= bearings["array"][:, None] == steady["array"]
+        quiet = bearings["power"][:, None] <= _SPLASH_POWER * steady["power"]
+        return bool(near.any(axis=1).all() and (near & quiet).any())

@@ -1,0 +1,1 @@
+"""From the recordings of a site to a map of who sang where."""

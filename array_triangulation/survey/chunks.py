@@ -1,0 +1,140 @@
+"""A minute of one array's recording: the unit that is heard, stored and put on the site's clock."""
+
+import hashlib
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from scipy import fft
+
+from array_triangulation.array_files import ArrayFile
+from array_triangulation.doa_table import DOA_ROW
+from array_triangulation.harkbird import HarkBirdFolder
+from array_triangulation.settings import ListenerSettings
+from array_triangulation.tracks import as_doa_rows
+from audition_core.arrays import Array
+
+Sound = tuple[Array, int]
+
+
+class Content(Protocol):
+    """What a chunk holds. Times are from the beginning of its file."""
+
+    @property
+    def path(self) -> Path:
+        """The file or folder."""
+
+    @property
+    def stamp_error_s(self) -> float:
+        """How far the times of its directions may be off."""
+
+    def fingerprint(self) -> bytes:
+        """Changes whenever `hear` would give something else."""
+
+    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[int]]:
+        """DoA rows timed from `start_s`, and the dead channels."""
+
+    def sound(self, start_s: float, duration_s: float, direction: Array) -> Sound | None:
+        """What came from a direction, and its rate."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """It begins at `start_s` by its clock, `in_file_s` in its file and `played_s` in them all."""
+
+    content: Content
+    start_s: float
+    in_file_s: float
+    played_s: float
+    duration_s: float
+
+    @property
+    def key(self) -> str:
+        """A name for what is heard in it."""
+        place = repr((self.in_file_s, self.duration_s)).encode()
+        return hashlib.sha256(self.content.fingerprint() + place).hexdigest()[:24]
+
+
+def _identity(path: Path) -> bytes:
+    status = path.stat()
+    return repr((str(path.resolve()), status.st_size, status.st_mtime_ns)).encode()
+
+
+@dataclass(frozen=True)
+class AudioContent:
+    """An array's own recording."""
+
+    file: ArrayFile
+    settings: ListenerSettings
+    stamp_error_s = 0.0
+
+    @property
+    def path(self) -> Path:
+        """The file."""
+        return self.file.path
+
+    def fingerprint(self) -> bytes:
+        """Of the file, the microphones and the settings."""
+        facts = (
+            self.file.channels,
+            self.file.microphones.positions_m.tolist(),
+            astuple(self.settings),
+        )
+        return _identity(self.path) + repr(facts).encode()
+
+    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[int]]:
+        """With a listener of its own."""
+        listener, steps = self.file.listen(self.settings, start_s, duration_s)
+        rows = np.concatenate([np.zeros(0, DOA_ROW), *steps])
+        return rows, np.compress(~listener.live, self.file.channels).tolist()
+
+    def sound(self, start_s: float, duration_s: float, direction: Array) -> Sound | None:
+        """By delay and sum."""
+        blocks = list(self.file.blocks(start_s, duration_s))
+        if not blocks:
+            return None
+        samples = np.vstack(blocks).T
+        size = fft.next_fast_len(samples.shape[1], real=True)
+        hz = fft.rfftfreq(size, 1 / self.file.rate_hz)
+        steering = self.file.microphones.steering(hz, direction[None])[:, 0]
+        beam = np.einsum("fm,mf->f", steering.conj(), fft.rfft(samples, size))
+        return fft.irfft(beam, size)[: samples.shape[1]], self.file.rate_hz
+
+
+@dataclass(frozen=True)
+class TrackContent:
+    """Some tracks from ODAS, or from HARKBird with the `folder` that has their sounds."""
+
+    path: Path
+    tracks: Array
+    folder: HarkBirdFolder | None = None
+
+    @property
+    def stamp_error_s(self) -> float:
+        """A tracker is slow to begin and to end."""
+        return max(self.folder.period_s if self.folder else 0, 0.1)
+
+    def fingerprint(self) -> bytes:
+        """Of the tracks and their sounds."""
+        sounds = self.folder.sounds.values() if self.folder else ()
+        return self.tracks.tobytes() + b"".join(_identity(path) for path, _ in sounds)
+
+    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[int]]:
+        """As the other program heard it."""
+        rows = as_doa_rows(self.tracks)
+        rows = self.folder.describe(rows) if self.folder else rows
+        rows["time_s"] -= start_s
+        return rows, []
+
+    def sound(self, start_s: float, duration_s: float, direction: Array) -> Sound | None:
+        """That of the nearest track at the time."""
+        tracks = self.tracks[
+            np.abs(self.tracks["time_s"] - start_s - duration_s / 2) < duration_s / 2
+        ]
+        if not (self.folder and len(tracks)):
+            return None
+        track = int(tracks["id"][np.argmax(tracks["direction"] @ direction)])
+        return (
+            self.folder.sound(track, start_s, duration_s) if track in self.folder.sounds else None
+        )

@@ -1,0 +1,58 @@
+"""A short MP3 and a spectrogram of a sound event, small enough to put into a page."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+import soundfile
+from PIL import Image, ImageOps
+from scipy import fft
+
+from array_triangulation.survey.timeline import Moment
+from audition_core.arrays import Array
+from audition_core.resampling import resample
+
+LONGEST_S = 6.0
+_MARGIN_S = 0.15
+_RATES_HZ = (16_000, 24_000, 32_000)
+_FRAME = 256
+_PIXELS_A_SECOND = 100
+_RANGE_DB = 45
+
+
+@dataclass(frozen=True)
+class Clip:
+    """The picture spans the clip's time, and frequencies from 0 to `top_hz`."""
+
+    mp3: bytes
+    jpeg: bytes
+    duration_s: float
+    top_hz: int
+
+
+def make_clip(moment: Moment, duration_s: float, direction: Array) -> Clip | None:
+    """None if the recording has no sound to give."""
+    start_s = max(moment.chunk.in_file_s + moment.into_s - _MARGIN_S, 0)
+    found = moment.chunk.content.sound(
+        start_s, min(duration_s + 2 * _MARGIN_S, LONGEST_S), direction
+    )
+    if not found:
+        return None
+    rate_hz = next((rate for rate in _RATES_HZ if rate >= found[1]), _RATES_HZ[-1])
+    sound = resample(found[0] - found[0].mean(), found[1], to_hz=rate_hz)
+    if len(sound) < 2 * _FRAME:
+        return None
+    sound *= 0.7 / (np.abs(sound).max() + 1e-12)
+    mp3 = io.BytesIO()
+    soundfile.write(mp3, sound, rate_hz, format="MP3")
+    return Clip(mp3.getvalue(), _spectrogram(sound, rate_hz), len(sound) / rate_hz, rate_hz // 2)
+
+
+def _spectrogram(sound: Array, rate_hz: int) -> bytes:
+    frames = np.lib.stride_tricks.sliding_window_view(sound, _FRAME)[:: rate_hz // _PIXELS_A_SECOND]
+    levels_db = 20 * np.log10(np.abs(fft.rfft(frames * np.hanning(_FRAME)))[:, :0:-1].T + 1e-9)
+    floor_db = max(levels_db.max() - _RANGE_DB, np.median(levels_db))
+    shades = np.clip((levels_db - floor_db) / (levels_db.max() - floor_db + 1e-9), 0, 1)
+    jpeg = io.BytesIO()
+    ImageOps.invert(Image.fromarray((255 * shades).astype(np.uint8))).save(jpeg, "JPEG", quality=60)
+    return jpeg.getvalue()

@@ -1,0 +1,162 @@
+"""A survey's steps: listen, align the clocks, refine the poses, and find the sound events."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from array_triangulation.bearings import Window
+from array_triangulation.events import Events
+from array_triangulation.fixes import Fix
+from array_triangulation.fusion import Fusion
+from array_triangulation.likeness import STAMP_ERROR_S
+from array_triangulation.poses import Poses
+from array_triangulation.settings import ListenerSettings, SurveySettings
+from array_triangulation.site_file import Site
+from array_triangulation.survey.clocks import align
+from array_triangulation.survey.heard import Heard
+from array_triangulation.survey.recordings import Recordings
+from array_triangulation.survey.refinement import Refinement, refine
+from array_triangulation.survey.sightings import sightings
+from array_triangulation.survey.timeline import Timeline
+from array_triangulation.windows import Windows
+from audition_core.arrays import Array
+from audition_core.errors import InputError
+from audition_core.position_table import LABELS, POSITION_ROW
+
+EVENT_ROW = np.dtype(
+    [
+        *((name, "f8") for name in "xyz"),  # A map grid's coordinates need the digits.
+        *POSITION_ROW.descr[3:],
+        ("heard_by", "u4"),  # A bit for each array.
+        ("loudest", "u1"),
+        *((name, "f4") for name in ("azimuth", "elevation", "low_hz", "high_hz")),  # At that one.
+    ]
+)
+_TRIPLET_HISTORY = 6000
+_SIGHTING_WINDOWS = 4000
+
+
+@dataclass(frozen=True)
+class Result:
+    """`events` are rows of `EVENT_ROW` in order of time, which counts from `zero`."""
+
+    site: Site
+    events: Array
+    refinement: Refinement
+    timeline: Timeline
+    zero: datetime | None
+    warnings: list[str]
+
+    def counts(self) -> dict[str, int]:
+        """Of the events with each label."""
+        return dict(
+            zip(LABELS, np.bincount(self.events["label"], minlength=3).tolist(), strict=True)
+        )
+
+
+class Survey:
+    """Checks the site's files at once. What the arrays heard is kept in `folder`."""
+
+    def __init__(
+        self, site: Site, settings: SurveySettings, folder: Path, progress: bool = False
+    ) -> None:
+        self._site, self._settings, self._heard = site, settings, Heard(folder)
+        self._bar = partial(tqdm, disable=not progress, unit="chunk", smoothing=0)
+        Fusion(site.poses, settings)  # Refuses a method that this site cannot have.
+        self._recordings = Recordings.of(site, ListenerSettings.pick(vars(settings)))
+        self._chunks = [chunk for own in self._recordings.chunks for chunk in own]
+        self._clock_error_s = max(chunk.content.stamp_error_s for chunk in self._chunks)
+        self._clock_error_s += site.poses.travel_s if settings.max_offset_s else 0
+
+    def run(self, jobs: int = 1) -> Result:
+        """`jobs` processes listen."""
+        missing = self._heard.missing(self._chunks)
+        done = {"initial": len(self._chunks) - len(missing), "total": len(self._chunks)}
+        for _ in self._bar(self._heard.listen(missing, jobs), "Listening", **done):
+            pass
+        timeline = self._timeline()
+        refinement = Refinement(self._site.poses, 0, [])
+        if self._settings.refine_poses:
+            slack_s = self._clock_error_s + STAMP_ERROR_S
+            found = sightings(self._windows(timeline), self._site.poses, self._settings, slack_s)
+            refinement = refine(self._site.poses, self._site.names, *found)
+        events = self.events(self.fixes(timeline, refinement.poses), refinement.poses)
+        warnings = [f"the site does not add up: {fault}" for fault in refinement.faults]
+        warnings += [*self._recordings.warnings, *self._warnings(timeline, events)]
+        return Result(self._site, events, refinement, timeline, self._recordings.zero, warnings)
+
+    def fixes(self, timeline: Timeline, poses: Poses) -> Iterator[list[Fix]]:
+        """Those of every window, a chunk's worth at a time."""
+        fusion = Fusion(poses, self._settings, self._clock_error_s, _TRIPLET_HISTORY)
+        for array, rows, until_s in self._bar(
+            timeline.rows(self._heard), "Locating", len(timeline)
+        ):
+            fusion.add(array, rows)
+            yield fusion.fixes(until_s)
+
+    def events(self, fixes: Iterable[list[Fix]], poses: Poses) -> Array:
+        """Rows of `EVENT_ROW`, in order of time."""
+        events, threshold = Events(poses, self._settings), self._settings.threshold
+        parts = [_rows(events.add(batch), threshold) for batch in fixes]
+        rows = np.concatenate([*parts, _rows(events.finish(), threshold)])
+        return rows[np.argsort(rows["start_s"], kind="stable")]
+
+    def _timeline(self) -> Timeline:
+        chunks, blur_s = self._recordings.chunks, self._clock_error_s + STAMP_ERROR_S / 2
+        activity = partial(self._heard.load, name="activity")
+        timeline = Timeline(chunks, align(chunks, activity, self._settings.max_offset_s, blur_s))
+        if not any(map(timeline.overlaps, range(len(chunks)))):
+            raise InputError(
+                f"{self._site.path}: no two arrays recorded at the same time; "
+                "if a clock was wrong, give that array a start or an offset_s"
+            )
+        return timeline
+
+    def _windows(self, timeline: Timeline) -> Iterator[Window]:
+        """Spread over the whole survey."""
+        hop_s = max(self._settings.window_s, 0.5)
+        windows = Windows(hop_s, self._site.poses.travel_s + self._clock_error_s + STAMP_ERROR_S)
+        longest_s = max(np.diff(spans_s).sum() for spans_s in timeline.spans_s)
+        stride = int(longest_s / hop_s / _SIGHTING_WINDOWS) + 1
+        for array, rows, until_s in timeline.rows(self._heard):
+            windows.add(array, rows)
+            yield from windows.take(until_s)[::stride]
+
+    def _warnings(self, timeline: Timeline, events: Array) -> Iterator[str]:
+        for array, name in enumerate(self._site.names):
+            chunks = timeline.recordings[array]
+            if dead := sorted(
+                {int(c) for chunk in chunks for c in self._heard.load(chunk, "dead")}
+            ):
+                yield f"array {name}: left out where dead: channel {', '.join(map(str, dead))}"
+            if not timeline.overlaps(array):
+                yield f"array {name} never recorded while another did; check its start or offset_s"
+            elif not any(self._heard.load(chunk, "activity").any() for chunk in chunks):
+                yield f"array {name} heard no passing sound with a direction"
+            elif not timeline.clocks[array].checked:
+                yield (
+                    f"array {name}: too few sounds in common with the others to check its clock "
+                    f"within {self._settings.max_offset_s:g} s, so its times were taken as given"
+                )
+        if not events["by_sound"][events["label"] == 0].all():
+            yield (
+                "some or all positions rest on geometry and timing alone, with no sounds to "
+                "compare, so more of them are false, and two arrays alone confirm nothing"
+            )
+
+
+def _rows(events: Iterable[Fix], min_score: float) -> Array:
+    rows = []
+    for event in events:
+        loudest = event.bearings[event.bearings["votes"].argmax()]
+        heard_by = sum(1 << array for array in event.bearings["array"].tolist())
+        there = np.nan_to_num(
+            loudest[["array", "azimuth", "elevation", "low_hz", "high_hz"]].item()
+        )
+        rows.append((*event.row(min_score), heard_by, *there))
+    return np.array(rows, EVENT_ROW)

@@ -1,0 +1,67 @@
+"""All arrays' chunks on the site's clock."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from array_triangulation.survey.chunks import Chunk
+from array_triangulation.survey.clocks import Clock
+from array_triangulation.survey.heard import Heard
+from audition_core.arrays import Array
+
+_IDS = 10**5  # For each chunk, whose own tracks all count from 0.
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A time of the site in one array's recording: `into_s` after the chunk's beginning."""
+
+    chunk: Chunk
+    into_s: float
+
+
+class Timeline:
+    """`recordings` and `clocks` have an entry for each array."""
+
+    def __init__(self, recordings: Sequence[Sequence[Chunk]], clocks: Sequence[Clock]) -> None:
+        self.recordings, self.clocks = recordings, clocks
+        self.spans_s = [
+            np.array([[c.start_s, c.start_s + c.duration_s] for c in chunks])
+            + clock.offsets_s[:, None]
+            for chunks, clock in zip(recordings, clocks, strict=True)
+        ]
+        """When each array's chunks (n, 2) begin and end."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.recordings))
+
+    def overlaps(self, array: int) -> bool:
+        """Whether any other array recorded while this one did."""
+        others_s = np.vstack(self.spans_s[:array] + self.spans_s[array + 1 :])
+        return any(
+            ((others_s[:, 0] < end_s) & (others_s[:, 1] > start_s)).any()
+            for start_s, end_s in self.spans_s[array]
+        )
+
+    def rows(self, heard: Heard) -> Iterator[tuple[int, Array, float]]:
+        """Chunk by chunk: the array, its rows, and the time before which no more will come."""
+        order = sorted(
+            (start_s, array, index)
+            for array, spans_s in enumerate(self.spans_s)
+            for index, start_s in enumerate(spans_s[:, 0].tolist())
+        )
+        nexts_s = [*(start_s for start_s, *_ in order[1:]), np.inf]
+        for (start_s, array, index), next_s in zip(order, nexts_s, strict=True):
+            rows = heard.load(self.recordings[array][index], "rows")
+            rows["time_s"] += start_s
+            rows["id"] = rows["id"] % _IDS + index % 2 * _IDS
+            yield array, rows, next_s
+
+    def moment(self, array: int, start_s: float, end_s: float) -> Moment | None:
+        """Where a sound begins in an array's recording, if that holds any of it."""
+        starts_s, ends_s = self.spans_s[array].T
+        own = np.flatnonzero((ends_s > start_s) & (starts_s < end_s))
+        if not len(own):
+            return None
+        return Moment(self.recordings[array][own[0]], max(float(start_s - starts_s[own[0]]), 0.0))

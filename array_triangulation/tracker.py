@@ -1,0 +1,54 @@
+"""Gives the peaks of successive steps an identity, as HARK's SourceTracker does."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from array_triangulation.direction_finder import Peak
+from array_triangulation.settings import ListenerSettings
+from audition_core.arrays import Array
+
+_MAX_TRACKS = 8
+_FORGETTING = 0.7
+
+
+@dataclass
+class Track:
+    """A source's smoothed direction. `peak` is what it was at `heard_s`, the last time."""
+
+    id: int
+    direction: Array
+    votes: float
+    heard_s: float
+    peak: Peak
+
+
+class Tracker:
+    """Any peak continues a track, but only one with `min_votes` begins one."""
+
+    def __init__(
+        self, apart: Callable[[Array, Array], Array], settings: ListenerSettings, ids: Iterator[int]
+    ) -> None:
+        self._apart, self._settings, self._ids = apart, settings, ids
+        self.tracks: list[Track] = []
+
+    def update(self, time_s: float, peaks: Sequence[Peak], pause_s: float) -> None:
+        """Take the peaks, the strongest first, and end the tracks unheard for `pause_s`."""
+        self.tracks = [track for track in self.tracks if time_s - track.heard_s < pause_s + 1e-6]
+        for peak in peaks:
+            apart = [self._apart(t.direction, peak.direction) for t in self.tracks]
+            if apart and min(apart) < np.radians(self._settings.join_deg):
+                track = self.tracks[int(np.argmin(apart))]
+                if track.heard_s < time_s:
+                    total = (
+                        _FORGETTING * track.votes * track.direction + peak.votes * peak.direction
+                    )
+                    track.direction = total / np.linalg.norm(total)
+                    track.votes = _FORGETTING * track.votes + peak.votes
+                    track.heard_s, track.peak = time_s, peak
+            elif peak.votes >= self._settings.min_votes:
+                self.tracks.append(Track(next(self._ids), peak.direction, peak.votes, time_s, peak))
+        while len(self.tracks) > _MAX_TRACKS:
+            oldest = min(self.tracks, key=lambda track: (track.heard_s, track.votes))
+            self.tracks = [track for track in self.tracks if track is not oldest]

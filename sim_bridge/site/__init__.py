@@ -1,0 +1,1 @@
+"""A simulated field site: arrays, birds and a river."""
