@@ -9,8 +9,6 @@ from audition_core.audio_table import AudioBlock
 from audition_core.ear_faults import EarStatistics
 from audition_core.errors import InputError
 
-_LOWEST_RATE_HZ = 8000
-
 
 def ear_blocks(path: Path) -> Iterator[AudioBlock]:
     """Stream a stereo file, left ear first, with time from its start."""
@@ -26,10 +24,6 @@ def ear_blocks(path: Path) -> Iterator[AudioBlock]:
 def highest_hz(path: Path) -> float:
     """The top of the band that a file holds. Above it there are only the resampler's images."""
     with open_audio(path) as file:
-        if file.samplerate < _LOWEST_RATE_HZ:
-            raise InputError(
-                f"{path}: its rate of {file.samplerate} Hz is below {_LOWEST_RATE_HZ} Hz"
-            )
         return 7800.0 if file.samplerate >= RATE_HZ else 0.42 * file.samplerate
 
 

@@ -10,7 +10,6 @@ from typing import Any
 import h5py
 import numpy as np
 from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
 
 from audition_core.arrays import Array
 from audition_core.errors import InputError
@@ -22,6 +21,7 @@ from audition_core.output_files import atomic
 
 BUNDLED_HEAD = Path(__file__).parent / "data" / "mit_kemar.npz"
 FORMAT_VERSION = 1
+_LARGEST_MB = 1000
 _CIPIC_RATE_HZ = 44_100
 _MODELS = {"sphere": rigid_sphere, "pair": bare_pair}
 
@@ -56,7 +56,14 @@ def head_settings(path: str) -> dict[str, object]:
         return {}
     load_head(path)
     with np.load(Path(path).expanduser(), allow_pickle=False) as file:
-        return json.loads(str(file.get("settings", "{}")))
+        return _stored_settings(file)
+
+
+def _stored_settings(file: Mapping[str, Array]) -> dict[str, object]:
+    settings = json.loads(str(file.get("settings", "{}")))
+    if not isinstance(settings, dict):
+        raise ValueError("its settings are not names and values")
+    return settings
 
 
 @lru_cache(maxsize=4)
@@ -77,19 +84,26 @@ def _load(path: Path, _modified_ns: int) -> Head:
     readers: dict[str, Callable[[Path], Head]] = {".sofa": _sofa, ".mat": _cipic, ".npz": _own}
     if path.suffix.lower() not in readers:
         raise InputError(f"{path}: a head file must end in {', '.join(readers)}")
+    if path.stat().st_size > _LARGEST_MB * 10**6:
+        raise InputError(f"{path}: a head file is {_LARGEST_MB} MB at most")
     try:
         return readers[path.suffix.lower()](path)
-    except (OSError, ValueError, LookupError, EOFError, MatReadError, zipfile.BadZipFile) as error:
+    except Exception as error:  # HDF5, MATLAB and zip readers raise a dozen kinds for damage.
         raise InputError(f"{path}: not a usable head: {error}") from error
 
 
 def _own(path: Path) -> Head:
+    if not zipfile.is_zipfile(path):  # NumPy would advise to unpickle it.
+        raise ValueError("it is not an .npz archive, or is cut short")
     with np.load(path, allow_pickle=False) as file:
         if file["format_version"] > FORMAT_VERSION:
             raise ValueError(f"format {file['format_version']} needs a newer active_localization")
         head = Head(file["directions"], file["responses"], float(file["radius_m"]))
+        _stored_settings(file)
     if head.responses.shape != (len(head.directions), 2, TAPS):
         raise ValueError(f"its responses have the shape {head.responses.shape}")
+    if not np.isfinite(head.spectra(head.directions[:1], TAPS) + head.responses.sum()).all():
+        raise ValueError("it holds values that are not finite")
     return head
 
 
@@ -97,6 +111,8 @@ def _sofa(path: Path) -> Head:
     with h5py.File(path, "r") as file:
         if "Data.IR" not in file:
             raise ValueError("it holds no impulse responses (Data.IR), as SimpleFreeFieldHRIR does")
+        if file["Data.IR"].size * 8 > _LARGEST_MB * 10**6:
+            raise ValueError(f"its responses unpack to more than {_LARGEST_MB} MB")
         responses = file["Data.IR"][:]
         if responses.ndim == 4 and 1 in responses.shape[2:]:  # A single emitter.
             responses = responses.reshape(*responses.shape[:2], -1)

@@ -29,6 +29,10 @@ def atomic(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield scratch
+        with scratch.open("rb+") as file:  # Or a power cut could leave the new name with no data.
+            os.fsync(file.fileno())
         scratch.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
     finally:
         scratch.unlink(missing_ok=True)

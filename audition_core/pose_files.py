@@ -13,11 +13,14 @@ from audition_core.tables import read_table
 
 _COLUMNS = {"time": "s", "x": "m", "y": "m", "yaw": "rad"}
 _FASTEST_TURN_RAD_S = 6.0
+_LARGEST = 1e10  # Room for Unix times and map grids.
 
 
 def read_poses(path: Path) -> PoseTrack:
     """Read a track. Rows may be out of order or repeated."""
     rows = np.unique(read_table(path, _COLUMNS), axis=0)
+    if np.abs(rows).max() > _LARGEST:
+        raise InputError(f"{path}: holds numbers that are too large for seconds, metres or radians")
     clash = np.flatnonzero(np.diff(rows[:, 0]) == 0)
     if len(clash):
         raise InputError(f"{path}: two different poses have the time {rows[clash[0], 0]:g} s")

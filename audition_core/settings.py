@@ -31,13 +31,13 @@ class Declaration:
             return value
         if isinstance(self.default, str):
             if not isinstance(value, str):
-                raise InputError(f"{name} must be text, not {value!r}")
+                raise InputError(f"{name} must be text in quotes, not {value!r}")
             if self.choices and value not in self.choices:
                 raise InputError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
             return value
         if isinstance(value, bool) or not isinstance(value, int | float):
             raise InputError(f"{name} must be a number, not {value!r}")
-        if not math.isfinite(value):
+        if isinstance(value, float) and not math.isfinite(value):
             raise InputError(f"{name} must be finite, not {value!r}")
         if self.limits and not self.limits[0] <= value <= self.limits[1]:
             raise InputError(

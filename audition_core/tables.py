@@ -3,7 +3,8 @@
 import csv
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,9 @@ from audition_core.errors import InputError
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100
-_UNITS = {
+_LARGEST_MB = 500
+_UNITS: dict[str, dict[str, float]] = {
+    "": {},
     "s": {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3},
     "m": {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 1e-2, "mm": 1e-3},
     "rad": {"rad": 1.0, "radians": 1.0, **dict.fromkeys(["deg", "degrees", "°"], math.pi / 180)},
@@ -26,29 +29,49 @@ def read_table(path: Path, columns: Mapping[str, str]) -> Array:
     A header may name its unit, as in `x_cm` or `Yaw (deg)`. Other columns are ignored.
     """
     try:
-        lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        if path.stat().st_size > _LARGEST_MB * 10**6:
+            raise ValueError(f"is larger than {_LARGEST_MB} MB; thin its rows out")
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return _read(file, columns)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    try:
-        start, separator, header = _find_header(lines, columns)
-        rows = list(_rows(lines, start, separator, header))
-        header = _with_units(header, rows)
-        places, scales = zip(*(_column(header, *column) for column in columns.items()), strict=True)
-        if not rows:
-            raise ValueError("there are no rows under the header")
-        cells = [(line, row[place]) for line, row in rows for place in places]
-        return np.reshape(_numbers(cells), (-1, len(columns))) * scales
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from error
 
 
+def _read(lines: Iterator[str], columns: Mapping[str, str]) -> Array:
+    """Line by line, since a cell takes ten times the memory as text that it does as a number."""
+    top = list(islice(lines, _HEADER_WITHIN_LINES))
+    start, separator, header = _find_header(top, columns)
+    rows = _rows(enumerate(chain(top[start + 1 :], lines), start + 2), separator, header)
+    first = list(islice(rows, 1))
+    if first and _names_units(first[0][1]):
+        header = [f"{name} {unit}" for name, unit in zip(header, first.pop()[1], strict=False)]
+    places, scales = zip(*(_column(header, *column) for column in columns.items()), strict=True)
+    cells = ((line, row[place]) for line, row in chain(first, rows) for place in places)
+    numbers = np.fromiter(_numbers(cells), float)
+    if not len(numbers):
+        raise ValueError("there are no rows under the header")
+    return numbers.reshape(-1, len(columns)) * scales
+
+
 def _split(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
+    cells = next(csv.reader([line.strip(" \n")], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
 
 
 def _words(cell: str) -> list[str]:
     return re.findall(r"[^\W_]+|°", cell.casefold()) or [""]
+
+
+def _after(name: str, cell: str) -> str | None:
+    """What a header's cell says after the name, if it begins with that."""
+    words, count = _words(cell), len(name.split())
+    return " ".join(words[count:]) if words[:count] == name.split() else None
+
+
+def _missing(columns: Mapping[str, str], cells: list[str]) -> list[str]:
+    return [name for name in columns if all(_after(name, cell) is None for cell in cells)]
 
 
 def _find_header(lines: list[str], columns: Mapping[str, str]) -> tuple[int, str, list[str]]:
@@ -59,15 +82,14 @@ def _find_header(lines: list[str], columns: Mapping[str, str]) -> tuple[int, str
         raise ValueError("this is not UTF-8 text; save it as CSV (UTF-8)")
     best: tuple[int, str, list[str]] = (0, ",", [])
     best_score = (0, False)
-    for index, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
+    for index, line in enumerate(lines):
         for separator in reversed(_SEPARATORS):
             cells = _split(line.lstrip("#% "), separator)
-            named = len(set(columns) & {_words(cell)[0] for cell in cells})
+            named = len(columns) - len(_missing(columns, cells))
             score = (named, separator != " ")
             if named and score >= best_score and not (best_score[0] == named and cells == best[2]):
                 best, best_score = (index, separator, cells), score
-    missing = [name for name in columns if name not in {_words(cell)[0] for cell in best[2]}]
-    if missing:
+    if missing := _missing(columns, best[2]):
         raise ValueError(
             f"no column {', '.join(missing)}; the header must name {', '.join(columns)}"
         )
@@ -77,9 +99,7 @@ def _find_header(lines: list[str], columns: Mapping[str, str]) -> tuple[int, str
 def _column(header: list[str], name: str, unit: str) -> tuple[int, float]:
     """Where a column is, and the factor that brings it to `unit`."""
     scales = {"": 1.0, **_UNITS[unit]}
-    units = {
-        i: " ".join(_words(cell)[1:]) for i, cell in enumerate(header) if _words(cell)[0] == name
-    }
+    units = {i: rest for i, cell in enumerate(header) if (rest := _after(name, cell)) is not None}
     known = [(place, scales[given]) for place, given in units.items() if given in scales]
     if len(known) > 1:
         raise ValueError(f"more than one column is called {name}")
@@ -91,11 +111,11 @@ def _column(header: list[str], name: str, unit: str) -> tuple[int, float]:
 
 
 def _rows(
-    lines: list[str], start: int, separator: str, header: list[str]
+    lines: Iterable[tuple[int, str]], separator: str, header: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
     width = max(place for place, cell in enumerate(header) if cell) + 1
-    for number, line in enumerate(lines[start + 1 :], start + 2):
-        row = _split(line.rstrip("\x1a"), separator)
+    for number, line in lines:
+        row = _split(line.rstrip("\x1a\n"), separator)
         if not any(row) or _is_comment(row) or row == header:
             continue
         if any(row[width:]):
@@ -109,27 +129,23 @@ def _is_comment(row: list[str]) -> bool:
     return row[0].startswith("#") and not re.fullmatch(r"#[A-Z/0]+[!?]?|#{2,}", row[0])
 
 
-def _with_units(header: list[str], rows: list[tuple[int, list[str]]]) -> list[str]:
-    """Take a first row that names units out of `rows`, and into the header."""
+def _names_units(row: list[str]) -> bool:
+    """A dash stands for a column that has none."""
     units = {name for names in _UNITS.values() for name in names}
-    if (
-        rows
-        and units & {_words(cell)[0] for cell in rows[0][1]}
-        and not re.search(r"\d", "".join(rows[0][1]))
-    ):
-        return [f"{name} {unit}" for name, unit in zip(header, rows.pop(0)[1], strict=False)]
-    return header
+    words = {_words(cell)[0] for cell in row}
+    return (words == {""} or bool(units & words)) and not re.search(r"\d", "".join(row))
 
 
-def _numbers(cells: list[tuple[int, str]]) -> list[float]:
-    commas = next(((line, cell) for line, cell in cells if "," in cell), None)
-    if commas and any("." in cell for _, cell in cells):
-        raise ValueError(
-            f"line {commas[0]}: {commas[1]!r} has a comma, but points are used too; "
-            "use one decimal mark and no thousands separator"
-        )
-    numbers = []
+def _numbers(cells: Iterable[tuple[int, str]]) -> Iterator[float]:
+    comma, point = "", False
     for line, cell in cells:
+        if "," in cell and not comma:
+            comma = f"line {line}: {cell!r} has a comma"
+        point |= "." in cell
+        if comma and point:
+            raise ValueError(
+                f"{comma}, but points are used too; use one decimal mark and no thousands separator"
+            )
         try:
             number = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
         except ValueError:
@@ -137,5 +153,4 @@ def _numbers(cells: list[tuple[int, str]]) -> list[float]:
         if not math.isfinite(number):
             cause = f"{cell!r} is not a finite number" if cell else "a cell is empty"
             raise ValueError(f"line {line}: {cause}")
-        numbers.append(number)
-    return numbers
+        yield number

@@ -12,6 +12,7 @@ from localizer.regression import ORDER, RegressionModel
 
 BUNDLED_MODEL = Path(__file__).parent / "data" / "mit_kemar_regression.json"
 FORMAT_VERSION = 1
+_LARGEST_MB = 1
 _SHAPES = {"regression": ((2 * ORDER + 1) * (ORDER + 1), 3), "bearing_only": (2 * ORDER + 1, 2)}
 
 
@@ -32,8 +33,10 @@ def load_model(path: str | Path, variant: str) -> RegressionModel:
     """Read the `regression` or `bearing_only` variant; with no path, from the bundled file."""
     file = Path(path).expanduser() if path else BUNDLED_MODEL
     try:
+        if file.stat().st_size > _LARGEST_MB * 10**6:
+            raise ValueError(f"it is larger than {_LARGEST_MB} MB")
         content = json.loads(file.read_bytes())
-        if content["format_version"] > FORMAT_VERSION:
+        if float(content["format_version"]) > FORMAT_VERSION:
             raise ValueError(
                 f"format {content['format_version']} needs a newer active_localization"
             )
@@ -45,11 +48,11 @@ def load_model(path: str | Path, variant: str) -> RegressionModel:
         if coefficients.shape != shape or covariance.shape != (shape[1], shape[1]):
             raise ValueError("its matrices have the wrong shape")
         finite = np.isfinite(coefficients).all() and np.isfinite(covariance).all()
-        if not (finite and nearest < farthest):
+        if not (finite and 0 < nearest < farthest < np.inf):
             raise ValueError("its numbers are out of range")
         np.linalg.cholesky(covariance)
     except KeyError as error:
         raise InputError(f"{file}: not a model from `train`: {error} is missing") from error
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"{file}: not a usable model: {error}") from error
     return RegressionModel(coefficients, covariance, (nearest, farthest))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import settings
 from scipy import signal
 from threadpoolctl import threadpool_limits
 
@@ -40,6 +41,8 @@ def pytest_configure(config):
     os.environ["ROS_DOMAIN_ID"] = str(claim_domain(lock))
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     threadpool_limits(1)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 def pytest_itemcollected(item):

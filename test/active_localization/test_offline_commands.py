@@ -39,16 +39,20 @@ def position(stdout):
 
 
 @pytest.mark.parametrize(
-    ("name", "rate_hz", "subtype"),
+    ("name", "rate_hz", "subtype", "gain"),
     [
-        ("a.wav", 48_000, "PCM_24"),
-        ("a.FLAC", 44_100, "PCM_16"),
-        ("a.ogg", 32_000, "VORBIS"),
-        ("a.wav", 8000, "FLOAT"),
+        ("a.wav", 48_000, "PCM_24", 0.01),
+        ("a.FLAC", 44_100, "PCM_16", 1),
+        ("a.ogg", 32_000, "VORBIS", 1),
+        ("a.mp3", 44_100, None, 1),
+        ("a.wav", 192_000, "FLOAT", 2**31),
+        ("a.wav", 8000, "FLOAT", 1e-4),
     ],
 )
-def test_bearing_reads_common_formats(cli, tmp_path, anechoic, speech, name, rate_hz, subtype):
-    ears = signal.resample_poly(anechoic(speech, -35), rate_hz, 16_000)
+def test_bearing_reads_common_formats(
+    cli, tmp_path, anechoic, speech, name, rate_hz, subtype, gain
+):
+    ears = gain * signal.resample_poly(anechoic(speech, -35), rate_hz, 16_000)
     soundfile.write(tmp_path / name, ears, rate_hz, subtype)
     status, out, _ = cli("bearing", tmp_path / name, "--json")
     assert status == 0

@@ -27,6 +27,11 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
+def test_a_full_disk_names_the_file(tmp_path):
+    with pytest.raises(InputError, match=r"a\.txt: .*No space"), atomic(tmp_path / "a.txt"):
+        raise OSError(28, "No space left on device")
+
+
 def test_nothing_is_overwritten_unasked(tmp_path):
     (tmp_path / "a").touch()
     claim([tmp_path / "a"], overwrite=True)

@@ -1,7 +1,10 @@
 import array
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from audition_core.audio_table import AudioBlock, audio_table, read_audio_message
 from audition_core.codec import MalformedMessageError, decode, decode_as
@@ -14,20 +17,41 @@ from audition_core.ros.messages import table_message
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_any_table_survives_the_wire(seed):
-    rng = np.random.default_rng(seed)
-    shapes = [(), (), (2,), (7,)]
-    dtype = [
-        (f"c{i}", rng.choice(TYPES), shapes[rng.integers(4)]) for i in range(rng.integers(1, 6))
-    ]
-    rows = np.zeros(rng.integers(5), dtype)
-    for name in rows.dtype.names:
-        rows[name] = rng.integers(100, size=rows[name].shape)
+@given(
+    columns=st.lists(
+        st.tuples(st.sampled_from(TYPES), st.sampled_from([(), 2, 7])), min_size=1, max_size=6
+    ),
+    data=st.data(),
+)
+def test_any_table_survives_the_wire(columns, data):
+    dtype = np.dtype([(f"c{i}", *column) for i, column in enumerate(columns)])
+    size = dtype.itemsize * data.draw(st.integers(0, 4))
+    rows = np.frombuffer(data.draw(st.binary(min_size=size, max_size=size)), dtype)
     sent = table_message(rows, 1.5, "odom")
     received = decode(deserialize_message(serialize_message(sent), type(sent)))
     assert received.dtype == rows.dtype
-    assert np.array_equal(received, rows)
+    assert received.tobytes() == rows.tobytes()
+
+
+SIZES = st.integers(0, 12) | st.just(2**32 - 1)
+
+
+@given(
+    shape=st.fixed_dictionaries(
+        dict.fromkeys(["width", "height", "point_step", "row_step"], SIZES)
+    ),
+    field=st.fixed_dictionaries({"offset": SIZES, "datatype": st.integers(0, 9), "count": SIZES}),
+    kept=st.sets(st.sampled_from(["width", "height", "point_step", "row_step", "offset"])),
+)
+def test_any_layout_is_refused_or_read_from_within_the_data(shape, field, kept):
+    message = table_message(np.full(24, 7, [("a", "u1", 12)]), 0, "")
+    for part, values in (message, shape), (message.fields[0], field):
+        for name in values.keys() - kept:
+            setattr(part, name, values[name])
+    with suppress(MalformedMessageError):
+        rows = decode(message)
+        assert len(rows) == message.width * message.height
+        assert set(rows["a"].tobytes()) <= {7}
 
 
 def audio_message(samples=None):

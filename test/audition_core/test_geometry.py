@@ -2,13 +2,18 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from audition_core.codec import MalformedMessageError
 from audition_core.drive import DriveSettings, advance
-from audition_core.geometry import azimuth_and_distance, to_local, to_world, wrap
+from audition_core.geometry import azimuth_and_distance, compose, to_local, to_world, wrap
 from audition_core.pose_track import PoseTrack
 from audition_core.quaternions import planar_pose, quaternion
+
+ANGLES = st.floats(-1000, 1000)
+POSES = st.tuples(st.floats(-1e7, 1e7), st.floats(-1e7, 1e7), ANGLES).map(np.array)
 
 
 def test_left_is_positive():
@@ -16,10 +21,34 @@ def test_left_is_positive():
     assert_allclose([azimuth, distance], [np.pi / 2, 2])
 
 
-def test_local_and_world_are_inverse():
-    rng = np.random.default_rng(0)
-    poses, points = rng.normal(0, 5, (100, 3)), rng.normal(0, 5, (100, 2))
-    assert_allclose(to_world(poses, to_local(poses, points)), points, atol=1e-9)
+@given(POSES, POSES, POSES)
+def test_frames_compose_and_invert(first, second, third):
+    point = third[:2]
+    assert_allclose(to_world(first, to_local(first, point)), point, atol=1e-6)
+    in_turn = to_world(first, to_world(second, point))
+    assert_allclose(to_world(compose(first, second), point), in_turn, atol=1e-6)
+
+
+@given(ANGLES)
+def test_wrapping_and_a_quaternion_keep_the_direction(angle):
+    for same in wrap(angle), planar_pose(_pose(**quaternion(angle)))[2]:
+        assert abs(same) <= np.pi and np.exp(1j * same) == pytest.approx(np.exp(1j * angle))
+
+
+@given(POSES, st.floats(-1, 1), st.floats(-5, 5), st.floats(0, 1))
+def test_an_arc_in_two_parts_ends_in_the_same_place(pose, speed, turn, share):
+    twist = np.array([speed, turn])
+    in_parts = advance(advance(pose, twist, share), twist, 1 - share)
+    assert_allclose(in_parts, advance(pose, twist, 1), rtol=0, atol=1e-6)
+
+
+@given(st.lists(st.tuples(st.floats(0, 100), POSES | st.just(np.full(3, np.nan)))))
+def test_a_track_stays_ordered_finite_and_continuous(arrivals):
+    track = PoseTrack(5)
+    for time_s, pose in arrivals:
+        track.append(time_s, pose)
+    assert len(track.poses) <= 5 and np.isfinite(track.poses).all()
+    assert (np.diff(track.times_s) > 0).all() and (abs(np.diff(track.poses[:, 2])) < 3.15).all()
 
 
 def test_a_quarter_circle_to_the_left():

@@ -24,6 +24,7 @@ SAME = {
     "an index column": ",time,x,y,yaw\n0,0,0,0,0\n1,1.5,0.25,-1,0.5\n",
     "units": "Time (ms),x_cm,y [m],yaw_deg\n0,0,0,0\n1500,25,-1,28.647890\n",
     "a row of units": "time,x,y,yaw\ns,cm,m,-\n0,0,0,0\n# halfway\n1.5,25,-1,0.5\n",
+    "a row of dashes": CLEAN.replace("yaw\n", "yaw\n-,-,-,-\n"),
     "unsorted and repeated": "time,x,y,yaw\n1.5,0.25,-1,0.5\n0,0,0,0\n0,0,0,0\n",
 }
 REFUSED = {
@@ -34,6 +35,7 @@ REFUSED = {
     "time,x,y,yaw\n0,0,0,0\n": "one pose",
     CLEAN + "2,nan,0,0\n": "line 4: 'nan'",
     CLEAN + "#DIV/0!,0,0,0\n": "line 4: '#DIV/0!'",
+    CLEAN + "2,1e300,0,0\n": "too large",
     CLEAN + "2,1\n": "line 4: a cell is empty",
     CLEAN + "2,5,1,5,0,0\n": "line 4 has more cells",
     CLEAN + "1.5,9,9,0\n": "two different poses",
