@@ -1,6 +1,8 @@
 """The node that holds a simulation's estimate against its truth, and ends the run."""
 
+import re
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +19,19 @@ from active_localization.settings import ReportSettings
 from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from audition_core.audio_table import read_audio_message
-from audition_core.codec import decode_as, stamp_s
+from audition_core.codec import MalformedMessageError, decode_as, stamp_s
 from audition_core.pose_track import PoseTrack
 from audition_core.quaternions import planar_pose
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_alone
 from localizer.belief import systematic_draw
-from localizer.particle_table import PARTICLE_ROW
+from localizer.particle_table import PARTICLE_ROW, read_particle_table
 from mce_planner.settings import PlannerSettings
 from sim_bridge.settings import RunSettings
 
 _TICK_S = 0.1
 _DRAWN_PARTICLES = 500
+_FARTHEST_M = 1e8
 
 
 class ReporterNode(SettingsNode):
@@ -79,35 +82,43 @@ class ReporterNode(SettingsNode):
         self._settle()
 
     def _on_truth(self, message: PointStamped) -> None:
-        self._truths.append(stamp_s(message), np.array([message.point.x, message.point.y, 0]))
+        self._truths.append(stamp_s(message), np.append(_places_m([message.point]), 0))
         self._settle()
 
     def _on_room(self, message: PolygonStamped) -> None:
-        self.record.room_m = np.array([[corner.x, corner.y] for corner in message.polygon.points])
+        self.record.room_m = _places_m(message.polygon.points)
 
     def _on_obstacles(self, message: MarkerArray) -> None:
-        ends = [[end.x, end.y] for marker in message.markers for end in marker.points]
-        self.record.boxes_m = np.reshape(ends, (-1, 8, 2))  # Both ends of each of four sides.
+        ends_m = _places_m([end for marker in message.markers for end in marker.points])
+        if len(ends_m) % 8:  # Both ends of each of four sides.
+            raise MalformedMessageError("the lines do not make boxes")
+        self.record.boxes_m = ends_m.reshape(-1, 8, 2)
 
     def _on_goal(self, message: PoseStamped) -> None:
-        self.record.goal_m = np.array([message.pose.position.x, message.pose.position.y])
+        with suppress(MalformedMessageError):  # The planner says so.
+            self.record.goal_m = _places_m([message.pose.position])[0]
 
     def _on_estimate(self, message: PoseWithCovarianceStamped) -> None:
+        planar_pose(message.pose.pose)
+        covariance = np.reshape(message.pose.covariance, (6, 6))[:2, :2]
+        if not (np.abs(covariance) < _FARTHEST_M**2).all() or covariance.trace() < 0:
+            raise MalformedMessageError("the covariance is not finite, or is negative")
         self._estimates.append(message)
         self._settle()
 
     def _on_particles(self, message: PointCloud2) -> None:
+        read_particle_table(decode_as(message, PARTICLE_ROW), 0.0)
         self._clouds.append(message)
         self._settle()
 
     def _on_status(self, message: DiagnosticStatus) -> None:
         values = {pair.key: pair.value for pair in message.values}
-        if "time_s" in values:
+        if re.fullmatch(r"\d{1,10}(\.\d*)?", values.get("time_s", "")):
             record = self.record
             record.time_s, record.state, record.reason = (
                 float(values["time_s"]),
                 message.message,
-                values["reason"],
+                values.get("reason", ""),
             )
             if record.state == "found" and record.found_s is None:
                 record.found_s = record.time_s
@@ -125,7 +136,7 @@ class ReporterNode(SettingsNode):
             cloud, time_s = self._clouds[0], stamp_s(self._clouds[0])
             while self._estimates and stamp_s(self._estimates[0]) < time_s:
                 self._estimates.popleft()
-            if cloud.width:
+            if cloud.width * cloud.height:
                 if not self._estimates:
                     break
                 self._record(time_s, self._estimates[0], decode_as(cloud, PARTICLE_ROW))
@@ -138,16 +149,23 @@ class ReporterNode(SettingsNode):
         )
 
     def _record(self, time_s: float, estimate: PoseWithCovarianceStamped, particles: Array) -> None:
-        drawn = particles[systematic_draw(particles["intensity"], _DRAWN_PARTICLES, self._rng)]
+        _, particles_m, weights = read_particle_table(particles, 0.0)
         moment = Moment(
             time_s,
             pose=self._poses.at(np.array([time_s]))[0],
             truth_m=self._truths.at(np.array([time_s]))[0, :2],
             position_m=planar_pose(estimate.pose.pose)[:2],
             covariance=np.reshape(estimate.pose.covariance, (6, 6))[:2, :2],
-            particles_m=np.stack([drawn["x"], drawn["y"]], axis=1),
+            particles_m=particles_m[systematic_draw(weights, _DRAWN_PARTICLES, self._rng), :2],
         )
         self.record.add(moment)
+
+
+def _places_m(points: list[Any]) -> Array:
+    places_m = np.array([[point.x, point.y] for point in points]).reshape(-1, 2)
+    if not (np.abs(places_m) < _FARTHEST_M).all():
+        raise MalformedMessageError("the points are not finite")
+    return places_m
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from collections import deque
 
 _WINDOW_S = 2.0
-_STEPPED_BACK_S = 0.2  # More than messages overtake each other by.
+STEPPED_BACK_S = 0.2  # More than messages overtake each other by.
 
 
 class ClockOffset:
@@ -21,7 +21,7 @@ class ClockOffset:
     def align(self, stamp_s: float, arrival_s: float) -> float:
         """The local time of a message's stamp."""
         stepped = self._delays and arrival_s < self._delays[-1][0]
-        if stepped or stamp_s < self._stamp_s - _STEPPED_BACK_S:
+        if stepped or stamp_s < self._stamp_s - STEPPED_BACK_S:
             self._delays.clear()
         self._stamp_s = stamp_s
         self._delays.append((arrival_s, arrival_s - stamp_s))

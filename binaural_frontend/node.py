@@ -11,6 +11,7 @@ from audition_core.clock_offset import ClockOffset
 from audition_core.ros.messages import table_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_alone
+from audition_core.timeline import Timeline
 from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.stream import EarStream
 
@@ -27,12 +28,15 @@ class FrontendNode(SettingsNode):
             for column in ("itd_s", "ild_db", "ic")
         }
         self._frames = 0
+        self._timeline = Timeline()
         self._audio_clock = ClockOffset(tolerance_s=0.4)
         self.subscribe(PointCloud2, "ears/audio", self._hear)
         self.every(1.0, self._report)
 
     def _hear(self, message: PointCloud2) -> None:
         block = read_audio_message(message)
+        if not self._timeline.admits(block.start_s):
+            return
         offset_s = self.local_time_s(self._audio_clock, block.end_s) - block.end_s
         rows = self._stream.process(replace(block, start_s=block.start_s + offset_s))
         if not len(rows):

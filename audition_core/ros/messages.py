@@ -13,10 +13,12 @@ from audition_core.arrays import Array
 from audition_core.codec import layout
 from audition_core.quaternions import quaternion
 
+_LAST_S = 2**31 - 1  # That a ROS time can hold.
+
 
 def stamp(time_s: float) -> Time:
     """A ROS time."""
-    seconds, nanoseconds = divmod(max(round(time_s * 1e9), 0), 10**9)
+    seconds, nanoseconds = divmod(round(min(max(time_s, 0), _LAST_S) * 1e9), 10**9)
     return Time(sec=seconds, nanosec=nanoseconds)
 
 

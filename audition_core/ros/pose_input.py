@@ -15,6 +15,7 @@ from audition_core.quaternions import planar_pose
 from audition_core.ros.frames import FrameListener
 from audition_core.ros.messages import header
 from audition_core.ros.node import SettingsNode
+from audition_core.timeline import Timeline
 
 
 class PoseInput:
@@ -33,6 +34,7 @@ class PoseInput:
         if frames and self._map_frame:
             frames.require(f"map_frame {self._map_frame!r}")
         self._last: tuple[float, Array] | None = None
+        self._timeline = Timeline()
         self.clock = ClockOffset()
         self.frame = self.base_frame = ""
         node.subscribe(Odometry, "odom", self._on_odometry, sensor=True)
@@ -43,6 +45,8 @@ class PoseInput:
 
     def _on_odometry(self, message: Odometry) -> None:
         pose, frame = planar_pose(message.pose.pose), message.header.frame_id
+        if not self._timeline.admits(stamp_s(message)):
+            return
         if self._frames and self._map_frame:
             correction = self._frames.pose_of(frame, self._map_frame)
             if correction is None:

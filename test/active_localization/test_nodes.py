@@ -51,9 +51,12 @@ def test_broken_messages_and_a_looping_bag_do_no_harm(ros, anechoic, speech):
     lost = Odometry(header=header(100, "odom"))
     lost.pose.pose.position.x = float("nan")
 
+    def is_heard(start_s):
+        return any(abs(stamp_s(message) - start_s) < 0.05 for message in heard[-2:])
+
     for azimuth_deg in 50, -50:
         for index, block in enumerate(anechoic(speech, azimuth_deg)[:40_000].reshape(-1, 1600, 2)):
-            count, start_s = len(heard), 100 + index / 10
+            start_s = 100 + index / 10
             odometry.publish(lost)
             for time_s in start_s, start_s + 0.1:
                 odometry.publish(Odometry(header=header(time_s, "odom")))
@@ -64,7 +67,8 @@ def test_broken_messages_and_a_looping_bag_do_no_harm(ros, anechoic, speech):
                         audio_table(AudioBlock(0, 1600 * index, samples)), start_s, "head"
                     )
                 )
-            ros.wait_for(lambda count=count: len(heard) > count + 1)
+            if index >= 3:  # It takes that many to prove that the bag has looped.
+                ros.wait_for(lambda start_s=start_s: is_heard(start_s))
         ros.wait_for(lambda: estimates and stamp_s(estimates[-1]) > 102.2)
         assert np.sign(estimates[-1].pose.pose.position.y) == np.sign(azimuth_deg)
         assert np.isfinite(decode(clouds[-1])["x"]).all()

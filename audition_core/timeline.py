@@ -1,0 +1,26 @@
+"""Tells a stray stamp from a clock that has been set, or a bag that has looped."""
+
+from audition_core.clock_offset import STEPPED_BACK_S
+
+_LONGEST_STEP_S = 5.0
+_CONVINCING = 3  # Messages in a row.
+
+
+class Timeline:
+    """Believing one very late message would clear the belief, or shift the clock's offset."""
+
+    def __init__(self) -> None:
+        self._newest_s: float | None = None
+        self._strays_s: set[float] = set()
+
+    def admits(self, stamp_s: float) -> bool:
+        """Whether a message is in step with the last one admitted, or with the strays since."""
+        step_s = 0.0 if self._newest_s is None else stamp_s - self._newest_s
+        if not -STEPPED_BACK_S <= step_s <= _LONGEST_STEP_S:
+            if self._strays_s and stamp_s < max(self._strays_s):
+                self._strays_s.clear()
+            self._strays_s.add(stamp_s)
+            if len(self._strays_s) < _CONVINCING:
+                return False
+        self._newest_s, self._strays_s = stamp_s, set()
+        return True

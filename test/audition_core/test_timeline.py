@@ -1,0 +1,17 @@
+import pytest
+
+from audition_core.timeline import Timeline
+
+
+def admitted(stamps_s):
+    return list(filter(Timeline().admits, stamps_s))
+
+
+@pytest.mark.parametrize("strays_s", [[0.5], [1e9], [97, 98], [97, 97, 97], [98, 97, 96]])
+def test_stray_stamps_are_passed_over(strays_s):
+    assert admitted([100, *strays_s, 101, *strays_s, 102]) == [100, 101, 102]
+
+
+@pytest.mark.parametrize("start_s", [1, 1e9])
+def test_a_clock_that_is_set_is_followed(start_s):
+    assert admitted([100, *(start_s + step for step in range(4))])[1:] == [start_s + 2, start_s + 3]
