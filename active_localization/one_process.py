@@ -11,18 +11,19 @@ from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_nodes
 
 
+def make_node(spec: NodeSpec) -> SettingsNode:
+    """The node in its place, with its parameters."""
+    return resolve_name(spec.kind.target)(
+        cli_args=spec.remap_arguments(),
+        parameter_overrides=[
+            Parameter(name, value=value) for name, value in spec.parameters.items()
+        ],
+    )
+
+
 def run_graph(
     graph: Sequence[NodeSpec], watch: Callable[[Sequence[SettingsNode]], None], log_level: str
 ) -> Sequence[SettingsNode]:
     """Run until a node is done or a signal arrives, and return the closed nodes."""
-    makers = [
-        partial(
-            resolve_name(spec.kind.target),
-            cli_args=spec.remap_arguments(),
-            parameter_overrides=[
-                Parameter(name, value=value) for name, value in spec.parameters.items()
-            ],
-        )
-        for spec in graph
-    ]
+    makers = [partial(make_node, spec) for spec in graph]
     return run_nodes(makers, ["--ros-args", "--log-level", log_level], watch)

@@ -1,0 +1,53 @@
+"""`soak`: a long run of the ROS graph with lost messages and restarted nodes."""
+
+import os
+import sys
+from argparse import Namespace
+from typing import Any
+
+from tqdm import tqdm
+
+from active_localization.commands.console import show
+from active_localization.graph import claim_sim_namespace
+from active_localization.soak.record import NEAR_M
+from active_localization.soak.runner import Soak
+from audition_core.errors import InputError
+from sim_bridge.settings import SceneSettings
+
+_DURATION_S = (60, 86_400)  # Any less leaves no time to recover.
+
+
+def run(arguments: Namespace) -> int:
+    """Exit 1 if a bound is broken."""
+    if not _DURATION_S[0] <= arguments.duration <= _DURATION_S[1]:
+        raise InputError("--duration must be {} to {} s".format(*_DURATION_S))
+    seed = SceneSettings(seed=arguments.seed).seed
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    soak = Soak(arguments.duration, seed, claim_sim_namespace())
+    interval_s = 0.2 if sys.stderr.isatty() else 30
+    with tqdm(total=int(arguments.duration), unit="s", mininterval=interval_s) as bar:
+        finished = soak.run(lambda time_s: bar.update(int(time_s) - bar.n))
+    result = soak.record.result()
+    show(arguments, result, _in_words(result))
+    return int(bool(result["broken"])) if finished else 130
+
+
+def _in_words(result: dict[str, Any]) -> str:
+    def figure(value: float | None) -> str:
+        return "never" if value is None else f"{value:g}"
+
+    messages = ", ".join(f"{count} {fate}" for fate, count in result["messages"].items())
+    memory = ", ".join("{mb:.0f} at {time_s} s".format(**sample) for sample in result["memory"])
+    recoveries = ", ".join(f"{f['target']} {figure(f['recovery_s'])}" for f in result["faults"])
+    lines = [
+        "Simulated {duration_s:g} s and drove {driven_m:g} m.".format(**result),
+        f"Messages: {messages}.",
+        f"Memory (MB): {memory}.",
+        f"Within {NEAR_M} m again after losing each (s): {recoveries}.",
+        *(
+            f"{name:18} {figure(result[name]):>8}  at most {bound:g}"
+            for name, bound in result["bounds"].items()
+        ),
+        f"Broken: {', '.join(result['broken'])}." if result["broken"] else "Every bound holds.",
+    ]
+    return "\n".join(lines)

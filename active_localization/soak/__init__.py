@@ -1,0 +1,1 @@
+"""A long run of the ROS graph with lost messages and restarted nodes."""
