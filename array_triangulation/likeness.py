@@ -11,7 +11,7 @@ from audition_core.arrays import Array
 STAMP_ERROR_S = 0.04
 """What the arrays' clocks and an unknown height may add to the delay that a position implies."""
 _COMPRESSION = 0.2  # Of power. The ground's reflection colours a song differently at each array.
-_ECHO = 0.6
+_ECHO, _ECHO_LEVEL = 0.5, 0.4
 
 
 class Likeness:
@@ -41,9 +41,10 @@ class Likeness:
         return self._table.max(axis=2)
 
     def echoes(self, members: Array) -> Array:
-        """Which bearings (members, n) have little in their prints that a member has not."""
+        """Which bearings (members, n) are mostly a copy of a part of a member's print."""
         prints = self._prints.reshape(len(self._prints), -1) ** 2
-        return (prints[members] > 0) @ prints.T > _ECHO * prints.sum(axis=1)
+        copied = np.abs(prints[members, None] - prints) < _ECHO_LEVEL * prints
+        return np.sum(copied * prints, axis=2) > _ECHO * prints.sum(axis=1)
 
 
 def _laid_out(window: Window, steps: Array) -> Array:

@@ -12,6 +12,7 @@ from array_triangulation.doa_table import DOA_ROW, doa_rows
 from array_triangulation.ghdss import Ghdss
 from array_triangulation.microphones import Microphones
 from array_triangulation.music import covariances
+from array_triangulation.onsets import Onsets
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.soundprints import band_powers, paper_spectra, to_bytes
 from array_triangulation.stft import BIN_HZ, STEP_S, Analysis, Synthesis
@@ -20,6 +21,7 @@ from audition_core.arrays import Array
 from audition_core.errors import InputError
 
 _OVER_FLOOR = 3.0
+_HELD_VOTE, _HELD_FRAME = 0.3, 0.05  # What a held note or an echo counts for against an onset.
 _MAX_BINS = 64
 _STEADY_EVERY = 20  # Steps.
 _STEADY_SOURCES = 2
@@ -59,6 +61,7 @@ class Listener:
         self._passing, self._steady = (Tracker(microphones.apart, settings, ids) for _ in range(2))
         self._ghdss = Ghdss()
         self._synthesis = Synthesis(self._bins)
+        self._onsets = Onsets(len(self._hz))
         self._steps = 0
         self._gains: Array = np.ones(len(microphones), np.float32)
         self.live: Array = np.zeros(len(microphones), bool)
@@ -88,11 +91,20 @@ class Listener:
         active = np.flatnonzero(power > _OVER_FLOOR * floor)
         bins = active[:: len(active) // (_MAX_BINS + 1) + 1]
         weights = np.minimum(np.log10(power[bins] / floor[bins]), 2)
+        fresh = self._onsets.shares(x)[bins]
+        weights *= np.clip(2 * fresh.max(axis=1), _HELD_VOTE, 1)
         least, peaks = self._settings.min_votes / 2, []
         if weights.sum() >= least:
             excess = (power - floor)[bins] * len(active) / len(bins)
             known = [Peak(track.direction, track.votes, 0.0) for track in self._passing.tracks]
-            peaks = self._finder.peaks(bins, covariances(x[bins]), weights, excess, least, known)
+            peaks = self._finder.peaks(
+                bins,
+                covariances(x[bins] * (fresh[:, None] + _HELD_FRAME)),
+                weights,
+                excess,
+                least,
+                known,
+            )
         self._passing.update(time_s, peaks, self._settings.pause_s)
 
         steady = self._steady.tracks if power.any() else []

@@ -25,6 +25,7 @@ _UNCONFIRMED_TIMING = 0.45  # Timing alone does not make two bearings one sound.
 _HALF_VOTES = {False: 2.0, True: 10.0}  # Those that halve the score, if confirmed or not.
 _SHARED = 0.65
 _ELEVATION_MISS = 0.1
+_APART = 6.0  # Standard deviations.
 _CLAIMED = 0.4  # For a crossing of bearings that other sounds explain.
 _MAX_GHOSTS = 10
 _SPLASH_RAD = np.radians(12)
@@ -73,10 +74,13 @@ class _Seeds:
         self._own = alike[np.arange(len(pairs)), 0, pairs[:, 1]]
         self._others = alike.mean(axis=1)
         self._groups: list[set[int]] = []
+        self._places_m: list[Array] = []
 
     def sounds(self) -> Iterator[Fix]:
         """The groups that agree, the best first."""
-        agrees = (self._misses < _GATE) & (self._others >= _ALIKE)
+        agrees = (self._misses < _GATE) & (
+            self._others >= np.maximum(_ALIKE, self._own[:, None] / 2)
+        )
         gains = self._best_of_each_array(agrees * self._others * np.exp(-self._misses / _GATE))
         votes = self._rays.bearings["votes"]
         merits = self._own * np.log1p(votes[self._pairs].min(axis=1)) + gains @ np.log1p(votes)
@@ -87,8 +91,11 @@ class _Seeds:
             if self._own[seed] < _ALIKE or (len(members) == 2 and taken[members].any()):
                 continue
             discount = 1 - (1 - _SHARED) * taken[members].mean()
-            if self._is_new(members) and (fix := self._fix(seed, members, discount)):
+            if taken[members].all() and not self._is_new(members):
+                continue
+            if (fix := self._fix(seed, members, discount)) and not self._repeats(fix, members):
                 self._groups.append(set(members))
+                self._places_m.append(fix.place.position_m[:2])
                 taken[members] = True
                 taken |= (self._likeness.echoes(members) & self._same_array[members]).any(axis=0)
                 if fix.steady or not self._is_splash(fix.bearings):
@@ -111,6 +118,14 @@ class _Seeds:
 
     def _is_new(self, members: Array) -> bool:
         return all(len(group.intersection(members)) < 2 for group in self._groups)
+
+    def _repeats(self, fix: Fix, members: Array) -> bool:
+        """Two birds share two bearings only if those are nearly one line, and the birds apart."""
+        return any(
+            len(group.intersection(members)) > 1
+            and np.linalg.norm(place_m - fix.place.position_m[:2]) < _APART * fix.place.sigma_m
+            for group, place_m in zip(self._groups, self._places_m, strict=True)
+        )
 
     def _best_of_each_array(self, gains: Array) -> Array:
         best = np.zeros_like(gains)

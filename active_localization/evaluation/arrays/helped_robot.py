@@ -26,7 +26,7 @@ from sim_bridge.sounds import Playlist, load_sounds
 DRIVES = ("Standing", "Searching")
 _DURATION_S = 20
 _HEADING_ERROR = np.radians(1)
-_HEIGHT_M = 1.2
+_HEIGHT_M, _OFF_WALL_M = 1.2, 1.0
 
 
 def helped(values: Mapping[str, Any]) -> Metrics:
@@ -58,8 +58,8 @@ def _positions(scene: SceneSettings) -> Iterator[Array]:
     """What `sources/positions` has brought before each tick, in the frame of the robot's start."""
     layout, rng = Layout(scene), np.random.default_rng([scene.seed, 8])
     size_m = np.array([scene.room_length_m, scene.room_width_m, scene.room_height_m])
-    length_m, width_m = size_m[:2] - 0.3
-    places_m = np.array([[0.3, 0.3], [length_m, 0.3], [size_m[0] / 2, width_m]])
+    length_m, width_m = size_m[:2] - _OFF_WALL_M
+    places_m = np.array([[_OFF_WALL_M] * 2, [length_m, _OFF_WALL_M], [size_m[0] / 2, width_m]])
     true = np.column_stack([places_m, _HEADING_ERROR * rng.standard_normal(3)])
     microphones_m = np.insert(to_world(true[:, None], MICROPHONES_M), 2, _HEIGHT_M, axis=2)
     pause_s = scene.min_pause_s, scene.max_pause_s

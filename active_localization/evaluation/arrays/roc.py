@@ -13,6 +13,7 @@ from sim_bridge.site.layout import RIVER_M
 
 FALSE_RATES = np.linspace(0, 1, 51) ** 2
 _RIGHT_M, _WRONG_M = 1.0, 2.0  # A crossing between the two is neither.
+_EDGE_S = 0.2  # Nor is one while a song is still on its way.
 _RIVER_M = 6.0
 
 
@@ -23,7 +24,8 @@ def curves(fixes: Mapping[str, Sequence[Fix]], songs: Sequence[Song]) -> Metrics
     """
     triplets = _table(fixes["RANSAC"])
     truths = np.array([[song.start_s, song.end_s, *song.position_m[:2], 1] for song in songs])
-    right, near = (_best(triplets, truths, within_m) > 0 for within_m in (_RIGHT_M, _WRONG_M))
+    right = _best(triplets, truths, _RIGHT_M) > 0
+    near = _best(triplets, truths + np.array([-_EDGE_S, _EDGE_S, 0, 0, 0]), _WRONG_M) > 0
     river = np.linalg.norm(triplets[:, 2:4] - RIVER_M.mean(axis=0)[:2], axis=1) < _RIVER_M
     scores = {
         name: _table(own)[:, 4]
