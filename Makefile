@@ -35,7 +35,7 @@ install-gazebo: $(GAZEBO)/.installed
 # Gazebo's Python transport is built for conda's Python, so this test has an environment of its own.
 $(GAZEBO)/.installed: setup.py
 	micromamba create -y -q -p $(GAZEBO) -c conda-forge python=3.11 pip gz-sim9 gz-transport14-python
-	$(GAZEBO)/bin/python -m pip install -q -e ".[ros]" pytest
+	$(GAZEBO)/bin/python -m pip install -q -e ".[ros]" hypothesis pytest
 	touch $@
 
 test-gazebo: install-gazebo

@@ -22,7 +22,6 @@ _MISSING = {
         for name in ("pyroomacoustics", "rosbags", "sounddevice")
     },
     "distributed": 'needs Dask for --dask: run `pip install ".[dask]"` in the checkout',
-    "gammatone": 'needs its peers: run `pip install ".[bench]"` in the checkout',
 }
 
 

@@ -18,6 +18,9 @@ from sim_bridge.sounds import load_sounds
 DOMAINS = range(70, 102)  # Higher ones reach into Linux's ephemeral ports.
 NEEDS_RCLPY = re.compile(r'^pytest\.importorskip\("rclpy"', re.MULTILINE)
 
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
 
 def claim_domain(lock):
     """A domain that no other test process has, for as long as the socket `lock` is open."""
@@ -41,8 +44,6 @@ def pytest_configure(config):
     os.environ["ROS_DOMAIN_ID"] = str(claim_domain(lock))
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     threadpool_limits(1)
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
 
 
 def pytest_itemcollected(item):

@@ -48,6 +48,13 @@ def test_recordings_are_read_whatever_their_names(bare, tmp_path, anechoic, spee
     assert json.loads(bare("locate", ears, "--poses", poses, "--json"))["y_m"] > 0
 
 
+def test_the_example_survey_and_its_directions(bare, tmp_path):
+    bare("survey", "--example", "--out", tmp_path / "out", "--jobs", 1)
+    assert ",source" in (tmp_path / "out" / "positions.csv").read_text(encoding="utf-8")
+    site = tmp_path / "out" / "example"
+    assert "azimuth" in bare("doa", site / "a.wav", "--mics", site / "mics.csv")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -65,6 +72,8 @@ def test_the_slow_offline_commands_get_as_far_as_their_input(bare, tmp_path, arg
     [
         (("sim",), 'pip install ".[ros]"'),
         (("robot", "--profile", "turtlebot4"), 'pip install ".[ros]"'),
+        (("arrays",), 'pip install ".[ros]"'),
+        (("soak",), 'pip install ".[ros]"'),
         (("devices",), "pip install sounddevice"),
     ],
 )
