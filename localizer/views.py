@@ -20,6 +20,7 @@ _MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stand
 _MURK_SIGMA = 0.12
 _CLEAN_SIGMA_DEG = 0.6
 _SIGMA_DEG_PER_MURK = 2.0
+_FULL_CIRCLE = np.append(AZIMUTHS, 2 * np.pi)  # With `period`, np.interp would sort at each call.
 
 
 @dataclass
@@ -51,9 +52,8 @@ class View:
 
     def add(self, time_s: float, pose: Array, evidence: Array, weight: float) -> None:
         """Add one frame's evidence, turned to this view's heading."""
-        turned = np.interp(
-            AZIMUTHS - (pose[2] - self.pose[2]), AZIMUTHS, evidence, period=2 * np.pi
-        )
+        azimuths = (AZIMUTHS - (pose[2] - self.pose[2])) % (2 * np.pi)
+        turned = np.interp(azimuths, _FULL_CIRCLE, np.append(evidence, evidence[0]))
         total = self.weight + weight
         self.position_m = self.position_m + (pose[:2] - self.position_m) * (weight / total)
         self.weight = min(total, _MAX_WEIGHT)

@@ -57,10 +57,10 @@ class EarlyReflections:
         delay, fraction = np.divmod(fine_delay, _FRACTIONS)
         rows = (elevation * _AZIMUTHS + azimuth % _AZIMUTHS) * _FRACTIONS + fraction
 
-        summed = np.zeros(2 * self.length)
+        summed = np.zeros(self.length, complex)  # Both ears in one number: half the scattering.
         for first in range(0, len(rows), _BATCH):
             batch = slice(first, first + _BATCH)
             taps = self._table.take(rows[batch], axis=0) * gains[batch, None]
-            places = 2 * delay[batch, None] + np.arange(2 * TAPS)
-            np.add.at(summed, places.ravel(), taps.astype(float).ravel())  # Slow if types differ.
-        return summed.reshape(-1, 2).T.astype(np.float32)
+            places = delay[batch, None] + np.arange(TAPS)
+            np.add.at(summed, places.ravel(), taps.astype(float).view(complex).ravel())
+        return summed.view(float).reshape(-1, 2).T.astype(np.float32)

@@ -59,7 +59,7 @@ class Renderer:
     def response(self, pose: Array) -> Array:
         """The whole room response (2, samples) for a listener who stands at `pose`."""
         early = self._early.response(pose)
-        total = np.pad(self._tail, ((0, 0), (0, _DIRECT_FFT)))
+        total = np.hstack([self._tail, np.zeros((2, _DIRECT_FFT), np.float32)])
         total[:, : early.shape[1]] += early
         (delay,), spectra = self._direct_filters(pose[None])
         total[:, delay : delay + TAPS + 8] += fft.irfft(spectra[0])[:, : TAPS + 8]

@@ -25,13 +25,13 @@ _BAND = signal.butter(4, [200, 6000], "band", fs=RATE_HZ, output="sos")
 
 
 def measure(t60_s: float = 0.5, poses: int = 2000) -> list[Line]:
-    """Ours is the mean over a drive, and the peer renders that drive's last pose."""
+    """Ours is the mean over a drive there and back. The peer renders the pose at the turn."""
     room, head = Room((8, 6, 3), t60_s), load_head()
     set_up_s, renderer = timed(
         lambda: Renderer(room, head, _SOURCE_M, 1.0, np.random.default_rng(0))
     )
-    drive = np.linspace(_START, _END, poses)
-    ours_s = float(np.mean([timed(partial(renderer.response, pose))[0] for pose in drive]))
+    there, back = np.linspace(_START, _END, poses // 2), np.linspace(_END, _START, poses // 2)
+    times_s = [timed(partial(renderer.response, pose))[0] for pose in there]
     # Up to where the walls have taken 60 dB. The peer's own rule asks for more, and is slower.
     order = math.ceil(-6 / math.log10(1 - room.absorption))
     threads = pyroomacoustics.constants.get("num_threads")
@@ -40,6 +40,8 @@ def measure(t60_s: float = 0.5, poses: int = 2000) -> list[Line]:
         peer_s, theirs = timed(lambda: reference_response(room, head, _SOURCE_M, _END, order))
     finally:
         pyroomacoustics.constants.set("num_threads", threads)
+    times_s += [timed(partial(renderer.response, pose))[0] for pose in back]
+    ours_s = float(np.mean(times_s))
     return [
         Line(
             "room",
