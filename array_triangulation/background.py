@@ -9,7 +9,7 @@ _STEPS = 100  # A sound that holds for nine tenths of these ten seconds is backg
 _BIAS = 1.5  # The mean of noise over its tenth percentile.
 _DYNAMIC_RANGE = 1e-5  # Below this share of the loudest bin there is only its leakage.
 _MUTED = _STEPS // 10  # So long a digital silence says nothing more about the background.
-_QUIET = 3.0
+_QUIET, _RELEARN = 3.0, 2.5
 _FORGETTING = 0.95
 _DEAD = 10**-2.5
 
@@ -36,6 +36,9 @@ class Background:
                 rank = held.shape[1] // 10
                 self._floor = _BIAS * np.partition(held, rank, axis=1)[:, rank]
             if self._steps < 5 or not self._steps % 3:
+                # What was learned before the floor was known may be a song.
+                learned = np.einsum("fmm->f", self.covariance).real / spectra.shape[1]
+                self.covariance[learned > _RELEARN * self._floor] = 0
                 quiet = power < _QUIET * self._floor
                 self.covariance[quiet] *= _FORGETTING
                 self.covariance[quiet] += (1 - _FORGETTING) * covariances(spectra[quiet])

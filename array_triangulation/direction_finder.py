@@ -21,6 +21,8 @@ _GRID_RAD = (np.radians(2), np.radians(5))
 _PHASE_STEP_RAD = 1.0  # Between neighbours on the grid, at the array's rim.
 _MIN_APART = 0.12
 _EXPLAINS = 0.4  # A known direction with this share of the votes spares the search.
+_WELL = 0.7
+_RIVAL = 0.3  # Of a peak: what its equal may have at the nearest point of the grid.
 _TIED = 0.9
 _MAX_PEAKS = 6
 
@@ -32,6 +34,9 @@ class Peak:
     direction: Array
     votes: float
     power: float
+
+
+_Tied = list[tuple[Peak, Array]]
 
 
 @dataclass
@@ -100,7 +105,9 @@ class DirectionFinder:
         for _ in range(_MAX_PEAKS):
             if voters.weights @ (1 - voters.chance) < least:
                 break
-            tied = self._strongest(voters, directions, least)
+            tied = self._among_known(voters, directions, least) or self._strongest(
+                voters, self._grid, voters.votes(self._steering[voters.bins]), least
+            )
             if not tied:
                 break
             merits = [
@@ -115,34 +122,39 @@ class DirectionFinder:
             voters = voters.without(fits, self._microphones.steering(hz, best.direction[None]))
         return sorted(peaks, key=lambda peak: -peak.votes)[:_MAX_PEAKS]
 
-    def _strongest(self, voters: _Voters, known: Array, least: float) -> list[tuple[Peak, Array]]:
+    def _among_known(self, voters: _Voters, known: Array, least: float) -> _Tied:
+        """Nothing unless one explains much, and well: it may be a new source's side lobe."""
+        if not len(known):
+            return []
+        votes = voters.votes(self._microphones.steering(self._hz[voters.bins], known))
+        if (voters.weights @ votes).max() <= _EXPLAINS * voters.weights.sum():
+            return []
+        tied, most = (
+            self._strongest(voters, known, votes, least),
+            voters.weights * (1 - voters.chance),
+        )
+        return [(peak, fits) for peak, fits in tied if peak.votes > _WELL * most @ fits]
+
+    def _strongest(self, voters: _Voters, directions: Array, votes: Array, least: float) -> _Tied:
         """The highest peak and those as high, with the bins that fit each.
 
         Those are its grating lobes, and its mirror image in an array that is a line or upright.
         """
-        directions, votes = known, np.zeros((len(voters.bins), 1))
-        if len(known):
-            votes = voters.votes(self._microphones.steering(self._hz[voters.bins], known))
-        if (voters.weights @ votes).max() <= _EXPLAINS * voters.weights.sum():
-            directions, votes = self._grid, voters.votes(self._steering[voters.bins])
         tally = voters.weights @ votes
         if tally.max() < 0.6 * least:  # The peak may lie between grid points.
             return []
-        first, fits = self._refine(directions[tally.argmax()], voters, voters.weights)
+        first, fits = self._refine(directions[tally.argmax()], voters)
         if first.votes < least:
             return []
-        tied, own = [(first, fits)], voters.weights * fits
-        tally = own @ votes
-        height = tally.max()
-        while len(tied) < 3:
-            tally[self._microphones.apart(directions, tied[-1][0].direction) < 3 * _MIN_APART] = 0
-            if tally.max() <= max(0.7 * height, 0):
+        rivals, tally = [(first, fits)], (voters.weights * fits) @ votes
+        while len(rivals) < _MAX_PEAKS:
+            tally[self._microphones.apart(directions, rivals[-1][0].direction) < 3 * _MIN_APART] = 0
+            if tally.max() <= _RIVAL * first.votes:
                 break
-            other, fits = self._refine(directions[tally.argmax()], voters, own)
-            if other.votes < _TIED * first.votes:
-                break
-            tied.append((other, fits))
-        return tied
+            start, tally[tally.argmax()] = directions[tally.argmax()], 0
+            rivals.append(self._refine(start, voters))
+        height = max(peak.votes for peak, _ in rivals)
+        return [(peak, fits) for peak, fits in rivals if peak.votes >= _TIED * height]
 
     def _near(self, directions: Array, direction: Array) -> Array:
         return self._microphones.apart(directions, direction) < _MIN_APART
@@ -167,9 +179,10 @@ class DirectionFinder:
         subspaces = (np.linalg.qr(self._steering[:, some].swapaxes(1, 2))[0] for some in sources)
         return np.mean([_vote(noise_share(self._steering, s)).mean(axis=1) for s in subspaces], 0)
 
-    def _refine(self, direction: Array, voters: _Voters, weights: Array) -> tuple[Peak, Array]:
+    def _refine(self, direction: Array, voters: _Voters) -> tuple[Peak, Array]:
         """Gauss-Newton on the phases by which the steering vectors miss the subspaces."""
         hz, adjoint = self._hz[voters.bins], voters.signal.conj().swapaxes(1, 2)
+        weights = voters.weights
         for _ in range(4):
             vectors = self._microphones.steering(hz, direction[None]).swapaxes(1, 2)
             overlap = (vectors.conj() * (voters.signal @ (adjoint @ vectors)))[..., 0]

@@ -23,7 +23,7 @@ _ALIKE = 0.3
 _UNCONFIRMED = 0.85  # For two bearings, where a third array might have agreed.
 _UNCONFIRMED_TIMING = 0.45  # Timing alone does not make two bearings one sound.
 _HALF_VOTES = {False: 2.0, True: 10.0}  # Those that halve the score, if confirmed or not.
-_SHARED = 0.65
+_SHARED, _ECHO = 0.65, 0.3  # For a bearing that another fix has, and for its grating lobe.
 _ELEVATION_MISS = 0.1
 _APART = 6.0  # Standard deviations.
 _CLAIMED = 0.4  # For a crossing of bearings that other sounds explain.
@@ -84,20 +84,20 @@ class _Seeds:
         gains = self._best_of_each_array(agrees * self._others * np.exp(-self._misses / _GATE))
         votes = self._rays.bearings["votes"]
         merits = self._own * np.log1p(votes[self._pairs].min(axis=1)) + gains @ np.log1p(votes)
-        taken = np.zeros(len(votes), bool)
+        taken, echoes = np.zeros((2, len(votes)), bool)
         for seed in np.argsort(-merits):
             members = np.r_[self._pairs[seed], np.flatnonzero(gains[seed])]
             # A third bearing can vouch for a taken one: two birds may be in line with an array.
-            if self._own[seed] < _ALIKE or (len(members) == 2 and taken[members].any()):
+            if self._own[seed] < _ALIKE or (len(members) == 2 and (taken | echoes)[members].any()):
                 continue
-            discount = 1 - (1 - _SHARED) * taken[members].mean()
+            discount = np.where(taken, _SHARED, np.where(echoes, _ECHO, 1))[members].mean()
             if taken[members].all() and not self._is_new(members):
                 continue
             if (fix := self._fix(seed, members, discount)) and not self._repeats(fix, members):
                 self._groups.append(set(members))
                 self._places_m.append(fix.place.position_m[:2])
                 taken[members] = True
-                taken |= (self._likeness.echoes(members) & self._same_array[members]).any(axis=0)
+                echoes |= (self._likeness.echoes(members) & self._same_array[members]).any(axis=0)
                 if fix.steady or not self._is_splash(fix.bearings):
                     yield fix
 
@@ -148,9 +148,8 @@ class _Seeds:
         score = discount * alike.max(axis=1).mean() * votes / (votes + _HALF_VOTES[unconfirmed])
         if unconfirmed:
             score *= _UNCONFIRMED if by_sound else _UNCONFIRMED_TIMING
-        if (
-            len(members) == 2 and by_sound
-        ):  # Side lobes carry the sound too, but seldom meet in 3-D.
+        if by_sound and (len(members) == 2 or discount < 1):
+            # Side lobes carry the sound too, but seldom meet in three dimensions.
             miss = self._rays.elevation_miss(members, place.position_m) / _ELEVATION_MISS
             score *= _SHARED + (1 - _SHARED) * np.exp(-(miss**2))
         return Fix.of(bearings, place, min(float(score), 1.0), bearings["steady"][0], by_sound)

@@ -11,6 +11,7 @@ from audition_core.arrays import Array
 
 _MAX_TRACKS = 8
 _FORGETTING = 0.7
+_WANDER = 0.03
 
 
 @dataclass
@@ -45,7 +46,9 @@ class Tracker:
                         _FORGETTING * track.votes * track.direction + peak.votes * peak.direction
                     )
                     track.direction = total / np.linalg.norm(total)
-                    track.votes = _FORGETTING * track.votes + peak.votes
+                    # A grating lobe wanders with the pitch, and so earns less than the source.
+                    steadiness = 0.5 + 0.5 * np.exp(-((min(apart) / _WANDER) ** 2))
+                    track.votes = _FORGETTING * track.votes + float(steadiness) * peak.votes
                     track.heard_s, track.peak = time_s, peak
             elif peak.votes >= self._settings.min_votes:
                 self.tracks.append(Track(next(self._ids), peak.direction, peak.votes, time_s, peak))

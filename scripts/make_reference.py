@@ -5,6 +5,7 @@ from pathlib import Path
 from active_localization.graph import ALL_SETTINGS, NODES
 from active_localization.presets import PRESETS
 from active_localization.profiles import PROFILES
+from array_triangulation.site_keys import ARRAY_KEYS
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 INTRODUCTION = """# Settings
@@ -23,6 +24,9 @@ A setting has one name everywhere. In rising order of precedence it comes from:
 
 Paths in a YAML file are relative to it. A ROS parameter file for `/**` serves too. Each setting is
 also a parameter of the nodes that read it. Those marked live can be changed with `ros2 param set`.
+"""
+SITE_INTRODUCTION = """These keys describe each of a [site](surveys.md#the-site-file)'s `arrays`. Above that list they
+hold for all, and `name` is the site's. `origin` and `format` (1) may stand there too.
 """
 
 
@@ -58,6 +62,8 @@ def page() -> str:
     for name, values in (PRESETS | PROFILES).items():
         changes = ", ".join(f"`{key}: {value}`" for key, value in values.items())
         lines.append(f"| `{name}` | {changes or 'nothing'} |")
+    lines += ["", "## Site files", "", SITE_INTRODUCTION, "| Key | Meaning |", "| --- | --- |"]
+    lines += [f"| `{key}` | {declared.help} |" for key, declared in ARRAY_KEYS.items()]
     return "\n".join(lines) + "\n"
 
 

@@ -41,12 +41,13 @@ def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -
         faults = [] if ahead else ["most bearings of one sound do not cross; check the headings"]
         return Refinement(given, 0, faults)
     poses, fault = bundle.adjusted(given), "the bearings of one sound do not meet"
-    if bundle.share(poses) < _ADDS_UP and count >= _CONVINCING:
+    doubtful = bundle.share(poses) < _ADDS_UP or _surprises(given, poses, names)
+    if doubtful and count >= _CONVINCING:
         index, mirrored, turned = _culprit(given, azimuths, sigmas)
         if turned and mirrored:
             fault = f"array {names[index]} hears a mirror image; check the order of its microphones"
         poses = turned if turned and not mirrored else poses
-    surprises = list(_surprises(given, poses, names))
+    surprises = _surprises(given, poses, names)
     if bundle.share(poses) >= _ADDS_UP and (count >= _CONVINCING or not surprises):
         return Refinement(poses, count, surprises)
     # Nothing is mended, so the poses are taken to be as wrong as the bearings show.

@@ -1,0 +1,232 @@
+import base64
+import csv
+import io
+import json
+import re
+from contextlib import redirect_stderr, redirect_stdout
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import soundfile
+from PIL import Image
+
+from active_localization.cli import main
+from array_triangulation.survey import heard, outputs
+from sim_bridge.site.layout import ARRAYS_M, RATE_HZ, YAWS_DEG
+
+NASTY = "=1+1</script><b>"
+
+
+def table(path, delimiter=","):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter=delimiter))
+
+
+def survey(site, out, *options):
+    with redirect_stdout(io.StringIO()) as text, redirect_stderr(io.StringIO()) as errors:
+        status = main(["survey", str(site), "--out", str(out), "--json", "--jobs=1", *options])
+    run = SimpleNamespace(status=status, errors=errors.getvalue(), out=out, site=site)
+    if not status:
+        run.facts = json.loads(text.getvalue())
+        run.sources = [row for row in table(out / "positions.csv") if row["label"] == "source"]
+    return run
+
+
+def assert_songs(run, songs, within_m=0.25):
+    found = np.array(
+        [[float(row[key]) for key in ("start_s", "x_m", "y_m")] for row in run.sources]
+    )
+    assert len(found) == len(songs) == run.facts["source"]
+    assert found[:, 0] == pytest.approx([start_s for start_s, *_ in songs], abs=0.3)
+    assert found[:, 1:] == pytest.approx(np.array([s[1][:2] for s in songs]), abs=within_m)
+
+
+@pytest.fixture(scope="module")
+def done(field, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    field.write(folder / "@a.wav", 0)
+    first = {"name": NASTY, "audio": "@a.wav", "start": "2026-05-01T05:30:00+09:00"}
+    changes = first, {"yaw_deg": YAWS_DEG[1].item() + 7}, {}
+    site = field.site(folder, changes, name=NASTY, origin={"latitude": 35.2, "longitude": 137.5})
+    return survey(site, folder / "out")
+
+
+def again(done, tmp_path, *options, site=None):
+    """With what has been heard already."""
+    (tmp_path / "heard").symlink_to(done.out / "heard")
+    return survey(site or done.site, tmp_path, "--set=report_mb=0", *options)
+
+
+def test_each_song_is_placed_though_a_heading_is_off(done, field):
+    assert_songs(done, field.songs)
+    assert done.facts["site_adds_up"] and not done.facts["warnings"] and not done.facts["noise"]
+    assert max(int(row["low_hz"]) for row in done.sources) >= 8000
+    assert done.sources[0]["time"].startswith("2026-05-01T05:30:00.")
+    assert list(done.sources[0])[:7] == [
+        "start_s",
+        "end_s",
+        "x_m",
+        "y_m",
+        "sigma_m",
+        "score",
+        "label",
+    ]
+
+
+def test_without_refinement_sigma_owns_up_to_the_error(done, field, tmp_path):
+    run = again(done, tmp_path, "--set=refine_poses=false")
+    errors_m = [
+        np.hypot(float(row["x_m"]) - perch[0], float(row["y_m"]) - perch[1])
+        for row, (_, perch, _) in zip(run.sources, field.songs, strict=True)
+    ]
+    assert np.median(errors_m) > 0.4
+    assert all(e < 3 * float(row["sigma_m"]) for e, row in zip(errors_m, run.sources, strict=True))
+
+
+def test_the_refined_site_serves_again_and_nothing_is_heard_twice(
+    done, field, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(heard, "_store", None)
+    site = done.out / "refined_site.yaml"
+    assert_songs(again(done, tmp_path, "--set=refine_poses=false", site=site), field.songs)
+
+
+def test_the_papers_preset(done, field, tmp_path):
+    run = again(done, tmp_path, "--preset=paper")
+    found = np.array([[float(row["x_m"]), float(row["y_m"])] for row in run.sources])
+    near = [np.linalg.norm(found - perch[:2], axis=1).min() < 0.5 for _, perch, _ in field.songs]
+    assert np.mean(near) > 0.6
+
+
+def test_geojson_and_raven(done):
+    features = json.loads((done.out / "positions.geojson").read_text())["features"]
+    assert len(features) == len(table(done.out / "positions.csv"))
+    facts, (longitude, latitude) = features[0]["properties"], features[0]["geometry"]["coordinates"]
+    offset_m = [(longitude - 137.5) * 91_065, (latitude - 35.2) * 110_944]
+    assert offset_m == pytest.approx([facts["x_m"], facts["y_m"]], abs=0.02)
+    selections = table(done.out / "2_b.selections.txt", "\t")
+    assert [row["Begin Time (s)"] for row in selections] == [row["start_s"] for row in done.sources]
+
+
+def test_names_stay_text(done):
+    for row in done.sources + table(next(done.out.glob("1_*.txt")), "\t"):
+        cells = (row.get(key, "x") for key in ("arrays", "file", "Begin File"))
+        assert not any(cell[0] in "=@" for cell in cells)
+    assert "<b>" not in (done.out / "report.html").read_text()
+
+
+def test_the_report_holds_each_songs_sound_and_picture(done, field):
+    page = (done.out / "report.html").read_text()
+    events = json.loads(re.search(r"north\} = (.*);", page)[1])["events"]
+    assert not re.search(r"https?://", page) and all("audio" in event for event in events)
+    event = next(event for event in events if event["label"] == "source")
+    mp3, jpeg = (
+        io.BytesIO(base64.b64decode(event[key].split(",")[1])) for key in ("audio", "picture")
+    )
+    sound, rate_hz = soundfile.read(mp3)
+    loudest_hz = np.abs(np.fft.rfft(sound)).argmax() * rate_hz / len(sound)
+    assert 2200 < loudest_hz < 4400 and Image.open(jpeg).height == 128
+
+
+def test_the_report_is_bounded(done, tmp_path):
+    again(done, tmp_path, "--set=report_mb=0.05")
+    page = (tmp_path / "report.html").read_text()
+    assert 0 < sum(map(len, re.findall(r"base64,([^\"]*)", page))) <= 50_000
+
+
+def test_results_are_kept_and_a_stopped_run_leaves_none(done, tmp_path, monkeypatch):
+    run = survey(done.site, done.out)
+    assert run.status == 2 and "exists" in run.errors
+    run = survey(done.out / "refined_site.yaml", done.out, "--overwrite")
+    assert run.status == 2 and "is an input" in run.errors
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(outputs, "write_raven", interrupt)
+    assert again(done, tmp_path).status == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["heard"]
+
+
+def test_cards_with_gaps_and_wrong_clocks(field, tmp_path):
+    field.write(tmp_path / "a/20260501_053000.WAV", 0)
+    field.write(tmp_path / "b/20260501_053140.flac", 1, 0.3, 11)  # 99.7 s fast.
+    field.write(tmp_path / "b/20260501_053154.flac", 1, 14.6)
+    (tmp_path / "b/20260501_054000.flac").touch()
+    (tmp_path / "b/._20260501_053140.flac").write_text("left by macOS")
+    field.write(tmp_path / "late.wav", 2, 3.21)
+    site = field.site(tmp_path, [{"audio": "a"}, {"audio": "b/*"}, {"audio": "late.wav"}])
+    run = survey(site, tmp_path / "out", "--set=report_mb=0")
+    assert_songs(run, field.songs, 0.5)
+    offsets_s = run.facts["clock_offsets_s"]
+    assert offsets_s["b"] + offsets_s["c"] == pytest.approx([-99.7, -99.4, 3.21, 3.21], abs=0.04)
+    assert "054000.flac: the file is empty" in run.errors
+
+
+def angles(field, array):
+    for number, (start_s, perch, call) in enumerate(field.songs):
+        x, y, z = perch - ARRAYS_M[array]
+        azimuth = np.arctan2(y, x) - np.radians(YAWS_DEG[array])
+        yield number, start_s, call, azimuth, np.arctan2(z, np.hypot(x, y))
+
+
+def test_harkbird_folders_are_matched_by_their_separated_sounds(field, tmp_path):
+    for array in range(3):
+        (folder := tmp_path / f"localized_{array}").mkdir()
+        lines = ["Time\tSep\tR\tTheta\tPhi"]
+        for number, start_s, call, azimuth, elevation in angles(field, array):
+            first = int(10 * start_s)
+            sound = np.pad(
+                call / 9, (round((start_s - first / 10) * RATE_HZ), round(0.8 * RATE_HZ))
+            )
+            soundfile.write(folder / f"sep_{number}.wav", sound, RATE_HZ)
+            steps = range(first, first + len(sound) * 10 // RATE_HZ)
+            lines += [f"{10 * step}\t{number}\t1\t{elevation}\t{azimuth}" for step in steps]
+        (folder / "separated.csv").write_text("\n".join(lines))
+    changes = [{"audio": None, "harkbird": f"localized_{array}"} for array in range(3)]
+    run = survey(field.site(tmp_path, changes), tmp_path / "out")
+    assert {row["evidence"] for row in run.sources} == {"sound"}
+    assert_songs(run, field.songs, 0.05)
+    assert (tmp_path / "out/report.html").read_text().count("audio/mpeg") >= len(field.songs)
+
+
+def test_odas_files_work_by_geometry_and_timing_and_it_says_so(field, tmp_path):
+    for array in range(3):
+        with (tmp_path / f"{array}.json").open("w") as file:
+            for number, start_s, call, azimuth, _ in angles(field, array):
+                source = {"id": number + 1, "x": np.cos(azimuth), "y": np.sin(azimuth), "z": 0}
+                for hop in range(
+                    round(125 * start_s), round(125 * (start_s + len(call) / RATE_HZ))
+                ):
+                    json.dump({"timeStamp": hop + 1, "src": [source | {"activity": 1}]}, file)
+    changes = [{"audio": None, "odas": f"{array}.json"} for array in range(3)]
+    run = survey(field.site(tmp_path, changes), tmp_path / "out")
+    assert_songs(run, field.songs, 0.05)
+    assert "geometry and timing alone" in run.errors
+
+
+def test_silence_is_no_error(field, tmp_path):
+    for name in "ab":
+        soundfile.write(tmp_path / f"{name}.wav", np.zeros((RATE_HZ, 7)), RATE_HZ)
+    run = survey(field.site(tmp_path, [{}, {}]), tmp_path / "out")
+    assert run.facts["source"] == 0 and run.facts["reason"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"audio": "none.wav"}, "none.wav: no such file"),
+        ({"audio": "a.wav"}, "is given for both a and b"),
+        ({"audio": "*.wav"}, "no date and time in its name"),
+        ({"odas": "x.json"}, "give one of audio, harkbird, odas"),
+        ({"channels": "0-3"}, "4 channels are listed for 7 microphones"),
+        ({"start": "dawn"}, "start must be like"),
+        ({"offset_s": 5000}, "no two arrays recorded at the same time"),
+    ],
+)
+def test_unusable_sites_exit_2(field, tmp_path, change, cause):
+    for array, name in enumerate("ab"):
+        field.write(tmp_path / f"{name}.wav", array, end_s=1)
+    run = survey(field.site(tmp_path, [{}, change]), tmp_path / "out")
+    assert run.status == 2 and cause in run.errors
