@@ -9,8 +9,9 @@ _STEPS = 100  # A sound that holds for nine tenths of these ten seconds is backg
 _BIAS = 1.5  # The mean of noise over its tenth percentile.
 _DYNAMIC_RANGE = 1e-5  # Below this share of the loudest bin there is only its leakage.
 _MUTED = _STEPS // 10  # So long a digital silence says nothing more about the background.
-_QUIET, _RELEARN = 3.0, 2.5
-_FORGETTING = 0.95
+_QUIET = 3.0
+_MEMORY = 20  # Of every third step.
+_SETTLED = 8
 _DEAD = 10**-2.5
 
 
@@ -21,6 +22,7 @@ class Background:
         self._powers = np.zeros((bins, _STEPS), np.float32)
         self._floor: Array = np.zeros(bins, np.float32)
         self._steps, self._silent = 0, _MUTED
+        self._counts = np.zeros(bins, np.float32)
         self.covariance: Array = np.zeros((bins, channels, channels), np.complex64)
 
     def update(self, spectra: Array) -> tuple[Array, Array]:
@@ -38,11 +40,17 @@ class Background:
             if self._steps < 5 or not self._steps % 3:
                 # What was learned before the floor was known may be a song.
                 learned = np.einsum("fmm->f", self.covariance).real / spectra.shape[1]
-                self.covariance[learned > _RELEARN * self._floor] = 0
+                self._counts[learned > _QUIET * self._floor] = 0
+                self.covariance[self._counts == 0] = 0
                 quiet = power < _QUIET * self._floor
-                self.covariance[quiet] *= _FORGETTING
-                self.covariance[quiet] += (1 - _FORGETTING) * covariances(spectra[quiet])
+                self._counts[quiet] = np.minimum(self._counts[quiet] + 1, _MEMORY)
+                news = covariances(spectra[quiet]) - self.covariance[quiet]
+                self.covariance[quiet] += news / self._counts[quiet, None, None]
         return power, np.maximum(self._floor, _DYNAMIC_RANGE * power.max() + 1e-30)
+
+    def trust(self) -> Array:
+        """From 0 to 1 for each bin: the covariance of a few steps has a direction by chance."""
+        return np.minimum(self._counts / _SETTLED, 1) ** 2
 
     def levels(self) -> Array:
         """Each channel's power (M,) against the others', or 0 for a dead one."""

@@ -1,6 +1,7 @@
 """A HARKBird result folder: `separated.csv` or `sourcelist.csv`, and `sep_<id>.wav` if kept."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +12,13 @@ from array_triangulation.stft import BIN_HZ, HOP_S, STEP_S, Analysis
 from array_triangulation.tracks import TRACK_ROW, finished
 from audition_core.arrays import Array
 from audition_core.audio_files import open_audio
-from audition_core.errors import InputError
+from audition_core.errors import InputError, NoAudioError
 from audition_core.geometry import unit_vectors
 from audition_core.tables import read_table
 
 _PADDING_S = 0.5  # At each end of a track in sourcelist.csv.
 _MAX_TRACKED_S = 10**6
+_LARGEST = 10**9
 _BINS = 8000 // BIN_HZ + 1
 _PRINT_RANGE = 10**-2.5
 
@@ -43,16 +45,18 @@ class HarkBirdFolder:
         else:
             raise InputError(f"{folder}: holds neither separated.csv nor sourcelist.csv")
         reports = reports[np.lexsort((reports[:, 0], reports[:, 1]))]
-        owns = np.split(reports, np.flatnonzero(np.diff(reports[:, 1])) + 1)
+        owns = np.split(reports, np.flatnonzero(np.diff(reports[:, 1])) + 1) if len(reports) else []
+        if np.abs(reports).max(initial=0) > _LARGEST:
+            raise InputError(f"{folder}: its table has a time or an id over {_LARGEST}")
         if sum(own[-1, 0] - own[0, 0] for own in owns) > _MAX_TRACKED_S:
             raise InputError(f"{folder}: its tracks add up to over {_MAX_TRACKED_S} s")
         sounds = {}
         for own in owns:
             if path := files.get(f"sep_{own[0, 1]:.0f}.wav"):
-                with open_audio(path) as file:
+                with suppress(NoAudioError), open_audio(path) as file:
                     spare_s = file.frames / file.samplerate - (own[-1, 0] - own[0, 0] + period_s)
-                sounds[int(own[0, 1])] = path, own[0, 0] - np.clip(spare_s / 2, 0, _PADDING_S)
-        tracks = np.concatenate([_steps(own, period_s) for own in owns])
+                    sounds[int(own[0, 1])] = path, own[0, 0] - np.clip(spare_s / 2, 0, _PADDING_S)
+        tracks = np.concatenate([np.zeros(0, TRACK_ROW), *(_steps(own, period_s) for own in owns)])
         return cls(finished(tracks), period_s, sounds)
 
     def sound(self, track: int, start_s: float, duration_s: float) -> tuple[Array, int]:
@@ -87,8 +91,10 @@ class HarkBirdFolder:
 
 def _separated(path: Path) -> tuple[Array, float]:
     """Reports (time, id, elevation, azimuth), and the time between them."""
-    reports = read_table(path, {"time": "", "sep": "", "theta": "rad", "phi": "rad"})
-    if np.abs(reports[:, 2:]).max() > 2 * np.pi + 0.01:
+    reports = read_table(
+        path, {"time": "", "sep": "", "theta": "rad", "phi": "rad"}, may_be_empty=True
+    )
+    if np.abs(reports[:, 2:]).max(initial=0) > 2 * np.pi + 0.01:
         raise InputError(f"{path}: Theta and Phi must be in radians, but look like degrees")
     reports[:, 0] *= HOP_S
     return reports, float(np.diff(np.unique(reports[:, 0])).min(initial=_PADDING_S))
@@ -96,7 +102,9 @@ def _separated(path: Path) -> tuple[Array, float]:
 
 def _source_list(path: Path) -> Array:
     columns = {"start time": "s", "start azimuth": "", "end time": "s", "end azimuth": ""}
-    ids, start_s, start_deg, end_s, end_deg = read_table(path, {"sep": "", **columns}).T
+    ids, start_s, start_deg, end_s, end_deg = read_table(
+        path, {"sep": "", **columns}, may_be_empty=True
+    ).T
     padding_s = np.clip((end_s - start_s) / 2, 0, _PADDING_S)
     ends = (start_s + padding_s, start_deg), (end_s - padding_s, end_deg)
     return np.vstack([np.column_stack([t, ids, 0 * t, np.radians(deg)]) for t, deg in ends])

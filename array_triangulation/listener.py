@@ -153,7 +153,7 @@ class Listener:
         covariance = self._background.covariance[:, self.live][:, :, self.live]
         covariance = covariance * np.outer(self._gains, self._gains)
         powers = np.einsum("fmm->f", covariance).real / len(self._gains)
-        weights = powers > 1e-5 * powers.max()
+        weights = self._background.trust() * (powers > 1e-5 * powers.max())
         peaks = self._finder.peaks(
             np.arange(len(powers)), covariance, weights, powers, self._settings.min_votes
         )

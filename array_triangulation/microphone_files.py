@@ -26,7 +26,7 @@ def read_microphones(path: Path) -> Microphones:
         if table_m is None:
             table_m = _from_xml(_from_zip(path) if suffix == ".zip" else path.read_bytes())
         return Microphones(table_m)
-    except (InputError, OSError, zipfile.BadZipFile, ElementTree.ParseError) as error:
+    except (ValueError, LookupError, OSError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise InputError(f"{path}: {error}") from error
 
 

@@ -44,7 +44,14 @@ def read_odas(path: Path, hop_s: float = HOP_S) -> tuple[Array, float]:
             rows.append(np.array(part, TRACK_ROW).tobytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+    except (
+        ValueError,
+        KeyError,
+        AttributeError,
+        TypeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         cause = f"no {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path}: not ODAS output: {cause}") from error
     if step is None:

@@ -42,7 +42,7 @@ class Site:
             yaws_deg = [_yaw_deg(entry) for entry in entries]
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
-        except (yaml.YAMLError, InputError, RecursionError) as error:
+        except InputError as error:
             raise InputError(f"{path}: {error}") from error
         sigmas_m = [entry.get("sigma_m", 3.0 if "latitude" in entry else 0.1) for entry in entries]
         yaw_sigmas = np.radians([entry.get("yaw_sigma_deg", 5.0) for entry in entries])
@@ -56,8 +56,7 @@ class Site:
 
     def beside(self, name: str) -> Path:
         """A path in the file."""
-        path = self.path.parent / Path(name).expanduser()
-        return path if path.exists() else self.path.parent / name.replace("\\", "/")
+        return self.path.parent / _portable(name)
 
     def text(self, poses: Poses, folder: Path) -> str:
         """A site file with other `poses`, to be saved in `folder`."""
@@ -85,7 +84,12 @@ class Site:
         if home.anchor == folder.resolve().anchor:
             home = Path(os.path.relpath(home, folder.resolve()))
         home = home if self.beside(name).exists() else Path(glob.escape(str(home)))
-        return (home / Path(name).expanduser()).as_posix()
+        return (home / _portable(name)).as_posix()
+
+
+def _portable(name: str) -> str:
+    """A site file may have been written on Windows."""
+    return os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
 
 
 def _places_m(given: dict[str, Any], entries: list[dict[str, Any]]) -> tuple[Origin | None, Array]:

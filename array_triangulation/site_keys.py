@@ -3,14 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from audition_core.errors import InputError
 from audition_core.settings import Declaration, require_known
+from audition_core.yaml_files import read_yaml
 
 FORMAT = 1
 MAX_ARRAYS = 32
-_MAX_BYTES = 10**6
 _FAR_M = 1e7  # Admits a map grid's eastings and northings.
 
 
@@ -40,40 +38,26 @@ ARRAY_KEYS = {
     "harkbird": _text("In place of audio: a HARKBird result folder."),
     "odas": _text("In place of audio: ODAS's SST or SSL output."),
     "odas_hop_s": _number("ODAS's hop over its rate; 0.008 if not given.", "s", 0.001, 0.1),
-    "start": _text("When it began, as 2026-05-01T05:30:00, if no file name says."),
+    "start": _text("When it began, as 2026-05-01T05:30:00. It overrules the file names."),
     "offset_s": _number(
         "Added to its times, if it began late or its clock is slow.", "s", -1e6, 1e6
     ),
     "device": _text("Live: the audio input to capture. Without one, `<name>/audio` is heard."),
     "rate_hz": _number("Live: the device's rate; its own if not given.", "Hz", 8000, 192_000),
 }
-"""Any of them but the name may also stand above `arrays`, for all the arrays."""
+"""Any of them but name and start may also stand above `arrays`, for all the arrays."""
 _SITE_KEYS = ("format", "name", "origin", "arrays")
-
-
-class _Loader(yaml.BaseLoader):
-    """Leaves all as text, so that an array may be called `no` or `007`."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping: dict[Any, Any] = {}
-        for key, value in node.value:
-            name = str(key.value).strip().lower()
-            if name in mapping:
-                raise InputError(f"line {key.start_mark.line + 1}: {name} is given twice")
-            mapping[name] = self.construct_object(value, deep=True)
-        merged = mapping.pop("<<", {})
-        return (merged if isinstance(merged, dict) else {}) | mapping
 
 
 def read_entries(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """What is said of the whole site, and of each array."""
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError("is over 1 MB, too large for a site file")
-    top = yaml.load(path.read_bytes(), _Loader)
+    top = read_yaml(path, as_text=True)
     if not isinstance(top, dict):
         raise InputError("must hold a list `arrays:`")
-    for key in top:
+    for key in (top := _lowered(top)):
         require_known(key, [*_SITE_KEYS, *ARRAY_KEYS], "key")
+    if "start" in top:
+        raise InputError("start belongs to one array; the others without a date begin with it")
     if top.get("format", str(FORMAT)) not in (str(FORMAT), f"{FORMAT}.0"):
         raise InputError(f"is not in format {FORMAT}; update active_localization")
     arrays = top.get("arrays")
@@ -95,9 +79,13 @@ def read_entries(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     return _checked({"name": top.get("name", "")}) | {"origin": _checked(top["origin"])}, entries
 
 
+def _lowered(mapping: dict[Any, Any]) -> dict[str, Any]:
+    return {str(key).strip().lower(): value for key, value in mapping.items()}
+
+
 def _checked(entry: dict[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for key, value in entry.items():
+    for key, value in _lowered(entry).items():
         if key.isdecimal():
             raise InputError("a decimal comma cannot stand inside { }; use a point")
         require_known(key, ARRAY_KEYS, "key")

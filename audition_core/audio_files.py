@@ -1,5 +1,6 @@
 """Audio files at any rate, read as 16 kHz."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import soundfile
 
 from audition_core.arrays import Array
-from audition_core.errors import EmptyAudioError, InputError
+from audition_core.errors import InputError, NoAudioError
 from audition_core.resampling import Resampler
 from audition_core.unclosed_wav import mended
 
@@ -26,28 +27,32 @@ def open_audio(path: Path) -> Iterator[soundfile.SoundFile]:
     if not path.is_file():
         raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
     if not path.stat().st_size:
-        raise EmptyAudioError(f"{path}: the file is empty")
+        raise NoAudioError(f"{path}: the file is empty")
     try:
         with ExitStack() as stack:
             try:
                 raw = stack.enter_context(path.open("rb"))
-                file = stack.enter_context(soundfile.SoundFile(mended(raw) or path))
+                name = str(path) if os.name == "nt" else os.fsencode(path)  # In any encoding.
+                file = stack.enter_context(soundfile.SoundFile(mended(raw) or name))
             except OSError as error:
                 raise InputError(f"{path}: {error.strerror}") from error
             except TypeError as error:  # soundfile asks for the rate of a .raw file.
                 raise InputError(f"{path}: has no header to give its rate; use WAV") from error
             if not file.frames:
-                raise EmptyAudioError(f"{path}: the file holds no samples")
+                raise NoAudioError(f"{path}: the file holds no samples")
+            if file.frames == _NO_LENGTH:
+                raise NoAudioError(
+                    f"{path}: its header gives no length, as when a recorder is cut off; "
+                    "convert it to WAV"
+                )
             if fault := _fault(file):
                 raise InputError(f"{path}: {fault}")
             yield file
     except soundfile.LibsndfileError as error:
-        raise InputError(f"{path}: not readable as audio: {error.error_string}") from error
+        raise NoAudioError(f"{path}: not readable as audio: {error.error_string}") from error
 
 
 def _fault(file: soundfile.SoundFile) -> str | None:
-    if file.frames == _NO_LENGTH:
-        return "its header gives no length, as when a recorder is cut off; convert it to WAV"
     if not _RATES_HZ[0] <= file.samplerate <= _RATES_HZ[1]:
         return "its rate is {} Hz, and must be {} to {} Hz".format(file.samplerate, *_RATES_HZ)
     if file.channels > _MOST_CHANNELS:

@@ -5,5 +5,5 @@ class InputError(ValueError):
     """A file or setting is unusable. The message names it and the cause."""
 
 
-class EmptyAudioError(InputError):
-    """An audio file holds no samples."""
+class NoAudioError(InputError):
+    """An audio file is empty or damaged, as a recorder leaves it when its battery ends."""

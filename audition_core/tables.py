@@ -23,7 +23,7 @@ _UNITS: dict[str, dict[str, float]] = {
 }
 
 
-def read_table(path: Path, columns: Mapping[str, str]) -> Array:
+def read_table(path: Path, columns: Mapping[str, str], *, may_be_empty: bool = False) -> Array:
     """The numbers (rows, columns) under the named headers, in the units that `columns` gives.
 
     A header may name its unit, as in `x_cm` or `Yaw (deg)`. Other columns are ignored.
@@ -32,7 +32,10 @@ def read_table(path: Path, columns: Mapping[str, str]) -> Array:
         if path.stat().st_size > _LARGEST_MB * 10**6:
             raise ValueError(f"is larger than {_LARGEST_MB} MB; thin its rows out")
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return _read(file, columns)
+            table = _read(file, columns)
+        if not (len(table) or may_be_empty):
+            raise ValueError("there are no rows under the header")
+        return table
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, csv.Error) as error:
@@ -50,8 +53,6 @@ def _read(lines: Iterator[str], columns: Mapping[str, str]) -> Array:
     places, scales = zip(*(_column(header, *column) for column in columns.items()), strict=True)
     cells = ((line, row[place]) for line, row in chain(first, rows) for place in places)
     numbers = np.fromiter(_numbers(cells), float)
-    if not len(numbers):
-        raise ValueError("there are no rows under the header")
     return numbers.reshape(-1, len(columns)) * scales
 
 
@@ -87,7 +88,9 @@ def _find_header(lines: list[str], columns: Mapping[str, str]) -> tuple[int, str
             cells = _split(line.lstrip("#% "), separator)
             named = len(columns) - len(_missing(columns, cells))
             score = (named, separator != " ")
-            if named and score >= best_score and not (best_score[0] == named and cells == best[2]):
+            # A header that is repeated further down does not move the start.
+            repeated = best_score[0] == named and cells == best[2] and index != best[0]
+            if named and score >= best_score and not repeated:
                 best, best_score = (index, separator, cells), score
     if missing := _missing(columns, best[2]):
         raise ValueError(

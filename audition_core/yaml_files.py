@@ -1,7 +1,7 @@
 """YAML files of settings, as people type them."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 
@@ -24,14 +24,20 @@ class _Loader(yaml.SafeLoader):
         return mapping
 
 
-def read_yaml(path: Path) -> Any:
+class _TextLoader(_Loader):
+    """Takes no value for a number, a date or a truth, so that a name may be `no` or `007`."""
+
+    yaml_implicit_resolvers: ClassVar = {"<": _Loader.yaml_implicit_resolvers["<"]}  # type: ignore[misc]
+
+
+def read_yaml(path: Path, *, as_text: bool = False) -> Any:
     """The content, or `None` for an empty file. Errors are for the caller to put a name to."""
     with path.open("rb") as file:
         text = file.read(_LARGEST_MB * 10**6 + 1)
     if len(text) > _LARGEST_MB * 10**6:
         raise InputError(f"is larger than {_LARGEST_MB} MB, which no file of settings is")
     try:
-        return yaml.load(text, _Loader)
+        return yaml.load(text, _TextLoader if as_text else _Loader)
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise InputError(f"{place}{error.problem}") from error

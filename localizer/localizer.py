@@ -8,6 +8,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from audition_core.arrays import Array
 from audition_core.pose_track import PoseTrack
+from audition_core.position_table import sources_in
 from binaural_frontend.cues import FRAME_S
 from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief, Estimator, semi_major_m
@@ -53,6 +54,11 @@ class Localizer:
         self.newest_cue_s = -np.inf
         self.forget()
 
+    @property
+    def waiting_cues(self) -> int:
+        """How many frames wait for their poses."""
+        return len(self._waiting)
+
     def forget(self) -> None:
         """Clear the belief."""
         settings = self._settings
@@ -75,6 +81,12 @@ class Localizer:
         self._waiting = np.concatenate([self._waiting[-_MAX_WAITING:], cues], dtype=CUE_ROW)
         if len(cues) == _FRAMES_PER_STEP:  # The phase is lost by joining late, and by any gap.
             self._frames = len(self._waiting) % _FRAMES_PER_STEP or _FRAMES_PER_STEP
+
+    def add_positions(self, rows: Array) -> None:
+        """Take rows of `POSITION_ROW` in the poses' frame. The paper's estimator does without."""
+        points_m, covariances = sources_in(rows)
+        if len(points_m) and isinstance(self._estimator, EvidenceEstimator):
+            self._estimator.add_hints(max(self.newest_cue_s, 0), points_m, covariances)
 
     def step(self, *, flush: bool = False) -> Report | None:
         """Take the next 100 ms of cues if their poses are known; `flush` takes less, too."""

@@ -13,12 +13,14 @@ from audition_core.codec import decode_as, stamp_s
 from audition_core.link import PoseSettings
 from audition_core.mount import MountSettings
 from audition_core.pose_track import STARTED_OVER_S
+from audition_core.position_table import POSITION_ROW
 from audition_core.ros.frames import FrameListener, Frames
 from audition_core.ros.messages import header, pose_message, status_message, table_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.process import run_alone
-from binaural_frontend.frontend import CUE_ROW
+from audition_core.timeline import Timeline
+from binaural_frontend.cue_table import read_cue_message
 from localizer.belief import Belief, entropy, moments
 from localizer.display import Display
 from localizer.hypotheses import HYPOTHESIS_ROW, hypotheses
@@ -37,6 +39,7 @@ class LocalizerNode(SettingsNode):
         self._state = State.SILENT
         self._latest: Report | None = None
         self._heard = False
+        self._timeline = Timeline()
         self._particles = self.publisher(PointCloud2, "source/particles")
         self._estimate = self.publisher(PoseWithCovarianceStamped, "source/estimate")
         self._hypotheses = self.publisher(PointCloud2, "source/hypotheses")
@@ -46,16 +49,29 @@ class LocalizerNode(SettingsNode):
         self.subscribe(PointCloud2, "ears/cues", self._on_cues)
         frames = FrameListener(self) if self.settings(PoseSettings).map_frame else None
         self._poses = PoseInput(self, self._on_pose, self._start_over, frames)
+        self.subscribe(PointCloud2, "sources/positions", self._on_positions)
         self.create_service(Trigger, "reset", self._reset)
         self.every(1.0, self._diagnose)
 
     def _on_cues(self, message: PointCloud2) -> None:
-        cues = decode_as(message, CUE_ROW)
+        cues = read_cue_message(message)
+        if not self._timeline.admits(stamp_s(message)):
+            return
         if stamp_s(message) < self._localizer.newest_cue_s - STARTED_OVER_S:
             self._start_over()
         self._localizer.add_cues(cues)
         self._heard = True
         self._advance()
+
+    def _on_positions(self, message: PointCloud2) -> None:
+        if message.header.frame_id == self._poses.frame:
+            self._localizer.add_positions(decode_as(message, POSITION_ROW))
+        else:
+            self.get_logger().info(
+                f"the arrays' positions are not used: their frame is {message.header.frame_id!r}, "
+                f"and the robot's {self._poses.frame!r}",
+                throttle_duration_sec=600.0,
+            )
 
     def _on_pose(self, time_s: float, pose: Array) -> None:
         self._localizer.track.append(time_s, pose)
@@ -114,13 +130,18 @@ class LocalizerNode(SettingsNode):
 
     def _diagnose(self) -> None:
         """Also says why there are no reports, which the reports cannot."""
+        held = {
+            "waiting_cues": self._localizer.waiting_cues,
+            "kept_poses": len(self._localizer.track.times_s),
+        }
         if self._latest:
-            self.diagnose(True, *_described(self._latest))
+            state, values = _described(self._latest)
+            self.diagnose(True, state, values | held)
         else:
             reason = (
                 "no odometry for the time of the audio" if self._heard else "no cues on ears/cues"
             )
-            self._status.publish(self.diagnose(False, "silent", {"reason": reason}))
+            self._status.publish(self.diagnose(False, "silent", {"reason": reason, **held}))
         self._latest, self._heard = None, False
 
 

@@ -25,8 +25,9 @@ A setting has one name everywhere. In rising order of precedence it comes from:
 Paths in a YAML file are relative to it. A ROS parameter file for `/**` serves too. Each setting is
 also a parameter of the nodes that read it. Those marked live can be changed with `ros2 param set`.
 """
-SITE_INTRODUCTION = """These keys describe each of a [site](surveys.md#the-site-file)'s `arrays`. Above that list they
-hold for all, and `name` is the site's. `origin` and `format` (1) may stand there too.
+SITE_INTRODUCTION = """These keys describe each of a [site](surveys.md#the-site-file)'s `arrays`.
+Above that list they hold for all, except `start`,
+and `name` is the site's. `origin` and `format` (1) may stand there too.
 """
 
 

@@ -1,6 +1,7 @@
 """A minute of one array's recording: the unit that is heard, stored and put on the site's clock."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Protocol
@@ -14,6 +15,7 @@ from array_triangulation.harkbird import HarkBirdFolder
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.tracks import as_doa_rows
 from audition_core.arrays import Array
+from audition_core.errors import NoAudioError
 
 Sound = tuple[Array, int]
 
@@ -32,8 +34,8 @@ class Content(Protocol):
     def fingerprint(self) -> bytes:
         """Changes whenever `hear` would give something else."""
 
-    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[int]]:
-        """DoA rows timed from `start_s`, and the dead channels."""
+    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
+        """DoA rows timed from `start_s`, and what was wrong with the recording."""
 
     def sound(self, start_s: float, duration_s: float, direction: Array) -> Sound | None:
         """What came from a direction, and its rate."""
@@ -63,10 +65,11 @@ def _identity(path: Path) -> bytes:
 
 @dataclass(frozen=True)
 class AudioContent:
-    """An array's own recording."""
+    """An array's own recording. Damage stops the survey only if it is that array's `alone`."""
 
     file: ArrayFile
     settings: ListenerSettings
+    alone: bool
     stamp_error_s = 0.0
 
     @property
@@ -83,15 +86,24 @@ class AudioContent:
         )
         return _identity(self.path) + repr(facts).encode()
 
-    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[int]]:
+    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
         """With a listener of its own."""
-        listener, steps = self.file.listen(self.settings, start_s, duration_s)
-        rows = np.concatenate([np.zeros(0, DOA_ROW), *steps])
-        return rows, np.compress(~listener.live, self.file.channels).tolist()
+        rows = [np.zeros(0, DOA_ROW)]
+        try:
+            listener, steps = self.file.listen(self.settings, start_s, duration_s)
+            rows.extend(steps)
+        except NoAudioError as error:
+            if self.alone:
+                raise
+            return np.concatenate(rows), [f"{error}; the damaged part was left out"]
+        dead = np.compress(~listener.live, self.file.channels)
+        return np.concatenate(rows), [f"channel {c} was left out where it is dead" for c in dead]
 
     def sound(self, start_s: float, duration_s: float, direction: Array) -> Sound | None:
         """By delay and sum."""
-        blocks = list(self.file.blocks(start_s, duration_s))
+        blocks: list[Array] = []
+        with suppress(NoAudioError):
+            blocks.extend(self.file.blocks(start_s, duration_s))
         if not blocks:
             return None
         samples = np.vstack(blocks).T
@@ -120,7 +132,7 @@ class TrackContent:
         sounds = self.folder.sounds.values() if self.folder else ()
         return self.tracks.tobytes() + b"".join(_identity(path) for path, _ in sounds)
 
-    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[int]]:
+    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
         """As the other program heard it."""
         rows = as_doa_rows(self.tracks)
         rows = self.folder.describe(rows) if self.folder else rows

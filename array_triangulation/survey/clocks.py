@@ -18,7 +18,9 @@ from audition_core.arrays import Array
 _WIDE_CHUNKS = 100
 _NARROW_S = 2.5
 _DRIFT = 2e-4  # Several times a cheap crystal's.
-_SURE = 0.35  # A correlation.
+_ANCHORS = 3
+# The correlation that is no chance: of much sound, more for little, and how much is little.
+_SURE, _SURE_OF_LITTLE, _LITTLE_S = 0.45, 0.3, 5.0
 _NEARLY = 0.8  # The expected offset stands if it correlates this well against the best.
 _TREND_S = 3.0
 
@@ -37,16 +39,26 @@ def align(
     max_offset_s: float,
     blur_s: float,
 ) -> list[Clock]:
-    """Against the first array. Less than `blur_s`, a sound's way across, cannot be told."""
-    aligner = _Aligner(activity, blur_s)
-    clocks = []
-    for chunks in recordings:
-        clock = Clock(np.zeros(len(chunks)), True)
-        if max_offset_s and aligner.knows_a_sound:
-            clock = aligner.clock(chunks, max_offset_s)
-        if max_offset_s and clock.checked:
-            aligner.add(chunks, clock.offsets_s)
-        clocks.append(clock)
+    """Against the first array that has sounds in common with another.
+
+    An offset of less than `blur_s`, a sound's way across the site, cannot be told.
+    """
+    clocks = [Clock(np.zeros(len(chunks)), not max_offset_s) for chunks in recordings]
+    for anchor in range(min(len(recordings) - 1, _ANCHORS) if max_offset_s else 0):
+        aligner = _Aligner(activity, blur_s)
+        aligner.add(recordings[anchor], clocks[anchor].offsets_s)
+        waiting = [index for index in range(len(recordings)) if index != anchor]
+        for _ in range(2):  # An array may have sounds in common only with a later one.
+            for index in waiting:
+                clocks[index] = aligner.clock(recordings[index], max_offset_s)
+                if clocks[index].checked:
+                    aligner.add(recordings[index], clocks[index].offsets_s)
+            if not any(clock.checked for clock in clocks):
+                break
+            waiting = [index for index in waiting if not clocks[index].checked]
+        else:
+            clocks[anchor] = Clock(clocks[anchor].offsets_s, True)
+            break
     return clocks
 
 
@@ -55,13 +67,11 @@ class _Aligner:
         self._activity, self._blur_s = activity, blur_s
         self._chunks: list[Chunk] = []
         self._spans_s: Array = np.zeros((0, 2))
-        self.knows_a_sound = False
 
     def add(self, chunks: Sequence[Chunk], offsets_s: Array) -> None:
         spans_s = np.array([[c.start_s, c.start_s + c.duration_s] for c in chunks])
         self._spans_s = np.vstack([self._spans_s, spans_s + offsets_s[:, None]])
         self._chunks += chunks
-        self.knows_a_sound = self.knows_a_sound or any(self._activity(c).any() for c in chunks)
 
     def clock(self, chunks: Sequence[Chunk], max_offset_s: float) -> Clock:
         starts_s = np.array([chunk.start_s for chunk in chunks])
@@ -70,7 +80,7 @@ class _Aligner:
         tried = np.array([part[changes[part].argmax()] for part in parts])
         offsets_s, heights = np.transpose([self._peak(chunks[i], 0, max_offset_s) for i in tried])
         reach_s = _NARROW_S + _DRIFT * np.abs(starts_s[tried, None] - starts_s[tried])
-        agree = (np.abs(offsets_s[:, None] - offsets_s) < reach_s) & (heights > _SURE)
+        agree = (np.abs(offsets_s[:, None] - offsets_s) < reach_s) & (heights > 1)
         if not agree.any():
             return Clock(np.zeros(len(chunks)), False)
         kept = agree[np.argmax(agree @ heights**2)]
@@ -78,10 +88,10 @@ class _Aligner:
         offsets_s, heights = np.transpose(
             [self._peak(c, at_s, _NARROW_S) for c, at_s in zip(chunks, expected_s, strict=True)]
         )
-        sure = np.flatnonzero(heights > _SURE)
+        sure = np.flatnonzero(heights > 1)
         if not len(sure) or np.abs(offsets_s[sure]).max() <= self._blur_s:
             return Clock(np.zeros(len(chunks)), bool(len(sure)))
-        for index in np.flatnonzero(heights <= _SURE).tolist():
+        for index in np.flatnonzero(heights <= 1).tolist():
             path = chunks[index].content.path
             near = sure[np.argsort(np.abs(sure - index), kind="stable")[:20]]
             offsets_s[index] = offsets_s[min(near, key=lambda i: chunks[i].content.path != path)]
@@ -92,7 +102,7 @@ class _Aligner:
         return activity - ndimage.uniform_filter1d(activity, round(_TREND_S / HOP_S))
 
     def _peak(self, chunk: Chunk, expected_s: float, reach_s: float) -> tuple[float, float]:
-        """The offset within `reach_s` of the one expected, and its correlation."""
+        """The offset within `reach_s` of the one expected, and how sure it is: over 1 will do."""
         own, reach = self._changes(chunk), round(reach_s / HOP_S)
         first_s = chunk.start_s + expected_s - reach * HOP_S
         others, covered = self._reference(first_s, len(own) + 2 * reach)
@@ -110,7 +120,9 @@ class _Aligner:
             reach - blur + products[reach - blur :][: 2 * blur + 1].argmax(),
         )
         best = near if products[near] >= _NEARLY * products[best] else best
-        return expected_s + (best - reach) * HOP_S, float(heights[best])
+        sound_s = HOP_S * covered[best:][: len(own)] @ (self._activity(chunk) > 0)
+        needed = _SURE + _SURE_OF_LITTLE * np.exp(-sound_s / _LITTLE_S)
+        return expected_s + (best - reach) * HOP_S, float(heights[best] / needed)
 
     def _reference(self, first_s: float, count: int) -> tuple[Array, Array]:
         """The mean changes of the aligned arrays, and where any of them was recording."""

@@ -14,7 +14,7 @@ from array_triangulation.soundprints import BANDS
 from array_triangulation.stft import FRAMES, HOP_S
 from array_triangulation.survey.chunks import Chunk
 from audition_core.arrays import Array
-from audition_core.output_files import atomic
+from audition_core.output_files import atomic, claim
 
 SUFFIX = ".heard.npz"
 
@@ -31,13 +31,13 @@ class Heard:
 
     def listen(self, chunks: Sequence[Chunk], jobs: int) -> Iterator[Chunk]:
         """Hear and store them, yielding each when it is done."""
-        self._folder.mkdir(parents=True, exist_ok=True)
+        claim([self._path(chunk) for chunk in chunks[:1]], overwrite=True)
         work = (delayed(_store)(chunk, self._path(chunk)) for chunk in chunks)
         done = Parallel(jobs, return_as="generator", batch_size=1)(work)
         return (chunk for _, chunk in zip(done, chunks, strict=True))
 
     def load(self, chunk: Chunk, name: str) -> Array:
-        """Its `rows`, its `dead` channels, or its `activity` every 10 ms."""
+        """Its `rows`, its `faults` in words, or its `activity` every 10 ms."""
         with np.load(self._path(chunk)) as stored:
             return stored[name]
 
@@ -54,10 +54,10 @@ def _code() -> str:
 
 def _store(chunk: Chunk, path: Path) -> None:
     with threadpool_limits(1):
-        rows, dead = chunk.content.hear(chunk.in_file_s, chunk.duration_s)
+        rows, faults = chunk.content.hear(chunk.in_file_s, chunk.duration_s)
     with atomic(path) as scratch:
         np.savez_compressed(
-            scratch, rows=rows, dead=dead, activity=_activity(rows, chunk.duration_s)
+            scratch, rows=rows, faults=faults, activity=_activity(rows, chunk.duration_s)
         )
 
 

@@ -20,7 +20,11 @@ _NAMES = ("report.html", "positions.csv", "positions.geojson", "refined_site.yam
 
 def claim_folder(folder: Path, overwrite: bool) -> None:
     """Check that results may be written there."""
-    claim([*(folder / name for name in _NAMES), *folder.glob("[0-9]*_*.selections.txt")], overwrite)
+    claim(_results(folder), overwrite)
+
+
+def _results(folder: Path) -> list[Path]:
+    return [*(folder / name for name in _NAMES), *folder.glob("[0-9]*_*.selections.txt")]
 
 
 def keep_inputs(folder: Path, site: Site) -> None:
@@ -68,5 +72,6 @@ def write_results(result: Result, folder: Path, clips_mb: float, jobs: int) -> N
     with ExitStack() as stack:
         for name, write in writers.items():
             write(stack.enter_context(atomic(folder / name)))
-    if not site.origin:  # That of an earlier site would pass for this one's.
-        (folder / "positions.geojson").unlink(missing_ok=True)
+    for path in _results(folder):
+        if path.name not in writers:  # Those of an earlier site would pass for this one's.
+            path.unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +15,24 @@ from array_triangulation.harkbird import HarkBirdFolder
 from array_triangulation.microphone_files import read_microphones
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.site_file import Site
+from array_triangulation.survey.audio_paths import audio_paths
 from array_triangulation.survey.chunks import AudioContent, Chunk, TrackContent
-from array_triangulation.survey.timestamps import audio_paths, stamp_of, starts_of
+from array_triangulation.survey.timestamps import stamp_of, starts_of
 from audition_core.arrays import Array
-from audition_core.errors import EmptyAudioError, InputError
+from audition_core.errors import InputError, NoAudioError
 
 CHUNK_S = 60.0
+_RESET_S = 3e7  # A clock that is a year early has been reset, and must not be the origin of time.
 _INPUTS = ("audio", "harkbird", "odas")
 
 
 @dataclass(frozen=True)
 class Recordings:
-    """Each array's chunks in order, timed from `zero`: when the first array began, if known."""
+    """Each array's chunks in order, timed from `zero` on the clock of the `dated` array."""
 
     chunks: list[list[Chunk]]
     zero: datetime | None
+    dated: int
     warnings: list[str]
 
     @classmethod
@@ -45,13 +48,24 @@ class Recordings:
                         f"{min(own & paths[index])}: is given for both {other['name']} and "
                         f"{entry['name']}"
                     )
-        zero = next((start for _, start in found if start), None)
+        dated = next((index for index, (_, start) in enumerate(found) if start), 0)
+        zero = found[dated][1]
         timed = []
         for entry, (chunks, start) in zip(site.entries, found, strict=True):
             late_s = _between_s(zero, start) if start and zero else 0.0
             late_s += entry.get("offset_s", 0.0)
             timed.append([replace(chunk, start_s=chunk.start_s + late_s) for chunk in chunks])
-        return cls(timed, zero, warnings)
+        if zero and (reset_s := _first_shared_s(timed)) > _RESET_S:
+            zero += timedelta(seconds=reset_s)
+            timed = [[replace(c, start_s=c.start_s - reset_s) for c in own] for own in timed]
+        return cls(timed, zero, dated, warnings)
+
+
+def _first_shared_s(recordings: list[list[Chunk]]) -> float:
+    """When two arrays first record on the same day or so."""
+    starts = sorted((chunk.start_s, array) for array, own in enumerate(recordings) for chunk in own)
+    shared = (at_s for (at_s, a), (next_s, b) in pairwise(starts) if a != b and next_s - at_s < 1e5)
+    return next(shared, 0.0)
 
 
 def _between_s(earlier: datetime, later: datetime) -> float:
@@ -77,7 +91,7 @@ def _recording(
             if folder
             else odas.read_odas(path, entry.get("odas_hop_s", odas.HOP_S))[0]
         )
-        chunks, start = list(_track_chunks(path, tracks, folder)), stamp_of(path.name)
+        chunks, start = list(_track_chunks(path, tracks, folder)), stamp_of(path)
     if "start" in entry:
         try:
             start = datetime.fromisoformat(entry["start"].replace("Z", "+00:00"))
@@ -97,19 +111,19 @@ def _audio(
     channels = channel_list(entry.get("channels", ""))
     listed = isinstance(entry["audio"], list)
     names = entry["audio"] if listed else [entry["audio"]]
-    paths = [path for n in names for path in audio_paths(site.beside(n), site.path.parent, n)]
+    paths = [path for n in names for path in audio_paths(site.beside(n), site.path.parent)]
     files = []
     for path in paths:
         try:
             files.append(ArrayFile.open(path, microphones, channels))
-        except EmptyAudioError as error:  # As a recorder leaves when its battery ends.
-            if len(paths) == 1:
+        except NoAudioError as error:
+            if len(paths) == 1 or (listed and not stamp_of(path) and path != paths[-1]):
                 raise
             warnings.append(f"{error}, and was left out")
     if not files:
         raise InputError(f"{site.path}: array {entry['name']}: its audio files hold no samples")
     durations_s = [file.duration_s for file in files]
-    stamped = all(stamp_of(file.path.stem) for file in files)
+    stamped = all(stamp_of(file.path) for file in files)
     if stamped or (len(files) > 1 and not (listed and len(paths) == len(names))):
         stamps = starts_of([file.path for file in files], durations_s)
         start: datetime | None = min(stamps)
@@ -118,7 +132,7 @@ def _audio(
         start, starts_s = None, [0.0, *accumulate(durations_s[:-1])]
     chunks, played_s = [], 0.0
     for start_s, file in sorted(zip(starts_s, files, strict=True), key=lambda pair: pair[0]):
-        content = AudioContent(file, settings)
+        content = AudioContent(file, settings, len(paths) == 1)
         cuts_s = [CHUNK_S * n for n in range(max(round(file.duration_s / CHUNK_S), 1))]
         for cut_s, end_s in zip(cuts_s, [*cuts_s[1:], file.duration_s], strict=True):
             chunks.append(Chunk(content, start_s + cut_s, cut_s, played_s + cut_s, end_s - cut_s))

@@ -12,10 +12,10 @@ from audition_core.arrays import Array
 from audition_core.geometry import wrap
 
 _ALIKE = 0.65
-_CLEARLY = 0.85  # Any rival must be less alike than this share of it.
+_CLEARLY = 0.7  # Any rival must be less alike than this share of it.
 _LEAST_VOTES = 15.0
 _SAME_PLACE = np.radians(4)
-_MAX_PLACES = 400
+_MAX_PLACES, _MAX_SEEN = 400, 25
 
 
 def sightings(
@@ -34,10 +34,11 @@ def sightings(
             seen[:, bearings["array"]] = bearings["azimuth"], sigmas
             near = np.abs(wrap(firsts[: len(places)] - seen[0])) < _SAME_PLACE
             if len(known := np.flatnonzero(near.sum(axis=1) >= min(len(bearings), 3))):
-                places[known[0]] += [seen] if len(places[known[0]]) < 25 else []
+                places[known[0]] += [seen] * (len(places[known[0]]) < _MAX_SEEN)
             elif len(places) < _MAX_PLACES:
                 firsts[len(places)] = seen[0]
-                places.append([seen])
+                rivals = window.bearings["votes"][~window.bearings["steady"]] >= _LEAST_VOTES / 3
+                places.append([seen] * (1 + int(rivals.sum() == len(bearings))))
         if len(places) == _MAX_PLACES:
             break
     result = np.full((2, len(places), len(poses)), np.nan)
@@ -46,9 +47,8 @@ def sightings(
         azimuths, sigmas = np.array(group)[..., heard].swapaxes(0, 1)
         middle = azimuths[0] + np.nanmedian(wrap(azimuths - azimuths[0]), axis=0)
         result[:, index, heard] = middle, np.nanmedian(sigmas, axis=0)
-    # A match that never recurs is more often a mistake, so those go if there are enough others.
-    recurs = np.array([len(group) > 1 for group in places], bool)
-    azimuths, sigmas = result[:, recurs] if recurs.sum() >= 3 else result
+    # A match among several sounds may be a mistake, unless it recurs. A lone one was put in twice.
+    azimuths, sigmas = result[:, [len(group) > 1 for group in places]]
     return azimuths, sigmas
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from array_triangulation.poses import Poses
 from array_triangulation.settings import ListenerSettings, SurveySettings
 from array_triangulation.site_file import Site
 from array_triangulation.survey.clocks import align
+from array_triangulation.survey.event_table import event_rows, without_false_noise
 from array_triangulation.survey.heard import Heard
 from array_triangulation.survey.recordings import Recordings
 from array_triangulation.survey.refinement import Refinement, refine
@@ -26,17 +28,8 @@ from array_triangulation.survey.timeline import Timeline
 from array_triangulation.windows import Windows
 from audition_core.arrays import Array
 from audition_core.errors import InputError
-from audition_core.position_table import LABELS, POSITION_ROW
+from audition_core.position_table import LABELS
 
-EVENT_ROW = np.dtype(
-    [
-        *((name, "f8") for name in "xyz"),  # A map grid's coordinates need the digits.
-        *POSITION_ROW.descr[3:],
-        ("heard_by", "u4"),  # A bit for each array.
-        ("loudest", "u1"),
-        *((name, "f4") for name in ("azimuth", "elevation", "low_hz", "high_hz")),  # At that one.
-    ]
-)
 _TRIPLET_HISTORY = 6000
 _SIGHTING_WINDOWS = 4000
 
@@ -88,7 +81,9 @@ class Survey:
         events = self.events(self.fixes(timeline, refinement.poses), refinement.poses)
         warnings = [f"the site does not add up: {fault}" for fault in refinement.faults]
         warnings += [*self._recordings.warnings, *self._warnings(timeline, events)]
-        return Result(self._site, events, refinement, timeline, self._recordings.zero, warnings)
+        late = timedelta(seconds=timeline.clocks[self._recordings.dated].offsets_s[0])
+        zero = self._recordings.zero and self._recordings.zero - late
+        return Result(self._site, events, refinement, timeline, zero, warnings)
 
     def fixes(self, timeline: Timeline, poses: Poses) -> Iterator[list[Fix]]:
         """Those of every window, a chunk's worth at a time."""
@@ -102,15 +97,15 @@ class Survey:
     def events(self, fixes: Iterable[list[Fix]], poses: Poses) -> Array:
         """Rows of `EVENT_ROW`, in order of time."""
         events, threshold = Events(poses, self._settings), self._settings.threshold
-        parts = [_rows(events.add(batch), threshold) for batch in fixes]
-        rows = np.concatenate([*parts, _rows(events.finish(), threshold)])
-        return rows[np.argsort(rows["start_s"], kind="stable")]
+        parts = [event_rows(events.add(batch), threshold) for batch in fixes]
+        rows = np.concatenate([*parts, event_rows(events.finish(), threshold)])
+        return without_false_noise(rows[np.argsort(rows["start_s"], kind="stable")])
 
     def _timeline(self) -> Timeline:
         chunks, blur_s = self._recordings.chunks, self._clock_error_s + STAMP_ERROR_S / 2
         activity = partial(self._heard.load, name="activity")
         timeline = Timeline(chunks, align(chunks, activity, self._settings.max_offset_s, blur_s))
-        if not any(map(timeline.overlaps, range(len(chunks)))):
+        if not any(timeline.shared(array).any() for array in range(len(chunks))):
             raise InputError(
                 f"{self._site.path}: no two arrays recorded at the same time; "
                 "if a clock was wrong, give that array a start or an offset_s"
@@ -130,15 +125,17 @@ class Survey:
     def _warnings(self, timeline: Timeline, events: Array) -> Iterator[str]:
         for array, name in enumerate(self._site.names):
             chunks = timeline.recordings[array]
-            if dead := sorted(
-                {int(c) for chunk in chunks for c in self._heard.load(chunk, "dead")}
-            ):
-                yield f"array {name}: left out where dead: channel {', '.join(map(str, dead))}"
-            if not timeline.overlaps(array):
-                yield f"array {name} never recorded while another did; check its start or offset_s"
-            elif not any(self._heard.load(chunk, "activity").any() for chunk in chunks):
+            faults = (fault for chunk in chunks for fault in self._heard.load(chunk, "faults"))
+            yield from (f"array {name}: {fault}" for fault in dict.fromkeys(faults))
+            used = {chunk.content.path for chunk in compress(chunks, timeline.shared(array))}
+            if alone := sorted({chunk.content.path for chunk in chunks} - used):
+                yield (
+                    f"array {name}: no other array recorded during {len(alone)} of its files, such "
+                    f"as {alone[0].name}; if its clock was wrong, give it a start or an offset_s"
+                )
+            if not any(self._heard.load(chunk, "activity").any() for chunk in chunks):
                 yield f"array {name} heard no passing sound with a direction"
-            elif not timeline.clocks[array].checked:
+            elif used and not timeline.clocks[array].checked:
                 yield (
                     f"array {name}: too few sounds in common with the others to check its clock "
                     f"within {self._settings.max_offset_s:g} s, so its times were taken as given"
@@ -148,15 +145,3 @@ class Survey:
                 "some or all positions rest on geometry and timing alone, with no sounds to "
                 "compare, so more of them are false, and two arrays alone confirm nothing"
             )
-
-
-def _rows(events: Iterable[Fix], min_score: float) -> Array:
-    rows = []
-    for event in events:
-        loudest = event.bearings[event.bearings["votes"].argmax()]
-        heard_by = sum(1 << array for array in event.bearings["array"].tolist())
-        there = np.nan_to_num(
-            loudest[["array", "azimuth", "elevation", "low_hz", "high_hz"]].item()
-        )
-        rows.append((*event.row(min_score), heard_by, *there))
-    return np.array(rows, EVENT_ROW)

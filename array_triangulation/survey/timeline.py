@@ -36,13 +36,11 @@ class Timeline:
     def __len__(self) -> int:
         return sum(map(len, self.recordings))
 
-    def overlaps(self, array: int) -> bool:
-        """Whether any other array recorded while this one did."""
+    def shared(self, array: int) -> Array:
+        """For each of an array's chunks, whether any other array recorded then."""
         others_s = np.vstack(self.spans_s[:array] + self.spans_s[array + 1 :])
-        return any(
-            ((others_s[:, 0] < end_s) & (others_s[:, 1] > start_s)).any()
-            for start_s, end_s in self.spans_s[array]
-        )
+        begun = np.searchsorted(np.sort(others_s[:, 0]), self.spans_s[array][:, 1])
+        return begun > np.searchsorted(np.sort(others_s[:, 1]), self.spans_s[array][:, 0], "right")
 
     def rows(self, heard: Heard) -> Iterator[tuple[int, Array, float]]:
         """Chunk by chunk: the array, its rows, and the time before which no more will come."""

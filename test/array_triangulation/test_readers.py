@@ -124,6 +124,14 @@ def test_harkbirds_two_tables_agree(tmp_path):
         assert tracks["direction"] == pytest.approx(np.tile([0, 1, 0], (10, 1)), abs=1e-6)
 
 
+def test_harkbird_may_have_heard_nothing_and_its_header_may_be_padded(tmp_path):
+    saved(tmp_path, "separated.csv", "Time \tSep \tR \tTheta \tPhi \n")
+    assert not len(HarkBirdFolder.read(tmp_path).tracks)
+    saved(tmp_path, "separated.csv", "Time \tSep \tR \tTheta \tPhi \n10\t1\t1\t0\t0\n")
+    saved(tmp_path, "sep_1.wav", "")
+    assert len(HarkBirdFolder.read(tmp_path).tracks)
+
+
 @settings(max_examples=150)
 @given(
     st.sampled_from(

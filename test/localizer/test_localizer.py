@@ -5,6 +5,7 @@ import pytest
 
 from audition_core.drive import advance
 from audition_core.geometry import lateral_angle, to_local, to_world
+from audition_core.position_table import POSITION_ROW
 from binaural_frontend.frontend import CUE_ROW
 from binaural_frontend.steering import AZIMUTHS
 from localizer.belief import semi_major_m
@@ -154,3 +155,30 @@ def test_a_fan_does_not_replace_a_source_that_has_fallen_silent():
     listener.cues = steady
     assert listener.drive((0, 0), 40, (1, -3, 0)).state is State.FOUND
     assert np.linalg.norm(listener.error(talker)) < 0.1
+
+
+def hinted(listener, *points, label=0):
+    rows = np.zeros(len(points), POSITION_ROW)
+    rows["x"], rows["y"] = np.transpose(points)
+    rows["covariance"], rows["label"] = [0.02, 0, 0, 0.02], label
+    listener.localizer.add_positions(rows)
+    return listener.drive((0, 0), 0.1, None)
+
+
+def test_an_arrays_position_gives_the_distance_but_repeating_it_adds_nothing():
+    listener, source = Listener(), (3, 1.5, 0)
+    assert hinted(listener, (9, 9)).belief is None
+    before_m = semi_major_m(listener.drive((0, 0.5), 2, source).belief.covariance)
+    once_m = semi_major_m(hinted(listener, source[:2]).belief.covariance)
+    assert np.linalg.norm(listener.error(source)) < 0.2 and once_m < before_m / 2
+    for _ in range(20):
+        report = hinted(listener, source[:2])
+    assert semi_major_m(report.belief.covariance) == pytest.approx(once_m, rel=0.2)
+
+
+def test_other_sounds_ghosts_and_nonsense_from_the_arrays_do_not_mislead():
+    listener, source = Listener(), (3, 1.5, 0)
+    listener.drive((0, 0.5), 2, source)
+    hinted(listener, (-2, -2), (np.nan, 1), (1e30, 0))
+    hinted(listener, (1, 0.5), label=1)
+    assert listener.covers(source) and semi_major_m(listener.report.belief.covariance) > 1

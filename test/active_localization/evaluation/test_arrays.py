@@ -10,7 +10,7 @@ from active_localization.evaluation.case import Data
 from active_localization.evaluation.cells import Runs
 from active_localization.evaluation.plots import draw_all
 from active_localization.evaluation.tables import all_tables
-from array_triangulation.survey.survey import EVENT_ROW
+from array_triangulation.survey.event_table import EVENT_ROW
 from sim_bridge.site.birds import Song
 
 

@@ -56,10 +56,28 @@ def test_unrelated_sounds_give_no_offset():
 
 @pytest.mark.parametrize(
     "name",
-    ["20260501_053007", "S4A01234_20260501$053007", "x_2026-05-01T05-30-07", "260501_053007_Tr1"],
+    [
+        "20260501_053007",
+        "S4A01234_20260501$053007",
+        "x_2026-05-01T05-30-07",
+        "260501_053007_Tr1",
+        "plot12_03_20260501_053007",
+        "rec01_2026-05-01_05-30-07",
+        "20260501/053007",
+    ],
 )
 def test_dates_in_names(name):
-    assert stamp_of(name) == datetime(2026, 5, 1, 5, 30, 7)
+    assert stamp_of(Path(name + ".WAV")) == datetime(2026, 5, 1, 5, 30, 7)
+
+
+def test_a_folders_time_is_not_its_files():
+    assert stamp_of(Path("20260501_053007/left.wav")) is None
+
+
+def test_a_card_whose_samples_run_fast_for_days():
+    paths = [Path(f"202605{1 + hour // 24:02}_{hour % 24:02}0000.wav") for hour in range(72)]
+    starts = starts_of(paths, [3600.18] * 72)
+    assert (starts[-1] - starts[0]).total_seconds() == pytest.approx(71 * 3600, abs=1)
 
 
 def test_files_that_follow_each_other_join_and_copies_are_refused():

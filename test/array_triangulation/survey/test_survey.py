@@ -164,6 +164,39 @@ def test_cards_with_gaps_and_wrong_clocks(field, tmp_path):
     assert "054000.flac: the file is empty" in run.errors
 
 
+def test_short_files_and_a_recorder_that_dies_shift_no_clock(field, tmp_path):
+    for array, name in enumerate("abc"):
+        for start_s in range(0, 18 if array else 6, 6):
+            path = tmp_path / name / f"20260501_0530{start_s:02}.WAV"
+            field.write(path, array, start_s, start_s + 6)
+    (tmp_path / "a/20260501_053006.WAV").write_bytes(bytes(5000))
+    changes = [{"audio": "a"}, {"audio": "b\\2026*.wav"}, {"audio": "c"}]
+    run = survey(field.site(tmp_path, changes), tmp_path / "out", "--set=report_mb=0")
+    assert not np.any(list(run.facts["clock_offsets_s"].values()))
+    assert "053006.WAV: not readable as audio" in run.errors and run.facts["source"] >= 9
+
+
+def test_a_first_array_whose_clock_was_reset_spoils_only_itself(field, tmp_path):
+    field.write(tmp_path / "20000101_000000.wav", 0, 0, 2)
+    field.write(tmp_path / "b_20260501_053000.wav", 1, 0, 14)
+    field.write(tmp_path / "c_20260501_053000.wav", 2, 2, 14)
+    changes = [{"audio": pattern} for pattern in ("2000*", "b_*", "c_*")]
+    run = survey(field.site(tmp_path, changes), tmp_path / "out", "--set=report_mb=0")
+    assert run.facts["clock_offsets_s"]["c"] == pytest.approx([2, 2], abs=0.04)
+    assert float(run.sources[-1]["start_s"]) == pytest.approx(12.5, abs=0.2)
+    assert "no other array recorded during 1 of its files" in run.errors
+
+
+def test_the_date_may_come_from_a_later_array(field, tmp_path):
+    field.write(tmp_path / "a.wav", 0, 3, 14)
+    field.write(tmp_path / "20260501_053000.wav", 1, 0, 14)
+    (tmp_path / "out").mkdir()
+    (stale := tmp_path / "out/3_gone.selections.txt").touch()
+    site = field.site(tmp_path, [{}, {"audio": "2026*"}])
+    run = survey(site, tmp_path / "out", "--set=report_mb=0", "--overwrite")
+    assert run.sources[-1]["time"].startswith("2026-05-01T05:30:12.") and not stale.exists()
+
+
 def angles(field, array):
     for number, (start_s, perch, call) in enumerate(field.songs):
         x, y, z = perch - ARRAYS_M[array]
