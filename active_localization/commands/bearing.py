@@ -4,7 +4,7 @@ import math
 from argparse import Namespace
 from dataclasses import replace
 
-from active_localization.commands.console import complain, settings_from, show
+from active_localization.commands.console import complain, files_from, settings_from, show
 from audition_core.ear_files import ear_blocks, highest_hz, two_live_ears
 from audition_core.errors import InputError
 from audition_core.head_files import load_head
@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> int:
     settings = FrontendSettings.pick(settings_from(arguments))
     load_head(settings.head)
     status = 0
-    for path in arguments.files:
+    for path in files_from(arguments):
         try:
             blocks = (block.samples for block in two_live_ears(ear_blocks(path), path))
             azimuths = main_bearing(

@@ -1,9 +1,11 @@
 """Settings in and results out, the same way for every command."""
 
+import glob
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from active_localization.configuration import DECLARATIONS, configure
@@ -21,6 +23,13 @@ def settings_from(arguments: Namespace) -> dict[str, Any]:
     flags = vars(arguments)
     given |= {name: flags[name] for name in DECLARATIONS if flags.get(name) is not None}
     return configure(flags.get("preset", "default"), arguments.config, given, flags.get("profile"))
+
+
+def files_from(arguments: Namespace) -> Iterator[Path]:
+    """`FILE...`, with the wildcards that Windows' shells leave to the program."""
+    for path in arguments.files:
+        matches = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+        yield from map(Path, matches or [path])
 
 
 def show(arguments: Namespace, result: Mapping[str, object], text: str) -> None:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from active_localization.commands.console import complain, settings_from, show, warn
+from active_localization.commands.console import complain, files_from, settings_from, show, warn
 from array_triangulation.array_files import ArrayFile, channel_list
 from array_triangulation.directions import Direction, main_directions
 from array_triangulation.harkbird import HarkBirdFolder
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
     if microphones and (ambiguity := microphones.ambiguity):
         warn(f"{arguments.mics}: {ambiguity}")
     status = 0
-    for path in arguments.files:
+    for path in files_from(arguments):
         try:
             if path.is_dir() or path.suffix.lower() == ".json":
                 found = _tracked(path)

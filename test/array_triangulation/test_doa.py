@@ -59,6 +59,11 @@ def test_channels_are_picked_and_formats_agree(cli, recorded):
     assert off_deg(sources(cli, *extra, "--channels", "1-7")[0][0], clean["azimuth_deg"]) < 0.1
 
 
+def test_a_wildcard_that_the_shell_left(cli, recorded):
+    path, *rest = recorded()
+    assert sources(cli, path.with_name("s*.wav"), *rest) == sources(cli, path, *rest)
+
+
 def test_silence_is_null_with_a_reason(cli, recorded):
     status, out, _ = cli("doa", *recorded(np.zeros_like), "--json")
     assert status == 0 and json.loads(out)["sources"] is None and json.loads(out)["reason"]
