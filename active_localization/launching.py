@@ -69,7 +69,7 @@ def node_actions(graph: Sequence[NodeSpec]) -> list[Node]:
                 }
             ],
             output="screen",
-            on_exit=[] if spec.kind is ARRAY else Shutdown(reason=f"{spec.kind.name} has ended"),
+            on_exit=None if spec.kind is ARRAY else Shutdown(reason=f"{spec.kind.name} has ended"),
             sigterm_timeout="30",  # The reporter draws its pictures on the way out.
         )
         for spec in graph
