@@ -1,10 +1,15 @@
+import inspect
 import os
-import re
+import shutil
 import socket
+import subprocess
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import settings
 from scipy import signal
 from threadpoolctl import threadpool_limits
@@ -16,7 +21,7 @@ from audition_core.head_files import load_head
 from sim_bridge.sounds import load_sounds
 
 DOMAINS = range(70, 102)  # Higher ones reach into Linux's ephemeral ports.
-NEEDS_RCLPY = re.compile(r'^pytest\.importorskip\("rclpy"', re.MULTILINE)
+ASKS_FOR_RCLPY = 'pytest.importorskip("rclpy"'
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -47,7 +52,11 @@ def pytest_configure(config):
 
 
 def pytest_itemcollected(item):
-    if "ros" in item.fixturenames or NEEDS_RCLPY.search(item.path.read_text(encoding="utf-8")):
+    if (
+        "ros" in item.fixturenames
+        or ASKS_FOR_RCLPY in inspect.getsource(item.function)
+        or f"\n{ASKS_FOR_RCLPY}" in item.path.read_text(encoding="utf-8")  # For the whole file.
+    ):
         item.add_marker("nodes")
 
 
@@ -117,3 +126,72 @@ def ros():
     for each in executor.get_nodes():
         each.destroy_node()
     rclpy.shutdown()
+
+
+class Studio:
+    """A PulseAudio server whose only input hears what is played, and the processes that use it."""
+
+    def __init__(self, ros, stack):
+        from diagnostic_msgs.msg import DiagnosticArray
+
+        self._ros, self._stack = ros, stack
+        # Not tmp_path, which can be too long for a socket's name.
+        self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        address, home = self._folder / "socket", str(self._folder)
+        self.env = os.environ | {
+            "PULSE_SERVER": f"unix:{address}",
+            "HOME": home,
+            "XDG_RUNTIME_DIR": home,
+        }
+        self._diagnostics = ros.record(DiagnosticArray, "/studio/diagnostics")
+
+    def run(self, *command):
+        process = subprocess.Popen(command, env=self.env)
+        self._stack.callback(process.wait)
+        self._stack.callback(process.kill)
+        return process
+
+    def plug_in(self, sound, rate_hz):
+        """Start the server, and play `sound`, given at 16 kHz, for the next minutes."""
+        channels = sound.shape[1]
+        layout = ",".join(["front-left", "front-right", "rear-left", "rear-right"][:channels])
+        server = self.run(
+            *("pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"),
+            f"-Lmodule-native-protocol-unix socket={self._folder}/socket auth-anonymous=1",
+            f"-Lmodule-null-sink norewinds=1 rate={rate_hz} "
+            f"channels={channels} channel_map={layout}",
+        )
+        self._ros.wait_for(
+            lambda: (
+                not subprocess.run(
+                    ["pactl", "info"], env=self.env, capture_output=True, check=False
+                ).returncode
+            )
+        )
+        path = self._folder / f"{server.pid}.wav"
+        soundfile.write(
+            path, np.tile(signal.resample_poly(sound, rate_hz, 16_000), (40, 1)), rate_hz
+        )
+        self.run("paplay", f"--channel-map={layout}", str(path))
+        return server
+
+    def start(self, spec):
+        """A node, which must be in the namespace `studio`."""
+        spec.remappings.append(("/diagnostics", "diagnostics"))
+        self.run(*spec.command())
+
+    def status(self):
+        return self._diagnostics[-1].status[0] if self._diagnostics else None
+
+    def wait_until_it_says(self, *words):
+        self._ros.wait_for(
+            lambda: self.status() and any(word in self.status().message for word in words)
+        )
+
+
+@pytest.fixture
+def studio(ros):
+    if not (shutil.which("pulseaudio") or os.environ.get("CI")):
+        pytest.skip("needs pulseaudio, pulseaudio-utils, libasound2-plugins and libportaudio2")
+    with ExitStack() as stack:
+        yield Studio(ros, stack)
