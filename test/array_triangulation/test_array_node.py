@@ -1,0 +1,63 @@
+"""An array's node, recording through PortAudio from a private PulseAudio server."""
+
+import numpy as np
+import pytest
+import yaml
+
+pytest.importorskip("rclpy")
+from sensor_msgs.msg import PointCloud2
+
+from active_localization.site_graph import site_graph
+from array_triangulation.directions import main_directions
+from array_triangulation.doa_table import read_doa_message
+from audition_core.audio_table import numbered, read_audio_message
+from audition_core.codec import stamp_s
+from audition_core.geometry import unit_vectors
+
+MICROPHONES_M = 0.04 * unit_vectors(np.radians([0, 120, 240]))
+CHANNELS = [3, 1, 2]
+
+
+def from_azimuth(sound, azimuth_deg):
+    """Four channels at 16 kHz, of which the first is no microphone's."""
+    leads_s = MICROPHONES_M @ unit_vectors(np.radians(azimuth_deg)) / 343
+    turns = np.exp(2j * np.pi * np.outer(np.fft.rfftfreq(len(sound), 1 / 16_000), leads_s))
+    audio = 0.003 * np.random.default_rng(0).standard_normal((len(sound), 4))
+    audio[:, CHANNELS] += np.fft.irfft(np.fft.rfft(sound)[:, None] * turns, len(sound), axis=0)
+    return 0.02 * audio
+
+
+def test_a_device_gives_directions_and_audio_and_again_after_an_unplug(
+    ros, studio, speech, tmp_path
+):
+    np.savetxt(tmp_path / "mics.csv", MICROPHONES_M, delimiter=",", header="x,y,z", comments="")
+    own = {"mics": "mics.csv", "device": "pulse", "channels": "3,1,2", "rate_hz": 48_000}
+    arrays = [{"name": n, "x_m": x, "y_m": 0, "yaw_deg": 20} for x, n in enumerate("ab")]
+    (tmp_path / "site.yaml").write_text(yaml.safe_dump({"arrays": [arrays[0] | own, arrays[1]]}))
+    doa, audio = (ros.record(PointCloud2, f"/studio/a/{topic}") for topic in ("doa", "audio"))
+
+    def azimuth_deg():
+        """Of the next sounds. Not of a steady one: the background outlasts an unplugging."""
+        first = len(doa)
+
+        def passing():
+            return [rows[rows["steady"] == 0] for rows in map(read_doa_message, doa[first:])]
+
+        ros.wait_for(lambda: sum(map(len, passing())) > 15)
+        return main_directions(passing(), 1)[0].azimuth_deg
+
+    began_s = ros.get_clock().now().nanoseconds * 1e-9
+    server = studio.plug_in(from_azimuth(speech, 35), 48_000)
+    studio.start(*site_graph({"site": tmp_path / "site.yaml", "run_here": "a"}, "studio"))
+    assert azimuth_deg() == pytest.approx(35, abs=3)
+    assert began_s < stamp_s(doa[-1]) < ros.get_clock().now().nanoseconds * 1e-9
+    ros.wait_for(lambda: audio)
+    block = read_audio_message(audio[-1], numbered(CHANNELS), any_rate=True)
+    assert (block.rate_hz, block.samples.shape) == (48_000, (4800, 3)) and block.samples.any()
+
+    server.kill()
+    studio.wait_until_it_says("'pulse'")
+    studio.plug_in(from_azimuth(speech, -110), 48_000)
+    assert azimuth_deg() == pytest.approx(-110, abs=3)
+    studio.wait_until_it_says("listening")
+    assert int(studio.status().values[0].value) >= 1
