@@ -21,6 +21,7 @@ from active_localization.graph import (
 from active_localization.settings import SiteGraphSettings
 from array_triangulation.live_site import live_array, live_site
 from array_triangulation.settings import ArrayNodeSettings, LiveSiteSettings
+from audition_core.errors import InputError
 from audition_core.settings import require_known
 from sim_bridge.site.files import write_layout
 
@@ -37,6 +38,8 @@ def site_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
         require_name(namespace, "namespace")
     values = {**values, "site": str(Path(values["site"]).expanduser().resolve())}
     site = live_site(LiveSiteSettings.pick(values))
+    if MULTI_ARRAY.name in site.names:  # run_here could not tell the two apart.
+        raise InputError(f"{site.path}: no array may be named {MULTI_ARRAY.name}")
     everything = [MULTI_ARRAY.name, *(e["name"] for e in site.entries if "mics" in e)]
     here = re.findall(r"[^\s,]+", SiteGraphSettings.pick(values).run_here) or everything
     remappings, graph = SIM_REMAPPINGS if simulated else [], []

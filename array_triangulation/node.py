@@ -35,20 +35,22 @@ class MultiArrayNode(SettingsNode):
         self.counts: Counter[str] = Counter()
         self._positions = self.publisher(PointCloud2, "sources/positions")
         self._markers = self.publisher(MarkerArray, "sources/markers")
-        self._by_sound, self._said = True, ""
+        self._described = dict.fromkeys(self._site.names, True)
+        self._said = ""
         for index, name in enumerate(self._site.names):
             # Best effort: a step that is sent again after a lost packet would come too late.
             self.subscribe(PointCloud2, f"{name}/doa", partial(self._on_doa, index), sensor=True)
         self.every(2.0, self._report)
 
     def _on_doa(self, array: int, message: PointCloud2) -> None:
-        now_s = time.monotonic()
-        self._fusion.add(array, stamp_s(message), read_doa_message(message), now_s)
+        now_s, heard = time.monotonic(), read_doa_message(message)
+        if len(heard):
+            self._described[self._site.names[array]] = bool(heard["spectrum"].any())
+        self._fusion.add(array, stamp_s(message), heard, now_s)
         if (fixes := self._fusion.fixes(now_s)) is None:
             return
         rows = np.array([fix.row(self._threshold) for fix in fixes], POSITION_ROW)
         self.counts.update(fix.label(self._threshold) for fix in fixes)
-        self._by_sound &= bool(rows["by_sound"].all())
         when = self._fusion.until_s, self._live.site_frame
         self._positions.publish(table_message(rows, *when))
         if self._markers.get_subscription_count():
@@ -63,8 +65,7 @@ class MultiArrayNode(SettingsNode):
             for name, lag_s in lags_s.items()
             if lag_s is None or abs(lag_s) > self._live.max_lag_s
         ]
-        evidence = "by sound" if self._by_sound else "by geometry and timing alone"
-        message = "; ".join([*problems, f"matching {evidence}"])
+        message = "; ".join([*problems, self._evidence()])
         values = {
             f"{name}_lag_s": f"{lag_s:.2f}" for name, lag_s in lags_s.items() if lag_s is not None
         }
@@ -72,6 +73,13 @@ class MultiArrayNode(SettingsNode):
         if message != self._said:
             self.get_logger().info(message)
         self._said = message
+
+    def _evidence(self) -> str:
+        by_sound = self.settings(FusionSettings).compares_sounds
+        bare = [name for name, described in self._described.items() if not (described and by_sound)]
+        if not bare:
+            return "matching by sound"
+        return f"matching {', '.join(bare)} by geometry and timing alone"
 
 
 def main() -> None:

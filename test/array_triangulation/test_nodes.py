@@ -16,6 +16,7 @@ from active_localization.site_graph import site_graph
 from array_triangulation.doa_table import HARK_ROW
 from audition_core.audio_table import AudioBlock, audio_table, numbered
 from audition_core.codec import decode, stamp_s
+from audition_core.errors import InputError
 from audition_core.ros.messages import table_message
 
 
@@ -64,7 +65,7 @@ def test_positions_keep_coming_when_an_array_is_killed(ros, field, tmp_path):
             processes.append(stack.enter_context(subprocess.Popen(spec.command())))
             stack.callback(processes[-1].terminate)
         ros.wait_for(lambda: all(publisher.get_subscription_count() for publisher in audio))
-        # Their reports show that the nodes have found this one, and so have had time for each other.
+        # Their reports show that the nodes have found this one, so have had time for each other.
         ros.wait_for(
             lambda: all(len(said(reports, n)) > 1 for n in ("_a", "_b", "_c", "multi_array"))
         )
@@ -101,6 +102,26 @@ def test_harks_fields_alone_will_do_and_malformed_messages_do_no_harm(
     ros.wait_for(lambda: any(message.width for message in positions))
     row = next(decode(message)[0] for message in positions if message.width)
     assert [row["x"], row["y"], row["by_sound"]] == pytest.approx([1, 2, 0], abs=0.01)
+
+
+def test_it_names_the_arrays_whose_sound_it_cannot_compare(ros, field, triangle, sung, tmp_path):
+    site = field.site(tmp_path, [{"audio": None}] * 3)
+    ros.spin_too(make_node(site_graph({"site": str(site), "run_here": "multi_array"}, "")[0]))
+    reports = ros.record(DiagnosticArray, "/diagnostics")
+    publisher = ros.create_publisher(PointCloud2, "c/doa", 50)
+
+    def says(words, voice):
+        publisher.publish(table_message(sung(triangle, 2, (1, 2), voice)[:1], 10.0, ""))
+        return any(message.endswith(words) for message in said(reports[-1:], "multi_array"))
+
+    ros.wait_for(lambda: says("matching c by geometry and timing alone", voice=None))
+    ros.wait_for(lambda: says("matching by sound", voice=1))
+
+
+def test_an_array_may_not_take_the_name_of_multi_array(field, tmp_path):
+    site = field.site(tmp_path, [{"audio": None}, {"audio": None, "name": "multi_array"}])
+    with pytest.raises(InputError, match="no array may be named multi_array"):
+        site_graph({"site": str(site)}, "")
 
 
 def test_the_simulated_site_sings_where_it_says(ros):
