@@ -17,7 +17,7 @@ from sim_bridge.site.settings import SiteSceneSettings
 
 _BLOCK = RATE_HZ // 10
 _TICK_S = _BLOCK / RATE_HZ
-_TRUTH_ROW = np.dtype([(axis, "f4") for axis in "xyz"])
+TRUTH_ROW = np.dtype([(axis, "f4") for axis in "xyz"])
 
 
 class SiteNode(SettingsNode):
@@ -45,7 +45,7 @@ class SiteNode(SettingsNode):
             self._singing.append(self._coming)
             self._coming = next(self._songs, None)
         places_m = [tuple(song.position_m) for song in self._singing if song.end_s > time_s]
-        self._truth.publish(table_message(np.array(places_m, _TRUTH_ROW), stamp_s, "site"))
+        self._truth.publish(table_message(np.array(places_m, TRUTH_ROW), stamp_s, "site"))
 
 
 def main() -> None:

@@ -1,0 +1,174 @@
+"""What the topics and the tables' columns mean, which the code cannot tell."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from array_triangulation.array_stream import separated_table
+from array_triangulation.doa_table import DOA_ROW
+from array_triangulation.soundprints import BANDS
+from audition_core.acoustics import RATE_HZ
+from audition_core.audio_table import EARS, AudioBlock, audio_table, numbered
+from audition_core.position_table import LABELS, POSITION_ROW
+from binaural_frontend.frontend import CUE_ROW
+from localizer.hypotheses import HYPOTHESIS_ROW
+from localizer.localizer import State
+from localizer.particle_table import PARTICLE_ROW
+from sim_bridge.site.node import TRUTH_ROW
+
+# By heading.
+TOPICS = {
+    "Hearing": {
+        "ears/audio": "100 ms of both ears",
+        "ears/cues": "Cues and bearing evidence",
+        "ears/itd": "Time difference in s, for plotting; positive is left",
+        "ears/ild": "Level difference in dB, for plotting; positive is left",
+        "ears/ic": "Coherence from 0 to 1, for plotting",
+    },
+    "The source": {
+        "source/estimate": "The position; nothing until a sound has been heard. "
+        "The orientation means nothing.",
+        "source/particles": "The belief",
+        "source/hypotheses": "The belief's modes",
+        "source/status": "`message` is `silent`, `searching` or `found`. "
+        "Values: `reason`, `time_s`, `entropy_nats`.",
+    },
+    "Driving": {
+        "odom": "The base's pose",
+        "scan": "The lidar",
+        "goal_pose": "Where to go. Its orientation is ignored. A goal in another frame is "
+        "transformed through TF, or refused.",
+        "planner/cmd_vel": "What the planner wants. The simulation remaps it to `cmd_vel`.",
+        "planner/goal": "Each goal that the planner accepts",
+        "cmd_vel": "To the base, in its clock, and as a `Twist` if it takes those. On a real "
+        "base only the guard drives; the others send zeros if it falls silent.",
+        "guard/status": "`enabled` or `holding`, and the `reason`",
+        "hazard": "True stops the base. It may be latched.",
+        "hazard_detection": "A TurtleBot 4's bumps, cliffs and wheel faults",
+        "sensor_state": "A TurtleBot 3's bumper",
+    },
+    "Fixed arrays": {
+        "<array>/audio": "An array's channels. Its node publishes them if it has a `device`, "
+        "and otherwise subscribes.",
+        "<array>/doa": "The directions that it hears, every 100 ms, also when there are none",
+        "<array>/separated": "The sound from each direction",
+        "sources/positions": "Where the sounds are, twice a second while two arrays are heard from",
+    },
+    "For RViz": {
+        "trajectory": "The last 50 m",
+        "robot/markers": "The base and the head",
+        "source/ellipse": "The 95% ellipse",
+        "planner/rollouts": "Candidate moves",
+        "sources/markers": "The arrays, the sounds by label, and the sources' 95% ellipses",
+    },
+    "Simulation and health": {
+        "truth/source": "The source, placed in the odometry frame so that it is right relative "
+        "to the robot",
+        "truth/room": "The walls, likewise",
+        "truth/obstacles": "The obstacles, likewise",
+        "truth/odom": "The true pose in the frame `room`, which is not in TF",
+        "truth/birds": "The birds that are singing on the simulated site",
+        "/clock": "Simulated time",
+        "/diagnostics": "Whether audio, poses and directions arrive, and if not, why",
+    },
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A key of `columns` may name several, with spaces between."""
+
+    row: np.dtype[Any]
+    about: str
+    columns: dict[str, str]
+
+
+def _audio_row(channels: list[str]) -> np.dtype[Any]:
+    return audio_table(AudioBlock(0, 0, np.zeros((RATE_HZ // 10, len(channels)))), channels).dtype
+
+
+def _codes(names: list[str]) -> str:
+    return ", ".join(f"{code} `{name}`" for code, name in enumerate(names))
+
+
+_STREAM = {"first_sample": "Its place in the stream; a jump is a gap", "rate_hz": "The sample rate"}
+_COVARIANCE = {"covariance": "xx, xy, yx, yy in m²"}
+TABLES = {
+    "ears/audio": Table(
+        _audio_row(list(EARS)),
+        "One row, at 16 kHz, stamped at its first sample.",
+        {**_STREAM, "left right": "The samples; full scale is 1"},
+    ),
+    "ears/cues": Table(
+        CUE_ROW,
+        "A row for each 25 ms.",
+        {
+            "time_s": "The middle of the frame",
+            "itd_s ild_db ic": "The three cues; positive is left",
+            "level_db": "Relative to full scale",
+            "onset_weight steady_weight": "About the number of bins behind each kind of evidence",
+            "onset_evidence steady_evidence": "By azimuth, from 0° in steps of 2°; "
+            "higher is likelier",
+            "sound": "0 in silence",
+        },
+    ),
+    "source/particles": Table(
+        PARTICLE_ROW,
+        "A row for each particle; none until a sound has been heard.",
+        {
+            "x y z": "In m; z is above the floor",
+            "intensity": "The weight",
+            "state": _codes([state.name.lower() for state in State]),
+        },
+    ),
+    "source/hypotheses": Table(
+        HYPOTHESIS_ROW,
+        "A row for each mode, the likeliest first.",
+        {"x y z": "In m", "id": "The rank", "weight": "Its share of the belief", **_COVARIANCE},
+    ),
+    "<array>/audio": Table(
+        _audio_row(numbered(range(2))),
+        "One row, of any length and at any common rate from 8 to 192 kHz, stamped at its first "
+        "sample. Shown for 100 ms of two channels at 16 kHz.",
+        {**_STREAM, "ch0 ch1": "The samples of each channel, numbered as in the site's `channels`"},
+    ),
+    "<array>/doa": Table(
+        DOA_ROW,
+        "A row for each source, in the array's own frame. The first seven columns are HARK's. "
+        "Another program need send only `id`, `azimuth` and `elevation`, in at most 16 rows.",
+        {
+            "id": "The track, counted by each array for itself",
+            "power": "In dB",
+            "x y z": "The direction as a unit vector",
+            "azimuth elevation": "In degrees, counter-clockwise from +x, and upwards",
+            "votes": "About the number of frequency bins that agree",
+            "time_s": "The beginning of the 100 ms, as in the stamp",
+            "print_db": "The level of the print's peak",
+            "print": f"The separated sound's spectrogram: frames of 10 ms with {BANDS} bands each, "
+            "in half decibels with 255 at the peak",
+            "spectrum": "Its mean 128-point spectrum, likewise",
+            "steady": "1 for a sound that hardly pauses, such as a river",
+        },
+    ),
+    "<array>/separated": Table(
+        separated_table({}, 24_000).dtype,
+        "A row for each track. Shown at the default rate.",
+        {"id": "As on `doa`", "rate_hz": "Twice `array_high_hz`", "samples": "100 ms of its sound"},
+    ),
+    "sources/positions": Table(
+        POSITION_ROW,
+        "A row for each sound and `window_s`, in `site_frame`.",
+        {
+            "x y z": "In m",
+            "score": "From 0 to 1; a crossing that scores too little is a ghost",
+            "sigma_m": "The horizontal standard deviation along the worst direction",
+            **_COVARIANCE,
+            "start_s end_s": "When the arrays heard it",
+            "label": _codes(list(LABELS)),
+            "arrays": "How many heard it",
+            "by_sound": "0 if it rests on geometry and timing alone",
+        },
+    ),
+    "truth/birds": Table(TRUTH_ROW, "A row for each bird.", {"x y z": "Its perch, in m"}),
+}
