@@ -22,6 +22,7 @@ from active_localization.graph import robot_graph
 Layout = Callable[[Path, str], list[list[str]]]  # From the audio and a namespace to command lines.
 _PROFILE = "turtlebot3_waffle"  # The simulated base.
 _PARTING_S = 5.0
+_MOST_IDLE = 15  # Percent. Nodes that are starved of CPU stop the base, and so seem frugal.
 _IN_FLIGHT = 10  # Blocks. With more, the nodes have fallen behind.
 
 
@@ -101,7 +102,7 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
             100 * meter.core_share,
             "%",
             f"{meter.count} processes",
-            [position, Check("standing still", idle, 50, "%")],
+            [position, Check("standing still", idle, _MOST_IDLE, "%")],
             at_most=35,
         ),
         Line(
