@@ -1,6 +1,7 @@
 """The soak's node: it sets the pace, carries the other nodes' messages badly, and takes notes."""
 
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,7 @@ class SoakNode(SettingsNode):
         self._record, self._rng = record, rng
         self._truths = PoseTrack(100)
         self._room_m: Array = np.empty((0, 2))
+        self._quarters = cycle([(0.25, 0.25), (0.75, 0.25), (0.75, 0.75), (0.25, 0.75)])
         self._command, self._commanded_s = Twist(), 0.0
         self._commands: LossyLink[TwistStamped] = LossyLink(rng, record.messages)
         self._stale_s = GuardSettings().stale_after_s
@@ -97,10 +99,11 @@ class SoakNode(SettingsNode):
             self._base.publish(TwistStamped(header=header(now_s, BASE_FRAME), twist=twist))
 
     def send_goal(self) -> None:
-        """Anywhere but near a wall. A robot that has found its source would stand still."""
+        """To the room's next quarter. A robot that stands has no trajectory, and hears no range."""
         if len(self._room_m):
             corner, beside, _, other = self._room_m
-            goal_m = corner + self._rng.uniform(0.15, 0.85, 2) @ [beside - corner, other - corner]
+            shares = next(self._quarters) + self._rng.uniform(-0.1, 0.1, 2)
+            goal_m = corner + shares @ [beside - corner, other - corner]
             head = header(self._record.time_s, ODOMETRY_FRAME)
             self._goals.publish(PoseStamped(header=head, pose=pose_message(np.append(goal_m, 0))))
 

@@ -88,9 +88,9 @@ class SoakRecord:
         return max(self._silence_s, self.time_s - max(self._estimated_s, self._calm_s))
 
     def _growth_mb(self) -> float | None:
-        """Over the first sample, which is taken once the caches have had time to fill."""
-        sizes_mb = [size_mb for _, size_mb in self.memory_mb]
-        return max(sizes_mb) - sizes_mb[0] if len(sizes_mb) > 1 else None
+        """The largest rise from any sample to a later one."""
+        sizes_mb = np.array([size_mb for _, size_mb in self.memory_mb])
+        return float(max(sizes_mb - np.minimum.accumulate(sizes_mb))) if len(sizes_mb) else None
 
 
 def _rounded(value: float | None) -> float | None:

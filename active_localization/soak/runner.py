@@ -1,6 +1,6 @@
 """Runs a soak in this process: ends and remakes nodes, and moves time on when all are idle."""
 
-import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -65,7 +65,7 @@ class Soak:
         now_s, memory = self.record.time_s, self.record.memory_mb
         progress(now_s)
         if now_s >= self._duration_s * (len(memory) + 1) / _SAMPLES - 1e-6:
-            memory.append((now_s, _resident_mb()))
+            memory.append((now_s, _memory_mb()))
             node.look_at_trajectory()
             node.done = len(memory) == _SAMPLES
         node.cut = {f.target for f in self.record.faults if f.start_s <= now_s < f.end_s}
@@ -93,5 +93,7 @@ def _work_off(executor: Executor) -> None:
                 worked = True
 
 
-def _resident_mb() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+def _memory_mb() -> float:
+    """Without the libraries' pages, which the kernel may take back, and so hide a leak."""
+    sizes_kb = re.findall(r"(?:RssAnon|VmSwap):\s*(\d+)", Path("/proc/self/status").read_text())
+    return sum(map(int, sizes_kb)) * 1024 / 1e6
