@@ -16,7 +16,19 @@ from localizer.settings import MeasurementSettings
 DECLARATIONS: dict[str, Declaration] = {
     name: declaration for kind in ALL_SETTINGS for name, declaration in kind.declarations().items()
 }
-_PATHS = ("head", "true_head", "model", "sounds", "wav", "out", "site", "songs", "river", "wind", "chorus")
+_PATHS = (
+    "head",
+    "true_head",
+    "model",
+    "sounds",
+    "wav",
+    "out",
+    "site",
+    "songs",
+    "river",
+    "wind",
+    "chorus",
+)
 
 
 def configure(

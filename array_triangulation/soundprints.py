@@ -5,15 +5,15 @@ Both are bytes: half decibels, with 255 at the peak and 0 for nothing.
 """
 
 import numpy as np
-from scipy import fft, signal
+from scipy import fft
 
-from array_triangulation.stft import BIN_HZ, FRAMES
+from array_triangulation.stft import BIN_HZ, FRAMES, hann
 from audition_core.arrays import Array
 
 EDGES_HZ = np.r_[200:2000:100, 2000:10_000:200, 10_000:12_000:500, 12_000:24_001:3000]
 BANDS = len(EDGES_HZ) - 1
 SPECTRUM_BINS = 65
-_WINDOW = signal.get_window("hann", 128).astype(np.float32)
+_WINDOW = hann(128)
 _POWERS = np.r_[0, 10 ** (np.arange(-254, 1) / 20)].astype(np.float32)
 
 

@@ -15,7 +15,8 @@ FRAMES = 10
 STEP_S = 0.1
 
 
-def _hann(size: int) -> Array:
+def hann(size: int) -> Array:
+    """The periodic window."""
     return (np.sin(np.pi * np.arange(size) / size) ** 2).astype(np.float32)
 
 
@@ -26,7 +27,7 @@ class Analysis:
         self._hop, self._bins = math.ceil(rate_hz * HOP_S - 1e-9), bins
         even_hz = round(self._hop / HOP_S)
         self._resampler = Resampler(rate_hz, channels, even_hz) if even_hz != rate_hz else None
-        self._window = _hann(2 * self._hop) / self._hop
+        self._window = hann(2 * self._hop) / self._hop
         self._held: Array = np.zeros((channels, self._hop), np.float32)
 
     def push(self, samples: Array) -> Iterator[Array]:
@@ -49,7 +50,7 @@ class Synthesis:
 
     def __init__(self, bins: int) -> None:
         self._hop = bins - 1
-        window = _hann(2 * self._hop)
+        window = hann(2 * self._hop)
         self._window = self._hop * window / (window**2 + np.roll(window, self._hop) ** 2)
         self._tails: dict[int, Array] = {}
 

@@ -4,7 +4,7 @@ import math
 from functools import lru_cache, partial
 
 import numpy as np
-from scipy import signal
+import scipy  # Its `signal` is loaded on first use, and takes a process 40 MB.
 
 from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
@@ -15,14 +15,14 @@ def resample(samples: Array, rate_hz: int, axis: int = 0, to_hz: int = RATE_HZ) 
     if rate_hz == to_hz:
         return samples
     low_pass = _low_pass(rate_hz, to_hz).astype(samples.dtype)
-    return signal.resample_poly(samples, to_hz, rate_hz, axis=axis, window=low_pass)
+    return scipy.signal.resample_poly(samples, to_hz, rate_hz, axis=axis, window=low_pass)
 
 
 @lru_cache(maxsize=8)
 def _low_pass(rate_hz: int, to_hz: int) -> Array:
     """SciPy's own design, which takes longer to make than to use."""
     factor = max(rate_hz, to_hz) // math.gcd(rate_hz, to_hz)
-    return signal.firwin(20 * factor + 1, 1 / factor, window=("kaiser", 5.0))
+    return scipy.signal.firwin(20 * factor + 1, 1 / factor, window=("kaiser", 5.0))
 
 
 class Resampler:
