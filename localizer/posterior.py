@@ -88,7 +88,7 @@ class Posterior:
         return -(gaussian + (log_distance / _RANGE_SPREAD) ** 2) / 2 - 2 * log_distance
 
     def log_likelihood(self, particles: Array, driven: Array, first: int = 0) -> Array:
-        """Of the hints and the views from `first` on; `driven` is the odometry's now, as in `View`."""
+        """Of the hints, and the views from `first` on; `driven` is the present, as in `View`."""
         views = slice(first, len(self.views))
         geometry = self._geometry[views]
         bearings, distance_m = _look_up(self._tables[views], geometry, particles, driven)
