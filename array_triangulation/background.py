@@ -8,7 +8,8 @@ from audition_core.arrays import Array
 _STEPS = 100  # A sound that holds for nine tenths of these ten seconds is background.
 _BIAS = 1.5  # The mean of noise over its tenth percentile.
 _DYNAMIC_RANGE = 1e-5  # Below this share of the loudest bin there is only its leakage.
-_MUTED = _STEPS // 10  # So long a digital silence says nothing more about the background.
+_MUTE = 1e-4  # Of the floor.
+_MUTED = _STEPS // 10
 _QUIET = 3.0
 _MEMORY = 20  # Of every third step.
 _SETTLED = 8
@@ -29,8 +30,10 @@ class Background:
         """The step's power (F,), and the floor under it."""
         parts = spectra.reshape(len(spectra), -1).view(np.float32)
         power = np.einsum("fi,fi->f", parts, parts) / spectra[0].size
-        self._silent = 0 if power.any() else self._silent + 1
-        if self._silent < _MUTED:
+        self._silent = 0 if power.sum() > _MUTE * self._floor.sum() else self._silent + 1
+        # Silence is the background only where no other is known. Elsewhere the input is muted.
+        muted = self._silent >= (1 if self._steps > 20 and self._floor.any() else _MUTED)
+        if not muted or (self._silent > _STEPS and power.any()):  # A hush that lasts is real.
             self._powers[:, self._steps % _STEPS] = power
             self._steps += 1
             if self._steps < 20 or not self._steps % 5:
@@ -59,4 +62,4 @@ class Background:
         if not len(powers):
             return np.ones(powers.shape[1], np.float32)
         levels = np.median(powers / powers.mean(axis=1, keepdims=True), axis=0)
-        return np.where(levels > _DEAD * np.median(levels[levels > 0]), levels, 0)
+        return np.where(levels > _DEAD * (np.sort(levels)[-2] or 1), levels, 0)

@@ -35,7 +35,8 @@ class Rays:
     """Some bearings (n,) in the site's frame."""
 
     def __init__(self, bearings: Array, poses: Poses, settings: FusionSettings) -> None:
-        self.bearings, self._poses, self._reach_m = bearings, poses, settings.max_range_m
+        self.bearings, self._poses = bearings, poses
+        self._reach_m = settings.max_range_m + poses.span_m
         self.arrays = bearings["array"]
         self.origins_m = poses.places_m[self.arrays, :2]
         angles = bearings["azimuth"] + poses.yaws[self.arrays]

@@ -19,6 +19,7 @@ _STANDS_OUT = 2.5  # An eigenvalue of a signal, over the sum of the later ones.
 _SECOND = 0.03  # And over the first.
 _GRID_RAD = (np.radians(2), np.radians(5))
 _PHASE_STEP_RAD = 1.0  # Between neighbours on the grid, at the array's rim.
+_MAX_STEERING = 10**7
 _MIN_APART = 0.12
 _EXPLAINS = 0.4  # A known direction with this share of the votes spares the search.
 _WELL = 0.7
@@ -74,8 +75,13 @@ class DirectionFinder:
         self._microphones = microphones
         rim = 2 * np.pi * frequencies_hz * microphones.radius_m / SPEED_OF_SOUND_M_S
         step = float(np.clip(_PHASE_STEP_RAD / rim.max(), *_GRID_RAD))
-        self._hz = frequencies_hz[rim * step <= max(1.5 * _PHASE_STEP_RAD, rim[0])]
-        self._grid = microphones.grid(step)
+        while True:
+            self._hz = frequencies_hz[rim <= max(1.5 * _PHASE_STEP_RAD / step, rim[0])]
+            self._grid = microphones.grid(step)
+            if len(self._hz) * len(self._grid) * len(microphones) <= _MAX_STEERING:
+                break
+            step *= 1.1
+        self.top_hz = float(self._hz[-1])
         self._steering = microphones.steering(self._hz, self._grid)
         self._sources = max(min(sources, len(microphones) - 2), 1)
         diffuse = np.linalg.eigvalsh(microphones.diffuse_coherence(self._hz))

@@ -21,7 +21,11 @@ class Likeness:
         self._reach = round((travel_s + slack_s) / HOP_S)
         self.by_sound = described[:, None] & described
         powers = from_bytes(window.rows["print"], window.rows["print_db"], _COMPRESSION)
-        self._prints = _laid_out(window, powers.reshape(-1, FRAMES, BANDS))
+        powers = powers.reshape(-1, FRAMES, BANDS)
+        self._arrays = window.bearings["array"]
+        self._prints = _laid_out(
+            window, powers[..., powers.any(axis=(0, 1)) | (np.arange(BANDS) == 0)]
+        )
         cosines = _cosines(self._prints, self._reach)
         if not described.all():
             activity = _laid_out(window, np.ones((len(powers), FRAMES, 1), np.float32))
@@ -41,10 +45,13 @@ class Likeness:
         return self._table.max(axis=2)
 
     def echoes(self, members: Array) -> Array:
-        """Which bearings (members, n) are mostly a copy of a part of a member's print."""
-        prints = self._prints.reshape(len(self._prints), -1) ** 2
-        copied = np.abs(prints[members, None] - prints) < _ECHO_LEVEL * prints
-        return np.sum(copied * prints, axis=2) > _ECHO * prints.sum(axis=1)
+        """Which bearings (n,) are mostly a copy of a part of their array's member's print."""
+        others, which = np.nonzero(self._arrays[:, None] == self._arrays[members])
+        theirs, own = self._prints[members[which]] ** 2, self._prints[others] ** 2
+        copied = own * (np.abs(theirs - own) < _ECHO_LEVEL * own)
+        echoes = np.zeros(len(self._arrays), bool)
+        echoes[others] = copied.sum(axis=(1, 2)) > _ECHO * own.sum(axis=(1, 2))
+        return echoes
 
 
 def _laid_out(window: Window, steps: Array) -> Array:

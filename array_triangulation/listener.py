@@ -81,6 +81,15 @@ class Listener:
             yield self._step(spectra[self._band], round(self._steps * STEP_S, 6))
             self._steps += 1
 
+    def caveats(self, channels: Sequence[int]) -> Iterator[str]:
+        """What a user should know about what it has heard, given each microphone's channel."""
+        for channel in np.compress(~self.live, channels):
+            yield f"channel {channel} was left out where it is dead"
+        if self._microphones.ambiguity:
+            yield self._microphones.ambiguity
+        if self._finder.top_hz < self._hz[-1]:
+            yield f"so large an array finds directions only up to {self._finder.top_hz:.0f} Hz"
+
     def _step(self, spectra: Array, time_s: float) -> Step:
         power, floor = self._background.update(spectra)
         if not self._steps % _STEADY_EVERY:
@@ -163,7 +172,11 @@ class Listener:
     def _use(self, live: Array) -> None:
         changed, self.live = (live != self.live).any(), live
         if changed and live.sum() >= 2:
-            self._microphones, self._ghdss = Microphones(self._all.positions_m[live]), Ghdss()
+            try:
+                self._microphones, self._ghdss = Microphones(self._all.positions_m[live]), Ghdss()
+            except InputError:  # Those that are left make no array.
+                self.live = np.zeros_like(live)
+                return
             self._finder = DirectionFinder(
                 self._microphones, self._hz, self._settings.sources_per_bin
             )

@@ -10,6 +10,7 @@ from audition_core.geometry import unit_vectors
 
 MAX_MICROPHONES = 64
 _RADII_M = (0.004, 0.75)
+_LEVEL = 0.1  # The sine of the tilt.
 _THIN = 0.03  # Of the array's length: no extent at all.
 
 
@@ -33,8 +34,10 @@ class Microphones:
         _, extents, axes = np.linalg.svd(self.positions_m, full_matrices=False)
         self.axes: Array = axes[extents > _THIN * extents[0]]
         """The directions (1 to 3, 3) in which the array has any extent."""
-        self.level = bool(np.abs(self.axes[:, 2]).max() < _THIN)
+        self.level = bool(np.abs(self.axes[:, 2]).max() < _LEVEL)
         """Whether it lies in a horizontal plane, and so cannot tell above from below."""
+        if len(self.axes) == 1 and abs(self.axes[0, 2]) > 1 - _THIN:
+            raise InputError("the microphones lie above each other, which gives no azimuth")
 
     def __len__(self) -> int:
         return len(self.positions_m)
@@ -85,7 +88,7 @@ class Microphones:
         if room <= 0:
             return seen / np.linalg.norm(seen)
         if self.level and len(self.axes) == 2:
-            rest = np.array([0.0, 0.0, 1.0])
+            rest = np.array([0.0, 0.0, 1.0]) - self.axes[:, 2] @ self.axes
         elif np.linalg.norm(rest) < 1e-9:  # On the edge, so either side will do.
             other = self.axes[1] if len(self.axes) == 2 else [0, not self.level, self.level]
             rest = np.cross(self.axes[0], other)

@@ -1,6 +1,7 @@
 """Where the arrays stand, and how well that is known."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -31,7 +32,12 @@ class Poses:
         """Of each array's x, y and yaw, as (A, 3)."""
         return np.sqrt(np.diag(self.covariance)).reshape(-1, 3)
 
+    @cached_property
+    def span_m(self) -> float:
+        """Between the two arrays that are farthest apart."""
+        return float(pdist(self.places_m).max(initial=0))
+
     @property
     def travel_s(self) -> float:
         """The longest that a sound can reach one array before another."""
-        return float(pdist(self.places_m).max(initial=0) / SPEED_OF_SOUND_M_S)
+        return self.span_m / SPEED_OF_SOUND_M_S

@@ -97,7 +97,7 @@ class _Seeds:
                 self._groups.append(set(members))
                 self._places_m.append(fix.place.position_m[:2])
                 taken[members] = True
-                echoes |= (self._likeness.echoes(members) & self._same_array[members]).any(axis=0)
+                echoes |= self._likeness.echoes(members)
                 if fix.steady or not self._is_splash(fix.bearings):
                     yield fix
 

@@ -51,7 +51,7 @@ class FusionSettings(ListenerSettings):
     )
     min_score: float = setting(0.5, "A crossing that scores less is a ghost.", "", (0, 1))
     max_range_m: float = setting(
-        300.0, "Crossings farther than this from an array are dropped.", "m", (1, 5000)
+        300.0, "Crossings farther than this beyond the site are dropped.", "m", (1, 5000)
     )
     theta1_m: float = setting(
         2.0, "The paper's θ1: how far apart a triplet's crossings may lie.", "m", (0.01, 100)

@@ -44,6 +44,8 @@ class EvidenceEstimator:
         """Take about 100 ms of cues."""
         time_s = float(cues["time_s"][-1])
         self._follow(head_at(cues["time_s"][-1:])[0])
+        if self._posterior.hints.has_stale(time_s):
+            self.add_hints(time_s, np.zeros((0, 2)), np.zeros((0, 2, 2)))
         onset_weight = cues["onset_weight"].sum()
         self._own_noise.note_level(float(cues["level_db"].max()), onset_weight >= TELLING_WEIGHT)
         steady = onset_weight < _LEAST_WEIGHT

@@ -20,6 +20,10 @@ class Hints:
     def __init__(self) -> None:
         self._hints: list[tuple[float, Array, Array]] = []
 
+    def has_stale(self, time_s: float) -> bool:
+        """Whether `add` would drop one for its age."""
+        return any(abs(time_s - hint[0]) >= _KEPT_S for hint in self._hints)
+
     def add(self, time_s: float, points_m: Array, covariances: Array) -> None:
         """Positions (n, 2) in the belief's frame, and their covariances (n, 2, 2)."""
         hints = [hint for hint in self._hints if abs(time_s - hint[0]) < _KEPT_S]

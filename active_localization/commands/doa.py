@@ -24,8 +24,6 @@ def run(arguments: Namespace) -> int:
     settings = ListenerSettings.pick(settings_from(arguments))
     channels = channel_list(arguments.array_channels)
     microphones = read_microphones(arguments.mics) if arguments.mics else None
-    if microphones and (ambiguity := microphones.ambiguity):
-        warn(f"{arguments.mics}: {ambiguity}")
     status = 0
     for path in files_from(arguments):
         try:
@@ -55,13 +53,10 @@ def _heard(
     file = ArrayFile.open(path, microphones, channels)
     listener, rows = file.listen(settings, 0, file.duration_s)
     found = main_directions(rows, file.duration_s)
-    dead = ", ".join(
-        str(c) for c, live in zip(file.channels, listener.live, strict=True) if not live
-    )
     if listener.live.sum() < 2 and not found:
-        raise InputError(f"{path}: channel {dead} is dead, and one microphone gives no direction")
-    if dead:
-        warn(f"{path}: left out where dead: channel {dead}")
+        raise InputError(f"{path}: too many of its channels are dead to give a direction")
+    for caveat in listener.caveats(file.channels):
+        warn(f"{path}: {caveat}")
     return found
 
 

@@ -96,8 +96,7 @@ class AudioContent:
             if self.alone:
                 raise
             return np.concatenate(rows), [f"{error}; the damaged part was left out"]
-        dead = np.compress(~listener.live, self.file.channels)
-        return np.concatenate(rows), [f"channel {c} was left out where it is dead" for c in dead]
+        return np.concatenate(rows), list(listener.caveats(self.file.channels))
 
     def sound(self, start_s: float, duration_s: float, direction: Array) -> Sound | None:
         """By delay and sum."""

@@ -76,7 +76,7 @@ def test_silence_is_null_with_a_reason(cli, recorded):
         (lambda audio: audio[:, 0], "is mono"),
         (lambda audio: audio[:0], "holds no samples"),
         (lambda audio: audio[:, [0, 1, 2, 3, 4, 5, 1]], "channels 1 and 6 are identical"),
-        (lambda audio: audio * (np.arange(7) == 0), "one microphone gives no direction"),
+        (lambda audio: audio * (np.arange(7) == 0), "channels are dead"),
     ],
 )
 def test_unusable_recordings(cli, recorded, change, cause):

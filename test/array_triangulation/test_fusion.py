@@ -95,6 +95,13 @@ def test_sigma_grows_with_parallel_bearings_and_doubtful_headings(chorus):
     assert sigma_m((5, 5), 0.1) == pytest.approx(0.1 * 50**0.5, rel=0.05)
 
 
+def test_a_bird_inside_the_largest_site_is_in_range(chorus):
+    wide = at((0, 0), (490, 0), (245, 424))
+    assert places(events_of(wide, chorus(wide, [(245, 60)], [1])))[0] == pytest.approx(
+        [245, 60], abs=0.1
+    )
+
+
 def test_many_arrays_give_one_event_a_bird(chorus):
     ring, perches = (
         at(*20 * unit_vectors(np.arange(16) * np.pi / 8)[:, :2]),

@@ -77,6 +77,34 @@ def test_a_dead_channel_is_left_out(field):
     assert found(audio)[0] == pytest.approx([10, 20], abs=1)
 
 
+def test_channels_that_carry_only_a_converters_noise_are_dead_too(field):
+    audio = planted(MICROPHONES_M, (field.calls[0], 10, 20)) * [1, 1, 1e-3, 1, 1e-3, 1e-3, 1e-3]
+    assert found(audio.astype(np.float32))[0] == pytest.approx([10, 20], abs=2)
+
+
+@pytest.mark.parametrize("gain", [0, 1e-3])
+def test_a_muted_stretch_does_not_make_a_river_sing(gain):
+    river = planted(MICROPHONES_M, (np.random.default_rng(0).standard_normal(10**5), 40, 10))
+    river = river[RATE_HZ:]
+    rows = rows_of(np.vstack([river, river, np.float32(gain) * river, river, river]))
+    assert rows["steady"].any() and rows["steady"].mean() > 0.95
+
+
+def test_a_slight_tilt_makes_no_mirror_image(field):
+    tilted = MICROPHONES_M + np.outer(MICROPHONES_M[:, 0], [0, 0, 0.05])
+    rows = rows_of(planted(tilted, (field.calls[0], 70, 25)), tilted)
+    assert rows["elevation"] == pytest.approx(25, abs=3)
+
+
+def test_it_says_what_a_geometry_cannot_do():
+    def caveats(microphones):
+        listener = Listener(Microphones(microphones), RATE_HZ, ListenerSettings())
+        return " ".join(listener.caveats(range(len(microphones))))
+
+    assert not caveats(MICROPHONES_M) and "mirror image" in caveats(LINE)
+    assert "only up to 46" in caveats(10 * MICROPHONES_M)
+
+
 @pytest.mark.parametrize("noise", [0, 1])
 def test_silence_and_hiss_have_no_direction(noise):
     assert not len(rows_of(planted(MICROPHONES_M, noise=noise)))

@@ -174,6 +174,8 @@ def test_an_arrays_position_gives_the_distance_but_repeating_it_adds_nothing():
     for _ in range(20):
         report = hinted(listener, source[:2])
     assert semi_major_m(report.belief.covariance) == pytest.approx(once_m, rel=0.2)
+    listener.drive((0, 0), 11, None)  # Then it is forgotten, and only the bearing is left.
+    assert semi_major_m(listener.drive((0, 0), 1, source).belief.covariance) > 1.5 * once_m
 
 
 def test_other_sounds_ghosts_and_nonsense_from_the_arrays_do_not_mislead():

@@ -9,16 +9,14 @@ from active_localization.evaluation.case import Metrics
 from array_triangulation.fixes import Fix
 from audition_core.arrays import Array
 from sim_bridge.site.birds import Song
-from sim_bridge.site.layout import RIVER_M
 
 FALSE_RATES = np.linspace(0, 1, 51) ** 2
 _RIGHT_M, _WRONG_M = 1.0, 2.0  # A crossing between the two is neither.
 _EDGE_S = 0.2  # Nor is one while a song is still on its way.
-_RIVER_M = 6.0
 
 
 def curves(fixes: Mapping[str, Sequence[Fix]], songs: Sequence[Song]) -> Metrics:
-    """Each method's curve, and its area against all outliers and against ghosts alone.
+    """Each method's curve, and its area with and without the triplets that have a steady bearing.
 
     A method without triplets gives a crossing the best score that it has for that time and place.
     """
@@ -26,7 +24,7 @@ def curves(fixes: Mapping[str, Sequence[Fix]], songs: Sequence[Song]) -> Metrics
     truths = np.array([[song.start_s, song.end_s, *song.position_m[:2], 1] for song in songs])
     right = _best(triplets, truths, _RIGHT_M) > 0
     near = _best(triplets, truths + np.array([-_EDGE_S, _EDGE_S, 0, 0, 0]), _WRONG_M) > 0
-    river = np.linalg.norm(triplets[:, 2:4] - RIVER_M.mean(axis=0)[:2], axis=1) < _RIVER_M
+    river = np.array([fix.bearings["steady"].any() for fix in fixes["RANSAC"]])
     scores = {
         name: _table(own)[:, 4]
         if name in ("The paper's method", "RANSAC")
@@ -34,14 +32,20 @@ def curves(fixes: Mapping[str, Sequence[Fix]], songs: Sequence[Song]) -> Metrics
         for name, own in fixes.items()
     }
     scores["Geometry alone"] = -np.array([fix.place.misfit for fix in fixes["RANSAC"]])
-    clear, results = right | ~near, {}
+    scores["The paper's, less steady bearings"] = scores["The paper's method"] - river
+    clear = right | ~near
+    results: Metrics = {}
+    birds = clear & ~river
     for name, score in scores.items():
         false_rates, true_rates, _ = roc_curve(right[clear], score[clear])
         results[name] = {
             "curve": np.interp(FALSE_RATES, false_rates, true_rates).round(4).tolist(),
             "area": auc(false_rates, true_rates),
-            "ghosts_area": auc(*roc_curve(right[clear & ~river], score[clear & ~river])[:2]),
+            "false": int(np.sum(clear & ~right)),
+            "ghosts": int(np.sum(birds & ~right)),
         }
+        if results[name]["ghosts"]:
+            results[name]["ghosts_area"] = auc(*roc_curve(right[birds], score[birds])[:2])
     return results
 
 

@@ -46,15 +46,24 @@ def sites(runs: Runs) -> str:
         if name.startswith("Chorus"):
             rows.append([f"{name}, sources within {CHORUS_M:g} m", *_scores(own.runs, True)])
     text = markdown("Arrays: songs found", ["Scene", *_SCORES], rows)
-    compared = [run for run in runs.runs if "roc" in run]
+    return text + "".join(_methods(*scene) for scene in _compared(runs).items())
+
+
+def _compared(runs: Runs) -> dict[str, Runs]:
+    return {name: own for name, own in runs.split("row").items() if "roc" in own.runs[0]}
+
+
+def _methods(scene: str, runs: Runs) -> str:
     rows = []
-    for name in compared[0]["roc"] if compared else ():
-        areas = Runs([run["roc"][name] for run in compared])
-        scores = [run["methods"][name] for run in compared if name in run["methods"]]
-        means = (f"{areas.values(area).mean():.3f}" for area in ("area", "ghosts_area"))
+    for name in runs.runs[0]["roc"]:
+        own = Runs([run["roc"][name] for run in runs.runs])
+        areas = (own.values(area) for area in ("area", "ghosts_area"))
+        scores = [run["methods"][name] for run in runs.runs if name in run["methods"]]
+        means = (f"{values.mean():.3f}" if len(values) else "–" for values in areas)
         rows.append([name, *means, *(_scores(scores)[1:4] if scores else "–––")])
-    header = ["Method", "ROC AUC", "AUC without the river", *_SCORES[1:4]]
-    return text + markdown("Arrays: outlier removal, 3 birds at 10 dB", header, rows)
+    false, ghosts = (own.values(count).sum() for count in ("false", "ghosts"))
+    header = [f"ROC AUC ({false:.0f} false)", f"Among birds alone ({ghosts:.0f} false)"]
+    return markdown(f"Arrays: outlier removal, {scene}", ["Method", *header, *_SCORES[1:4]], rows)
 
 
 def separation(runs: Runs) -> str:
@@ -84,15 +93,16 @@ def helped(runs: Runs) -> str:
 
 
 def draw(figure: Figure, runs: Runs) -> None:
-    """The mean ROC curves, and the errors of each scene."""
+    """The first such scene's mean ROC curves, and the errors of each scene."""
     roc, errors = figure.subplots(1, 2)
-    compared = [run["roc"] for run in runs.runs if "roc" in run]
+    scene, first = next(iter(_compared(runs).items()), ("", Runs([])))
+    compared = [run["roc"] for run in first.runs]
     for name in compared[0] if compared else ():
         curve, area = (
             np.mean([own[name][key] for own in compared], 0) for key in ("curve", "area")
         )
         roc.plot([0, *FALSE_RATES], [0, *curve], label=f"{name}: {area:.3f}")
-    roc.set(xlabel="false crossings kept", ylabel="true crossings kept")
+    roc.set(title=scene, xlabel="false crossings kept", ylabel="true crossings kept")
     roc.legend(loc="lower right", title="area", fontsize="small")
     scenes = runs.split("row")
     pooled = [[e for run in own.runs for e in run["errors_m"]] for own in scenes.values()]

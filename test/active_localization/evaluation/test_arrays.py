@@ -25,7 +25,7 @@ def test_a_song_is_hit_once_and_only_nearby():
 
 def test_real_birds_by_a_real_stream(data, tmp_path):
     case = next(case for case in cases(Data(data), 7, 1) if case.row == "3 species, 10 dB")
-    metrics = surveyed(**case.arguments, duration_s=25)
+    metrics = surveyed(**case.arguments, duration_s=25, others=True)
     assert metrics["hits"] >= 0.85 * max(metrics["songs"], metrics["sources"]) > 8
     assert metrics["river_noise"] > 0.9 and np.median(metrics["errors_m"]) < 0.3
     areas = {name: curve["area"] for name, curve in metrics["roc"].items()}
