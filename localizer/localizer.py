@@ -52,6 +52,7 @@ class Localizer:
         # blocks of audio, so that none waits for the next block.
         self._frames = _FRAMES_PER_STEP - 1
         self.newest_cue_s = -np.inf
+        self._taken_s: Array = np.zeros(0)
         self.forget()
 
     @property
@@ -89,9 +90,13 @@ class Localizer:
             self._estimator.add_hints(max(self.newest_cue_s, 0), points_m, covariances)
 
     def step(self, *, flush: bool = False) -> Report | None:
+        """`take`, and then `report`."""
+        return self.report() if self.take(flush=flush) else None
+
+    def take(self, *, flush: bool = False) -> bool:
         """Take the next 100 ms of cues if their poses are known; `flush` takes less, too."""
         if not len(self.track.times_s):
-            return None
+            return False
         self._waiting = self._waiting[
             np.searchsorted(self._waiting["time_s"], self.track.times_s[0]) :
         ]
@@ -99,7 +104,7 @@ class Localizer:
         if flush:
             cues = cues[self.track.covers(cues["time_s"])]
         if len(cues) < (1 if flush else self._frames) or cues["time_s"][-1] > self.track.end_s:
-            return None
+            return False
         self._waiting, self._frames = self._waiting[len(cues) :], _FRAMES_PER_STEP
         time_s = float(cues["time_s"][-1]) + FRAME_S / 2
         if self._estimator.update(
@@ -108,9 +113,15 @@ class Localizer:
             self._told_s = time_s
         if cues["sound"].any():
             self._sound_s = time_s
-        belief = self._estimator.belief()
-        pose = self.track.at(cues["time_s"][-1:])[0]
-        return Report(time_s, pose, *self._judge(time_s, belief), belief)
+        self._taken_s = cues["time_s"][-1:]
+        return True
+
+    def report(self) -> Report | None:
+        """How things stand after the cues taken so far, if there were any."""
+        if not len(self._taken_s):
+            return None
+        time_s, belief = float(self._taken_s[0]) + FRAME_S / 2, self._estimator.belief()
+        return Report(time_s, self.track.at(self._taken_s)[0], *self._judge(time_s, belief), belief)
 
     def _judge(self, time_s: float, belief: Belief | None) -> tuple[State, str]:
         if belief is None:

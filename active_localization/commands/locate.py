@@ -1,13 +1,12 @@
 """`locate`: a source's position from a recorded drive."""
 
 from argparse import Namespace
-from collections import deque
 from collections.abc import Iterator
 
 from tqdm import tqdm
 
 from active_localization.commands.console import settings_from, show
-from active_localization.offline import reports
+from active_localization.offline import last_report
 from active_localization.recordings import Recording, open_recording
 from audition_core.acoustics import RATE_HZ
 from audition_core.audio_table import AudioBlock
@@ -25,8 +24,7 @@ def run(arguments: Namespace) -> int:
         values["high_hz"] = min(
             FrontendSettings.pick(values).high_hz, highest_hz(arguments.recording)
         )
-    last = deque(reports(_with_progress(recording), recording.track, values), maxlen=1)
-    report = last[0] if last else None
+    report = last_report(_with_progress(recording), recording.track, values)
     if not (report and report.belief):
         reason = report.reason if report else "the recording is too short"
         result = {"x_m": None, "y_m": None, "covariance": None, "reason": reason}
