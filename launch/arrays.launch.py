@@ -3,6 +3,7 @@
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
+from active_localization.graph import SIM_REMAPPINGS
 from active_localization.launching import (
     launch_values,
     node_actions,
@@ -22,7 +23,8 @@ def _actions(context: LaunchContext) -> list[Action]:
     actions = node_actions(graph)
     if given["rviz"].lower() == "true" or (given["rviz"] == "auto" and not values.get("site")):
         frame = LiveSiteSettings.pick(values).site_frame
-        actions.append(rviz_action(graph[0].namespace, [], frame, simulated=False, view="site"))
+        place = graph[0].namespace, [] if values.get("site") else SIM_REMAPPINGS
+        actions.append(rviz_action(*place, frame, simulated=False, view="site"))
     return actions
 
 
