@@ -28,8 +28,8 @@ _ELEVATION_MISS = 0.1
 _APART = 6.0  # Standard deviations.
 _CLAIMED = 0.4  # For a crossing of bearings that other sounds explain.
 _MAX_GHOSTS = 10
-_SPLASH_RAD = np.radians(12)
-_SPLASH_POWER = 4.0  # Over the steady sound's.
+_MIDDLE_RAD, _MIDDLE_POWER = np.radians(12), 4.0  # Against a steady sound's.
+_EDGE_RAD, _EDGE_POWER = np.radians(25), 0.4
 
 
 class SameSound:
@@ -155,9 +155,11 @@ class _Seeds:
         return Fix.of(bearings, place, min(float(score), 1.0), bearings["steady"][0], by_sound)
 
     def _is_splash(self, bearings: Array) -> bool:
-        """Part of a steady sound: from its direction at each array, and not much louder at one."""
+        """Part of a steady sound: from its middle and not much louder, or its edge and faint."""
         steady = self._rays.bearings[self._rays.bearings["steady"]]
-        near = np.abs(wrap(bearings["azimuth"][:, None] - steady["azimuth"])) < _SPLASH_RAD
-        near &= bearings["array"][:, None] == steady["array"]
-        quiet = bearings["power"][:, None] <= _SPLASH_POWER * steady["power"]
-        return bool(near.any(axis=1).all() and (near & quiet).any())
+        apart = np.abs(wrap(bearings["azimuth"][:, None] - steady["azimuth"]))
+        apart[bearings["array"][:, None] != steady["array"]] = np.inf
+        powers = bearings["power"][:, None] / steady["power"]
+        middle, edge = apart < _MIDDLE_RAD, (apart < _EDGE_RAD) & (powers < _EDGE_POWER)
+        quiet = (middle & (powers <= _MIDDLE_POWER)).any()
+        return bool((middle.any(axis=1).all() and quiet) or edge.any(axis=1).all())

@@ -124,6 +124,19 @@ def test_steady_bearings_are_noise_and_a_pause_ends_an_event(triangle, sung):
     assert places(events_of(triangle, heard, "noise"))[0] == pytest.approx([12, -12], abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("place", "power_db", "count"),
+    [((13, -13), 3, 0), ((10, -15), -8, 0), ((10, -15), 3, 1), ((13, -13), 10, 1)],
+)
+def test_a_splash_is_no_source_but_a_bird_by_the_river_is(triangle, sung, place, power_db, count):
+    heard = []
+    for array in range(3):
+        river, other = sung(triangle, array, (14, -13), None), sung(triangle, array, place, 1)
+        river["steady"], other["power"] = 1, power_db
+        heard += [(array, river), (array, other)]
+    assert len(events_of(triangle, heard)) == count
+
+
 @pytest.mark.parametrize(("theta1_m", "count"), [(0.5, 0), (4, 10)])
 def test_a_triplet_is_the_mean_of_three_crossings_within_theta1(sung, theta1_m, count):
     poses = at((0, -10), (-10, 0), (-5, 6))
