@@ -11,8 +11,6 @@ from array_triangulation.survey.outputs import claim_folder, keep_inputs, summar
 from array_triangulation.survey.survey import Survey
 from audition_core.errors import InputError
 from audition_core.output_files import claim
-from sim_bridge.site.files import FILES, write_site
-from sim_bridge.site.scene import SiteScene
 from sim_bridge.site.settings import SiteSceneSettings
 
 _EXAMPLE_S = 40
@@ -27,7 +25,10 @@ def run(arguments: Namespace) -> int:
         raise InputError("--jobs must be 0 to 256")
     jobs = arguments.jobs or min(cpu_count(), _MOST_JOBS)
     path = arguments.site_file
-    if arguments.example:
+    if arguments.example:  # Only then is the simulator worth its memory.
+        from sim_bridge.site.files import FILES, write_site
+        from sim_bridge.site.scene import SiteScene
+
         claim_folder(folder, arguments.overwrite)
         claim([folder / "example" / name for name in FILES], arguments.overwrite)
         path = write_site(SiteScene(SiteSceneSettings.pick(values)), folder / "example", _EXAMPLE_S)

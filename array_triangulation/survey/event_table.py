@@ -17,7 +17,7 @@ EVENT_ROW = np.dtype(
         *((name, "f4") for name in ("azimuth", "elevation", "low_hz", "high_hz")),  # At that one.
     ]
 )
-_LEAST_NOISE_S = 4.0
+_LEAST_NOISE_S = (4.0, 15.0)
 _BUSY = 0.4  # Of the time.
 
 
@@ -34,8 +34,12 @@ def event_rows(events: Iterable[Fix], min_score: float) -> Array:
     return np.array(rows, EVENT_ROW)
 
 
-def without_false_noise(events: Array) -> Array:
-    """A singer who hardly pauses is also the background between the notes, but is no river."""
+def without_false_noise(events: Array, longest_s: float) -> Array:
+    """A singer who hardly pauses is also the background between the notes, but is no river.
+
+    A river outlasts that, if the recordings, of `longest_s` or more, are long enough to show it.
+    """
+    least_s = np.clip(0.7 * longest_s, *_LEAST_NOISE_S)
     sources = events[events["label"] == LABELS.index(SOURCE)]
     kept = np.ones(len(events), bool)
     for index in np.flatnonzero(events["label"] == LABELS.index(NOISE)):
@@ -44,7 +48,5 @@ def without_false_noise(events: Array) -> Array:
         own = sources[apart_m < np.minimum(noise["sigma_m"], 2 * sources["sigma_m"])]
         spans_s = np.clip([own["start_s"], own["end_s"]], noise["start_s"], noise["end_s"])
         length_s = noise["end_s"] - noise["start_s"]
-        kept[index] = (
-            length_s >= _LEAST_NOISE_S and np.diff(spans_s, axis=0).sum() < _BUSY * length_s
-        )
+        kept[index] = length_s >= least_s and np.diff(spans_s, axis=0).sum() < _BUSY * length_s
     return events[kept]

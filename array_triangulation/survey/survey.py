@@ -99,7 +99,8 @@ class Survey:
         events, threshold = Events(poses, self._settings), self._settings.threshold
         parts = [event_rows(events.add(batch), threshold) for batch in fixes]
         rows = np.concatenate([*parts, event_rows(events.finish(), threshold)])
-        return without_false_noise(rows[np.argsort(rows["start_s"], kind="stable")])
+        longest_s = min(max(c.duration_s for c in own) for own in self._recordings.chunks)
+        return without_false_noise(rows[np.argsort(rows["start_s"], kind="stable")], longest_s)
 
     def _timeline(self) -> Timeline:
         chunks, blur_s = self._recordings.chunks, self._clock_error_s + STAMP_ERROR_S / 2
