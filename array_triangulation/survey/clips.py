@@ -1,6 +1,7 @@
 """A short MP3 and a spectrogram of a sound event, small enough to put into a page."""
 
 import io
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +11,11 @@ from scipy import fft
 
 from array_triangulation.survey.timeline import Moment
 from audition_core.arrays import Array
-from audition_core.resampling import resample
 
 LONGEST_S = 6.0
 _MARGIN_S = 0.15
-_RATES_HZ = (16_000, 24_000, 32_000)
+_RATES_HZ = (16_000, 24_000, 32_000, 48_000)
+_HEADROOM = 1.1
 _FRAME = 256
 _PIXELS_A_SECOND = 100
 _RANGE_DB = 45
@@ -30,18 +31,22 @@ class Clip:
     top_hz: int
 
 
-def make_clip(moment: Moment, duration_s: float, direction: Array) -> Clip | None:
-    """None if the recording has no sound to give."""
+def make_clip(moment: Moment, duration_s: float, direction: Array, high_hz: float) -> Clip | None:
+    """At the lowest rate that holds `high_hz`, if known. None if the recording has no sound."""
     start_s = max(moment.chunk.in_file_s + moment.into_s - _MARGIN_S, 0)
     found = moment.chunk.content.sound(
         start_s, min(duration_s + 2 * _MARGIN_S, LONGEST_S), direction
     )
     if not found:
         return None
-    rate_hz = next((rate for rate in _RATES_HZ if rate >= found[1]), _RATES_HZ[-1])
-    sound = resample(found[0] - found[0].mean(), found[1], to_hz=rate_hz)
-    if len(sound) < 2 * _FRAME:
+    samples, own_hz = found
+    needed_hz = min(_HEADROOM * 2 * (high_hz or own_hz), own_hz)
+    rate_hz = next((rate for rate in _RATES_HZ if rate >= needed_hz), _RATES_HZ[-1])
+    if len(samples) * rate_hz < 2 * _FRAME * own_hz:
         return None
+    size = math.ceil(len(samples) / own_hz * 4) * own_hz // 4  # Quick to transform.
+    spectrum = fft.rfft(samples - samples.mean(), size)
+    sound = fft.irfft(spectrum, round(size * rate_hz / own_hz))[: len(samples) * rate_hz // own_hz]
     sound *= 0.7 / (np.abs(sound).max() + 1e-12)
     mp3 = io.BytesIO()
     soundfile.write(mp3, sound, rate_hz, format="MP3")

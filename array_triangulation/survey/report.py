@@ -53,7 +53,9 @@ def _clips(
                 times_s = float(event["start_s"]), float(event["end_s"])
                 if moment := result.timeline.moment(int(event["loudest"]), *times_s):
                     direction = unit_vectors(event["azimuth"], event["elevation"])
-                    work[index] = delayed(make_clip)(moment, times_s[1] - times_s[0], direction)
+                    work[index] = delayed(make_clip)(
+                        moment, times_s[1] - times_s[0], direction, float(event["high_hz"])
+                    )
             for index, clip in zip(work, parallel(work.values()), strict=True):
                 if clip:
                     room -= (len(clip.mp3) + len(clip.jpeg)) * 4 / 3
