@@ -49,8 +49,12 @@ def _settings(command: ArgumentParser, head: bool = True) -> None:
     )
 
 
-def _estimation(command: ArgumentParser) -> None:
+def _preset(command: ArgumentParser) -> None:
     command.add_argument("--preset", choices=PRESETS, default="default", help="whose method to use")
+
+
+def _estimation(command: ArgumentParser) -> None:
+    _preset(command)
     command.add_argument(
         "--model", metavar="FILE", help="a model from `train`, for the paper's presets"
     )
@@ -211,7 +215,7 @@ def _survey(command: ArgumentParser) -> None:
         help="resumed if a run was stopped there (default: survey)",
     )
     add("--overwrite", action="store_true", help="replace the results in DIR")
-    add("--preset", choices=PRESETS, default="default", help="whose method to use")
+    _preset(command)
     add("--jobs", type=int, default=0, metavar="N", help="processes (default: the cores, up to 4)")
     _settings(command, head=False)
 
@@ -222,7 +226,7 @@ def _arrays(command: ArgumentParser) -> None:
     add("--run-here", metavar="NAMES", help="such as a,multi_array (default: all)")
     add("--duration", dest="seconds", type=float, default=0, metavar="S", help="(default: no end)")
     add("--namespace", default="", help="for all topics (default: none, or sim if simulated)")
-    add("--preset", choices=PRESETS, default="default", help="whose method to use")
+    _preset(command)
     _settings(command, head=False)
 
 

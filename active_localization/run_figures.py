@@ -11,9 +11,9 @@ from PIL import Image
 
 from active_localization.run_record import Moment, RunRecord
 from audition_core.arrays import Array
+from audition_core.ellipses import ellipse_outline, semi_major_m
 from audition_core.geometry import to_local, to_world
 from audition_core.output_files import atomic
-from localizer.belief import ellipse_outline, semi_major_m
 
 _ANIMATION_FRAMES = 60
 _BELIEF = "#d95f02"

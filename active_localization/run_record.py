@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from audition_core.arrays import Array
-from localizer.belief import semi_major_m
+from audition_core.ellipses import semi_major_m
 
 _MAX_MOMENTS = 2400
 

@@ -8,6 +8,7 @@ from array_triangulation.doa_table import directions_of
 from array_triangulation.soundprints import band_hz
 from array_triangulation.stft import STEP_S
 from audition_core.arrays import Array
+from audition_core.geometry import azimuth_and_elevation
 
 BEARING = np.dtype(
     [
@@ -44,19 +45,14 @@ class Window:
         bearings["array"], bearings["steady"] = arrays[firsts], rows["steady"][firsts]
         bearings["described"] = shares @ rows["spectrum"].any(axis=1)
         # Squared, so that a step in which another bird bends the peak counts for little.
-        point(bearings, (shares * rows["votes"].astype(float) ** 2) @ directions_of(rows))
+        vectors = (shares * rows["votes"].astype(float) ** 2) @ directions_of(rows)
+        bearings["azimuth"], bearings["elevation"] = azimuth_and_elevation(vectors)
         bearings["votes"] = shares @ rows["votes"]
         bearings["power"] = shares @ 10 ** (rows["power"].astype(float) / 10) / shares.sum(axis=1)
         bearings["start_s"] = rows["time_s"][firsts]
         bearings["end_s"] = np.where(shares, rows["time_s"], -np.inf).max(axis=1) + STEP_S
         bearings["low_hz"], bearings["high_hz"] = band_hz(rows["print"], rows["print_db"], shares)
         return cls(start_s, duration_s, rows, owners, bearings)
-
-
-def point(bearings: Array, vectors: Array) -> None:
-    """Turn `bearings` (n,) along `vectors` (n, 3)."""
-    x, y, z = vectors.T
-    bearings["azimuth"], bearings["elevation"] = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
 
 
 def azimuth_sigmas(bearings: Array, lasting: float) -> Array:

@@ -12,6 +12,7 @@ from array_triangulation.bearings import azimuth_sigmas
 from array_triangulation.poses import Poses
 from array_triangulation.settings import FusionSettings
 from audition_core.arrays import Array
+from audition_core.ellipses import worst_sigma_m
 
 _NEAREST_M = 0.3  # No array is a point.
 
@@ -27,8 +28,7 @@ class Place:
     @property
     def sigma_m(self) -> float:
         """The standard deviation along the worst direction."""
-        (xx, xy), (_, yy) = self.covariance
-        return float(np.sqrt((xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)))
+        return worst_sigma_m(self.covariance)
 
 
 class Rays:

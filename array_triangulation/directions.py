@@ -8,7 +8,7 @@ import numpy as np
 from array_triangulation.doa_table import directions_of
 from array_triangulation.stft import STEP_S
 from audition_core.arrays import Array
-from audition_core.geometry import wrap
+from audition_core.geometry import azimuth_and_elevation, wrap
 
 _CELLS = 40  # In a radian.
 _CORE = 0.12
@@ -45,10 +45,8 @@ def main_directions(rows: Iterable[Array], duration_s: float) -> list[Direction]
         if votes[core].sum() < least:
             break
         own = (cosines[centre] > np.cos(_SKIRT)) & (votes > 0)
-        x, y, z = vectors[core].sum(axis=0)
-        azimuth_deg, elevation_deg = (
-            np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).round(2) + 0.0
-        )
+        angles = azimuth_and_elevation(vectors[core].sum(axis=0))
+        azimuth_deg, elevation_deg = np.degrees(angles).round(2) + 0.0
         power = round(10 * np.log10(energies[own].sum() * STEP_S / duration_s + 1e-30), 2)
         is_steady = steady[own].sum() > energies[own].sum() / 2
         found.append(

@@ -6,14 +6,13 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from array_triangulation.site_file import Site
 from audition_core.arrays import Array
-from audition_core.geometry import unit_vectors
+from audition_core.ellipses import ellipse_outline
 from audition_core.position_table import GHOST, LABELS, NOISE, SOURCE
 from audition_core.ros.markers import lines, solid
 from audition_core.ros.messages import point
 
 _COLOURS = {SOURCE: (0.1, 0.7, 1.0, 1.0), GHOST: (0.6, 0.6, 0.6, 0.4), NOISE: (1.0, 0.55, 0.0, 1.0)}
 _WHITE = (1.0, 1.0, 1.0, 1.0)
-_CIRCLE_95 = 2.448 * unit_vectors(np.linspace(0, 2 * np.pi, 25))[:, :2]
 _LIFETIME_S = 3
 
 
@@ -39,9 +38,12 @@ def site_markers(head: Header, site: Site, rows: Array) -> MarkerArray:
         )
         markers.append(balls)
     sources = rows[rows["label"] == LABELS.index(SOURCE)]
-    variances, axes = np.linalg.eigh(sources["covariance"].reshape(-1, 2, 2))
-    outlines = _CIRCLE_95 * np.sqrt(variances.clip(0))[:, None] @ axes.swapaxes(1, 2)
-    outlines += np.column_stack([sources["x"], sources["y"]])[:, None]
+    outlines = np.array(
+        [
+            ellipse_outline(np.r_[row["x"], row["y"]], row["covariance"].reshape(2, 2))
+            for row in sources
+        ]
+    )
     markers.append(lines(head, "ellipses", outlines, 0, 0.04, _COLOURS[SOURCE]))
     markers[-1].lifetime.sec = _LIFETIME_S
     return MarkerArray(markers=markers)

@@ -8,7 +8,7 @@ from array_triangulation.soundprints import BANDS, SPECTRUM_BINS
 from array_triangulation.stft import FRAMES
 from audition_core.arrays import Array
 from audition_core.codec import MalformedMessageError, decode, decode_as
-from audition_core.geometry import unit_vectors
+from audition_core.geometry import azimuth_and_elevation, unit_vectors
 
 HARK_ROW = np.dtype(
     [("id", "i4"), *((name, "f4") for name in ("power", "x", "y", "z", "azimuth", "elevation"))]
@@ -32,11 +32,9 @@ MODEST_VOTES = 5.0
 def doa_rows(times_s: Array, ids: Array, directions: Array) -> Array:
     """Rows for unit vectors (n, 3), with no description of the sound."""
     rows = np.zeros(len(directions), DOA_ROW)
-    x, y, z = directions.T
     rows["time_s"], rows["id"], rows["votes"] = times_s, ids, MODEST_VOTES
-    rows["x"], rows["y"], rows["z"] = x, y, z
-    rows["azimuth"] = np.degrees(np.arctan2(y, x))
-    rows["elevation"] = np.degrees(np.arctan2(z, np.hypot(x, y)))
+    rows["x"], rows["y"], rows["z"] = directions.T
+    rows["azimuth"], rows["elevation"] = np.degrees(azimuth_and_elevation(directions))
     return rows
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from array_triangulation.bearings import BEARING, azimuth_sigmas, point
+from array_triangulation.bearings import BEARING, azimuth_sigmas
 from array_triangulation.crossing import Rays
 from array_triangulation.fixes import Fix
 from array_triangulation.poses import Poses
 from array_triangulation.settings import FusionSettings
-from audition_core.geometry import unit_vectors, wrap
+from audition_core.geometry import azimuth_and_elevation, unit_vectors, wrap
 
 _JOINS = 3.0  # Standard deviations.
 _BENT = 2.5
@@ -38,7 +38,7 @@ class _Event:
         self.bearings["high_hz"][own] = np.fmax(
             self.bearings["high_hz"][own], fix.bearings["high_hz"]
         )
-        point(self.bearings, self._vectors)
+        self.bearings["azimuth"], self.bearings["elevation"] = azimuth_and_elevation(self._vectors)
         weight = trust * votes.min()
         self._scores, self._weight = self._scores + weight * fix.score, self._weight + weight
         if weight * len(own) ** 4 > self._best_weight:

@@ -27,7 +27,8 @@ Hop = tuple[int, list[tuple[float, ...]]]
 
 def read_odas(path: Path, hop_s: float = HOP_S) -> tuple[Array, float]:
     """The tracks, and the time that the file covers."""
-    tracker = Tracker(lambda a, b: np.hypot.reduce(a - b), ListenerSettings(min_votes=0.1), count())
+    settings = ListenerSettings(min_votes=0.1)
+    tracker = Tracker(lambda a, b: np.hypot.reduce(a - b), settings, count())
     rows, step = [], None
     try:
         for step, hops in groupby(_hops(path, hop_s), key=lambda hop: hop[0]):
@@ -36,7 +37,7 @@ def read_odas(path: Path, hop_s: float = HOP_S) -> tuple[Array, float]:
             if heard[:, 0].any():
                 own = peaks
             else:  # Potential sources have no identity yet.
-                tracker.update(step * STEP_S, list(peaks.values()), ListenerSettings().pause_s)
+                tracker.update(step * STEP_S, list(peaks.values()), settings.pause_s)
                 own = {t.id: t.peak for t in tracker.tracks if t.heard_s == step * STEP_S}
             part = [
                 (step * STEP_S, i, peak.direction, peak.power, False) for i, peak in own.items()

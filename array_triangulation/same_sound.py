@@ -62,9 +62,9 @@ class _Seeds:
     ) -> None:
         self._rays, self._likeness, self._pairs = rays, likeness, pairs
         self._quorum = min(arrays, 3)
-        self._same_array = rays.arrays[:, None] == rays.arrays
+        same_array = rays.arrays[:, None] == rays.arrays
         self._misses = rays.misses(pairs, points_m)
-        self._misses[self._same_array[pairs].any(axis=1)] = np.inf
+        self._misses[same_array[pairs].any(axis=1)] = np.inf
         distances_m = np.linalg.norm(points_m[:, None] - rays.origins_m, axis=2)
         self._arrivals_s = distances_m / SPEED_OF_SOUND_M_S
         delays_s = (

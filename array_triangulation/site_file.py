@@ -15,6 +15,7 @@ from array_triangulation.poses import Poses
 from array_triangulation.site_keys import FORMAT, read_entries
 from audition_core.arrays import Array
 from audition_core.errors import InputError
+from audition_core.geometry import wrap
 
 _SPREAD_M = (0.2, 500.0)
 _PATH_KEYS = ("mics", "audio", "harkbird", "odas")
@@ -65,7 +66,7 @@ class Site:
             self.entries, poses.places_m, poses.yaws, poses.sigmas, strict=True
         ):
             numbers = dict(zip(("x_m", "y_m", "z_m"), place_m, strict=True))
-            numbers["yaw_deg"] = (np.degrees(yaw) + 180) % 360 - 180
+            numbers["yaw_deg"] = np.degrees(wrap(yaw))
             numbers |= {
                 "sigma_m": sigmas[:2].max(),
                 "yaw_sigma_deg": min(np.degrees(sigmas[2]), 45),

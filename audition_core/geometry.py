@@ -46,6 +46,12 @@ def unit_vectors(azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> Array:
     return np.stack([np.cos(el) * np.cos(az), np.cos(el) * np.sin(az), np.sin(el)], axis=-1)
 
 
+def azimuth_and_elevation(vectors: Array) -> tuple[Array, Array]:
+    """The inverse of `unit_vectors`, for vectors (..., 3) of any length."""
+    x, y, z = np.moveaxis(vectors, -1, 0)
+    return np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+
+
 def about_ear_axis(azimuth: ArrayLike, tilt: ArrayLike) -> Array:
     """Horizontal directions raised by `tilt` along their cone of confusion, as (..., 3)."""
     az, up = np.broadcast_arrays(azimuth, tilt)

@@ -1,6 +1,5 @@
 """What is believed about the source, in the forms that users and the planner need."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from audition_core.arrays import Array
+from audition_core.ellipses import CHI2_95
 
-CHI2_95 = -2 * np.log(0.05)  # In two dimensions.
 HeadAt = Callable[[Array], Array]  # From times (n,) to the head's poses (n, 3).
 
 
@@ -54,18 +53,6 @@ def entropy(covariance: Array) -> Array:
     return 0.5 * np.log((2 * np.pi * np.e) ** 2 * np.maximum(determinant, 1e-24))
 
 
-def ellipse_axes(covariance: Array) -> Array:
-    """The 95% ellipse's half-axes as the columns of (2, 2), the long one first."""
-    variances, directions = np.linalg.eigh(covariance)
-    return np.asarray(directions * np.sqrt(CHI2_95 * np.maximum(variances, 0)))[:, ::-1]
-
-
-def semi_major_m(covariance: Array) -> float:
-    """The length of the 95% ellipse's long half-axis."""
-    (xx, xy), (_, yy) = covariance.tolist()
-    return math.sqrt(CHI2_95 * ((xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)))
-
-
 def normalized(log_weights: Array) -> Array:
     """Weights that sum to 1 along the last axis."""
     weights = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
@@ -76,12 +63,6 @@ def systematic_draw(weights: Array, count: int, rng: np.random.Generator) -> Arr
     """`count` indices in proportion to `weights`, with the least sampling noise."""
     cumulative = np.cumsum(weights)
     return np.searchsorted(cumulative, (np.arange(count) + rng.random()) / count * cumulative[-1])
-
-
-def ellipse_outline(centre_m: Array, covariance: Array) -> Array:
-    """A closed polyline (41, 2) along the 95% ellipse."""
-    angles = np.linspace(0, 2 * np.pi, 41)
-    return centre_m + (ellipse_axes(covariance) @ [np.cos(angles), np.sin(angles)]).T
 
 
 def covering_covariance(offsets_m: Array, weights: Array) -> Array:

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from audition_core.arrays import Array
+from audition_core.ellipses import semi_major_m
 from audition_core.pose_track import PoseTrack
 from audition_core.position_table import sources_in
 from binaural_frontend.cues import FRAME_S
 from binaural_frontend.frontend import CUE_ROW
-from localizer.belief import Belief, Estimator, semi_major_m
+from localizer.belief import Belief, Estimator
 from localizer.certainty import Certainty
 from localizer.evidence_estimator import EvidenceEstimator
 from localizer.regression_estimator import RegressionEstimator

@@ -11,8 +11,8 @@ from active_localization.recordings import Recording, open_recording
 from audition_core.acoustics import RATE_HZ
 from audition_core.audio_table import AudioBlock
 from audition_core.ear_files import highest_hz
+from audition_core.ellipses import semi_major_m
 from binaural_frontend.settings import FrontendSettings
-from localizer.belief import semi_major_m
 from localizer.hypotheses import hypotheses
 
 

@@ -18,13 +18,13 @@ from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from audition_core.audio_files import read_audio
 from audition_core.audio_table import AudioBlock
+from audition_core.ellipses import semi_major_m
 from audition_core.geometry import lateral_angle, unit_vectors
 from audition_core.head import Head
 from audition_core.head_files import load_head
 from audition_core.pose_track import PoseTrack
 from binaural_frontend.bearing import main_bearing
 from binaural_frontend.settings import FrontendSettings
-from localizer.belief import semi_major_m
 from sim_bridge.renderer import Renderer
 from sim_bridge.room import Room
 from sim_bridge.sounds import Playlist, load_sounds

@@ -9,8 +9,8 @@ from active_localization.closed_loop import ClosedLoop, Tick
 from active_localization.evaluation.case import Metrics
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings
+from audition_core.ellipses import semi_major_m
 from audition_core.geometry import to_local
-from localizer.belief import semi_major_m
 from localizer.localizer import State
 from mce_planner.rollouts import travel_time_s
 from sim_bridge.layout import Layout

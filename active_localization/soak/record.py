@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from active_localization.evaluation.trial import NEAR_M
 from active_localization.soak.faults import Fault
 
-NEAR_M = 0.3
 # The most that each figure may be.
 BOUNDS = {
     "memory_growth_mb": 20.0,

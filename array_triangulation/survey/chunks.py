@@ -1,6 +1,7 @@
 """A minute of one array's recording: the unit that is heard, stored and put on the site's clock."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -56,6 +57,11 @@ class Chunk:
         """A name for what is heard in it."""
         place = repr((self.in_file_s, self.duration_s)).encode()
         return hashlib.sha256(self.content.fingerprint() + place).hexdigest()[:24]
+
+
+def spans_of(chunks: Sequence[Chunk], offsets_s: Array) -> Array:
+    """When each begins and ends (n, 2), with its clock's offset added."""
+    return np.array([[c.start_s, c.start_s + c.duration_s] for c in chunks]) + offsets_s[:, None]
 
 
 def _identity(path: Path) -> bytes:

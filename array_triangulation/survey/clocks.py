@@ -12,7 +12,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from array_triangulation.stft import HOP_S
-from array_triangulation.survey.chunks import Chunk
+from array_triangulation.survey.chunks import Chunk, spans_of
 from audition_core.arrays import Array
 
 _WIDE_CHUNKS = 100
@@ -76,8 +76,7 @@ class _Aligner:
         self._spans_s: Array = np.zeros((0, 2))
 
     def add(self, chunks: Sequence[Chunk], offsets_s: Array) -> None:
-        spans_s = np.array([[c.start_s, c.start_s + c.duration_s] for c in chunks])
-        self._spans_s = np.vstack([self._spans_s, spans_s + offsets_s[:, None]])
+        self._spans_s = np.vstack([self._spans_s, spans_of(chunks, offsets_s)])
         self._chunks += chunks
 
     def clock(self, chunks: Sequence[Chunk], max_offset_s: float) -> Clock:

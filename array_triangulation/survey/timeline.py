@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from array_triangulation.survey.chunks import Chunk
+from array_triangulation.survey.chunks import Chunk, spans_of
 from array_triangulation.survey.clocks import Clock
 from array_triangulation.survey.heard import Heard
 from audition_core.arrays import Array
@@ -27,8 +27,7 @@ class Timeline:
     def __init__(self, recordings: Sequence[Sequence[Chunk]], clocks: Sequence[Clock]) -> None:
         self.recordings, self.clocks = recordings, clocks
         self.spans_s = [
-            np.array([[c.start_s, c.start_s + c.duration_s] for c in chunks])
-            + clock.offsets_s[:, None]
+            spans_of(chunks, clock.offsets_s)
             for chunks, clock in zip(recordings, clocks, strict=True)
         ]
         """When each array's chunks (n, 2) begin and end."""

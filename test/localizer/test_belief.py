@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from localizer.belief import CHI2_95, covering_covariance, ellipse_outline, entropy, semi_major_m
+from audition_core.ellipses import CHI2_95, ellipse_outline, semi_major_m
+from localizer.belief import covering_covariance, entropy
 from localizer.certainty import Certainty
 from localizer.hypotheses import hypotheses
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from audition_core.drive import advance
+from audition_core.ellipses import semi_major_m
 from audition_core.geometry import lateral_angle, to_local, to_world
 from audition_core.position_table import POSITION_ROW
 from binaural_frontend.frontend import CUE_ROW
 from binaural_frontend.steering import AZIMUTHS
-from localizer.belief import semi_major_m
 from localizer.hypotheses import hypotheses
 from localizer.localizer import Localizer, State
 from localizer.settings import LocalizerSettings

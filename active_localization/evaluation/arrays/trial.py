@@ -16,8 +16,8 @@ from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
 from array_triangulation.survey.survey import Survey
 from audition_core.arrays import Array
+from audition_core.ellipses import CHI2_95
 from audition_core.position_table import GHOST, LABELS, NOISE, SOURCE
-from localizer.belief import CHI2_95
 from sim_bridge.site import propagation, reference
 from sim_bridge.site.birds import Song
 from sim_bridge.site.files import write_site
