@@ -15,20 +15,6 @@ def reports(
     blocks: Iterable[AudioBlock], track: PoseTrack, values: Mapping[str, object] | None = None
 ) -> Iterator[Report]:
     """A report for each 100 ms of audio that the poses cover, given settings by name."""
-    return filter(None, map(Localizer.report, _steps(blocks, track, values)))
-
-
-def last_report(
-    blocks: Iterable[AudioBlock], track: PoseTrack, values: Mapping[str, object] | None = None
-) -> Report | None:
-    """The belief of the last of `reports`, sooner. Its state knows nothing of the earlier ones."""
-    last = deque(_steps(blocks, track, values), maxlen=1)
-    return last[0].report() if last else None
-
-
-def _steps(
-    blocks: Iterable[AudioBlock], track: PoseTrack, values: Mapping[str, object] | None
-) -> Iterator[Localizer]:
     settings = LocalizerSettings.pick(values or {})
     auditory_cues = settings.estimator != "evidence"
     stream = EarStream(FrontendSettings.pick(values or {}), auditory_cues=auditory_cues)
@@ -36,7 +22,14 @@ def _steps(
     for block in blocks:
         cues = stream.process(block)
         localizer.add_cues(cues[track.covers(cues["time_s"])])
-        while localizer.take():
-            yield localizer
-    if localizer.take(flush=True):
-        yield localizer
+        yield from iter(localizer.step, None)
+    if report := localizer.step(flush=True):
+        yield report
+
+
+def last_report(
+    blocks: Iterable[AudioBlock], track: PoseTrack, values: Mapping[str, object] | None = None
+) -> Report | None:
+    """The last of `reports`. Its state depends on all the earlier ones, as it does live."""
+    last = deque(reports(blocks, track, values), maxlen=1)
+    return last[0] if last else None

@@ -33,6 +33,10 @@ class Belief:
 class Estimator(Protocol):
     """A recursive estimate of one source's position."""
 
+    @property
+    def heard_s(self) -> float:
+        """When a sound last came from the source that is believed in."""
+
     def update(self, cues: Array, head_at: HeadAt) -> bool:
         """Take the next `CUE_ROW`s. Say whether they told anything."""
 

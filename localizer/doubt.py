@@ -18,7 +18,7 @@ class Doubt:
 
     def __init__(self) -> None:
         self.unexplained: deque[View] = deque(maxlen=50)
-        self._supported_s = -np.inf
+        self.supported_s = -np.inf
         self._surprise = 0.0
 
     def note(self, glimpse: View, agreement: float) -> None:
@@ -31,11 +31,11 @@ class Doubt:
 
     def clear(self, time_s: float) -> None:
         """The belief holds at `time_s`."""
-        self._supported_s = time_s
+        self.supported_s = time_s
         self.unexplained.clear()
         self._surprise = 0.0
 
     def prevails(self, time_s: float) -> bool:
         """Whether the source has moved, or never was where it is believed to be."""
-        unsupported = time_s - self._supported_s > _UNSUPPORTED_S
+        unsupported = time_s - self.supported_s > _UNSUPPORTED_S
         return unsupported and self._surprise > _LEAST_SURPRISE

@@ -40,6 +40,11 @@ class EvidenceEstimator:
         self._onset_s = -np.inf
         self._onsets = 0
 
+    @property
+    def heard_s(self) -> float:
+        """Faint sounds, and those from elsewhere, do not count."""
+        return self._doubt.supported_s
+
     def update(self, cues: Array, head_at: HeadAt) -> bool:
         """Take about 100 ms of cues."""
         time_s = float(cues["time_s"][-1])

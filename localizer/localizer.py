@@ -33,13 +33,17 @@ class State(IntEnum):
 
 @dataclass(frozen=True)
 class Report:
-    """The belief from all sound up to `time_s`, when the base was at `pose`."""
+    """The belief from all sound up to `time_s`, when the base was at `pose`.
+
+    `last_heard_s` is when the source last sounded, on the same clock; None without a belief.
+    """
 
     time_s: float
     pose: Array
     state: State
     reason: str
     belief: Belief | None
+    last_heard_s: float | None = None
 
 
 class Localizer:
@@ -122,7 +126,8 @@ class Localizer:
         if not len(self._taken_s):
             return None
         time_s, belief = float(self._taken_s[0]) + FRAME_S / 2, self._estimator.belief()
-        return Report(time_s, self.track.at(self._taken_s)[0], *self._judge(time_s, belief), belief)
+        pose, heard_s = self.track.at(self._taken_s)[0], self._estimator.heard_s if belief else None
+        return Report(time_s, pose, *self._judge(time_s, belief), belief, heard_s)
 
     def _judge(self, time_s: float, belief: Belief | None) -> tuple[State, str]:
         if belief is None:
@@ -130,8 +135,9 @@ class Localizer:
                 return State.SILENT, "there is sound, but too faint or diffuse to give a direction"
             return State.SILENT, "no sound above the noise floor"
         spread_m = semi_major_m(belief.covariance)
-        if self._certainty.update(time_s, spread_m):
-            return State.FOUND, f"within {spread_m:.2f} m"
-        if time_s - self._told_s > self._settings.silent_after_s:
-            return State.SILENT, f"nothing heard for {time_s - self._told_s:.0f} s"
-        return State.SEARCHING, f"within {spread_m:.2f} m"
+        found = self._certainty.update(time_s, spread_m)
+        # Any sound is worth searching on for, but only the source's own keeps it found.
+        heard_s = self._estimator.heard_s
+        if time_s - (heard_s if found else self._told_s) > self._settings.silent_after_s:
+            return State.SILENT, f"last heard {time_s - heard_s:.0f} s ago, within {spread_m:.2f} m"
+        return State.FOUND if found else State.SEARCHING, f"within {spread_m:.2f} m"

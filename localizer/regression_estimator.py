@@ -33,6 +33,11 @@ class RegressionEstimator:
         self._time_s = 0.0
         self._peak_db = -np.inf
 
+    @property
+    def heard_s(self) -> float:
+        """Every sound is taken for the source's."""
+        return float(self._time_s)
+
     def update(self, cues: Array, head_at: HeadAt) -> bool:
         """One filter step for each frame in which the source sounds."""
         frames = cues[self._near_peak(cues["level_db"]) & (cues["sound"] > 0)]

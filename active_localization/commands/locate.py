@@ -28,9 +28,10 @@ def run(arguments: Namespace) -> int:
     if not (report and report.belief):
         reason = report.reason if report else "the recording is too short"
         result = {"x_m": None, "y_m": None, "covariance": None, "reason": reason}
+        result |= {"status": "silent", "last_heard_s": None}
         show(arguments, result, f"No source: {reason}.")
         return 0
-    belief = report.belief
+    belief, status = report.belief, report.state.name.lower()
     (x_m, y_m), spread_m = belief.position_m.tolist(), semi_major_m(belief.covariance)
     modes = [
         {"x_m": float(mode["x"]), "y_m": float(mode["y"]), "weight": float(mode["weight"])}
@@ -44,8 +45,12 @@ def run(arguments: Namespace) -> int:
             "covariance": belief.covariance.tolist(),
             "semi_major_m": spread_m,
             "hypotheses": modes,
+            "status": status,
+            "reason": report.reason,
+            "last_heard_s": report.last_heard_s,
         },
-        f"Source at ({x_m:.2f}, {y_m:.2f}) m, within {spread_m:.2f} m at 95%.",
+        f"Source at ({x_m:.2f}, {y_m:.2f}) m, within {spread_m:.2f} m at 95%.\n"
+        f"Status: {status}; last heard at {report.last_heard_s:.1f} s.",
     )
     return 0
 

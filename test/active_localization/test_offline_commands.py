@@ -15,6 +15,7 @@ from active_localization.closed_loop import ClosedLoop
 from active_localization.presets import PRESETS
 from audition_core.audio_files import read_audio
 from audition_core.audio_table import AudioBlock, audio_table
+from audition_core.ellipses import semi_major_m
 from audition_core.geometry import lateral_angle, to_world, unit_vectors
 from audition_core.pose_files import write_poses
 from localizer.model_files import load_model
@@ -128,6 +129,24 @@ def test_locate_with_any_origin(cli, tmp_path, drive):
     ):
         status, out, _ = cli("locate", folder / "ears.wav", "--poses", poses, "--json")
         assert status == 0 and np.linalg.norm(position(out) - expected) < 0.15
+
+
+def test_locate_ends_on_the_live_status_and_says_when_the_source_fell_silent(cli, tmp_path, drive):
+    _, ticks, truth = drive
+    # Only the report's history tells that this is found: it has stopped improving.
+    within = f"found_within_m={semi_major_m(ticks[-1].report.belief.covariance) / 1.5}"
+    ears = np.vstack([tick.sensed.ears for tick in ticks])
+    rows = np.array([[t.sensed.time_s, *t.sensed.odometry] for t in ticks])
+    rest = rows[-1] + np.outer(np.arange(1, 30), [1, 0, 0, 0])
+    write_poses(tmp_path / "p.csv", np.vstack([rows, rest]))
+    for silence_s, expected in (10, "found"), (17, "silent"):
+        soundfile.write(tmp_path / "e.wav", np.pad(ears, ((0, silence_s * 16_000), (0, 0))), 16_000)
+        command = "locate", tmp_path / "e.wav", "--poses", tmp_path / "p.csv", "--set", within
+        out = cli(*command, "--json")[1]
+        assert json.loads(out)["status"] == expected
+        assert json.loads(out)["last_heard_s"] == pytest.approx(21.5, abs=1)
+        assert np.linalg.norm(position(out) - truth) < 0.15
+    assert "Status: silent; last heard at 2" in cli(*command)[1]
 
 
 def test_locate_with_the_papers_preset_repeats_its_live_estimate(cli, tmp_path):

@@ -153,8 +153,23 @@ def test_a_fan_does_not_replace_a_source_that_has_fallen_silent():
         return rows
 
     listener.cues = steady
-    assert listener.drive((0, 0), 40, (1, -3, 0)).state is State.FOUND
+    assert listener.drive((0, 0), 40, (1, -3, 0)).state is State.SILENT
     assert np.linalg.norm(listener.error(talker)) < 0.1
+
+
+@pytest.mark.parametrize("slam", [None, (3, -2, 0)], ids=["silence", "a door elsewhere"])
+def test_a_found_source_falls_silent_keeps_its_place_and_is_found_again_at_once(slam):
+    listener, talker = Listener(), (0.3, 1.0, 0)
+    found = listener.drive((0.25, 0.25), 22, talker)
+    assert listener.drive((0, 0), 14, None).state is State.FOUND
+    listener.drive((0, 0), 0.1, slam)
+    silent = listener.drive((0, 0), 2, None)
+    assert silent.state is State.SILENT and "last heard 16 s ago" in silent.reason
+    assert silent.last_heard_s == pytest.approx(22, abs=0.1)
+    assert silent.belief.position_m == pytest.approx(found.belief.position_m, abs=0.02)
+    listener.drive((0, 0), 120, None)
+    again = listener.drive((0, 0), 0.1, talker)
+    assert again.state is State.FOUND and again.last_heard_s == pytest.approx(158.2, abs=0.1)
 
 
 def hinted(listener, *points, label=0):
