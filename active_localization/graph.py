@@ -19,6 +19,7 @@ from array_triangulation.settings import (
     LiveSiteSettings,
     SurveySettings,
 )
+from audition_core.audio_table import AudioTopicSettings
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
 from audition_core.link import LinkSettings, PoseSettings
@@ -64,7 +65,11 @@ REPORTER = NodeKind(
     "active_localization.node:ReporterNode",
     (ReportSettings, RunSettings, PlannerSettings),
 )
-CAPTURE = NodeKind("ear_capture", "binaural_frontend.capture_node:CaptureNode", (CaptureSettings,))
+CAPTURE = NodeKind(
+    "ear_capture",
+    "binaural_frontend.capture_node:CaptureNode",
+    (CaptureSettings, AudioTopicSettings),
+)
 GUARD = NodeKind(
     "guard", "mce_planner.guard.node:GuardNode", (GuardSettings, DriveSettings, LidarSettings)
 )
@@ -75,7 +80,7 @@ CALIBRATOR = NodeKind(
 ARRAY = NodeKind(
     "array_listener",
     "array_triangulation.array_node:ArrayNode",
-    (ListenerSettings, ArrayNodeSettings),
+    (ListenerSettings, ArrayNodeSettings, AudioTopicSettings),
 )
 MULTI_ARRAY = NodeKind(
     "multi_array", "array_triangulation.node:MultiArrayNode", (FusionSettings, LiveSiteSettings)

@@ -9,10 +9,20 @@ import numpy as np
 from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from audition_core.codec import MalformedMessageError, decode, stamp_s
+from audition_core.settings import Settings, setting
 
 EARS = ("left", "right")
 _RATES_HZ = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)
 _LOUDEST = 1e6  # Far above any full scale, and far below what overflows when it is squared.
+
+
+@dataclass(frozen=True)
+class AudioTopicSettings(Settings):
+    """Whether the microphones' sound leaves the process that captures it."""
+
+    publish_audio: bool = setting(
+        False, "Publish the microphones' audio, which any machine in the ROS domain can then hear."
+    )
 
 
 @dataclass(frozen=True)
