@@ -12,6 +12,7 @@ from audition_core.audio_devices import DeviceError, choose, list_inputs, record
 from audition_core.audio_files import audio_blocks
 from audition_core.audio_table import AudioBlock
 from audition_core.capture import Capture
+from audition_core.ear_faults import MUTED, flat
 
 _RETRY_S = 0.5
 Clock = Callable[[], float]
@@ -40,7 +41,10 @@ def from_device(
 
 
 def from_file(path: Path, channels: list[int], now_s: Clock, stop: threading.Event) -> Source:
-    """Over and over, at 16 kHz."""
+    """Over and over, at 16 kHz. One with no sound at all stands for a muted input."""
+    if all(flat(chunk[:, channels]).all() for chunk in audio_blocks(path) if len(chunk)):
+        yield MUTED
+        return
     capture, due_s = Capture(RATE_HZ, channels=len(channels)), time.monotonic()
     while True:
         for chunk in audio_blocks(path):
