@@ -188,18 +188,23 @@ def robot_graph(
         if values.get(name):
             raise InputError(f"{name} is for the simulation, not a real base")
     robot = RobotSettings.pick(values)
-    topics = {"cmd_vel": robot.cmd_vel_topic, "odom": robot.odom_topic, "scan": robot.scan_topic}
-    for topic in topics.values():
-        require_name(topic, "topic")
     kinds = kinds or [
         CAPTURE,
         FRONTEND,
         LOCALIZER,
         *([] if robot.listen_only else [PLANNER, GUARD]),
     ]
-    return [
-        NodeSpec.of(kind, namespace, values, [*TF_REMAPPINGS, *topics.items()]) for kind in kinds
-    ]
+    return [NodeSpec.of(kind, namespace, values, base_remappings(values)) for kind in kinds]
+
+
+def base_remappings(values: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The topics that the base has in another place than the usual one."""
+    robot = RobotSettings.pick(values)
+    topics = {"cmd_vel": robot.cmd_vel_topic, "odom": robot.odom_topic, "scan": robot.scan_topic}
+    for topic in topics.values():
+        require_name(topic, "topic")
+    moved = [(usual, topic) for usual, topic in topics.items() if topic != usual]
+    return moved + (TF_REMAPPINGS if robot.tf_in_namespace else [])
 
 
 def claim_sim_namespace(wanted: str = "") -> str:

@@ -32,3 +32,6 @@ class RobotSettings(Settings):
     cmd_vel_topic: str = setting("cmd_vel", "Where the base takes its commands.")
     odom_topic: str = setting("odom", "Where it publishes its odometry.")
     scan_topic: str = setting("scan", "Where its lidar publishes.")
+    tf_in_namespace: bool = setting(
+        False, "The base keeps `tf` and `tf_static` in its namespace, as a TurtleBot 4 does."
+    )
