@@ -1,14 +1,14 @@
-"""The front end as a node: `ears/audio` in, `ears/cues` and the three cues out."""
+"""The front end as a node: audio in; `ears/cues`, the three cues and `ears/heard` out."""
 
 from dataclasses import replace
 from typing import Any
 
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Float32
+from std_msgs.msg import Float32, Header
 
-from audition_core.audio_table import read_audio_message
+from audition_core.audio_table import AudioBlock, read_audio_message
 from audition_core.clock_offset import ClockOffset
-from audition_core.ros.messages import table_message
+from audition_core.ros.messages import header, table_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_alone
 from audition_core.timeline import Timeline
@@ -23,6 +23,7 @@ class FrontendNode(SettingsNode):
         super().__init__("binaural_frontend", **options)
         self._stream = EarStream(self.settings(FrontendSettings))
         self._cues = self.publisher(PointCloud2, "ears/cues")
+        self._heard = self.publisher(Header, "ears/heard")
         self._plots = {
             column: self.publisher(Float32, f"ears/{column.split('_')[0]}")
             for column in ("itd_s", "ild_db", "ic")
@@ -30,11 +31,14 @@ class FrontendNode(SettingsNode):
         self._frames = 0
         self._timeline = Timeline()
         self._audio_clock = ClockOffset(tolerance_s=0.4)
-        self.subscribe(PointCloud2, "ears/audio", self._hear)
+        self.subscribe(PointCloud2, "ears/audio", self._on_audio)
         self.every(1.0, self._report)
 
-    def _hear(self, message: PointCloud2) -> None:
-        block = read_audio_message(message)
+    def _on_audio(self, message: PointCloud2) -> None:
+        self.hear(read_audio_message(message), message.header.frame_id)
+
+    def hear(self, block: AudioBlock, frame: str) -> None:
+        """Take a block from `ears/audio`, or from microphones in this process."""
         if not self._timeline.admits(block.start_s):
             return
         offset_s = self.local_time_s(self._audio_clock, block.end_s) - block.end_s
@@ -42,14 +46,15 @@ class FrontendNode(SettingsNode):
         if not len(rows):
             return
         self._frames += len(rows)
-        self._cues.publish(table_message(rows, rows["time_s"][0], message.header.frame_id))
+        self._cues.publish(table_message(rows, rows["time_s"][0], frame))
+        self._heard.publish(header(block.start_s + offset_s, frame))
         for column, publisher in self._plots.items():
             if publisher.get_subscription_count():
                 for value in rows[column]:
                     publisher.publish(Float32(data=float(value)))
 
     def _report(self) -> None:
-        message = "hearing" if self._frames else "no audio on ears/audio"
+        message = "hearing" if self._frames else "no audio from ear_capture or on ears/audio"
         self.diagnose(
             self._frames > 0,
             message,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import TwistStamped
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from active_localization.calibration.routine import LONGEST_S, Routine
@@ -34,6 +35,7 @@ class CalibratorNode(SettingsNode):
         self._asked: Any = None
         self._deadline_s = time.monotonic() + _READY_WITHIN_S
         self._commands = self.publisher(TwistStamped, "planner/cmd_vel")
+        self._heard = self.publisher(Header, "ears/heard")
         self._poses = PoseInput(self, self._on_pose, self._on_jump)
         self._backstop = Backstop(self, self._poses.base_header, self._on_start)
         self._start = self.create_client(Trigger, "start")
@@ -44,6 +46,12 @@ class CalibratorNode(SettingsNode):
         """Leave the base standing."""
         self._backstop.close()
 
+    def hear(self, block: AudioBlock, frame: str) -> None:
+        """Take a block from `ears/audio`, or from microphones in this process."""
+        self._heard.publish(header(block.start_s, frame))
+        if self._started:
+            self.blocks.append(block)
+
     def _on_start(self) -> None:
         if not self._started:
             self._started, self._deadline_s = True, time.monotonic() + LONGEST_S
@@ -53,8 +61,7 @@ class CalibratorNode(SettingsNode):
             raise InputError("the odometry jumped during the calibration")
 
     def _on_audio(self, message: PointCloud2) -> None:
-        if self._started:
-            self.blocks.append(read_audio_message(message))
+        self.hear(read_audio_message(message), message.header.frame_id)
 
     def _on_pose(self, time_s: float, pose: Array) -> None:
         twist = None

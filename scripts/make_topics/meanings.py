@@ -20,7 +20,8 @@ from sim_bridge.site.node import TRUTH_ROW
 # By heading.
 TOPICS = {
     "Hearing": {
-        "ears/audio": "100 ms of both ears",
+        "ears/audio": "100 ms of both ears. A robot publishes it only with `publish_audio`.",
+        "ears/heard": "When each usable block of audio began. It holds no sound.",
         "ears/cues": "Cues and bearing evidence",
         "ears/itd": "Time difference in s, for plotting; positive is left",
         "ears/ild": "Level difference in dB, for plotting; positive is left",
