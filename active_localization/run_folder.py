@@ -11,7 +11,7 @@ from active_localization.run_record import RunRecord
 from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
 from audition_core.audio_table import AudioBlock
-from audition_core.output_files import atomic, claim
+from audition_core.output_files import Outputs
 from audition_core.pose_files import write_poses
 
 _PICTURES = ("map.png", "error.png", "run.gif")
@@ -23,17 +23,18 @@ class RunFolder:
     """Audio goes to disk as it comes. An earlier run's files stay until `finish`."""
 
     def __init__(self, folder: Path, overwrite: bool) -> None:
-        claim([folder / name for name in FILES], overwrite)
-        self._folder = folder
-        self._open = ExitStack()
+        with ExitStack() as stack:
+            self._outputs = stack.enter_context(Outputs(folder, "sim", _earlier_run))
+            self._outputs.claim(FILES, overwrite)
+            self._open = stack.pop_all()
         self._ears: soundfile.SoundFile | None = None
         self._poses: list[Array] = []
 
     def add_audio(self, block: AudioBlock) -> None:
         """Write a block in its place; what was lost before it becomes silence."""
         if self._ears is None:
-            scratch = self._open.enter_context(atomic(self._folder / "ears.wav"))
-            self._ears = soundfile.SoundFile(scratch, "w", RATE_HZ, 2, "FLOAT")
+            self._stage = self._open.enter_context(self._outputs.writing())
+            self._ears = soundfile.SoundFile(self._stage / "ears.wav", "w", RATE_HZ, 2, "FLOAT")
             self._open.enter_context(self._ears)
         if self._ears.frames <= block.first_sample < _LONGEST_S * RATE_HZ:
             self._ears.write(
@@ -47,17 +48,20 @@ class RunFolder:
 
     def finish(self, record: RunRecord) -> None:
         """Write everything, if the run began. There are no pictures if nothing was heard."""
-        if self._ears is None:
-            return
-        self._open.close()
-        write_poses(self._folder / "poses.csv", np.reshape(self._poses, (-1, 4)))
-        with atomic(self._folder / "result.json") as scratch:
-            scratch.write_text(json.dumps(record.result(), indent=1) + "\n", encoding="utf-8")
-
-        from active_localization.run_figures import animate, draw_error, draw_map  # Slow to import.
-
-        for name, draw in zip(_PICTURES, (draw_map, draw_error, animate), strict=True):
+        with self._open:
+            if self._ears is None:
+                return
+            write_poses(self._stage / "poses.csv", np.reshape(self._poses, (-1, 4)))
+            result = json.dumps(record.result(), indent=1) + "\n"
+            (self._stage / "result.json").write_text(result, encoding="utf-8")
             if record.moments and len(record.room_m):
-                draw(record, self._folder / name)
-            else:
-                (self._folder / name).unlink(missing_ok=True)
+                from active_localization import run_figures  # Slow to import.
+
+                draws = run_figures.draw_map, run_figures.draw_error, run_figures.animate
+                for name, draw in zip(_PICTURES, draws, strict=True):
+                    draw(record, self._stage / name)
+
+
+def _earlier_run(folder: Path) -> tuple[str, ...]:
+    result = json.loads((folder / "result.json").read_bytes())
+    return FILES if {"status", "error_m", "x_m", "duration_s"} <= set(result) else ()

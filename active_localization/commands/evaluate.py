@@ -15,12 +15,12 @@ from active_localization.evaluation import cluster, measured, paper, robot, stan
 from active_localization.evaluation.arrays import cases as arrays
 from active_localization.evaluation.case import T60S_S, Case, Data
 from active_localization.evaluation.cells import Runs
-from active_localization.evaluation.plots import draw_all
+from active_localization.evaluation.plots import PLOTS, draw_all
 from active_localization.evaluation.runner import run_cases
-from active_localization.evaluation.store import Store, write_csv
+from active_localization.evaluation.store import Store, holds_runs, is_table_of_runs, write_csv
 from active_localization.evaluation.tables import all_tables
 from audition_core.errors import InputError
-from audition_core.output_files import atomic
+from audition_core.output_files import Outputs
 
 _MAX_RUNS = 2000
 _MAX_SEED = 10**9
@@ -49,12 +49,39 @@ def run(arguments: Namespace) -> int:
     }
     if arguments.dask is not None:  # Before any earlier run is discarded.
         cluster.require(arguments.dask, data)
-    outputs = [f"{suite}.{kind}" for suite in SUITES for kind in ("csv", "md", "png")]
-    store = Store(
-        folder,
-        arguments.overwrite,
-        outputs + [paper.fold_model(folder, t60_s).name for t60_s in T60S_S],
-    )
+    with Outputs(folder, "evaluate", _earlier_evaluation) as outputs:
+        resume = holds_runs(folder) and not arguments.overwrite
+        outputs.claim(
+            [name for suite in suites for name in _files(suite, folder)],
+            arguments.overwrite or resume,
+        )
+        if not resume:
+            with outputs.writing():  # The earlier tables go before the runs that they are from.
+                pass
+        return _evaluate(suites, data, arguments, outputs)
+
+
+def _files(suite: str, folder: Path) -> list[str]:
+    models = _models(folder) if suite == "paper" else []
+    return [f"{suite}.csv", f"{suite}.md", *[f"{suite}.png"] * (suite in PLOTS), *models]
+
+
+def _models(folder: Path) -> list[str]:
+    return [paper.fold_model(folder, t60_s).name for t60_s in T60S_S]
+
+
+def _earlier_evaluation(folder: Path) -> list[str]:
+    if not holds_runs(folder):
+        return []
+    finished = (suite for suite in SUITES if is_table_of_runs(folder / f"{suite}.csv"))
+    return [*_models(folder), *(name for suite in finished for name in _files(suite, folder))]
+
+
+def _evaluate(
+    suites: dict[str, list[Case]], data: Data, arguments: Namespace, outputs: Outputs
+) -> int:
+    folder = outputs.folder
+    store = Store(folder, arguments.overwrite)
     if store.closed:
         suites = {suite: own for suite in suites if (own := _held(suite, data, arguments, store))}
         if not suites:
@@ -63,11 +90,12 @@ def run(arguments: Namespace) -> int:
             )
     cases = [case for own in suites.values() for case in own]
     if not store.closed:
-        if "paper" in suites:
-            paper.train_folds(data, folder)
+        if "paper" in suites and not all((folder / name).exists() for name in _models(folder)):
+            with outputs.writing(replace_all=False) as stage:
+                paper.train_folds(data, stage)
         _complete(cases, store, arguments)
 
-    tables = "".join(_report(suite, own, store, folder) for suite, own in suites.items())
+    tables = "".join(_report(suite, own, store, outputs) for suite, own in suites.items())
     result = {"runs": len(cases), "out": str(folder), "tables": tables, "other_code": store.closed}
     show(arguments, result, tables)
     if store.closed:  # Last, so that nobody takes these tables for this code's.
@@ -99,9 +127,9 @@ def _held(suite: str, data: Data, arguments: Namespace, store: Store) -> list[Ca
     return list(_cases(suite, data, arguments, runs)) if runs else []
 
 
-def _report(suite: str, cases: list[Case], store: Store, folder: Path) -> str:
+def _report(suite: str, cases: list[Case], store: Store, outputs: Outputs) -> str:
     """A suite's tables. Its files are written, unless they are from more runs than these."""
-    runs = [store.runs[case.key] for case in cases]
+    runs, folder = [store.runs[case.key] for case in cases], outputs.folder
     tables, names = all_tables(Runs(runs)), {case.table for case in cases}
     has_more = sum(run["table"] in names for run in store.runs.values()) > len(runs)
     if has_more and (folder / f"{suite}.md").exists():
@@ -110,10 +138,10 @@ def _report(suite: str, cases: list[Case], store: Store, folder: Path) -> str:
             file=sys.stderr,
         )
         return tables
-    write_csv(runs, folder / f"{suite}.csv")
-    with atomic(folder / f"{suite}.md") as scratch:
-        scratch.write_text(tables, encoding="utf-8")
-    draw_all(Runs(runs), folder)
+    with outputs.writing(replace_all=False) as stage:
+        write_csv(runs, stage / f"{suite}.csv")
+        (stage / f"{suite}.md").write_text(tables, encoding="utf-8")
+        draw_all(Runs(runs), stage)
     return tables
 
 

@@ -1,16 +1,24 @@
 """`survey`: positions from the recordings of several arrays."""
 
 from argparse import Namespace
+from pathlib import Path
+from typing import Any
 
 from joblib import cpu_count
 
 from active_localization.commands.console import settings_from, show, warn
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
-from array_triangulation.survey.outputs import claim_folder, keep_inputs, summary, write_results
+from array_triangulation.survey.outputs import (
+    keep_inputs,
+    open_folder,
+    result_names,
+    summary,
+    write_into,
+)
 from array_triangulation.survey.survey import Survey
 from audition_core.errors import InputError
-from audition_core.output_files import claim
+from audition_core.output_files import Outputs
 from sim_bridge.site.settings import SiteSceneSettings
 
 _EXAMPLE_S = 40
@@ -24,21 +32,15 @@ def run(arguments: Namespace) -> int:
     if not 0 <= arguments.jobs <= 256:
         raise InputError("--jobs must be 0 to 256")
     jobs = arguments.jobs or min(cpu_count(), _MOST_JOBS)
-    path = arguments.site_file
-    if arguments.example:  # Only then is the simulator worth its memory.
-        from sim_bridge.site.files import FILES, write_site
-        from sim_bridge.site.scene import SiteScene
-
-        claim_folder(folder, arguments.overwrite)
-        claim([folder / "example" / name for name in FILES], arguments.overwrite)
-        path = write_site(SiteScene(SiteSceneSettings.pick(values)), folder / "example", _EXAMPLE_S)
-    site = Site.read(path)
-    survey = Survey(site, settings, folder / "heard", progress=True)
-    keep_inputs(folder, site)
-    claim_folder(folder, arguments.overwrite)
-
-    result = survey.run(jobs)
-    write_results(result, folder, settings.report_mb, jobs)
+    site = None if arguments.example else Site.read(arguments.site_file)
+    with open_folder(folder) as outputs:
+        if not site:
+            outputs.claim([], arguments.overwrite)
+            site = Site.read(_example(values, folder / "example", arguments.overwrite))
+        keep_inputs(folder, site)
+        outputs.claim(result_names(site), arguments.overwrite)
+        result = Survey(site, settings, folder / "heard", progress=True).run(jobs)
+        write_into(outputs, result, settings.report_mb, jobs)
     for warning in result.warnings:
         warn(warning)
     facts = summary(result) | {"out": str(folder)}
@@ -46,3 +48,18 @@ def run(arguments: Namespace) -> int:
     text = "; ".join(filter(None, [counts, facts.get("reason"), f"open {folder / 'report.html'}"]))
     show(arguments, facts, text)
     return 0
+
+
+def _example(values: dict[str, Any], folder: Path, overwrite: bool) -> Path:
+    """Simulate a site, and give its file."""
+    from sim_bridge.site.files import FILES, write_site  # Only now is it worth its memory.
+    from sim_bridge.site.scene import SiteScene
+
+    def earlier_example(_: Path) -> tuple[str, ...]:
+        return FILES if Site.read(folder / "site.yaml").name == "Simulated site" else ()
+
+    with Outputs(folder, "example", earlier_example) as outputs:
+        outputs.claim(FILES, overwrite)
+        with outputs.writing() as stage:
+            write_site(SiteScene(SiteSceneSettings.pick(values)), stage, _EXAMPLE_S)
+    return folder / "site.yaml"

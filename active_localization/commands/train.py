@@ -8,8 +8,8 @@ import numpy as np
 from active_localization.commands.console import show
 from active_localization.training import fit_models, room_samples
 from audition_core.head_files import load_head
-from audition_core.output_files import claim
-from localizer.model_files import save_models
+from audition_core.output_files import Outputs
+from localizer.model_files import load_model, save_models
 from localizer.regression import CUES
 from sim_bridge.settings import SceneSettings
 
@@ -18,16 +18,24 @@ def run(arguments: Namespace) -> int:
     """Render the grid in each room, fit both variants and write them."""
     scenes = [SceneSettings(t60_s=t60_s, seed=arguments.seed) for t60_s in arguments.t60]
     head = load_head(arguments.head)
-    claim([arguments.out], arguments.overwrite)
-    models = fit_models(
-        [room_samples(head, scene.t60_s, scene.seed, progress=True) for scene in scenes]
-    )
+    out = arguments.out
     trained_on = {
         "head": Path(arguments.head).name or "MIT KEMAR",
         "t60_s": arguments.t60,
         "seed": arguments.seed,
     }
-    save_models(models, trained_on, arguments.out)
+
+    def earlier_model(_: Path) -> list[str]:
+        load_model(out, "regression")
+        return [out.name]
+
+    with Outputs(out.parent, f"{out.name}.train", earlier_model) as outputs:
+        outputs.claim([out.name], arguments.overwrite)
+        models = fit_models(
+            [room_samples(head, scene.t60_s, scene.seed, progress=True) for scene in scenes]
+        )
+        with outputs.writing() as stage:
+            save_models(models, trained_on, stage / out.name)
     itd_s, ild_db, ic = np.sqrt(np.diag(models["regression"].noise_covariance)).tolist()
     show(
         arguments,

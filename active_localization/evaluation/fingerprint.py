@@ -5,9 +5,7 @@ import hashlib
 from importlib.resources import files
 from pathlib import Path
 
-from audition_core.head_files import BUNDLED_HEAD
-from localizer.model_files import BUNDLED_MODEL
-
+_DATA = (".npz", ".json", ".flac")  # The head, the model and the speech.
 _PACKAGES = (
     "active_localization",
     "array_triangulation",
@@ -20,11 +18,12 @@ _PACKAGES = (
 
 
 def fingerprint() -> str:
-    """Of the source, without its comments and layout, and of the bundled head and model."""
+    """Of the source, without its comments and layout, and of the bundled data that runs use."""
     digest = hashlib.sha256()
     for package in _PACKAGES:
-        for path in sorted(Path(str(files(package))).rglob("*.py")):
-            digest.update(ast.dump(ast.parse(path.read_bytes())).encode())
-    for bundled in BUNDLED_HEAD, BUNDLED_MODEL:
-        digest.update(bundled.read_bytes())
+        for path in sorted(Path(str(files(package))).rglob("*")):
+            if path.suffix == ".py":
+                digest.update(ast.dump(ast.parse(path.read_bytes())).encode())
+            elif path.suffix in _DATA:
+                digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -2,14 +2,17 @@
 
 import csv
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 
 from active_localization.evaluation.case import Case, Metrics
 from active_localization.evaluation.fingerprint import fingerprint
 from audition_core.errors import InputError
-from audition_core.output_files import atomic, claim
+from audition_core.output_files import atomic
 
 FORMAT_VERSION = 1
+RUNS = "runs.jsonl"
 _KEY = ("table", "row", "column", "seed")
 
 
@@ -19,19 +22,15 @@ class Store:
     A file that other code began is `closed`: it can be read, but is never written to.
     """
 
-    def __init__(self, folder: Path, overwrite: bool, outputs: list[str]) -> None:
-        """`outputs` are the other files that the evaluation writes in `folder`."""
-        self._path = folder / "runs.jsonl"
+    def __init__(self, folder: Path, overwrite: bool) -> None:
+        """The file grows all the time, so its header, not a hash, shows whose it is."""
+        self._path = folder / RUNS
         header = {"format_version": FORMAT_VERSION, "code": fingerprint()}
-        resume = self._path.exists() and not overwrite
-        claim([self._path, *(folder / name for name in outputs)], overwrite or resume)
+        resume = holds_runs(folder) and not overwrite
         self.runs: dict[tuple[object, ...], Metrics] = {}
         self.closed = resume and self._read() != header
         if self.closed:
             return
-        if not resume:
-            for name in outputs:
-                (folder / name).unlink(missing_ok=True)
         with atomic(self._path) as scratch:
             lines = (json.dumps(entry) + "\n" for entry in [header, *self.runs.values()])
             scratch.write_text("".join(lines), encoding="utf-8")
@@ -57,6 +56,25 @@ class Store:
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{self._path}: not a record of runs: {error}") from error
         return header
+
+
+def holds_runs(folder: Path) -> bool:
+    """Whether an evaluation was begun there. Anything else under the store's name is refused."""
+    if not os.path.lexists(path := folder / RUNS):
+        return False
+    with suppress(OSError, ValueError, TypeError, KeyError), path.open("rb") as file:
+        header = json.loads(file.readline(1000))
+        if header["format_version"] != FORMAT_VERSION or header["code"]:
+            return True
+    raise InputError(f"{path}: not a record of runs; move it, or choose another --out")
+
+
+def is_table_of_runs(path: Path) -> bool:
+    """Whether it begins as the files of `write_csv` do."""
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.readline(1000).startswith(",".join(_KEY))
 
 
 def write_csv(runs: list[Metrics], path: Path) -> None:

@@ -1,30 +1,44 @@
 """The folder in which a survey leaves its results."""
 
 import json
-from collections.abc import Callable
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from array_triangulation.site_file import Site
 from array_triangulation.survey.report import write_report
 from array_triangulation.survey.survey import Result
-from array_triangulation.survey.tables import raven_names, write_csv, write_geojson, write_raven
+from array_triangulation.survey.tables import (
+    is_plain_raven,
+    raven_names,
+    write_csv,
+    write_geojson,
+    write_raven,
+)
 from audition_core.errors import InputError
-from audition_core.output_files import atomic, claim
+from audition_core.output_files import Outputs
 
 FORMAT = 1
 _NAMES = ("report.html", "positions.csv", "positions.geojson", "refined_site.yaml", "summary.json")
 
 
-def claim_folder(folder: Path, overwrite: bool) -> None:
-    """Check that results may be written there."""
-    claim(_results(folder), overwrite)
+def open_folder(folder: Path) -> Outputs:
+    """The survey's own files there, locked against other surveys."""
+    return Outputs(folder, "survey", _earlier_survey)
 
 
-def _results(folder: Path) -> list[Path]:
-    return [*(folder / name for name in _NAMES), *folder.glob("[0-9]*_*.selections.txt")]
+def _earlier_survey(folder: Path) -> Iterator[str]:
+    facts = json.loads((folder / "summary.json").read_bytes())
+    tables = raven_names(list(facts["clock_offsets_s"]))
+    on_the_map = Site.read(folder / "refined_site.yaml").origin
+    yield from (name for name in _NAMES if on_the_map or name != "positions.geojson")
+    yield from (name for name in tables if is_plain_raven(folder / name))
+
+
+def result_names(site: Site) -> list[str]:
+    """The files that a survey of this site writes."""
+    names = [name for name in _NAMES if site.origin or name != "positions.geojson"]
+    return names + raven_names(site.names)
 
 
 def keep_inputs(folder: Path, site: Site) -> None:
@@ -55,23 +69,24 @@ def summary(result: Result) -> dict[str, Any]:
 
 
 def write_results(result: Result, folder: Path, clips_mb: float, jobs: int) -> None:
+    """Replace an earlier survey's results. Raises `InputError` if another file is in the way."""
+    keep_inputs(folder, result.site)
+    with open_folder(folder) as outputs:
+        outputs.claim(result_names(result.site), overwrite=True)
+        write_into(outputs, result, clips_mb, jobs)
+
+
+def write_into(outputs: Outputs, result: Result, clips_mb: float, jobs: int) -> None:
     """All are made before any appears, so that a run that is stopped can simply be repeated."""
     site = result.site
-    texts = {
-        "refined_site.yaml": site.text(result.refinement.poses, folder),
-        "summary.json": json.dumps(summary(result), indent=2) + "\n",
-    }
-    writers: dict[str, Callable[[Path], object]] = {
-        "report.html": partial(write_report, result, clips_mb=clips_mb, jobs=jobs),
-        "positions.csv": partial(write_csv, result),
-        **{name: partial(write_raven, result, i) for i, name in enumerate(raven_names(site.names))},
-        **{n: partial(Path.write_text, data=text, encoding="utf-8") for n, text in texts.items()},
-    }
-    if site.origin:
-        writers["positions.geojson"] = partial(write_geojson, result)
-    with ExitStack() as stack:
-        for name, write in writers.items():
-            write(stack.enter_context(atomic(folder / name)))
-    for path in _results(folder):
-        if path.name not in writers:  # Those of an earlier site would pass for this one's.
-            path.unlink(missing_ok=True)
+    with outputs.writing() as stage:
+        write_report(result, stage / "report.html", clips_mb, jobs)
+        write_csv(result, stage / "positions.csv")
+        if site.origin:
+            write_geojson(result, stage / "positions.geojson")
+        for array, name in enumerate(raven_names(site.names)):
+            write_raven(result, array, stage / name)
+        refined = site.text(result.refinement.poses, outputs.folder)
+        (stage / "refined_site.yaml").write_text(refined, encoding="utf-8")
+        facts = json.dumps(summary(result), indent=2) + "\n"
+        (stage / "summary.json").write_text(facts, encoding="utf-8")

@@ -75,6 +75,18 @@ def raven_names(arrays: Sequence[str]) -> list[str]:
     ]
 
 
+def is_plain_raven(path: Path) -> bool:
+    """Whether it is a table like those of `write_raven`, with no annotation or column added."""
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8", errors="replace", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        names = set(rows.fieldnames or ())
+        return {"Event", "Annotation"} <= names <= set(_RAVEN) and all(
+            row["Annotation"] in LABELS for row in rows
+        )
+
+
 def write_raven(result: Result, array: int, path: Path) -> None:
     """The sources, timed in one array's files as Raven opens them: in order, with no gaps."""
     _write(path, "\t", _RAVEN, ([n, *row] for n, row in enumerate(_selections(result, array), 1)))

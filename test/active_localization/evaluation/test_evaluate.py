@@ -26,11 +26,11 @@ def test_results_do_not_depend_on_the_number_of_processes():
 
 
 def test_a_store_resumes_after_being_cut_off_mid_line(tmp_path):
-    Store(tmp_path, False, []).add(case(0), {"error_m": np.float32(0.5)})
+    Store(tmp_path, False).add(case(0), {"error_m": np.float32(0.5)})
     with (tmp_path / "runs.jsonl").open("a") as file:
         file.write('{"table": "ta')
-    Store(tmp_path, False, []).add(case(1), {"error_m": 0.25})
-    assert [run["error_m"] for run in Store(tmp_path, False, []).runs.values()] == [0.5, 0.25]
+    Store(tmp_path, False).add(case(1), {"error_m": 0.25})
+    assert [run["error_m"] for run in Store(tmp_path, False).runs.values()] == [0.5, 0.25]
 
 
 def test_the_bootstrap_interval_of_a_mean():

@@ -40,7 +40,7 @@ def test_the_tables_are_remade_from_every_run(evaluate, tmp_path):
     assert [float(row["error_m"]) for row in rows] == [run["error_m"] for run in runs]
     (talkers,) = (run["error_m"] for run in runs if run["row"] == "Two talkers")
     assert f"| Two talkers | 1 | {talkers:.3f} |" in (tmp_path / "sweeps.md").read_text("utf-8")
-    assert {path.stem for path in tmp_path.iterdir()} == {"runs", "standard", "sweeps"}
+    assert {path.stem for path in tmp_path.glob("[!.]*")} == {"runs", "standard", "sweeps"}
 
 
 def test_an_interrupted_evaluation_gives_the_tables_that_are_complete(evaluate):
@@ -57,7 +57,7 @@ def test_runs_that_it_lacks_are_not_made(evaluate):
 def test_a_run_cannot_be_added(tmp_path):
     (tmp_path / "runs.jsonl").write_bytes(EARLIER)
     with pytest.raises(InputError, match="other code"):
-        Store(tmp_path, False, []).add(Case("table", "row", "", 0, dict), {})
+        Store(tmp_path, False).add(Case("table", "row", "", 0, dict), {})
     assert (tmp_path / "runs.jsonl").read_bytes() == EARLIER
 
 
