@@ -1,6 +1,5 @@
 """A minute of one array's recording: the unit that is heard, stored and put on the site's clock."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
@@ -32,8 +31,12 @@ class Content(Protocol):
     def stamp_error_s(self) -> float:
         """How far the times of its directions may be off."""
 
+    @property
+    def audio_paths(self) -> list[Path]:
+        """The files that `hear` reads."""
+
     def fingerprint(self) -> bytes:
-        """Changes whenever `hear` would give something else."""
+        """Of all else that changes what `hear` gives."""
 
     def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
         """DoA rows timed from `start_s`, and what was wrong with the recording."""
@@ -52,21 +55,10 @@ class Chunk:
     played_s: float
     duration_s: float
 
-    @property
-    def key(self) -> str:
-        """A name for what is heard in it."""
-        place = repr((self.in_file_s, self.duration_s)).encode()
-        return hashlib.sha256(self.content.fingerprint() + place).hexdigest()[:24]
-
 
 def spans_of(chunks: Sequence[Chunk], offsets_s: Array) -> Array:
     """When each begins and ends (n, 2), with its clock's offset added."""
     return np.array([[c.start_s, c.start_s + c.duration_s] for c in chunks]) + offsets_s[:, None]
-
-
-def _identity(path: Path) -> bytes:
-    status = path.stat()
-    return repr((str(path.resolve()), status.st_size, status.st_mtime_ns)).encode()
 
 
 @dataclass(frozen=True)
@@ -83,14 +75,19 @@ class AudioContent:
         """The file."""
         return self.file.path
 
+    @property
+    def audio_paths(self) -> list[Path]:
+        """The file alone."""
+        return [self.path]
+
     def fingerprint(self) -> bytes:
-        """Of the file, the microphones and the settings."""
+        """Of the microphones and the settings."""
         facts = (
             self.file.channels,
             self.file.microphones.positions_m.tolist(),
             astuple(self.settings),
         )
-        return _identity(self.path) + repr(facts).encode()
+        return repr(facts).encode()
 
     def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
         """With a listener of its own."""
@@ -132,10 +129,16 @@ class TrackContent:
         """A tracker is slow to begin and to end."""
         return max(self.folder.period_s if self.folder else 0, 0.1)
 
+    @property
+    def audio_paths(self) -> list[Path]:
+        """The separated sounds."""
+        return [path for path, _ in self.folder.sounds.values()] if self.folder else []
+
     def fingerprint(self) -> bytes:
-        """Of the tracks and their sounds."""
-        sounds = self.folder.sounds.values() if self.folder else ()
-        return self.tracks.tobytes() + b"".join(_identity(path) for path, _ in sounds)
+        """Of the tracks, and of when their sounds begin."""
+        sounds = self.folder.sounds if self.folder else {}
+        begins_s = [(track, float(start_s)) for track, (_, start_s) in sounds.items()]
+        return self.tracks.tobytes() + repr(begins_s).encode()
 
     def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
         """As the other program heard it."""

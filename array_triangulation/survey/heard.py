@@ -2,8 +2,9 @@
 
 import hashlib
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -13,48 +14,64 @@ from threadpoolctl import threadpool_limits
 from array_triangulation.soundprints import BANDS
 from array_triangulation.stft import FRAMES, HOP_S
 from array_triangulation.survey.chunks import Chunk
+from array_triangulation.survey.recording_digests import RecordingDigests
 from audition_core.arrays import Array
-from audition_core.output_files import atomic, claim
+from audition_core.output_files import atomic, make_folder
 
 SUFFIX = ".heard.npz"
+_PACKAGES = ("array_triangulation", "audition_core")
+_FILE = "<file>"  # Stands for the recording's path, which may change while its content does not.
 
 
 class Heard:
-    """A folder that may be deleted at any time; all in it can be made again."""
+    """A folder that may be deleted at any time; all in it can be made again.
+
+    A chunk is stored under a hash of its audio, its settings and the code, and never of a path.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self._digests = folder, RecordingDigests(folder / "recordings")
 
-    def missing(self, chunks: Sequence[Chunk]) -> list[Chunk]:
+    def missing(self, chunks: Iterable[Chunk]) -> list[Chunk]:
         """Those that are not stored whole."""
+        make_folder(self._folder)
+        self._digests.refresh()
         return [chunk for chunk in chunks if not zipfile.is_zipfile(self._path(chunk))]
 
     def listen(self, chunks: Sequence[Chunk], jobs: int) -> Iterator[Chunk]:
         """Hear and store them, yielding each when it is done."""
-        claim([self._path(chunk) for chunk in chunks[:1]], overwrite=True)
         work = (delayed(_store)(chunk, self._path(chunk)) for chunk in chunks)
         done = Parallel(jobs, return_as="generator", batch_size=1)(work)
         return (chunk for _, chunk in zip(done, chunks, strict=True))
 
     def load(self, chunk: Chunk, name: str) -> Array:
-        """Its `rows`, its `faults` in words, or its `activity` every 10 ms."""
+        """Its `rows`, or its `activity` every 10 ms."""
         with np.load(self._path(chunk)) as stored:
             return stored[name]
 
+    def faults(self, chunk: Chunk) -> list[str]:
+        """What was wrong with its recording."""
+        return [text.replace(_FILE, str(chunk.content.path)) for text in self.load(chunk, "faults")]
+
     def _path(self, chunk: Chunk) -> Path:
-        return self._folder / f"{chunk.key}-{_code()}{SUFFIX}"
+        audio = [self._digests.of(path) for path in chunk.content.audio_paths]
+        facts = repr((audio, chunk.in_file_s, chunk.duration_s)).encode()
+        key = hashlib.sha256(chunk.content.fingerprint() + facts).hexdigest()[:24]
+        return self._folder / f"{key}-{_code()}{SUFFIX}"
 
 
 @cache
 def _code() -> str:
-    """Tells this version of the listener from others."""
-    sources = sorted(Path(__file__).parent.parent.glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
+    """Tells this version of the listener, and of the audio readers, from others."""
+    sources = (path for name in _PACKAGES for path in Path(str(files(name))).rglob("*.py"))
+    texts = sorted(path.read_text(encoding="utf-8") for path in sources)
+    return hashlib.sha256("".join(texts).encode()).hexdigest()[:8]
 
 
 def _store(chunk: Chunk, path: Path) -> None:
     with threadpool_limits(1):
         rows, faults = chunk.content.hear(chunk.in_file_s, chunk.duration_s)
+    faults = [text.replace(str(chunk.content.path), _FILE) for text in faults]
     with atomic(path) as scratch:
         np.savez_compressed(
             scratch, rows=rows, faults=faults, activity=_activity(rows, chunk.duration_s)

@@ -68,7 +68,7 @@ class Survey:
 
     def run(self, jobs: int = 1) -> Result:
         """`jobs` processes listen."""
-        missing = self._heard.missing(self._chunks)
+        missing = self._heard.missing(self._bar(self._chunks, "Checking", delay=2))
         done = {"initial": len(self._chunks) - len(missing), "total": len(self._chunks)}
         for _ in self._bar(self._heard.listen(missing, jobs), "Listening", **done):
             pass
@@ -126,7 +126,7 @@ class Survey:
     def _warnings(self, timeline: Timeline, events: Array) -> Iterator[str]:
         for array, name in enumerate(self._site.names):
             chunks = timeline.recordings[array]
-            faults = (fault for chunk in chunks for fault in self._heard.load(chunk, "faults"))
+            faults = (fault for chunk in chunks for fault in self._heard.faults(chunk))
             yield from (f"array {name}: {fault}" for fault in dict.fromkeys(faults))
             used = {chunk.content.path for chunk in compress(chunks, timeline.shared(array))}
             if alone := sorted({chunk.content.path for chunk in chunks} - used):
