@@ -5,6 +5,7 @@ PRESETS: dict[str, dict[str, object]] = {
     "paper": {
         "estimator": "regression",
         "strategy": "one_step",
+        "stop_when_found": False,
         "particles": 500,
         "source_diffusion_m2_s": 0.001,
         "outlier_filter": "variance",

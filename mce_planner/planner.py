@@ -77,6 +77,8 @@ class Planner:
     ) -> Array:
         """The twist (2,) to drive now, given the belief's particles (n, 3); n may be 0."""
         self._follow_goal(time_s, pose)
+        if state is State.FOUND and not self.settings.stop_when_found:
+            state = State.SEARCHING
         moving = state is State.SEARCHING
         if self._goal:
             moving = not self.arrived and time_s < self._goal.deadline_s + _GIVE_UP_AFTER_S

@@ -24,6 +24,9 @@ class PlannerSettings(MeasurementSettings):
         (0, 1),
         live=True,
     )
+    stop_when_found: bool = setting(
+        True, "End a search once the source is found. The paper's robot never does."
+    )
     goal: str = setting("", "A first goal in the odometry frame, as `x,y` in metres.")
     detour_factor: float = setting(
         1.45, "Rollouts may take this times the straight drive's time to a goal.", "", (1, 20)

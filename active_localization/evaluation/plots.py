@@ -18,7 +18,7 @@ def _standard(figure: Figure, runs: Runs) -> None:
     for name, own in runs.split("row").items():
         errors_m = np.sort(own.values("error_m"))
         (line,) = final.semilogx(errors_m, np.linspace(0, 100, len(errors_m) + 1)[1:], label=name)
-        if name != "To a goal":  # These runs differ in length.
+        if not name.lower().endswith("to a goal"):  # These runs differ in length.
             curve_m = np.median(own.values("curve_m"), axis=0)
             over_time.semilogy(np.arange(len(curve_m)) + 1, curve_m, color=line.get_color())
     over_time.axhline(NEAR_M, color="0.5", linestyle=":")

@@ -10,10 +10,18 @@ from active_localization.evaluation.trial import deaf, simulated
 from active_localization.presets import PRESETS
 
 DEAF = "Deaf control"
+# Both of the paper's models, each as it only listens (λ = 0) and at its best published λ, 0.25,
+# which needs a goal. We are compared with whichever does best.
+PAPER_ROWS = {
+    "Paper preset": ("search", PRESETS["paper"]),
+    "Paper preset, to a goal": ("goal", PRESETS["paper"]),
+    "Paper preset, bearing-only": ("search", PRESETS["paper_bearing_only"]),
+    "Paper preset, bearing-only, to a goal": ("goal", PRESETS["paper_bearing_only"]),
+}
 # Each row's drive, and its departures from the standard scene.
 _ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "Default": ("search", {}),
-    "Paper preset": ("search", PRESETS["paper"]),
+    **PAPER_ROWS,
     "One-step planner": ("search", {"strategy": "one_step"}),
     "Fixed spiral": ("spiral", {}),
     "Never moves": ("still", {}),

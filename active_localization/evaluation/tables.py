@@ -7,6 +7,7 @@ from active_localization.evaluation.arrays import tables as arrays
 from active_localization.evaluation.cells import Runs, interval, markdown
 from active_localization.evaluation.paper import BEARING_ONLY, PUBLISHED_ERRORS_M, PUBLISHED_GOALS
 from active_localization.evaluation.robot import NO_SOURCE, OBSTACLES
+from active_localization.evaluation.standard import PAPER_ROWS
 from audition_core.arrays import Array
 
 _ACCURACY = [
@@ -84,13 +85,14 @@ def _standard(runs: Runs) -> str:
             if len(own.values("covered"))
         ),
     )
-    errors = (rows["Paper preset"].values("error_m"), default.values("error_m"))
+    baselines = [rows[name].values("error_m") for name in PAPER_ROWS if name in rows]
+    errors = (min(baselines, key=lambda errors_m: np.median(errors_m)), default.values("error_m"))
     times = (default.values("settled_s"), rows["One-step planner"].values("settled_s"))
     return text + markdown(
         "Standard suite: planning",
         ["", "Measured"],
         [
-            ["Paper preset's final error over the default's", interval(_ratio, 1, *errors)],
+            ["The best paper row's final error over the default's", interval(_ratio, 1, *errors)],
             [
                 "Time to stay within 0.3 m: shorter than one-step by (%)",
                 interval(lambda a, b: 100 - 100 * _ratio(a, b), 0, *times),
