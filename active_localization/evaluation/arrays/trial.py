@@ -72,7 +72,8 @@ def surveyed(
 
 def scored(events: Array, songs: Sequence[Song], duration_s: float) -> Metrics:
     """A song and a source are a hit if they overlap in time within `HIT_M`; each counts once."""
-    labels = np.array(LABELS)[events["label"]]
+    # An inconsistent site's sources, which come after the labels, are scored too.
+    labels = np.array([*LABELS, SOURCE])[events["label"]]
     points_m = np.column_stack([events["x"], events["y"]])
     by_river = np.linalg.norm(points_m - RIVER_M.mean(axis=0)[:2], axis=1) < _RIVER_M
     lengths_s = events["end_s"] - events["start_s"]
