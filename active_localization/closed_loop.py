@@ -7,6 +7,7 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings
+from audition_core.geometry import to_world
 from binaural_frontend.frontend import Frontend
 from binaural_frontend.settings import FrontendSettings
 from localizer.localizer import Localizer, Report, State
@@ -62,7 +63,7 @@ class ClosedLoop:
     def command(self, tick: Tick) -> Array:
         """What the planner does after `tick`."""
         sensed, report = tick.sensed, tick.report
-        self.planner.see(sensed.odometry, lidar.returns(sensed.ranges_m))
+        self.planner.see(to_world(sensed.odometry, lidar.returns(sensed.ranges_m)))
         state, particles_m, weights = State.SILENT, np.empty((0, 3)), np.empty(0)
         if report and report.belief:
             state, particles_m, weights = (

@@ -7,8 +7,9 @@ PROFILES: dict[str, dict[str, object]] = {
         "wheel_separation_m": 0.16,
         "footprint_radius_m": 0.1,
         "lidar_x_m": -0.032,
+        "lidar_clockwise": True,
     },
-    "turtlebot3_waffle": {"lidar_x_m": -0.064},
+    "turtlebot3_waffle": {"lidar_x_m": -0.064, "lidar_clockwise": True},
     "turtlebot4": {
         "max_speed_m_s": 0.306,
         "max_turn_rad_s": 1.9,
@@ -16,6 +17,9 @@ PROFILES: dict[str, dict[str, object]] = {
         "footprint_radius_m": 0.175,
         "lidar_x_m": -0.04,
         "lidar_yaw_deg": 90.0,
+        "lidar_clockwise": True,
+        "expects_hazard_reports": True,
+        "tf_in_namespace": True,
         "lidar_blind_m": 0.175,  # It is round, and its tower's posts stand round the lidar.
     },
     # It may be any robot, so it is taken to be slow and wide until the settings say otherwise.

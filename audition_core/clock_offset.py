@@ -4,6 +4,9 @@ from collections import deque
 
 _WINDOW_S = 2.0
 STEPPED_BACK_S = 0.2  # More than messages overtake each other by.
+LONGEST_DELAY_S = 10.0  # No link holds a sensor's messages longer: more is another clock.
+AGREE_S = 0.15  # Clocks that differ by less are taken for one.
+_DRIFT = 1e-3  # Crystals differ by a tenth of this at most.
 
 
 class ClockOffset:
@@ -12,7 +15,7 @@ class ClockOffset:
     One below `tolerance_s` is taken as none: the clocks agree, and stamps beat arrival times.
     """
 
-    def __init__(self, tolerance_s: float = 0.15) -> None:
+    def __init__(self, tolerance_s: float = AGREE_S) -> None:
         self._tolerance_s = tolerance_s
         self._delays: deque[tuple[float, float]] = deque(maxlen=1000)
         self._stamp_s = -float("inf")
@@ -32,3 +35,25 @@ class ClockOffset:
         agree = abs(least_s) < self._tolerance_s / (2 if self.offset_s else 1)
         self.offset_s = 0.0 if agree else least_s
         return stamp_s + self.offset_s
+
+
+class Latency:
+    """How much later than at its best a stream arrives.
+
+    `ClockOffset` follows a link that slows down, as it does a clock. Here only a step of the
+    stamps counts as a change of clock.
+    """
+
+    def __init__(self) -> None:
+        self._least_s = self._stamp_s = float("inf")
+
+    def update(self, stamp_s: float, steady_s: float, arrival_s: float) -> float:
+        """Take a message, with its arrival on a steady clock and on this machine's ROS clock."""
+        lag_s, elapsed_s = steady_s - stamp_s, stamp_s - self._stamp_s
+        prompt = abs(arrival_s - stamp_s) < AGREE_S
+        if prompt or elapsed_s < -STEPPED_BACK_S or lag_s - self._least_s > LONGEST_DELAY_S:
+            self._least_s = lag_s
+        else:
+            self._least_s = min(self._least_s + _DRIFT * max(elapsed_s, 0), lag_s)
+        self._stamp_s = stamp_s
+        return lag_s - self._least_s

@@ -19,6 +19,8 @@ class LinkSettings(Settings):
 
 @dataclass(frozen=True)
 class PoseSettings(Settings):
-    """Where the robot's pose comes from."""
+    """The frame of the results."""
 
-    map_frame: str = setting("", "Work in this TF frame, not the odometry's. Needs tf2_ros.")
+    map_frame: str = setting(
+        "", "Publish the results in this TF frame, not the odometry's. Needs tf2_ros."
+    )

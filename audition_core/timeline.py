@@ -1,9 +1,16 @@
-"""Tells a stray stamp from a clock that has been set, or a bag that has looped."""
+"""Tells a stray stamp from a clock that has been set, a bag that has looped, or a restart."""
 
+import numpy as np
+
+from audition_core.arrays import Array
 from audition_core.clock_offset import STEPPED_BACK_S
+from audition_core.geometry import wrap
 
 _LONGEST_STEP_S = 5.0
 _CONVINCING = 3  # Messages in a row.
+_SHORTEST_RESTART_S = 1.0
+_STILL_M = 0.03
+_STILL_RAD = 0.05
 
 
 class Timeline:
@@ -24,3 +31,12 @@ class Timeline:
                 return False
         self._newest_s, self._strays_s = stamp_s, set()
         return True
+
+
+def has_restarted(before: Array, after: Array, elapsed_s: float) -> bool:
+    """Whether odometry fell silent at the pose `before`, and began again at its origin.
+
+    The yaw may begin anywhere, since some bases take it from an IMU that ran on.
+    """
+    moved = np.hypot(*(after - before)[:2]) > _STILL_M or abs(wrap(after - before)[2]) > _STILL_RAD
+    return bool(elapsed_s > _SHORTEST_RESTART_S and moved and np.hypot(*after[:2]) < _STILL_M)

@@ -26,11 +26,15 @@ from localizer.display import Display
 from localizer.hypotheses import HYPOTHESIS_ROW, hypotheses
 from localizer.localizer import Localizer, Report, State
 from localizer.particle_table import particle_table
+from localizer.reframing import positions_in, report_in
 from localizer.settings import LocalizerSettings
 
 
 class LocalizerNode(SettingsNode):
-    """Publishes every 100 ms of audio, in the odometry's frame, stamped when that was heard."""
+    """Publishes every 100 ms of audio, stamped when that was heard.
+
+    The belief is kept in the odometry's frame. With `map_frame`, only the results are moved.
+    """
 
     def __init__(self, **options: Any) -> None:
         super().__init__("localizer", **options)
@@ -47,11 +51,23 @@ class LocalizerNode(SettingsNode):
         self._display = Display(self, self.settings(MountSettings))
         self._frames = Frames(self)
         self.subscribe(PointCloud2, "ears/cues", self._on_cues)
-        frames = FrameListener(self) if self.settings(PoseSettings).map_frame else None
-        self._poses = PoseInput(self, self._on_pose, self._start_over, frames)
+        self._map_frame = self.settings(PoseSettings).map_frame
+        self._listener = FrameListener(self) if self._map_frame else None
+        if self._listener:
+            self._listener.require(f"map_frame {self._map_frame!r}")
+        self._poses = PoseInput(self, self._on_pose, self._start_over)
         self.subscribe(PointCloud2, "sources/positions", self._on_positions)
         self.create_service(Trigger, "reset", self._reset)
         self.every(1.0, self._diagnose)
+
+    @property
+    def _frame(self) -> str:
+        return self._map_frame or self._poses.frame
+
+    def _origin(self, frame: str, parent: str) -> Array | None:
+        if self._listener:
+            return self._listener.pose_of(frame, parent)
+        return np.zeros(3) if frame == parent else None
 
     def _on_cues(self, message: PointCloud2) -> None:
         cues = read_cue_message(message)
@@ -64,12 +80,12 @@ class LocalizerNode(SettingsNode):
         self._advance()
 
     def _on_positions(self, message: PointCloud2) -> None:
-        if message.header.frame_id == self._poses.frame:
-            self._localizer.add_positions(decode_as(message, POSITION_ROW))
+        if (origin := self._origin(message.header.frame_id, self._poses.frame)) is not None:
+            self._localizer.add_positions(positions_in(decode_as(message, POSITION_ROW), origin))
         else:
             self.get_logger().info(
                 f"the arrays' positions are not used: their frame is {message.header.frame_id!r}, "
-                f"and the robot's {self._poses.frame!r}",
+                f"and the robot's {self._frame!r}",
                 throttle_duration_sec=600.0,
             )
 
@@ -89,15 +105,19 @@ class LocalizerNode(SettingsNode):
 
     def _advance(self) -> None:
         while report := self._localizer.step():
+            if self._map_frame:
+                if (origin := self._origin(self._poses.frame, self._map_frame)) is None:
+                    continue
+                report = report_in(report, origin)
             self._latest = report
             if report.belief:
                 self._publish_estimate(report, report.belief)
             if self._hypotheses.get_subscription_count():
                 self._publish_hypotheses(report)
             rows = particle_table(report, self._ear_height_m)
-            self._particles.publish(table_message(rows, report.time_s, self._poses.frame))
+            self._particles.publish(table_message(rows, report.time_s, self._frame))
             self._status.publish(status_message("source", True, *_described(report)))
-            self._display.show(report, self._poses.frame)
+            self._display.show(report, self._frame)
             if report.state is not self._state:
                 self._state = report.state
                 self._announce(report)
@@ -113,7 +133,7 @@ class LocalizerNode(SettingsNode):
         pose, height_m = np.append(belief.position_m, 0), self._ear_height_m + mean[2]
         covariance = np.zeros((6, 6))
         covariance[:2, :2], covariance[2, 2] = belief.covariance, spread[2, 2]
-        message = PoseWithCovarianceStamped(header=header(report.time_s, self._poses.frame))
+        message = PoseWithCovarianceStamped(header=header(report.time_s, self._frame))
         message.pose.pose, message.pose.covariance = (
             pose_message(pose, height_m),
             covariance.ravel(),
@@ -126,7 +146,7 @@ class LocalizerNode(SettingsNode):
         if report.belief:
             rows = hypotheses(report.belief.particles_m, report.belief.weights, report.pose[:2])
             rows["z"] += self._ear_height_m
-        self._hypotheses.publish(table_message(rows, report.time_s, self._poses.frame))
+        self._hypotheses.publish(table_message(rows, report.time_s, self._frame))
 
     def _diagnose(self) -> None:
         """Also says why there are no reports, which the reports cannot."""
@@ -141,6 +161,8 @@ class LocalizerNode(SettingsNode):
             reason = (
                 "no odometry for the time of the audio" if self._heard else "no cues on ears/cues"
             )
+            if self._poses.frame and self._origin(self._poses.frame, self._frame) is None:
+                reason = f"TF does not lead from {self._poses.frame!r} to {self._frame!r}"
             self._status.publish(self.diagnose(False, "silent", {"reason": reason, **held}))
         self._latest, self._heard = None, False
 
@@ -149,6 +171,8 @@ def _described(report: Report) -> tuple[str, dict[str, object]]:
     values: dict[str, object] = {"reason": report.reason, "time_s": f"{report.time_s:.3f}"}
     if report.belief:
         values["entropy_nats"] = f"{entropy(report.belief.covariance):.3f}"
+    if report.last_heard_s is not None:
+        values["last_heard_s"] = f"{report.last_heard_s:.3f}"
     return report.state.name.lower(), values
 
 

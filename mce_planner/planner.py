@@ -4,7 +4,7 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.drive import DriveSettings, advance
-from audition_core.geometry import azimuth_and_distance, to_world
+from audition_core.geometry import azimuth_and_distance
 from audition_core.mount import MountSettings
 from localizer.belief import systematic_draw
 from localizer.localizer import State
@@ -59,14 +59,21 @@ class Planner:
         self._new_goal_m = position_m
         self.arrived = False
 
+    def move_goal(self, position_m: Array) -> None:
+        """The same goal is now at `position_m`, as its frame has moved. Its deadline stays."""
+        if self._new_goal_m is not None:
+            self._new_goal_m = position_m
+        elif self._goal:
+            self._goal = Goal(position_m, self._goal.deadline_s)
+
     def search(self, centre_m: Array, radius_m: float) -> None:
         """Drop any goal, and search within a circle."""
         self._new_goal_m = self._goal = self.plan = None
         self._fence, self.arrived = (centre_m, radius_m), False
 
-    def see(self, pose: Array, points_m: Array) -> None:
-        """Take the points (n, 2) of a scan, seen from one `pose` (3,) or from several (n, 3)."""
-        self._points_m = to_world(pose, points_m)
+    def see(self, points_m: Array) -> None:
+        """Take the returns (n, 2) of a scan, in the odometry frame."""
+        self._points_m = points_m
 
     def halt(self) -> None:
         """Note that the base has been stopped, so that the next command starts from rest."""
@@ -119,8 +126,10 @@ class Planner:
             self.arrived = True
 
     def _next_leg(self, goal: Goal, time_s: float, pose: Array) -> Goal:
-        self._route = self._route or Route(goal.position_m, self._radius_m)
-        waypoint_m, rest_m = self._route.next_waypoint(time_s, pose, self._points_m)
+        self._route = self._route or Route(self._radius_m)
+        waypoint_m, rest_m = self._route.next_waypoint(
+            time_s, pose, goal.position_m, self._points_m
+        )
         return Goal(waypoint_m, goal.deadline_s - rest_m / self._drive.max_speed_m_s)
 
     def _turn_to(self, pose: Array, source_m: Array) -> Array:

@@ -18,20 +18,22 @@ _NEAREST_WAYPOINT_M = 0.4
 class Route:
     """The way to one goal. Once that is blocked, it remembers what the lidar has seen of late."""
 
-    def __init__(self, goal_m: Array, radius_m: float) -> None:
-        self._goal_m, self._radius_m = goal_m, radius_m
+    def __init__(self, radius_m: float) -> None:
+        self._radius_m = radius_m
         self._seen: Array = np.empty((0, 3))  # Rows of x, y and time.
 
-    def next_waypoint(self, time_s: float, pose: Array, points_m: Array) -> tuple[Array, float]:
+    def next_waypoint(
+        self, time_s: float, pose: Array, goal_m: Array, points_m: Array
+    ) -> tuple[Array, float]:
         """The farthest place in sight on the shortest way, and the way left from there."""
         self._seen = self._seen[self._seen[:, 2] > time_s - _MEMORY_S]
         known = np.vstack([np.insert(points_m, 2, time_s, axis=1), self._seen])
         obstacles = Obstacles(known[:, :2], self._radius_m)
-        hidden = _hidden(pose, self._goal_m[None], obstacles, _LEEWAY_M)[0]
+        hidden = _hidden(pose, goal_m[None], obstacles, _LEEWAY_M)[0]
         if hidden or len(self._seen):
             cells = np.rint(known[:, :2] / _CELL_M * 2)
             self._seen = known[np.unique(cells[:, 0] + 1j * cells[:, 1], return_index=True)[1]]
-        return _detour(pose, self._goal_m, obstacles) if hidden else (self._goal_m, 0.0)
+        return _detour(pose, goal_m, obstacles) if hidden else (goal_m, 0.0)
 
 
 def _detour(pose: Array, goal_m: Array, obstacles: Obstacles) -> tuple[Array, float]:

@@ -1,21 +1,19 @@
-"""The base's pose, from odometry, on this machine's clock and in the frame that was asked for."""
+"""The base's pose, from odometry, on this machine's clock."""
 
 from collections.abc import Callable
+from time import monotonic
 
 from nav_msgs.msg import Odometry
 from std_msgs.msg import Header
 
 from audition_core.arrays import Array
-from audition_core.clock_offset import ClockOffset
-from audition_core.codec import MalformedMessageError, stamp_s
-from audition_core.geometry import compose
-from audition_core.link import PoseSettings
+from audition_core.clock_offset import ClockOffset, Latency
+from audition_core.codec import stamp_s
 from audition_core.pose_track import STARTED_OVER_S, is_jump
 from audition_core.quaternions import planar_pose
-from audition_core.ros.frames import FrameListener
 from audition_core.ros.messages import header
 from audition_core.ros.node import SettingsNode
-from audition_core.timeline import Timeline
+from audition_core.timeline import Timeline, has_restarted
 
 
 class PoseInput:
@@ -26,16 +24,14 @@ class PoseInput:
         node: SettingsNode,
         on_pose: Callable[[float, Array], None],
         on_jump: Callable[[], None],
-        frames: FrameListener | None = None,
     ) -> None:
-        """With `frames`, poses are in `map_frame` if that is set."""
-        self._node, self._on_pose, self._on_jump, self._frames = node, on_pose, on_jump, frames
-        self._map_frame = node.settings(PoseSettings).map_frame if frames else ""
-        if frames and self._map_frame:
-            frames.require(f"map_frame {self._map_frame!r}")
+        self._node, self._on_pose, self._on_jump = node, on_pose, on_jump
         self._last: tuple[float, Array] | None = None
         self._timeline = Timeline()
+        self._latency = Latency()
         self.clock = ClockOffset()
+        self.age_s = 0.0
+        """How old the newest pose is known to have been when it arrived."""
         self.frame = self.base_frame = ""
         node.subscribe(Odometry, "odom", self._on_odometry, sensor=True)
 
@@ -47,20 +43,21 @@ class PoseInput:
         pose, frame = planar_pose(message.pose.pose), message.header.frame_id
         if not self._timeline.admits(stamp_s(message)):
             return
-        if self._frames and self._map_frame:
-            correction = self._frames.pose_of(frame, self._map_frame)
-            if correction is None:
-                raise MalformedMessageError(
-                    f"TF does not lead from {frame!r} to {self._map_frame!r}"
-                )
-            pose, frame = compose(correction, pose), self._map_frame
         time_s = self._node.local_time_s(self.clock, stamp_s(message))
         if self._last:
-            elapsed_s, step = time_s - self._last[0], pose - self._last[1]
-            if elapsed_s < -STARTED_OVER_S or frame != self.frame or is_jump(step, abs(elapsed_s)):
+            elapsed_s, before = time_s - self._last[0], self._last[1]
+            if (
+                elapsed_s < -STARTED_OVER_S
+                or frame != self.frame
+                or is_jump(pose - before, abs(elapsed_s))
+                or has_restarted(before, pose, elapsed_s)
+            ):
                 self._on_jump()
             elif elapsed_s <= 0:
                 return
+        now_s = self._node.now_s()
+        late_s = self._latency.update(stamp_s(message), monotonic(), now_s)
+        self.age_s = max(late_s, now_s - time_s)
         self._last = time_s, pose
         self.frame, self.base_frame = frame, message.child_frame_id
         self._on_pose(time_s, pose)

@@ -1,5 +1,6 @@
 """`cmd_vel` in whichever type the base takes."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -13,11 +14,11 @@ from std_msgs.msg import Header
 from audition_core.arrays import Array
 from audition_core.ros.messages import twist_message
 from audition_core.ros.node import SettingsNode
+from audition_core.ros.peers import other_publishers, other_subscribers
 
 _TYPES = {"twist": Twist, "twist_stamped": TwistStamped}
 _NAMES = {"geometry_msgs/msg/Twist": "twist", "geometry_msgs/msg/TwistStamped": "twist_stamped"}
-# These take whatever type is published, so they say nothing about the base.
-_BYSTANDERS = ("_ros2cli", "rosbag2_recorder", "rqt_", "foxglove_bridge", "plotjuggler")
+_WATCHDOGS = {"mce_planner", "calibrator"}  # They send only if the guard dies.
 _ECHO_S = 2.0
 
 
@@ -42,9 +43,10 @@ class BaseLink:
     def send(self, twist: Array, head: Header) -> None:
         """Command the base."""
         message = twist_message(twist)
+        message.linear.z = -0.0  # Zero to the base, but it tells our stop from a teleop's.
         if self.kind == "twist_stamped":
             message = TwistStamped(header=head, twist=message)
-        self._sent.append((time.monotonic(), message))
+        self._sent.appendleft((time.monotonic(), message))
         self._publisher.publish(message)
 
     def halt(self, head: Header) -> None:
@@ -57,10 +59,14 @@ class BaseLink:
         """For each type that others subscribe with, the name of one of them."""
         return {
             _NAMES[info.topic_type]: info.node_name
-            for info in self._node.get_subscriptions_info_by_topic(self.topic)
+            for info in other_subscribers(self._node, "cmd_vel")
             if info.topic_type in _NAMES
-            and not info.node_name.startswith((self._node.get_name(), *_BYSTANDERS))
         }
+
+    def rivals(self) -> list[str]:
+        """The names of the other nodes that may command the base."""
+        names = {info.node_name for info in other_publishers(self._node, "cmd_vel")}
+        return sorted(names - _WATCHDOGS)
 
     def _open(self, kind: str) -> None:
         self.kind = kind
@@ -73,7 +79,7 @@ class BaseLink:
     def _on_message(self, message: Any) -> None:
         """Rclpy does not say who sent a message, so our own are known by their content."""
         since_s = time.monotonic() - _ECHO_S
-        if self._on_foreign and not any(
-            at_s > since_s and sent == message for at_s, sent in reversed(self._sent)
-        ):
+        marked = math.copysign(1, getattr(message, "twist", message).linear.z) < 0
+        own = marked and any(at_s > since_s and sent == message for at_s, sent in self._sent)
+        if self._on_foreign and not own:
             self._on_foreign()

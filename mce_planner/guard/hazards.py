@@ -22,9 +22,16 @@ def _plain(message: Any) -> str | None:
     return "a hazard" if message.data else None
 
 
+# On Jazzy a TurtleBot 4's base is in a namespace of its own, and only some topics are passed on.
+CLIFF_TOPICS = ("hazard_detection", "_do_not_use/hazard_detection")
+CLIFFS_UNHEARD = (
+    "the base publishes no hazard_detection, so cliffs and bumps go unheard; "
+    "on a TurtleBot 4, enable it in turtlebot4_bringup's republisher.yaml"
+)
+
 # By topic: the message type, and what a message reports.
 HAZARD_TOPICS: dict[str, tuple[str, Callable[[Any], str | None]]] = {
-    "hazard_detection": ("irobot_create_msgs.msg:HazardDetectionVector", _create),
+    **dict.fromkeys(CLIFF_TOPICS, ("irobot_create_msgs.msg:HazardDetectionVector", _create)),
     "sensor_state": ("turtlebot3_msgs.msg:SensorState", _turtlebot3),
     "hazard": ("std_msgs.msg:Bool", _plain),
 }

@@ -10,24 +10,26 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Header
 from std_srvs.srv import Trigger
 
-from audition_core.audio_table import read_audio_message
+from audition_core.arrays import Array
 from audition_core.drive import DriveSettings
+from audition_core.quaternions import planar_pose
 from audition_core.ros.frames import FrameListener
 from audition_core.ros.messages import status_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.process import run_alone
 from audition_core.ros.scan_input import ScanInput
+from audition_core.scans import Scan
 from mce_planner.guard.base_link import BaseLink
-from mce_planner.guard.hazards import HAZARD_TOPICS
+from mce_planner.guard.hazards import CLIFF_TOPICS, CLIFFS_UNHEARD, HAZARD_TOPICS
 from mce_planner.guard.rules import Guard
 from mce_planner.guard.settings import PARENT_VARIABLE, GuardSettings
 
 _TICK_S = 0.04
+_DISCOVERY_S = 3.0
 
 
 class GuardNode(SettingsNode):
@@ -37,30 +39,27 @@ class GuardNode(SettingsNode):
         super().__init__("guard", **options)
         self._settings = self.settings(GuardSettings)
         self._parent = int(os.environ.get(PARENT_VARIABLE) or os.getppid())
-        self._poses = PoseInput(
-            self,
-            lambda _, pose: self._guard.note_pose(monotonic(), pose),
-            lambda: self._guard.disarm("the odometry jumped"),
-        )
-        scans = ScanInput(
-            self,
-            self._poses,
-            FrameListener(self),
-            lambda _, points, __: self._guard.note_scan(monotonic(), points),
-        )
-        self._guard = Guard(
-            self._settings, self.settings(DriveSettings), not scans.settings.drive_without_lidar
-        )
+        self._poses = PoseInput(self, self._on_pose, lambda: self._guard.note_jump())
+        self._scans = ScanInput(self, self._poses, FrameListener(self), self._on_scan)
+        needs_lidar = not self._scans.settings.drive_without_lidar
+        self._guard: Guard = Guard(self._settings, self.settings(DriveSettings), needs_lidar)
+        self._rivals: list[str] = []
         self._base = BaseLink(
-            self, self._settings.cmd_vel_type, lambda: self._guard.note_foreign_command(monotonic())
+            self,
+            self._settings.cmd_vel_type,
+            lambda: self._guard.note_foreign_command(monotonic(), self._rivals),
         )
         self._status = self.create_publisher(DiagnosticStatus, "guard/status", 1)
-        self._searching = True
         self._starts = 0
         self._said: str | None = ""
+        self._cliffs_heard_s = -np.inf
+        self._warned: list[str] = []
+        self._warn_from_s = monotonic() + _DISCOVERY_S
         self.subscribe(TwistStamped, "planner/cmd_vel", self._on_command)
         self.subscribe(PoseStamped, "planner/goal", self._on_goal)
-        self.subscribe(PointCloud2, "ears/audio", self._on_audio, sensor=True)
+        self.subscribe(
+            Header, "ears/heard", lambda _: self._guard.note_audio(monotonic()), sensor=True
+        )
         self._unreadable: list[str] = []
         for topic, (kind, read) in HAZARD_TOPICS.items():
             try:
@@ -89,25 +88,35 @@ class GuardNode(SettingsNode):
             monotonic(), np.array([message.twist.linear.x, message.twist.angular.z])
         )
 
-    def _on_audio(self, message: PointCloud2) -> None:
-        read_audio_message(message)
-        self._guard.note_audio(monotonic())
+    def _on_pose(self, _: float, pose: Array) -> None:
+        self._guard.note_pose(monotonic(), pose, self._poses.age_s, self._poses.clock.offset_s)
+
+    def _on_scan(self, time_s: float, scan: Scan) -> None:
+        self._guard.note_scan(monotonic(), scan, max(self.now_s() - time_s, 0.0))
 
     def _on_hazard(self, topic: str, read: Any, message: Any) -> None:
+        if topic in CLIFF_TOPICS:
+            self._cliffs_heard_s = monotonic()
         self._guard.note_hazard(topic, read(message))
 
-    def _on_goal(self, _: PoseStamped) -> None:
-        self._searching = False
-        if problem := self._guard.accept_goal(monotonic()):
-            self.get_logger().warning(f"not driving to the goal: {problem}")
+    def _on_goal(self, message: PoseStamped) -> None:
+        if problem := self._guard.accept_goal(monotonic(), planar_pose(message.pose)[:2]):
+            self.get_logger().warning(
+                f"not driving to the goal: {problem}", throttle_duration_sec=5.0
+            )
 
     def _start(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         problem = self._guard.start(monotonic())
-        if not problem:
-            self._searching = True
-            self._starts += 1
-        response.success, response.message = not problem, problem or "searching"
+        self._starts += not problem
+        response.success = not problem
+        response.message = problem or "; ".join(["searching", *self._caveats()])
         return response
+
+    def _caveats(self) -> list[str]:
+        """What does not stop the base, but leaves it less safe."""
+        deaf = monotonic() - self._cliffs_heard_s > _DISCOVERY_S
+        unheard = CLIFFS_UNHEARD if self._settings.expects_hazard_reports and deaf else None
+        return list(filter(None, [unheard, self._scans.assumption]))
 
     def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._guard.stop()
@@ -116,7 +125,7 @@ class GuardNode(SettingsNode):
 
     def _tick(self) -> None:
         now_s = monotonic()
-        twist = self._guard.tick(now_s, self._searching)
+        twist = self._guard.tick(now_s)
         if twist is not None:
             self._base.send(twist, self._poses.base_header())
         reason = self._guard.reason(now_s)
@@ -125,6 +134,7 @@ class GuardNode(SettingsNode):
             "starts": self._starts,
             "commanding": twist is not None,
             "cmd_vel_type": self._base.kind,
+            "caveats": "; ".join(self._warned),
         }
         self._status.publish(
             status_message("guard", not reason, "holding" if reason else "enabled", values)
@@ -155,10 +165,17 @@ class GuardNode(SettingsNode):
                     f"cannot read {topic}; install {HAZARD_TOPICS[topic][0].partition('.')[0]}"
                 )
         self._guard.link_problem = problem
-        reason = problem or self._guard.reason(monotonic())
+        self._rivals = base.rivals()
+        self._report(problem or self._guard.reason(monotonic()))
+
+    def _report(self, reason: str | None) -> None:
+        caveats = self._caveats() if monotonic() > self._warn_from_s else []
+        for caveat in set(caveats) - set(self._warned):
+            self.get_logger().warning(caveat)
+        self._warned = caveats
         self.diagnose(
-            not reason,
-            reason or "enabled",
+            not reason and CLIFFS_UNHEARD not in caveats,
+            "; ".join([reason or "enabled", *caveats]),
             {"base_clock_offset_s": f"{-self._poses.clock.offset_s:.3f}"},
         )
 

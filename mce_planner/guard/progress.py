@@ -1,34 +1,88 @@
-"""Notices commands that move nothing."""
+"""Checks that the odometry answers the commands, and in time."""
 
 import numpy as np
 
 from audition_core.arrays import Array
-from audition_core.geometry import wrap
+from audition_core.clock_offset import LONGEST_DELAY_S
+from audition_core.geometry import to_local, wrap
 
-_WINDOW_S = 3.0
+_STALL_S = 2.8  # With the tick and the odometry's delay, the base stands within 3 s.
 _LEAST_SHARE = 0.2
-_METRES_PER_RAD = 0.15
+_LEAST_MADE_M = 0.005
 _LEAST_ASKED_M = 0.05  # Less than this is lost in a base's dead band.
+_SLOWEST_ANSWER_S = 0.6
 
 
 class Progress:
-    """Compares the motion that was asked for with odometry's, over each few seconds of driving."""
+    """Compares each wheel's travel with what was asked of it, since it last kept up."""
 
-    def __init__(self) -> None:
-        self._driving_s = self._asked_m = self._made_m = 0.0
+    def __init__(self, wheel_separation_m: float) -> None:
+        self._wheels = np.array([[1, -wheel_separation_m / 2], [1, wheel_separation_m / 2]])
+        self._driving_s, self._asked_m, self._made_m = np.zeros((3, 2))
         self._pose: Array | None = None
 
-    def stalled(self, elapsed_s: float, twist: Array, pose: Array) -> bool:
-        """Take one tick, in which `twist` was commanded and which ended at `pose`."""
+    def stalled(self, elapsed_s: float, twist: Array, pose: Array, room_m: float) -> bool:
+        """Take one tick, in which `twist` was commanded and which ended at `pose`.
+
+        About one stuck wheel the base swings off its path, for which it has only `room_m`.
+        """
         last, self._pose = self._pose, pose
         if last is None or not twist.any():
             return False
-        dx, dy, turn = pose - last
-        self._driving_s += elapsed_s
-        self._asked_m += (abs(twist[0]) + _METRES_PER_RAD * abs(twist[1])) * elapsed_s
-        self._made_m += np.hypot(dx, dy) + _METRES_PER_RAD * abs(float(wrap(turn)))
-        if self._driving_s < _WINDOW_S:
-            return False
-        stalled = self._asked_m > _LEAST_ASKED_M and self._made_m < _LEAST_SHARE * self._asked_m
-        self._driving_s = self._asked_m = self._made_m = 0.0
-        return bool(stalled)
+        asked_m = self._wheels @ twist * elapsed_s
+        made_m = self._wheels @ [to_local(last, pose[:2])[0], wrap(pose[2] - last[2])]
+        self._asked_m += np.abs(asked_m)
+        self._made_m += np.sign(asked_m) * made_m
+        self._driving_s += elapsed_s * (self._asked_m > 0)
+        behind = self._made_m < np.maximum(_LEAST_SHARE * self._asked_m, _LEAST_MADE_M)
+        for sums in self._driving_s, self._asked_m, self._made_m:
+            sums *= behind
+        swings = not behind.all() and self._asked_m.max() > max(room_m, 2 * _LEAST_MADE_M)
+        stuck = (self._driving_s >= _STALL_S) & (self._asked_m > _LEAST_ASKED_M)
+        return bool(swings or stuck.any())
+
+
+class OdometryDelay:
+    """Tells late odometry from a slow clock, by how soon it shows a start from rest."""
+
+    def __init__(self) -> None:
+        self._behind_s = self._judged_s = 0.0
+        self._late = False
+        self._busy_s = -np.inf
+        self._asked_s: float | None = None
+        self._pose: Array = np.zeros(3)
+
+    @property
+    def doubt_s(self) -> float:
+        """How late the odometry may be, as far as is known."""
+        prompt = self._is_judged and not self._late and self._behind_s > _SLOWEST_ANSWER_S
+        return 0.0 if prompt else self._behind_s
+
+    @property
+    def problem(self) -> str | None:
+        """That it is late, if it is."""
+        late = self._late and self._is_judged
+        return f"no usable odometry: it arrives {self._judged_s:.1f} s late" if late else None
+
+    @property
+    def _is_judged(self) -> bool:
+        return abs(self._behind_s - self._judged_s) < 0.3 * self._judged_s
+
+    def note_command(self, time_s: float, twist: Array) -> None:
+        """The base is told to drive `twist`."""
+        rested = time_s - self._busy_s > self._behind_s + _SLOWEST_ANSWER_S
+        if rested:
+            self._asked_s = time_s if twist.any() else None
+        if twist.any():
+            self._busy_s = time_s
+
+    def note_pose(self, time_s: float, pose: Array, behind_s: float) -> None:
+        """A pose has arrived, stamped by a clock that seems `behind_s` slower than ours."""
+        self._behind_s = behind_s if 0 < behind_s < LONGEST_DELAY_S else 0.0
+        if np.hypot(*(pose - self._pose)[:2]) < 0.003 and abs(wrap(pose - self._pose)[2]) < 0.02:
+            return
+        if self._asked_s is not None:
+            self._judged_s = self._behind_s
+            self._late = time_s - self._asked_s > 0.9 * self._behind_s > _SLOWEST_ANSWER_S
+            self._asked_s, self._busy_s = None, time_s
+        self._pose = pose

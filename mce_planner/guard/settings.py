@@ -24,3 +24,9 @@ class GuardSettings(Settings):
     stale_after_s: float = setting(
         0.4, "An input that is silent for this long stops the base.", "s", (0.1, 5)
     )
+    hiccup_s: float = setting(
+        0.6, "An order lapses once the base has been held for this long.", "s", (0, 10)
+    )
+    expects_hazard_reports: bool = setting(
+        False, "The base has cliff sensors, so say when it does not publish `hazard_detection`."
+    )

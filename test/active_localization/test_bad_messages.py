@@ -66,6 +66,8 @@ def good_messages(tick):
         ),
         "goal_pose": PoseStamped(header=head, pose=pose_message(np.array([3.0, 1, 0]))),
         "ears/audio": table_message(audio, time_s - 0.1, "head"),
+        "ears/heard": head,
+        "planner/goal": PoseStamped(header=head, pose=pose_message(np.array([3.0, 1, 0]))),
         "ears/cues": table_message(cues, time_s - 0.1, "head"),
         "truth/source": PointStamped(header=head),
         "truth/obstacles": MarkerArray(markers=[box]),

@@ -74,14 +74,14 @@ def test_broken_messages_and_a_looping_bag_do_no_harm(ros, anechoic, speech):
         assert np.isfinite(decode(clouds[-1])["x"]).all()
 
 
-@pytest.mark.parametrize("cause", ["reset", "jump"])
+@pytest.mark.parametrize("cause", ["reset", "jump", "restart"])
 def test_reset_and_a_jump_of_the_odometry_clear_the_belief(ros, cause):
     ros.spin_too(LocalizerNode(namespace="t", parameter_overrides=[SIMULATED]))
     clouds = ros.record(PointCloud2, "/t/source/particles")
     odometry, cues = publishers(ros, odom=Odometry, ears__cues=PointCloud2)
     times_s = iter(np.arange(1, 1e4, 0.1))
 
-    def particles_after(weight, x_m=0.0):
+    def particles_after(weight, x_m):
         for _ in range(10):
             rows, count = np.zeros(4, CUE_ROW), len(clouds)
             rows["time_s"] = next(times_s) + np.arange(4) / 40
@@ -97,12 +97,14 @@ def test_reset_and_a_jump_of_the_odometry_clear_the_belief(ros, cause):
         ros.wait_for(lambda: len(clouds) > count and stamp_s(clouds[-1]) > rows["time_s"][0] - 0.1)
         return clouds[-1].width
 
-    assert particles_after(20) == particles_after(0) == 1000
+    assert particles_after(20, x_m=0.5) == particles_after(0, x_m=0.5) == 1000
+    if cause == "restart":
+        times_s = iter(np.arange(next(times_s) + 4, 1e4, 0.1))
     if cause == "reset":
         client = ros.create_client(Trigger, "/t/reset")
         ros.wait_for(client.service_is_ready)
         ros.wait_for(client.call_async(Trigger.Request()).done)
-    assert particles_after(0, x_m=3.0 * (cause == "jump")) == 0
+    assert particles_after(0, x_m={"reset": 0.5, "jump": 3.0, "restart": 0.0}[cause]) == 0
 
 
 def test_the_localizer_says_why_it_has_nothing(ros):

@@ -24,11 +24,14 @@ from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import compose
 from audition_core.head_files import head_settings
 from audition_core.pose_track import PoseTrack
+from audition_core.scans import LidarSettings
+from sim_bridge import lidar
 from sim_bridge.placement import Placement
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import Simulator
 
 pytest.importorskip("rclpy")
+import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
@@ -39,7 +42,9 @@ from std_srvs.srv import Trigger
 
 from audition_core.ros.messages import header, pose_message, table_message
 
-PATIENT = {"stale_after_s": 2.0}  # A busy machine must not pass for a stale sensor.
+# A busy machine must not pass for a stale sensor.
+PATIENT = {"stale_after_s": 2.0, "hiccup_s": 2.0}
+ROOM_M = np.array([5.0, 4.5])
 NAMES = (f"tb{number}" for number in count())
 
 
@@ -58,6 +63,8 @@ class Robot:
         self.pose, self.twist, self.commands = np.zeros(3), np.zeros(2), []
         self.clock_offset_s, self.silent, self._moved_s = 0.0, set(), time.monotonic()
         self._swept, self.track = None, PoseTrack()
+        self.place, self.mount = np.append(ROOM_M / 2, 0), LidarSettings.pick(self.values).mount
+        self.stuck, self.scan_delay_s = False, 0.0
         self.cmd_vel = self.topic(self.values.get("cmd_vel_topic", "cmd_vel"))
         self.listener = ros.create_subscription(kind, self.cmd_vel, self._on_command, 10)
         self._odometry = ros.create_publisher(
@@ -79,7 +86,10 @@ class Robot:
 
     def _tick(self):
         elapsed_s, self._moved_s = time.monotonic() - self._moved_s, time.monotonic()
-        self.pose = advance(self.pose, self.twist, elapsed_s)
+        twist = self.twist * (not self.stuck)
+        self.pose, self.place = advance(np.array([self.pose, self.place]), twist, elapsed_s)
+        if "base" in self.silent:
+            return
         now_s = time.time() + self.clock_offset_s
         self.track.append(now_s, self.pose)
         odometry = Odometry(header=header(now_s, "odom"), child_frame_id="base_link")
@@ -87,9 +97,11 @@ class Robot:
         self._odometry.publish(odometry)
         if "scan" not in self.silent and now_s // 0.2 != self._swept:  # 5 Hz, as a TurtleBot 3's.
             self._swept = now_s // 0.2
-            ranges = [0.0 if "covered" in self.silent else 3.0] * 63
-            sweep = {"angle_increment": 0.1, "time_increment": 0.2 / 63, "ranges": ranges}
-            self._scan.publish(LaserScan(header=header(now_s - 0.2, "lidar"), **sweep))
+            seen = lidar.scan(compose(self.place, self.mount), ROOM_M)
+            ranges = [0.0] * 360 if "covered" in self.silent else seen.tolist()
+            head = header(now_s - self.scan_delay_s, "lidar")
+            sweep = {"angle_increment": np.radians(1), "range_max": 3.5, "ranges": ranges}
+            self._scan.publish(LaserScan(header=head, **sweep))
 
     def _run(self, command):
         process = subprocess.Popen(command, start_new_session=True)
@@ -134,6 +146,18 @@ class Robot:
         self.ros.wait_for(
             lambda: because in self.statuses[-1].values[0].value and not self.twist.any()
         )
+
+    def stands_for(self, statuses=75):
+        """Whether the base is told to move at no time in the next three seconds or so."""
+        seen, commands = len(self.statuses), len(self.commands)
+        self.ros.wait_for(lambda: len(self.statuses) > seen + statuses)
+        return not self.twist.any() and not np.any([row[:2] for row in self.commands[commands:]])
+
+    def repeat_goal(self, topic="goal_pose"):
+        """As `ros2 topic pub` does."""
+        goals = self.ros.create_publisher(PoseStamped, self.topic(topic), 1)
+        goal = PoseStamped(header=header(0, "odom"), pose=pose_message(np.array([2.0, 0, 0])))
+        return self.ros.create_timer(1.0, lambda: goals.publish(goal))
 
     def pass_time(self, reports=10):
         count = len(self.sources)
@@ -264,6 +288,72 @@ def test_orders_faults_and_other_drivers(robot):
     base.drive()
     base.pose = base.pose + np.array([5, 0, 0])
     base.wait_until_stopped("odometry jumped")
+
+
+def test_a_repeated_goal_undoes_neither_a_restart_of_the_base_nor_a_stall(robot):
+    base = robot()
+    base.command_line()
+    base.repeat_goal()
+    base.ros.wait_for(lambda: base.pose[0] > 0.2)
+    base.silent = {"base"}
+    base.wait_until_stopped("the order lapsed")
+    base.pose, base.silent = np.zeros(3), set()
+    base.ros.wait_for(lambda: "only repeated" in base.statuses[-1].values[0].value)
+    assert base.stands_for()
+
+    base.drive()
+    base.stuck = True
+    base.wait_until_stopped("no progress")
+    base.stuck = False
+    assert base.stands_for()
+
+
+def test_a_teleops_stop_is_told_from_the_guards_own_and_an_idle_teleop_is_named(robot):
+    base = robot("turtlebot3_burger", Twist)
+    teleop = rclpy.create_node("teleop_keyboard")
+    base.ros.spin_too(teleop)
+    base.command_line()
+    base.wait_until_ready()
+    keys = teleop.create_publisher(Twist, base.cmd_vel, 1)
+    base.drive()
+    base.call("stop")  # So that the guard has just sent zeros.
+    base.wait_until_stopped("stopped")
+    base.drive()
+    keys.publish(Twist())
+    base.wait_until_stopped("took over")
+    teleop.create_timer(0.1, lambda: keys.publish(Twist()))
+    base.ros.wait_for(
+        lambda: "(teleop_keyboard) commands the base; quit it" in base.call("start").message
+    )
+
+
+def test_goal_pose_is_left_to_another_navigator(robot):
+    base = robot()
+    base.ros.spin_too(navigator := rclpy.create_node("bt_navigator"))
+    taken = []
+    navigator.create_subscription(PoseStamped, base.topic("goal_pose"), taken.append, 1)
+    base.command_line()
+    base.wait_until_ready()
+    base.repeat_goal()
+    base.ros.wait_for(lambda: len(taken) > 4)
+    assert not base.commands
+    base.repeat_goal("planner/goal_pose")
+    base.ros.wait_for(base.twist_is_on)
+
+
+def test_it_says_what_it_assumes_and_stops_for_late_scans_and_a_backward_lidar(robot):
+    base = robot("turtlebot4")
+    base.mount = base.mount + np.array([0, 0, np.pi])
+    base.scan_delay_s = 3.0
+    base.command_line()
+    base.wait_until_ready()
+    base.ros.wait_for(lambda: "no usable scan: it arrives 3." in base.call("start").message)
+    base.scan_delay_s = 0.0
+    while not (reply := base.call("start")).success:
+        base.pass_time(2)
+    assert "cliffs and bumps go unheard" in reply.message
+    assert "mount is assumed: lidar_x_m -0.04, lidar_yaw_deg 90" in reply.message
+    base.wait_until_stopped("the scans move against the odometry")
 
 
 def test_a_step_of_the_bases_clock_changes_nothing(robot):

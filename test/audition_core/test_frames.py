@@ -4,23 +4,28 @@ import numpy as np
 import pytest
 
 pytest.importorskip("tf2_ros", reason="tf2_ros comes with a ROS install, and is not on PyPI")
+from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
 
+from audition_core.codec import decode, stamp_s
+from audition_core.geometry import to_world
 from audition_core.ros.frames import FrameListener, Frames
-from audition_core.ros.messages import header, pose_message
+from audition_core.ros.messages import header, table_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
+from binaural_frontend.frontend import CUE_ROW
+from localizer.node import LocalizerNode
 
 
-def test_poses_come_in_the_map_frame_and_scans_through_the_lidars_mount(ros):
-    node = SettingsNode("reader", parameter_overrides=[Parameter("map_frame", value="map")])
+def test_scans_come_through_the_lidars_mount(ros):
+    node = SettingsNode("reader")
     ros.spin_too(node)
-    listener, poses, scans = FrameListener(node), [], []
-    base = PoseInput(node, lambda _, pose: poses.append(pose), poses.clear, listener)
-    ScanInput(node, base, listener, lambda _, points, __: scans.append(points))
+    listener, scans = FrameListener(node), []
+    base = PoseInput(node, lambda *_: None, lambda: None)
+    reader = ScanInput(node, base, listener, lambda _, scan: scans.append(scan))
     frames = Frames(ros)
     odometry, lidar = (
         ros.create_publisher(Odometry, "odom", 1),
@@ -28,17 +33,64 @@ def test_poses_come_in_the_map_frame_and_scans_through_the_lidars_mount(ros):
     )
 
     def publish():
-        now_s = node.now_s()
-        frames.send(header(now_s, "map"), "odom", np.array([10, 0, np.pi / 2]))
-        frames.send(header(now_s, "base"), "lidar", np.array([0.1, 0, np.pi / 2]))
-        message = Odometry(header=header(now_s, "odom"), child_frame_id="base")
-        message.pose.pose = pose_message(np.array([1.0, 0, 0]))
-        odometry.publish(message)
-        lidar.publish(LaserScan(header=header(now_s, "lidar"), ranges=[2.0]))
+        odometry.publish(Odometry(header=header(node.now_s(), "odom"), child_frame_id="base"))
+        lidar.publish(LaserScan(header=header(node.now_s(), "lidar"), ranges=[2.0]))
 
     ros.create_timer(0.05, publish)
-    ros.wait_for(lambda: len(poses) > 10 and scans)
-    assert base.frame == "map"
-    np.testing.assert_allclose(poses[-1], [10, 1, np.pi / 2], atol=1e-6)
-    np.testing.assert_allclose(scans[-1], [[0.1, 2]], atol=1e-6)
-    assert listener.pose_of("elsewhere", "map") is None
+    ros.wait_for(lambda: scans)
+    assert "mount is assumed" in reader.assumption
+    mount = np.array([0.1, 0, np.pi / 2])
+    ros.create_timer(0.05, lambda: frames.send(header(node.now_s(), "base"), "lidar", mount))
+    ros.wait_for(lambda: reader.assumption is None)
+    np.testing.assert_allclose(scans[-1].points_m(np.zeros((1, 3))), [[0.1, 2]], atol=1e-6)
+    assert listener.pose_of("elsewhere", "base") is None
+
+
+@pytest.mark.parametrize("step", [(0.2, 0, 0), (0.4, 0, 0), (0, -1.5, 0.6)])
+def test_a_step_of_the_map_moves_the_results_and_leaves_the_belief_alone(ros, step):
+    simulated, in_map = Parameter("simulated", value=True), Parameter("map_frame", value="map")
+    remap = ["--ros-args", "-r", "odom:=/odom", "-r", "ears/cues:=/cues"]
+    seen = {}
+    for name, parameters in {"plain": [simulated], "mapped": [simulated, in_map]}.items():
+        ros.spin_too(LocalizerNode(namespace=name, cli_args=remap, parameter_overrides=parameters))
+        seen[name] = (
+            ros.record(PoseWithCovarianceStamped, f"/{name}/source/estimate"),
+            ros.record(PointCloud2, f"/{name}/source/particles"),
+        )
+    odometry = ros.create_publisher(Odometry, "/odom", 1000)
+    cues = ros.create_publisher(PointCloud2, "/cues", 1000)
+    ros.wait_for(lambda: odometry.get_subscription_count() == cues.get_subscription_count() == 2)
+    frames, times_s = Frames(ros), iter(np.arange(1, 1e4, 0.1))
+
+    def hear(origin, weight):
+        rows = np.zeros(4, CUE_ROW)
+        rows["time_s"] = next(times_s) + np.arange(4) / 40
+        rows["onset_weight"], rows["onset_evidence"][:, 20] = weight, 1.3 * weight
+        frames.send(header(rows["time_s"][0], "map"), "odom", origin)
+        for time_s in rows["time_s"][0] - 0.01, rows["time_s"][-1] + 0.01:
+            odometry.publish(Odometry(header=header(time_s, "odom")))
+        cues.publish(table_message(rows, rows["time_s"][0], "head"))
+        return rows["time_s"][0]
+
+    def have_reached(time_s):
+        return all(got and stamp_s(got[-1]) > time_s for both in seen.values() for got in both)
+
+    origin = np.array([10, 0, np.pi / 2])
+    ros.wait_for(lambda: hear(origin, 20) and seen["mapped"][0])
+    origin = origin + step
+    for _ in range(10):  # In silence, so that a belief that was lost would stay lost.
+        last_s = hear(origin, 0)
+        ros.wait_for(lambda last_s=last_s: have_reached(last_s - 0.1))
+    ros.wait_for(lambda: have_reached(last_s))
+
+    (plain, plain_cloud), (mapped, cloud) = ((e[-1], decode(c[-1])) for e, c in seen.values())
+    assert (plain.header.frame_id, mapped.header.frame_id) == ("odom", "map")
+    here, there = (
+        np.array([m.pose.pose.position.x, m.pose.pose.position.y]) for m in (plain, mapped)
+    )
+    np.testing.assert_allclose(there, to_world(origin, here), atol=1e-4)
+    moved = to_world(origin, np.c_[plain_cloud["x"], plain_cloud["y"]])
+    np.testing.assert_allclose(np.c_[cloud["x"], cloud["y"]], moved, atol=1e-3)
+    turn = to_world(origin * [0, 0, 1], np.eye(2)).T
+    own, turned = (m.pose.covariance.reshape(6, 6)[:2, :2] for m in (plain, mapped))
+    np.testing.assert_allclose(turned, turn @ own @ turn.T, atol=1e-4)

@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from active_localization.presets import PRESETS
 from audition_core.drive import DriveSettings, advance
-from audition_core.geometry import azimuth_and_distance
+from audition_core.geometry import azimuth_and_distance, to_world
 from audition_core.mount import MountSettings
 from localizer.localizer import State
 from mce_planner.planner import Planner
@@ -40,7 +41,7 @@ def drive(
     weights = np.ones(len(particles)) / max(len(particles), 1)
     for time_s in np.arange(0, duration_s, 0.1):
         if floor:
-            planner.see(pose, lidar.returns(lidar.scan(pose, np.array(floor), boxes)))
+            planner.see(to_world(pose, lidar.returns(lidar.scan(pose, np.array(floor), boxes))))
         twist = planner.command(time_s, pose, state, particles, weights)
         pose = advance(pose, twist, 0.1)
         rows.append([*pose, *twist])
@@ -62,6 +63,21 @@ def test_once_sure_it_faces_the_source_and_stands_until_it_is_unsure_again():
     assert not twists[:, 0].any() and not twists[30:].any()
     assert abs(azimuth_and_distance(poses[-1], np.array([0, 1]))[0]) < 0.2
     assert drive(robot, ray(), 3)[1][:, 0].max() > 0.2
+
+
+def test_the_papers_robot_drives_on_however_sure_it_is():
+    paper = Planner(PlannerSettings.pick(PRESETS["paper"]), DRIVE, MountSettings())
+    twists = drive(paper, blob(0, 2), 6, State.FOUND)[1]
+    assert twists[30:].any(axis=1).mean() > 0.5
+
+
+def test_a_goal_whose_frame_moves_is_followed():
+    robot = planner()
+    robot.set_goal(np.array([1.0, 0]))
+    drive(robot, NOTHING, 0.1, State.SILENT)
+    robot.move_goal(np.array([1.0, 0.6]))
+    poses, _ = drive(robot, NOTHING, 12, State.SILENT)
+    assert robot.arrived and np.linalg.norm(poses[-1, :2] - [1, 0.6]) < 0.2
 
 
 def test_it_leaves_the_line_of_sight_to_learn_the_distance():

@@ -6,149 +6,90 @@ import numpy as np
 import pytest
 
 from active_localization.profiles import PROFILES
-from audition_core.drive import DriveSettings, advance
 from mce_planner.guard.hazards import HAZARD_TOPICS
-from mce_planner.guard.rules import Guard
-from mce_planner.guard.settings import GuardSettings
 
 TICK_S = 0.04
 INPUTS = ["odometry", "scan", "audio", "planner command"]
+GOAL_M = np.array([3.0, 0])
 
 
-class Bench:
-    """A base that keeps its last command, with sensors at their usual rates."""
-
-    def __init__(self, profile="turtlebot3_waffle", needs_lidar=True, **settings):
-        self.drive = DriveSettings.pick(PROFILES[profile])
-        self.guard = Guard(GuardSettings(**settings), self.drive, needs_lidar)
-        self.ticks, self.pose, self.twist = 0, np.zeros(3), np.zeros(2)
-        self.wanted, self.wall_m, self.stuck, self.searching = (
-            np.array([0.2, 0.0]),
-            np.inf,
-            False,
-            True,
-        )
-        self.run(0.4)
-
-    @property
-    def now_s(self):
-        return self.ticks * TICK_S
-
-    def run(self, duration_s, without=()):
-        """The commands that the base gets."""
-        sent, guard = [], self.guard
-        for _ in range(round(duration_s / TICK_S)):
-            self.ticks += 1
-            wall = np.array([[min(self.wall_m - self.pose[0], 9), 0.0]])
-            for name, period, note, *values in [
-                ("odometry", 1, guard.note_pose, self.pose),
-                ("scan", 5, guard.note_scan, wall),
-                ("audio", 3, guard.note_audio),
-                ("planner command", 3, guard.note_command, self.wanted),
-            ]:
-                if name not in without and self.ticks % period == 0:
-                    note(self.now_s, *values)
-            if (twist := guard.tick(self.now_s, self.searching)) is not None:
-                sent.append(twist)
-                self.twist = twist
-            self.pose = advance(self.pose, self.twist * (not self.stuck), TICK_S)
-        return np.reshape(sent, (-1, 2))
-
-    def started(self):
-        assert self.guard.start(self.now_s) is None
-        self.run(0.6)
-        assert self.twist.any()
-        return self
-
-    def reason(self):
-        return self.guard.reason(self.now_s)
+def test_it_sends_nothing_before_an_order_or_while_the_planner_rests(bench):
+    base = bench()
+    assert not len(base.run(5))
+    base.started().wanted = np.zeros(2)
+    assert not base.run(1)[-1].any()
+    assert not len(base.run(5))
 
 
-def test_it_sends_nothing_before_an_order_or_while_the_planner_rests():
-    bench = Bench()
-    assert not len(bench.run(5))
-    bench.started().wanted = np.zeros(2)
-    assert not bench.run(1)[-1].any()
-    assert not len(bench.run(5))
+def test_stop_holds_through_a_goal_until_start(bench):
+    base = bench().started()
+    base.guard.stop()
+    assert base.guard.accept_goal(base.now_s, GOAL_M)
+    assert not base.run(2).any()
+    base.started()
 
 
-def test_stop_holds_through_a_goal_until_start():
-    bench = Bench().started()
-    bench.guard.stop()
-    assert bench.guard.accept_goal(bench.now_s)
-    assert not bench.run(2).any()
-    bench.started()
-
-
-def test_an_order_that_cannot_be_followed_is_not_kept_for_later():
-    bench = Bench()
-    bench.run(1, without=["scan"])
-    assert bench.guard.start(bench.now_s) == "no usable scan"
-    assert not len(bench.run(3))
+def test_an_order_that_cannot_be_followed_is_not_kept_for_later(bench):
+    base = bench()
+    base.run(1, without=["scan"])
+    assert base.guard.start(base.now_s) == "no usable scan"
+    assert not len(base.run(3))
 
 
 @pytest.mark.parametrize("name", INPUTS)
-def test_a_stale_input_stops_the_base_within_half_a_second_and_says_why(name):
-    bench = Bench().started()
-    bench.run(0.48, without=[name])
-    assert not bench.twist.any() and bench.reason() == f"no usable {name}"
-    assert bench.run(1)[-1].any()
+def test_a_stale_input_stops_the_base_within_half_a_second_and_says_why(bench, name):
+    base = bench().started()
+    base.run(0.48, without=[name])
+    assert not base.twist.any() and base.reason() == f"no usable {name}"
+    assert base.run(1)[-1].any()
 
 
-def test_a_command_that_is_not_finite_counts_as_none():
-    bench = Bench().started()
-    bench.wanted = np.array([np.nan, 0])
-    assert np.isfinite(bench.run(0.48)).all() and not bench.twist.any()
+def test_a_command_that_is_not_finite_counts_as_none(bench):
+    base = bench().started()
+    base.wanted = np.array([np.nan, 0])
+    assert np.isfinite(base.run(0.48)).all() and not base.twist.any()
 
 
-def test_driving_blind_must_be_asked_for():
-    assert Bench(needs_lidar=False).started().run(2, without=["scan"])[-1].any()
+def test_driving_blind_must_be_asked_for(bench):
+    base = bench(needs_lidar=False)
+    base.silent = {"scan"}
+    assert base.started().run(2)[-1, 0] == 0.2
+    base.silent = set()
+    base.blind(0, 180, np.inf)
+    assert base.run(2)[-1, 0] == 0.2
 
 
 @pytest.mark.parametrize("profile", PROFILES)
-def test_limits_hold_whatever_the_planner_asks(profile):
-    bench, sent = Bench(profile, search_radius_m=100).started(), []
+def test_limits_hold_whatever_the_planner_asks(bench, profile):
+    base, sent = bench(profile, needs_lidar=False, search_radius_m=100), []
+    base.silent = {"scan"}
+    base.started()
     for wanted in np.random.default_rng(0).normal(0, [1, 6], (40, 2)):
-        bench.wanted = wanted
-        sent.extend(bench.run(0.8))
-    twists, drive = np.array(sent), bench.drive
+        base.wanted = wanted
+        sent.extend(base.run(0.8))
+    twists, drive = np.array(sent), base.drive
     wheels = twists[:, :1] + twists[:, 1:] * np.array([-1, 1]) * drive.wheel_separation_m / 2
     assert abs(wheels).max() == pytest.approx(drive.max_speed_m_s)
     assert twists[:, 0].min() >= 0 and abs(twists[:, 1]).max() <= drive.max_turn_rad_s + 1e-9
     assert abs(np.diff(wheels, axis=0)).max() <= drive.max_acceleration_m_s2 * TICK_S + 1e-9
 
 
-def test_it_stops_short_of_what_the_lidar_sees():
-    bench = Bench().started()
-    bench.wall_m = 1.0
-    bench.run(10)
-    assert 0.6 < bench.pose[0] < 1.0 - bench.drive.footprint_radius_m
-
-
 @pytest.mark.parametrize(("searching", "reach_m"), [(True, 1.2), (False, 2.1)])
-def test_the_radius_binds_a_search_but_not_the_way_to_a_goal(searching, reach_m):
-    bench = Bench(search_radius_m=1.0).started()
-    bench.searching = searching
-    bench.run(10)
-    assert bench.pose[0] == pytest.approx(reach_m - 0.02, abs=0.05)
+def test_the_radius_binds_a_search_but_not_the_way_to_a_goal(bench, searching, reach_m):
+    base = bench(search_radius_m=1.0).started()
+    if not searching:
+        assert base.guard.accept_goal(base.now_s, GOAL_M) is None
+    base.run(10)
+    assert base.pose[0] == pytest.approx(reach_m - 0.02, abs=0.05)
 
 
-def test_commands_that_bring_no_progress_end_the_drive():
-    bench = Bench().started()
-    bench.stuck = True
-    bench.run(6.2)
-    assert not bench.twist.any() and "no progress" in bench.reason()
-    bench.stuck = False
-    assert not bench.run(3).any()
-
-
-def test_it_gives_way_to_another_node_and_does_not_come_back_by_itself():
-    bench = Bench().started()
-    bench.guard.note_foreign_command(bench.now_s)
-    assert not bench.run(0.4).any()
-    assert bench.guard.start(bench.now_s) == "another node commands the base"
-    assert not len(bench.run(5))
-    bench.started()
+def test_it_gives_way_to_another_node_and_does_not_come_back_by_itself(bench):
+    base = bench().started()
+    base.guard.note_foreign_command(base.now_s, ["teleop_keyboard"])
+    assert not base.run(0.4).any()
+    assert "(teleop_keyboard) commands the base; quit it" in base.guard.start(base.now_s)
+    assert not len(base.run(5))
+    base.started()
 
 
 @pytest.mark.parametrize(
@@ -172,26 +113,134 @@ def test_what_counts_as_a_hazard(topic, fields, hazard):
     assert HAZARD_TOPICS[topic][1](SimpleNamespace(**fields)) == hazard
 
 
-def test_a_refused_start_does_not_undo_stop():
-    bench = Bench()
-    bench.guard.stop()
-    bench.run(1, without=["scan"])
-    assert bench.guard.start(bench.now_s) == "no usable scan"
-    bench.run(1)
-    assert "stopped" in bench.guard.accept_goal(bench.now_s)
+def test_a_refused_start_does_not_undo_stop(bench):
+    base = bench()
+    base.guard.stop()
+    base.run(1, without=["scan"])
+    assert base.guard.start(base.now_s) == "no usable scan"
+    base.run(1)
+    assert "stopped" in base.guard.accept_goal(base.now_s, GOAL_M)
 
 
-def test_a_hazard_refuses_orders_for_as_long_as_it_lasts():
-    bench = Bench().started()
-    bench.guard.note_hazard("hazard", "a bump")
-    assert not bench.run(0.1).any()
-    assert bench.guard.start(bench.now_s) == "the base reports a bump"
-    bench.guard.note_hazard("hazard", None)
-    assert not bench.run(2).any()
-    bench.started()
+def test_a_hazard_refuses_orders_for_as_long_as_it_lasts(bench):
+    base = bench().started()
+    base.guard.note_hazard("hazard", "a bump")
+    assert not base.run(0.1).any()
+    assert base.guard.start(base.now_s) == "the base reports a bump"
+    base.guard.note_hazard("hazard", None)
+    assert not base.run(2).any()
+    base.started()
 
 
-def test_a_return_within_the_footprint_is_named():
-    bench = Bench()
-    bench.guard.note_scan(bench.now_s, np.array([[0.0, 0.13]]))
-    assert "set lidar_blind_m" in bench.guard.start(bench.now_s)
+def test_one_lost_scan_is_a_hiccup(bench):
+    base = bench().started()
+    base.run(0.2, without=["scan"])
+    base.scan_delay_s = 0.08
+    assert base.run(3)[-1, 0] == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("name", INPUTS)
+@pytest.mark.parametrize("outage_s", [1.2, 4, 25])
+def test_an_order_lapses_after_an_outage(bench, name, outage_s):
+    base = bench().started()
+    base.run(outage_s, without=[name])
+    assert not len(base.run(3)) and base.reason() == f"the order lapsed: no usable {name}"
+    base.started()
+
+
+def test_an_order_lapses_while_the_guards_own_process_is_frozen(bench):
+    base = bench().started()
+    base.ticks, base.twist = base.ticks + 100, np.zeros(2)
+    assert not base.run(3).any()
+
+
+def stall(base):
+    base.grip = np.zeros(2)
+    base.run(3)
+    base.grip = np.ones(2)
+
+
+def bump(base):
+    base.guard.note_hazard("hazard", "a bump")
+    base.run(0.2)
+    base.guard.note_hazard("hazard", None)
+
+
+@pytest.mark.parametrize("step_m", [0, 0.3], ids=["the same goal", "a moving goal"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        stall,
+        bump,
+        lambda base: base.run(4, without=["odometry"]),
+        lambda base: base.guard.note_jump(),
+        lambda base: base.guard.note_foreign_command(base.now_s),
+    ],
+)
+def test_a_stream_of_goals_does_not_undo_a_stop_but_a_new_goal_does(bench, fault, step_m):
+    base = bench()
+    base.goal_m = GOAL_M
+    assert base.run(2.2)[-1].any()
+    fault(base)
+    for _ in range(20):
+        base.goal_m = base.goal_m + step_m
+        assert not base.run(1).any()
+    assert "only repeated" in base.reason()
+    base.goal_m = None
+    base.run(3)
+    assert base.guard.accept_goal(base.now_s, -GOAL_M) is None and base.run(1)[-1].any()
+
+
+def test_a_repeated_goal_rides_out_a_hiccup(bench):
+    base = bench()
+    base.goal_m = GOAL_M
+    base.run(2.4)
+    base.run(0.68, without=["audio"])
+    assert base.run(0.5)[-1].any()
+
+
+@pytest.mark.parametrize("after_s", [0.2, 1.0, 2.2])
+@pytest.mark.parametrize("grip", [(0, 0), (0, 1), (1, 0), (0.1, 0.1)])
+def test_a_stall_of_either_wheel_ends_the_drive_within_3_s(bench, grip, after_s):
+    base = bench().started()
+    base.run(after_s)
+    base.grip = np.array(grip)
+    assert base.run(2.4)[-1].any()
+    base.run(0.6)
+    assert not base.twist.any() and "no progress" in base.reason()
+    base.grip = np.ones(2)
+    assert not base.run(3).any()
+
+
+def test_the_base_does_not_swing_into_a_wall_about_a_stuck_wheel(bench):
+    base = bench(walls=bench.box(-2, -2, 0.6, 2)).started()
+    base.run(6)
+    base.grip, base.wanted = np.array([0, 1]), np.array([0, 1.5])
+    base.run(3)
+    assert base.least_gap_m > 0.005 and "no progress" in base.reason()
+
+
+def test_a_sluggish_base_is_no_stall(bench):
+    base = bench().started()
+    base.grip = np.array([0.5, 0.4])
+    for wanted in np.random.default_rng(0).uniform([0, -1.5], [0.1, 1.5], (40, 2)):
+        base.wanted = wanted
+        base.run(0.4)
+    assert base.reason() is None
+
+
+@pytest.mark.parametrize("delay_s", [1, 3])
+def test_a_base_whose_messages_are_all_late_is_not_driven_into_a_wall(bench, delay_s):
+    base = bench(walls=bench.box(-2, -2, 0.7, 2))
+    base.odometry_delay_s = base.scan_delay_s = delay_s
+    base.run(5)
+    for _ in range(20):
+        base.guard.start(base.now_s)
+        base.run(1)
+    assert base.least_gap_m > 0.1 and f"odometry: it arrives {delay_s}.0 s late" in base.reason()
+
+
+def test_a_base_whose_clock_is_2_s_slow_drives_at_full_speed(bench):
+    base = bench(walls=bench.box(-0.6, -0.6, 3, 0.6))
+    base.clock_behind_s = 2.0
+    assert base.started().run(5)[-1, 0] == pytest.approx(0.2)

@@ -1,0 +1,165 @@
+"""What the lidar has shown to be free, and what it has shown to be in the way.
+
+A beam with no return may be looking at open space, or may be blind, and one scan cannot tell
+which. So it counts as free only if that same beam has lately returned something.
+"""
+
+from enum import Enum, auto
+
+import numpy as np
+from scipy import ndimage
+
+from audition_core.arrays import Array
+from audition_core.geometry import to_world, wrap
+from audition_core.scans import Scan, scan_points
+
+_REACH_M = 3.5  # An LDS-01's. Lidars that claim more miss dark things at about that range.
+_PROOF_SHARE = 0.85  # Of the reach: how far the base may drive on one return of a beam.
+_SURELY_SEEN_SHARE = 0.95
+_AHEAD = np.radians(85)  # The base's leading edge, to either side.
+_WIDEST_GAP = np.radians(25)  # A mast's shadow. At the bumper it hides things up to 0.13 m wide.
+_NARROW_GAP = np.radians(3)
+_DROPOUT_S = 1.0
+_MOST_REMEMBERED = 2000
+_NEAR_M = 2.0
+
+
+class Way(Enum):
+    """What is known of a path."""
+
+    CLEAR = auto()
+    BLOCKED = auto()
+    UNSEEN = auto()  # A look round may settle it.
+
+
+class FreeSpace:
+    """The newest scan, and earlier returns that no working beam has since passed through.
+
+    Points are in the odometry's frame. Beams are known by their whole degree on the base.
+    """
+
+    def __init__(self) -> None:
+        self._odometer_m = 0.0
+        self._place_m: Array | None = None
+        self._proved_m: Array = np.full(360, -np.inf)  # The odometer at each beam's last return.
+        self._proved_s: Array = np.full(360, -np.inf)
+        self._time_s = -np.inf
+        self._points: Array = np.empty((0, 3))  # Rows of x, y and when it was seen.
+        self._corners_m: Array = np.empty((0, 2))
+        self._returns: Array = np.empty(0)
+        self._front: Array = np.empty(0)
+        self.covers_ahead = self.sees_ahead = False
+
+    @property
+    def sees_anything(self) -> bool:
+        """Whether the newest scan has a return."""
+        return bool(len(self._returns))
+
+    def see(self, time_s: float, scan: Scan, poses: Array) -> None:
+        """Take a scan, with the base's pose (beams, 3) at each beam."""
+        degrees, hit = np.rint(np.degrees(scan.angles)).astype(int) % 360, scan.returned
+        reach_m = min(scan.max_range_m, _REACH_M)
+        origin_m = to_world(poses[len(poses) // 2], scan.origin_m)
+        # With nothing in range, no look could renew a proof, so none is used up.
+        if self._place_m is not None and (hit.any() or len(self._points)):
+            self._odometer_m += float(np.linalg.norm(poses[0, :2] - self._place_m))
+        self._place_m, self._time_s = poses[0, :2], time_s
+
+        proven = self._odometer_m - self._proved_m[degrees] < _PROOF_SHARE * reach_m
+        open_ = proven & np.isinf(scan.ranges_m)
+        kept, missed = self._compare(scan, poses[:, 2], origin_m, reach_m, open_, degrees)
+        failed = _failed(scan, missed)
+        self._proved_m[degrees[failed]] = -np.inf
+        self._proved_m[degrees[hit]], self._proved_s[degrees[hit]] = self._odometer_m, time_s
+        fresh = np.insert(scan.points_m(poses), 2, time_s, axis=1)
+        self._points = np.vstack([fresh, self._points[kept][:_MOST_REMEMBERED]])
+
+        angles, known = wrap(scan.angles), hit | (open_ & ~failed)
+        front = np.abs(angles) <= _AHEAD
+        self._returns, self._front = angles[hit], angles[front]
+        self.covers_ahead = _spans_ahead(angles[front])
+        self.sees_ahead = _spans_ahead(angles[front & known])
+        beams = np.flatnonzero(front & known)
+        beams = beams[np.argsort(angles[beams])]
+        self._corners_m = _hidden_corners(scan, poses, beams, reach_m)
+
+    def way(self, pose: Array, path_m: Array, radius_m: float) -> Way:
+        """Whether a disc at `pose` can go through the places `path_m` (k, 2)."""
+        fresh = self._points[:, 2] > self._time_s - _DROPOUT_S
+        if _blocks(np.vstack([self._points[fresh, :2], self._corners_m]), pose, path_m, radius_m):
+            return Way.BLOCKED
+        if not self.sees_ahead or _blocks(self._points[~fresh, :2], pose, path_m, radius_m):
+            return Way.UNSEEN
+        return Way.CLEAR
+
+    def nearest_m(self, pose: Array) -> float:
+        """The distance to the nearest thing, in any direction."""
+        return float(np.linalg.norm(self._points[:, :2] - pose[:2], axis=1).min(initial=_REACH_M))
+
+    def look_rad(self) -> float:
+        """The least turn on the spot that sweeps every leading beam over something in sight."""
+        if not (self.sees_anything and len(self._front)):
+            return 0.0
+        leftwards = (self._returns - self._front[:, None]) % (2 * np.pi)
+        left, right = leftwards.min(axis=1).max(), (-leftwards % (2 * np.pi)).min(axis=1).max()
+        return float(left + _WIDEST_GAP if left <= right else -right - _WIDEST_GAP)
+
+    def _compare(
+        self, scan: Scan, yaws: Array, origin_m: Array, reach_m: float, open_: Array, degrees: Array
+    ) -> tuple[Array, Array]:
+        """Which remembered points stay, and which `open_` beams should have returned one."""
+        offsets_m = self._points[:, :2] - origin_m
+        distances_m = np.linalg.norm(offsets_m, axis=1)
+        beams, off = _nearest(scan.angles + yaws, np.arctan2(offsets_m[:, 1], offsets_m[:, 0]))
+        in_view = off <= max(_spacing(scan), np.radians(1))
+        gone = open_[beams] & (self._proved_s[degrees[beams]] > self._points[:, 2])
+        kept = (distances_m < reach_m) & ~(in_view & (scan.returned[beams] | gone))
+        missed = np.zeros(len(open_), bool)
+        missed[beams[kept & in_view & (distances_m < _SURELY_SEEN_SHARE * reach_m)]] = True
+        return kept, missed & open_
+
+
+def _spacing(scan: Scan) -> float:
+    return float(np.ptp(scan.angles)) / max(len(scan.angles) - 1, 1)
+
+
+def _nearest(beams: Array, directions: Array) -> tuple[Array, Array]:
+    """For each direction, the index of the nearest beam, and the angle to it."""
+    order = np.argsort(wrap(beams))
+    after = np.searchsorted(wrap(beams)[order], directions)
+    either = order[np.stack([after - 1, after % len(order)])]
+    off = np.abs(wrap(beams[either] - directions))
+    return np.where(off[0] < off[1], either[0], either[1]), off.min(axis=0)
+
+
+def _failed(scan: Scan, missed: Array) -> Array:
+    """The beams of each run with no return that has `missed` more than a narrow wedge."""
+    runs = ndimage.label(~scan.returned)[0]
+    if runs[0] and runs[-1]:  # A run may pass through the scan's seam.
+        runs[runs == runs[-1]] = runs[0]
+    return (np.bincount(runs, missed) * _spacing(scan) > _WIDEST_GAP)[runs]
+
+
+def _spans_ahead(angles: Array) -> bool:
+    """Whether beams at these angles leave no wide gap in the leading edge."""
+    edge = _AHEAD + _WIDEST_GAP / 2
+    return bool(np.diff(np.sort(np.append(angles, [-edge, edge]))).max() <= _WIDEST_GAP)
+
+
+def _hidden_corners(scan: Scan, poses: Array, beams: Array, reach_m: float) -> Array:
+    """How near a square corner could stand (n, 2), unseen, between neighbours of `beams`."""
+    ranges_m = np.minimum(scan.ranges_m[beams], reach_m)
+    halves = np.diff(wrap(scan.angles[beams])) / 2
+    depths_m = np.minimum(ranges_m[:-1], ranges_m[1:]) * (np.cos(halves) - np.sin(halves))
+    local_m = scan.origin_m + scan_points(scan.angles[beams[:-1]] + halves, depths_m)
+    return to_world(poses[beams[:-1]], local_m)[
+        (2 * halves > _NARROW_GAP) & (2 * halves <= _WIDEST_GAP)
+    ]
+
+
+def _blocks(points_m: Array, pose: Array, path_m: Array, radius_m: float) -> bool:
+    """A disc that is already too near a point may draw away from it."""
+    now_m = np.linalg.norm(points_m - pose[:2], axis=1)
+    near = now_m < _NEAR_M
+    then_m = np.linalg.norm(points_m[near] - path_m[:, None], axis=-1)
+    return bool((then_m < np.minimum(now_m[near], radius_m)).any())
