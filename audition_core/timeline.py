@@ -38,5 +38,7 @@ def has_restarted(before: Array, after: Array, elapsed_s: float) -> bool:
 
     The yaw may begin anywhere, since some bases take it from an IMU that ran on.
     """
-    moved = np.hypot(*(after - before)[:2]) > _STILL_M or abs(wrap(after - before)[2]) > _STILL_RAD
-    return bool(elapsed_s > _SHORTEST_RESTART_S and moved and np.hypot(*after[:2]) < _STILL_M)
+    moved = np.hypot(*(after - before)[:2]) > _STILL_M
+    turned_back = abs(wrap(after[2] - before[2])) > _STILL_RAD > abs(wrap(after[2]))
+    at_origin = np.hypot(*after[:2]) < _STILL_M
+    return bool(elapsed_s > _SHORTEST_RESTART_S and at_origin and (moved or turned_back))

@@ -18,7 +18,7 @@ class Progress:
 
     def __init__(self, wheel_separation_m: float) -> None:
         self._wheels = np.array([[1, -wheel_separation_m / 2], [1, wheel_separation_m / 2]])
-        self._driving_s, self._asked_m, self._made_m = np.zeros((3, 2))
+        self._sums = np.zeros((4, 2))
         self._pose: Array | None = None
 
     def stalled(self, elapsed_s: float, twist: Array, pose: Array, room_m: float) -> bool:
@@ -29,16 +29,17 @@ class Progress:
         last, self._pose = self._pose, pose
         if last is None or not twist.any():
             return False
-        asked_m = self._wheels @ twist * elapsed_s
-        made_m = self._wheels @ [to_local(last, pose[:2])[0], wrap(pose[2] - last[2])]
-        self._asked_m += np.abs(asked_m)
-        self._made_m += np.sign(asked_m) * made_m
-        self._driving_s += elapsed_s * (self._asked_m > 0)
-        behind = self._made_m < np.maximum(_LEAST_SHARE * self._asked_m, _LEAST_MADE_M)
-        for sums in self._driving_s, self._asked_m, self._made_m:
-            sums *= behind
-        swings = not behind.all() and self._asked_m.max() > max(room_m, 2 * _LEAST_MADE_M)
-        stuck = (self._driving_s >= _STALL_S) & (self._asked_m > _LEAST_ASKED_M)
+        asks_m = self._wheels @ twist * elapsed_s
+        steps_m = self._wheels @ [to_local(last, pose[:2])[0], wrap(pose[2] - last[2])]
+        waiting = (self._sums[1] > 0) | (asks_m != 0)
+        self._sums += [elapsed_s * waiting, abs(asks_m), np.sign(asks_m) * steps_m, abs(steps_m)]
+        driving_s, asked_m, made_m, moved_m = self._sums
+        behind = made_m < np.maximum(_LEAST_SHARE * asked_m, _LEAST_MADE_M)
+        self._sums *= behind
+        # A wheel that only lags still turns, if the wrong way.
+        still = (moved_m < _LEAST_SHARE * asked_m) & (asked_m > max(room_m, 2 * _LEAST_MADE_M))
+        swings = still.any() and not behind.all()
+        stuck = (driving_s >= _STALL_S) & (asked_m > _LEAST_ASKED_M)
         return bool(swings or stuck.any())
 
 
