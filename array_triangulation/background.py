@@ -5,12 +5,13 @@ import numpy as np
 from array_triangulation.music import covariances
 from audition_core.arrays import Array
 
+OVER_FLOOR = 3.0
+"""A bin with this much of the floor's power holds a sound."""
 _STEPS = 100  # A sound that holds for nine tenths of these ten seconds is background.
 _BIAS = 1.5  # The mean of noise over its tenth percentile.
 _DYNAMIC_RANGE = 1e-5  # Below this share of the loudest bin there is only its leakage.
 _MUTE = 1e-4  # Of the floor.
 _MUTED = _STEPS // 10
-_QUIET = 3.0
 _MEMORY = 20  # Of every third step.
 _SETTLED = 8
 _DEAD = 10**-2.5
@@ -43,9 +44,9 @@ class Background:
             if self._steps < 5 or not self._steps % 3:
                 # What was learned before the floor was known may be a song.
                 learned = np.einsum("fmm->f", self.covariance).real / spectra.shape[1]
-                self._counts[learned > _QUIET * self._floor] = 0
+                self._counts[learned > OVER_FLOOR * self._floor] = 0
                 self.covariance[self._counts == 0] = 0
-                quiet = power < _QUIET * self._floor
+                quiet = power < OVER_FLOOR * self._floor
                 self._counts[quiet] = np.minimum(self._counts[quiet] + 1, _MEMORY)
                 news = covariances(spectra[quiet]) - self.covariance[quiet]
                 self.covariance[quiet] += news / self._counts[quiet, None, None]

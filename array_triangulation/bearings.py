@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from array_triangulation.doa_table import directions_of
+from array_triangulation.doa_table import SCATTER, directions_of, sharpness
 from array_triangulation.soundprints import band_hz
 from array_triangulation.stft import STEP_S
 from audition_core.arrays import Array
@@ -18,10 +18,11 @@ BEARING = np.dtype(
         *((name, "f8") for name in ("azimuth", "elevation", "votes", "power", "start_s", "end_s")),
         ("low_hz", "f4"),  # NaN without a print.
         ("high_hz", "f4"),
+        ("systematic", "f8"),  # The azimuth's errors by the array's own account; 0 if it gave none.
+        ("random", "f8"),
     ]
 )
 """Angles are in radians in the array's own frame, and the power is a mean, not in dB."""
-_SCATTER = np.radians(4.0)  # Of a direction with one vote.
 _STEADY_SIGMA = np.radians(3.0)  # A river is wide, and each array hears its nearest part.
 
 
@@ -45,8 +46,12 @@ class Window:
         bearings["array"], bearings["steady"] = arrays[firsts], rows["steady"][firsts]
         bearings["described"] = shares @ rows["spectrum"].any(axis=1)
         # Squared, so that a step in which another bird bends the peak counts for little.
-        vectors = (shares * rows["votes"].astype(float) ** 2) @ directions_of(rows)
+        weights = shares * (rows["votes"].astype(float) ** 2 * sharpness(rows))
+        weights /= weights.sum(axis=1, keepdims=True)
+        vectors = weights @ directions_of(rows)
         bearings["azimuth"], bearings["elevation"] = azimuth_and_elevation(vectors)
+        bearings["systematic"] = weights @ np.radians(rows["systematic_deg"])
+        bearings["random"] = np.sqrt(weights**2 @ np.radians(rows["random_deg"]) ** 2)
         bearings["votes"] = shares @ rows["votes"]
         bearings["power"] = shares @ 10 ** (rows["power"].astype(float) / 10) / shares.sum(axis=1)
         bearings["start_s"] = rows["time_s"][firsts]
@@ -57,5 +62,6 @@ class Window:
 
 def azimuth_sigmas(bearings: Array, lasting: float) -> Array:
     """In radians, given the error that no averaging removes. Overhead, azimuth means little."""
-    variances = lasting**2 + _SCATTER**2 / bearings["votes"] + _STEADY_SIGMA**2 * bearings["steady"]
+    variances = lasting**2 + bearings["systematic"] ** 2 + _STEADY_SIGMA**2 * bearings["steady"]
+    variances += np.maximum(SCATTER**2 / bearings["votes"], bearings["random"] ** 2)
     return np.sqrt(variances) / np.maximum(np.cos(bearings["elevation"]), 0.1)

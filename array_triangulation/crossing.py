@@ -96,10 +96,15 @@ class Rays:
         return Place(position_m, covariance * max(misfit, 1), misfit)
 
     def elevation_miss(self, members: Array, position_m: Array) -> float:
-        """The worst error in the cosine of the elevation, which is what a level array measures."""
+        """The worst error in the cosine of the elevation, beyond the bearing's own doubt.
+
+        That cosine is what a level array measures, and as well as it does the azimuth.
+        """
         offsets_m = position_m - self._poses.places_m[self.arrays[members]]
         cosines = np.hypot(*offsets_m.T[:2]) / np.linalg.norm(offsets_m, axis=1)
-        return float(np.abs(cosines - np.cos(self.bearings["elevation"][members])).max())
+        own = self.bearings[members]
+        misses = np.abs(cosines - np.cos(own["elevation"]))
+        return max(float((misses - np.hypot(own["systematic"], own["random"])).max()), 0.0)
 
     def _height_m(self, members: Array, ranges_m: Array) -> float:
         elevations = np.clip(self.bearings["elevation"][members], -1.5, 1.5)

@@ -4,7 +4,7 @@ Taking them away is what keeps a loud, narrow song's side lobes from becoming so
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,22 +26,29 @@ _WELL = 0.7
 _RIVAL = 0.3  # Of a peak: what its equal may have at the nearest point of the grid.
 _TIED = 0.9
 _MAX_PEAKS = 6
+_PHASE_ERROR_RAD = np.radians(2)  # Assumed between the microphones of one make.
 
 
 @dataclass(frozen=True)
 class Peak:
-    """A unit vector, its votes, and the power of the bins that gave them."""
+    """A unit vector, its votes, and the power of the `bins` that gave them.
+
+    The errors are standard deviations across the azimuth, in radians, or 0 where none is known.
+    """
 
     direction: Array
     votes: float
     power: float
+    bins: Array = field(default_factory=lambda: np.zeros(0, int))
+    systematic: float = 0.0
+    random: float = 0.0
 
 
 _Tied = list[tuple[Peak, Array]]
 
 
 @dataclass
-class _Voters:
+class Voters:
     """The bins (B,) that no peak has taken yet, and what each has of earlier peaks (B, M, n)."""
 
     bins: Array
@@ -50,28 +57,39 @@ class _Voters:
     weights: Array
     powers: Array
     chance: Array
+    tolerances: Array
     taken: Array
 
     def votes(self, steering: Array) -> Array:
         """(B, D) for steering vectors (B, D, M), above what any direction gets by chance."""
-        votes = _vote(noise_share(steering, self.signal)) - self.chance[:, None]
+        votes = _vote(noise_share(steering, self.signal), self.tolerances[:, None])
+        votes -= self.chance[:, None]
         for vector in np.moveaxis(self.taken, 2, 0):
             if (shared := vector[:, 0] != 0).any():
                 away = noise_share(steering[shared], vector[shared, :, None])
                 votes[shared] *= np.minimum(2 * away, 1)
         return votes
 
-    def without(self, fits: Array, steering: Array) -> "_Voters":
+    def without(self, fits: Array, steering: Array) -> "Voters":
         """A bin that `fits` the peak at `steering` (B, 1, M) stays only if it has more sources."""
         self.taken = np.dstack([self.taken, steering[:, 0] * fits[:, None]])
         stays = np.count_nonzero(self.taken[:, 0], axis=1) < self.ranks
-        return _Voters(*(column[stays] for column in vars(self).values()))
+        return Voters(*(column[stays] for column in vars(self).values()))
 
 
 class DirectionFinder:
-    """For one array and one set of frequencies, of which it uses those that its grid can follow."""
+    """For one array and one set of frequencies, of which it uses those that its grid can follow.
 
-    def __init__(self, microphones: Microphones, frequencies_hz: Array, sources: int) -> None:
+    A bin's misfit is measured in its own share, `tolerances`, of the usual one.
+    """
+
+    def __init__(
+        self,
+        microphones: Microphones,
+        frequencies_hz: Array,
+        sources: int,
+        tolerances: Array | float = 1.0,
+    ) -> None:
         self._microphones = microphones
         rim = 2 * np.pi * frequencies_hz * microphones.radius_m / SPEED_OF_SOUND_M_S
         step = float(np.clip(_PHASE_STEP_RAD / rim.max(), *_GRID_RAD))
@@ -81,14 +99,13 @@ class DirectionFinder:
             if len(self._hz) * len(self._grid) * len(microphones) <= _MAX_STEERING:
                 break
             step *= 1.1
+        self._tolerances = np.full(len(frequencies_hz), tolerances, np.float32)[: len(self._hz)]
         self.top_hz = float(self._hz[-1])
         self._steering = microphones.steering(self._hz, self._grid)
         self._sources = max(min(sources, len(microphones) - 2), 1)
         diffuse = np.linalg.eigvalsh(microphones.diffuse_coherence(self._hz))
         self._diffuse_share = np.cumsum(diffuse[:, ::-1], axis=1) / len(microphones)
         self._chance = np.transpose([self._mean_vote(n + 1) for n in range(self._sources)])
-        seen_m = microphones.positions_m @ microphones.axes.T
-        self._slope = microphones.axes.T @ np.linalg.pinv(seen_m) * SPEED_OF_SOUND_M_S / (2 * np.pi)
 
     def peaks(
         self,
@@ -128,7 +145,7 @@ class DirectionFinder:
             voters = voters.without(fits, self._microphones.steering(hz, best.direction[None]))
         return sorted(peaks, key=lambda peak: -peak.votes)[:_MAX_PEAKS]
 
-    def _among_known(self, voters: _Voters, known: Array, least: float) -> _Tied:
+    def _among_known(self, voters: Voters, known: Array, least: float) -> _Tied:
         """Nothing unless one explains much, and well: it may be a new source's side lobe."""
         if not len(known):
             return []
@@ -141,7 +158,7 @@ class DirectionFinder:
         )
         return [(peak, fits) for peak, fits in tied if peak.votes > _WELL * most @ fits]
 
-    def _strongest(self, voters: _Voters, directions: Array, votes: Array, least: float) -> _Tied:
+    def _strongest(self, voters: Voters, directions: Array, votes: Array, least: float) -> _Tied:
         """The highest peak and those as high, with the bins that fit each.
 
         Those are its grating lobes, and its mirror image in an array that is a line or upright.
@@ -165,7 +182,7 @@ class DirectionFinder:
     def _near(self, directions: Array, direction: Array) -> Array:
         return self._microphones.apart(directions, direction) < _MIN_APART
 
-    def _voters(self, bins: Array, covariance: Array, weights: Array, powers: Array) -> _Voters:
+    def _voters(self, bins: Array, covariance: Array, weights: Array, powers: Array) -> Voters:
         """A bin counts by how far its subspace stands out from that of diffuse sound."""
         values, vectors = iterated_subspace(covariance, self._sources)
         shares = values / (np.einsum("fmm->f", covariance).real[:, None] + np.float32(1e-36))
@@ -176,16 +193,19 @@ class DirectionFinder:
         directness = (held[np.arange(len(bins)), ranks - 1] - diffuse) / (1 - diffuse)
         signal = vectors * (np.arange(self._sources) < ranks[:, None])[:, None]
         weights = (weights * np.clip(directness, 0, 1)).astype(np.float32)
-        chance = self._chance[bins, ranks - 1]
-        return _Voters(bins, signal, ranks, weights, powers / ranks, chance, signal[..., :0])
+        chance, tolerances = self._chance[bins, ranks - 1], self._tolerances[bins]
+        return Voters(
+            bins, signal, ranks, weights, powers / ranks, chance, tolerances, signal[..., :0]
+        )
 
     def _mean_vote(self, rank: int) -> Array:
         """Of each bin over the whole grid, if it holds `rank` sources from anywhere."""
         sources = np.random.default_rng(0).integers(len(self._grid), size=(3, rank))
         subspaces = (np.linalg.qr(self._steering[:, some].swapaxes(1, 2))[0] for some in sources)
-        return np.mean([_vote(noise_share(self._steering, s)).mean(axis=1) for s in subspaces], 0)
+        misfits = (noise_share(self._steering, subspace) for subspace in subspaces)
+        return np.mean([_vote(q, self._tolerances[:, None]).mean(axis=1) for q in misfits], 0)
 
-    def _refine(self, direction: Array, voters: _Voters) -> tuple[Peak, Array]:
+    def _refine(self, direction: Array, voters: Voters) -> tuple[Peak, Array]:
         """Gauss-Newton on the phases by which the steering vectors miss the subspaces."""
         hz, adjoint = self._hz[voters.bins], voters.signal.conj().swapaxes(1, 2)
         weights = voters.weights
@@ -193,16 +213,20 @@ class DirectionFinder:
             vectors = self._microphones.steering(hz, direction[None]).swapaxes(1, 2)
             overlap = (vectors.conj() * (voters.signal @ (adjoint @ vectors)))[..., 0]
             misfit = 1 - overlap.real.sum(axis=1)
-            trust = weights * _vote(misfit) ** 2 * hz
+            trust = weights * _vote(misfit, voters.tolerances) ** 2 * hz
             phases = len(self._microphones) * (trust @ overlap.imag) / (trust @ hz + 1e-12)
-            step = self._slope @ phases
+            step = self._microphones.slope @ phases
             direction = self._microphones.on_sphere(direction + step)
             if step @ step < 0.005**2:
                 break
-        fits = (misfit < _FITS) & (weights > 0)
-        votes = (weights * fits) @ (_vote(misfit) - voters.chance)
-        return Peak(direction, float(votes), float(fits @ voters.powers)), fits
+        fits = (misfit < _FITS * voters.tolerances) & (weights > 0)
+        votes = (weights * fits) @ (_vote(misfit, voters.tolerances) - voters.chance)
+        turn = np.linalg.norm(self._microphones.azimuth_slope(direction))
+        systematic = _PHASE_ERROR_RAD * turn * trust.sum() / (trust @ hz + 1e-12)
+        power = float(fits @ voters.powers)
+        return Peak(direction, float(votes), power, voters.bins[fits], float(systematic)), fits
 
 
-def _vote(misfit: Array) -> Array:
-    return _SOFTNESS / (np.maximum(misfit, 0) + _SOFTNESS)
+def _vote(misfit: Array, tolerances: Array) -> Array:
+    softness = _SOFTNESS * tolerances
+    return softness / (np.maximum(misfit, 0) + softness)

@@ -22,11 +22,18 @@ DOA_ROW = np.dtype(
         ("print", "u1", (FRAMES * BANDS,)),
         ("spectrum", "u1", (SPECTRUM_BINS,)),
         ("steady", "u1"),
+        # The azimuth's errors, where they are known: the part that lasts, and this row's own.
+        ("systematic_deg", "f4"),
+        ("random_deg", "f4"),
     ]
 )
+_ERRORS = ("systematic_deg", "random_deg")
+_SHARP_DEG = 2.0
 _MAX_ROWS = 16
 MODEST_VOTES = 5.0
 """What a direction from another program counts for."""
+SCATTER = np.radians(4.0)
+"""Of a direction with one vote."""
 
 
 def doa_rows(times_s: Array, ids: Array, directions: Array) -> Array:
@@ -51,16 +58,24 @@ def read_doa_message(cloud: Any) -> Array:
     rows["votes"] = MODEST_VOTES
     rows[names] = given
     numbers = np.array(
-        [rows[name] for name in ("azimuth", "elevation", "votes", "power", "print_db")]
+        [rows[name] for name in ("azimuth", "elevation", "votes", "power", "print_db", *_ERRORS)]
     )
     if not (np.isfinite(numbers).all() and (np.abs(numbers[:2]) <= [[720], [90]]).all()):
         raise MalformedMessageError("the directions are not finite angles in degrees")
     rows["votes"] = rows["votes"].clip(0.1, 1e4)
     for name in "power", "print_db":
         rows[name] = rows[name].clip(-360, 300)
+    for name in _ERRORS:
+        rows[name] = rows[name].clip(0, 180)
     return rows
 
 
 def directions_of(rows: Array) -> Array:
     """Unit vectors (n, 3)."""
     return unit_vectors(np.radians(rows["azimuth"]), np.radians(rows["elevation"])).astype(float)
+
+
+def sharpness(rows: Array) -> Array:
+    """A weight (n,): about 1 for a song, and far less for a low call with its larger errors."""
+    errors_deg = np.hypot(rows["systematic_deg"], rows["random_deg"], dtype=float)
+    return 1 / (1 + (errors_deg / _SHARP_DEG) ** 2)

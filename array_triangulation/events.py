@@ -25,14 +25,23 @@ class _Event:
         self.bearings = np.zeros(arrays, BEARING)
         self.bearings["array"], self.bearings["steady"] = np.arange(arrays), first.steady
         self.bearings["low_hz"] = self.bearings["high_hz"] = np.nan
-        self._vectors = np.zeros((arrays, 3))
+        self._vectors, self._weights = np.zeros((arrays, 3)), np.zeros(arrays)
         self._scores = self._weight = self._best_weight = 0.0
 
     def add(self, fix: Fix) -> None:
         own, votes = fix.bearings["array"], fix.bearings["votes"]
         trust = fix.score + 0.01
         directions = unit_vectors(fix.bearings["azimuth"], fix.bearings["elevation"])
-        self._vectors[own] += trust * votes[:, None] ** 2 * directions
+        weights = trust * votes**2
+        self._vectors[own] += weights[:, None] * directions
+        self._weights[own] += weights
+        share = weights / self._weights[own]
+        self.bearings["systematic"][own] += share * (
+            fix.bearings["systematic"] - self.bearings["systematic"][own]
+        )
+        self.bearings["random"][own] = np.hypot(
+            (1 - share) * self.bearings["random"][own], share * fix.bearings["random"]
+        )
         self.bearings["votes"][own] += votes
         self.bearings["low_hz"][own] = np.fmin(self.bearings["low_hz"][own], fix.bearings["low_hz"])
         self.bearings["high_hz"][own] = np.fmax(

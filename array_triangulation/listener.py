@@ -6,10 +6,11 @@ from itertools import count
 
 import numpy as np
 
-from array_triangulation.background import Background
+from array_triangulation.background import OVER_FLOOR, Background
 from array_triangulation.direction_finder import DirectionFinder, Peak
 from array_triangulation.doa_table import DOA_ROW, doa_rows
 from array_triangulation.ghdss import Ghdss
+from array_triangulation.low_calls import LowCallFinder
 from array_triangulation.microphones import Microphones
 from array_triangulation.music import covariances
 from array_triangulation.onsets import Onsets
@@ -20,9 +21,9 @@ from array_triangulation.tracker import Track, Tracker
 from audition_core.arrays import Array
 from audition_core.errors import InputError
 
-_OVER_FLOOR = 3.0
 _HELD_VOTE, _HELD_FRAME = 0.3, 0.05  # What a held note or an echo counts for against an onset.
 _MAX_BINS = 64
+_AS_WELL = 0.05
 _STEADY_EVERY = 20  # Steps.
 _STEADY_SOURCES = 2
 _NYQUIST_SHARE = 0.94  # Above this there is only the converter's filter.
@@ -97,7 +98,7 @@ class Listener:
         if self.live.sum() < 2:
             return Step(time_s, np.zeros(0, DOA_ROW), {})
         x = spectra[:, self.live] * self._gains[:, None]
-        active = np.flatnonzero(power > _OVER_FLOOR * floor)
+        active = np.flatnonzero(power > OVER_FLOOR * floor)
         bins = active[:: len(active) // (_MAX_BINS + 1) + 1]
         weights = np.minimum(np.log10(power[bins] / floor[bins]), 2)
         fresh = self._onsets.shares(x)[bins]
@@ -114,6 +115,7 @@ class Listener:
                 least,
                 known,
             )
+        peaks = self._low.added_to(peaks, x, self._noise, power, floor, least)
         self._passing.update(time_s, peaks, self._settings.pause_s)
 
         steady = self._steady.tracks if power.any() else []
@@ -125,6 +127,8 @@ class Listener:
         )
         rows["votes"] = [track.peak.votes for track in heard]
         rows["power"] = [10 * np.log10(track.peak.power + 1e-30) for track in heard]
+        rows["systematic_deg"] = np.degrees([track.peak.systematic for track in heard])
+        rows["random_deg"] = np.degrees([track.peak.random for track in heard])
         rows["steady"][len(heard) - len(steady) :] = 1
         tracks = self._passing.tracks + steady
         return Step(time_s, rows, self._separate(x, floor, active, tracks, rows) if tracks else {})
@@ -143,8 +147,9 @@ class Listener:
         # cells in which the array's signal fits this direction as well as any.
         total = np.sum(np.abs(x[active]) ** 2, axis=1, keepdims=True) + np.float32(1e-36)
         fit = np.abs(steering[active].conj() @ x[active]) ** 2 / total
-        own = fit > np.maximum(fit.max(axis=1, keepdims=True) - 0.05, 0.5)
-        own &= total > _OVER_FLOOR * x.shape[1] * floor[active, None, None]
+        margins = _AS_WELL * self._resolution[active, None, None]
+        own = fit > np.maximum(fit.max(axis=1, keepdims=True) - margins, 0.5)
+        own &= total > OVER_FLOOR * x.shape[1] * floor[active, None, None]
         bins, heard = active + self._band.start, [ids.index(source) for source in rows["id"]]
         if heard:
             prints = band_powers(bins, (own * np.abs(y[bins]) ** 2)[:, heard])
@@ -160,7 +165,7 @@ class Listener:
             return
         self._gains = (np.maximum(levels[self.live], 1e-3) ** -0.5).astype(np.float32)
         covariance = self._background.covariance[:, self.live][:, :, self.live]
-        covariance = covariance * np.outer(self._gains, self._gains)
+        self._noise = covariance = covariance * np.outer(self._gains, self._gains)
         powers = np.einsum("fmm->f", covariance).real / len(self._gains)
         weights = self._background.trust() * (powers > 1e-5 * powers.max())
         peaks = self._finder.peaks(
@@ -180,3 +185,5 @@ class Listener:
             self._finder = DirectionFinder(
                 self._microphones, self._hz, self._settings.sources_per_bin
             )
+            self._resolution = self._microphones.resolution(self._hz)
+            self._low = LowCallFinder(self._microphones, self._hz)

@@ -1,5 +1,7 @@
 """An array's geometry: what it can tell apart, and how a plane wave crosses it."""
 
+import math
+
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
@@ -12,6 +14,8 @@ MAX_MICROPHONES = 64
 _RADII_M = (0.004, 0.75)
 _LEVEL = 0.1  # The sine of the tilt.
 _THIN = 0.03  # Of the array's length: no extent at all.
+_END_ON = 0.02
+_RESOLVED = 0.7  # The mean misfit of a wrong direction, for an array as large as the wave.
 
 
 class Microphones:
@@ -38,6 +42,9 @@ class Microphones:
         """Whether it lies in a horizontal plane, and so cannot tell above from below."""
         if len(self.axes) == 1 and abs(self.axes[0, 2]) > 1 - _THIN:
             raise InputError("the microphones lie above each other, which gives no azimuth")
+        inverse = self.axes.T @ np.linalg.pinv(self.positions_m @ self.axes.T)
+        self.slope: Array = inverse * SPEED_OF_SOUND_M_S / (2 * np.pi)
+        """How a direction (3,) moves with the microphones' phases (M,), at 1 Hz."""
 
     def __len__(self) -> int:
         return len(self.positions_m)
@@ -59,10 +66,22 @@ class Microphones:
         vectors *= len(self) ** -0.5
         return vectors
 
+    def azimuth_slope(self, direction: Array) -> Array:
+        """The part (M,) of `slope` that moves `direction` sideways. It is steep at a line's end."""
+        azimuth = math.atan2(direction[1], direction[0])
+        across = np.array([-math.sin(azimuth), math.cos(azimuth), 0])
+        seen = self.axes @ across
+        return across @ self.slope / max(seen @ seen, _END_ON)
+
     def diffuse_coherence(self, frequencies_hz: Array) -> Array:
         """Of sound from all round, as (F, M, M)."""
         cycles = squareform(pdist(self.positions_m)) / SPEED_OF_SOUND_M_S
         return np.sinc(2 * frequencies_hz[:, None, None] * cycles)
+
+    def resolution(self, frequencies_hz: Array) -> Array:
+        """How unlike other directions sound (F,): 1, but less for waves longer than the array."""
+        misfit = 1 - np.mean(self.diffuse_coherence(frequencies_hz) ** 2, axis=(1, 2))
+        return np.minimum(misfit / _RESOLVED, 1).astype(np.float32)
 
     def grid(self, step: float) -> Array:
         """Directions (D, 3) about `step` radians apart, without those that sound the same."""

@@ -1,5 +1,6 @@
 """Gives the peaks of successive steps an identity, as HARK's SourceTracker does."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from audition_core.arrays import Array
 _MAX_TRACKS = 8
 _FORGETTING = 0.7
 _WANDER = 0.03
+_JOINS = 3.0  # Standard deviations.
+_WIDEST_RAD = 0.6
 
 
 @dataclass
@@ -39,8 +42,8 @@ class Tracker:
         self.tracks = [track for track in self.tracks if time_s - track.heard_s < pause_s + 1e-6]
         for peak in peaks:
             apart = [self._apart(t.direction, peak.direction) for t in self.tracks]
-            if apart and min(apart) < np.radians(self._settings.join_deg):
-                track = self.tracks[int(np.argmin(apart))]
+            track = self.tracks[int(np.argmin(apart))] if apart else None
+            if track and min(apart) < self._gate(track, peak):
                 if track.heard_s < time_s:
                     total = (
                         _FORGETTING * track.votes * track.direction + peak.votes * peak.direction
@@ -55,3 +58,8 @@ class Tracker:
         while len(self.tracks) > _MAX_TRACKS:
             oldest = min(self.tracks, key=lambda track: (track.heard_s, track.votes))
             self.tracks = [track for track in self.tracks if track is not oldest]
+
+    def _gate(self, track: Track, peak: Peak) -> float:
+        """A low call's direction scatters more than a song's."""
+        scatter = _JOINS * math.hypot(track.peak.random, peak.random)
+        return max(math.radians(self._settings.join_deg), min(scatter, _WIDEST_RAD))

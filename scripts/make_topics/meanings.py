@@ -150,6 +150,8 @@ TABLES = {
             "in half decibels with 255 at the peak",
             "spectrum": "Its mean 128-point spectrum, likewise",
             "steady": "1 for a sound that hardly pauses, such as a river",
+            "systematic_deg random_deg": "The azimuth's standard deviations: the part that lasts, "
+            "and this row's own. They are large for a low call, and 0 where unknown",
         },
     ),
     "<array>/separated": Table(

@@ -1,0 +1,120 @@
+"""Directions of low calls, such as an owl's, a dove's or a cuckoo's.
+
+Such a call fills few bins and has no sharp onset, and its wave is much longer than the array. So
+all directions fit it nearly as well, by the measure that suits a song. What it does have is time:
+it is one plane wave for a whole step. Here a bin votes by that coherence, with the background
+taken out, and its misfit is measured against what the array can resolve at that frequency.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from array_triangulation.background import OVER_FLOOR
+from array_triangulation.direction_finder import DirectionFinder, Peak, Voters
+from array_triangulation.doa_table import SCATTER
+from array_triangulation.microphones import Microphones
+from array_triangulation.music import covariances, exact_subspace
+from audition_core.arrays import Array
+
+TOP_HZ = 1800.0
+_FINEST = 0.1  # Of the usual tolerance. It leaves 6° for the microphones' phases.
+_MAIN_LOBE = 0.05  # Of a tone's power. Its side lobes have the phases of another frequency.
+_UNEVEN = 0.1  # As from gains that differ by 3 dB. A gust is loud at one microphone alone.
+_SNAPSHOTS = 3.0  # The independent ones in a step, since frames overlap and so do bins.
+_MOSTLY = 0.8
+_SKIRT, _BROAD = 4, 6  # Bins: those that a loud tone leaks into, and those of a voice beyond them.
+_DIFFUSE_SCATTER = 0.1  # In a bin, in radians: under half that of sound from all round.
+_SIGNIFICANT, _ABOVE = 2.0, 0.2
+_RINGS = 8  # Steps for which a room holds a voice's low notes.
+_SAME_RAD = np.radians(10)
+
+
+class LowCallFinder(DirectionFinder):
+    """For those of `frequencies_hz` up to `TOP_HZ`, with one source in each bin."""
+
+    def __init__(self, microphones: Microphones, frequencies_hz: Array) -> None:
+        hz = frequencies_hz[: max(np.count_nonzero(frequencies_hz <= TOP_HZ), 1)]
+        super().__init__(microphones, hz, 1, np.maximum(microphones.resolution(hz), _FINEST))
+        self._ringing = 0
+
+    def added_to(
+        self, peaks: list[Peak], x: Array, noise: Array, power: Array, floor: Array, least: float
+    ) -> list[Peak]:
+        """A step's `peaks` over all frequencies, and its calls with `least` votes, by their votes.
+
+        The step's spectra are `x` (F, M, frames), with the `power` (F,). The background has the
+        covariance `noise` (F, M, M) and the power `floor` (F,).
+        """
+        power, floor = power[: len(self._hz)], floor[: len(self._hz)]
+        loudest = int(power.argmax())
+        voice = any(peak.votes >= 2 * least and self._is_broad(peak, loudest) for peak in peaks)
+        self._ringing = _RINGS if voice else max(self._ringing - 1, 0)
+        kept = list(peaks)
+        for call in [] if self._ringing else self._calls(x, noise, power, floor, least):
+            rivals = [peak for peak in peaks if self._same_sound(call, peak)]
+            if all(_variance(call) < _variance(peak) for peak in rivals):
+                kept = [peak for peak in kept if not any(peak is rival for rival in rivals)]
+                kept.append(replace(call, votes=max(peak.votes for peak in [call, *rivals])))
+        return sorted(kept, key=lambda peak: -peak.votes)
+
+    def _calls(
+        self, x: Array, noise: Array, power: Array, floor: Array, least: float
+    ) -> list[Peak]:
+        bins = np.flatnonzero(power > OVER_FLOOR * floor)
+        if len(bins):
+            bins = bins[power[bins] > _MAIN_LOBE * ndimage.maximum_filter1d(power, 7)[bins]]
+        weights = np.minimum(np.log10(power[bins] / floor[bins]), 2)
+        if weights.sum() < least:
+            return []
+        heard = covariances(x[bins])
+        calls = self.peaks(bins, heard - noise[bins], weights, (power - floor)[bins], least)
+        calls = [self._with_scatter(call, bins, heard, weights) for call in calls]
+        return [call for call in calls if not self._may_be_diffuse(call)]
+
+    def _may_be_diffuse(self, call: Peak) -> bool:
+        """Wind in the trees is in phase across the array, like a wave from above, but scatters."""
+        slant = np.linalg.norm(self._microphones.axes @ call.direction)
+        scatters = call.random * np.sqrt(len(call.bins)) > _DIFFUSE_SCATTER
+        return bool(scatters and slant < _SIGNIFICANT * call.random + _ABOVE)
+
+    def _is_broad(self, peak: Peak, loudest: int) -> bool:
+        """As a voice is. Its onsets have its direction, and its held notes a room's echoes too."""
+        others = (peak.bins < len(self._hz)) & (np.abs(peak.bins - loudest) > _SKIRT)
+        return bool(np.count_nonzero(others) >= _BROAD)
+
+    def _same_sound(self, call: Peak, peak: Peak) -> bool:
+        if self._microphones.apart(call.direction, peak.direction) < _SAME_RAD:
+            return True
+        low = np.mean(peak.bins < len(self._hz)) > _MOSTLY
+        return bool(low and np.isin(call.bins, peak.bins).mean() >= 0.5)
+
+    def _voters(self, bins: Array, covariance: Array, weights: Array, powers: Array) -> Voters:
+        """By the phases alone: gains differ by more than so long a wave does across the array."""
+        values, vectors = exact_subspace(covariance, 1)
+        size, count = np.abs(vectors) + np.float32(1e-12), vectors.shape[1]
+        total = np.einsum("fmm->f", covariance).real
+        held = values[:, 0] / np.where(total > 0, total, np.inf)
+        diffuse = self._diffuse_share[bins, 0]
+        directness = (held - diffuse) / (1 - diffuse)
+        even = size.sum(axis=(1, 2)) ** 2 / count > 1 - _UNEVEN
+        chance = self._chance[bins, 0]
+        weights = weights * even * np.clip(2 * directness - 1, 0, 1) / (1 - chance)
+        signal = vectors / size * np.float32(count**-0.5)
+        ranks, tolerances = np.ones(len(bins), int), self._tolerances[bins]
+        return Voters(bins, signal, ranks, weights, powers, chance, tolerances, signal[..., :0])
+
+    def _with_scatter(self, peak: Peak, bins: Array, heard: Array, weights: Array) -> Peak:
+        """From the power that is `heard` in the very pattern of phases which turns the azimuth."""
+        own = np.isin(bins, peak.bins)
+        hz, heard, shares = self._hz[bins[own]], heard[own], weights[own] * self._hz[bins[own]] ** 2
+        wave = self._microphones.steering(hz, peak.direction[None])[:, 0]
+        turn = wave * self._microphones.azimuth_slope(peak.direction) * wave.shape[1] / hz[:, None]
+        noise, signal = (np.einsum("fm,fmn,fn->f", v.conj(), heard, v).real for v in (turn, wave))
+        variance = shares**2 @ (np.abs(noise) / signal) / (2 * _SNAPSHOTS * shares.sum() ** 2)
+        return replace(peak, random=float(np.sqrt(variance)))
+
+
+def _variance(peak: Peak) -> float:
+    return float(peak.systematic**2 + max(peak.random**2, SCATTER**2 / peak.votes))
