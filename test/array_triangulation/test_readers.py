@@ -115,7 +115,7 @@ def test_odas_is_timed_by_its_hops_even_if_cut_short(tmp_path, end):
 
 def test_harkbirds_two_tables_agree(tmp_path):
     header = "Sep\tStart time\tStart azimuth\tEnd time\tEnd azimuth\n"
-    saved(tmp_path, "sourcelist.csv", header + "4\t-0.3\t90\t1.6\t90\n")
+    saved(tmp_path, "sourcelist.csv", header + "4\t-0.3\t90\t2.1\t90\n")
     listed = HarkBirdFolder.read(tmp_path).tracks
     rows = "".join(f"{frame}\t4\t1.0\t0.0\t{np.pi / 2}\n" for frame in range(20, 120, 10))
     saved(tmp_path, "Separated.csv", "Time\tSep\tR\tTheta\tPhi\n" + rows)
