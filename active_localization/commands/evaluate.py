@@ -118,13 +118,25 @@ def _complete(cases: list[Case], store: Store, arguments: Namespace) -> None:
 
 
 def _held(suite: str, data: Data, arguments: Namespace, store: Store) -> list[Case]:
-    """The suite at the largest --runs that the store holds in full, since rows are paired."""
+    """The suite at the largest --runs that the store holds in full, since rows are paired.
+
+    Rows that the store passed over are left out: the code that made it did not have them.
+    """
+    keys = [case.key for case in _cases(suite, data, arguments, 1)]
+    if not any(key in store.runs for key in keys):
+        return []
+    last = next(reversed(store.runs), None)
+    passed = keys[: keys.index(last)] if last in keys else keys
+    unknown = {key[:2] for key in passed} - {key[:2] for key in store.runs}
+
+    def known(runs: int) -> Iterator[Case]:
+        return (one for one in _cases(suite, data, arguments, runs) if one.key[:2] not in unknown)
 
     def lacks(runs: int) -> bool:
-        return any(case.key not in store.runs for case in _cases(suite, data, arguments, runs))
+        return any(case.key not in store.runs for case in known(runs))
 
     runs = bisect_left(range(1, (arguments.runs or _MAX_RUNS) + 1), True, key=lacks)
-    return list(_cases(suite, data, arguments, runs)) if runs else []
+    return list(known(runs)) if runs else []
 
 
 def _report(suite: str, cases: list[Case], store: Store, outputs: Outputs) -> str:

@@ -1,5 +1,6 @@
 """`survey`: positions from the recordings of several arrays."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from array_triangulation.survey.outputs import (
 from array_triangulation.survey.survey import Survey
 from audition_core.errors import InputError
 from audition_core.output_files import Outputs
+from audition_core.position_table import LABELS
 from sim_bridge.site.settings import SiteSceneSettings
 
 _EXAMPLE_S = 40
@@ -39,14 +41,19 @@ def run(arguments: Namespace) -> int:
             site = Site.read(_example(values, folder / "example", arguments.overwrite))
         keep_inputs(folder, site)
         outputs.claim(result_names(site), arguments.overwrite)
-        result = Survey(site, settings, folder / "heard", progress=True).run(jobs)
+        survey = Survey(site, settings, folder / "heard", progress=True)
+        for name, reading in survey.readings.items():
+            print(f"Array {name}: {reading}", file=sys.stderr)
+        result = survey.run(jobs)
         write_into(outputs, result, settings.report_mb, jobs)
     for warning in result.warnings:
         warn(warning)
     facts = summary(result) | {"out": str(folder)}
-    counts = ", ".join(f"{count} {label}" for label, count in result.counts().items())
+    counts = ", ".join(
+        f"{n} {label}" for label, n in result.counts().items() if n or label in LABELS
+    )
     text = "; ".join(filter(None, [counts, facts.get("reason"), f"open {folder / 'report.html'}"]))
-    show(arguments, facts, text)
+    show(arguments, facts, f"{text}\n{result.verdict()}.")
     return 0
 
 

@@ -49,6 +49,12 @@ def test_an_interrupted_evaluation_gives_the_tables_that_are_complete(evaluate):
     assert "Standard suite" in out and "Sweeps" not in out
 
 
+def test_rows_that_the_other_code_did_not_have_are_left_out(evaluate):
+    lines = [line for line in EARLIER.splitlines(keepends=True) if b"Two talkers" not in line]
+    status, out, err = evaluate(b"".join(lines), "--suite", "sweeps")
+    assert status == 0 and "15 of its 51 stored runs" in err and "Steady alarm" in out
+
+
 def test_runs_that_it_lacks_are_not_made(evaluate):
     status, out, err = evaluate(EARLIER, "--seed", 7)
     assert (status, out) == (2, "") and "--seed" in err and "another --out" in err
