@@ -39,6 +39,9 @@ ARRAY_KEYS = {
     "odas": _text("In place of audio: ODAS's SST or SSL output."),
     "odas_hop_s": _number("ODAS's hop over its rate; 0.008 if not given.", "s", 0.001, 0.1),
     "start": _text("When it began, as 2026-05-01T05:30:00. It overrules the file names."),
+    "date_order": Declaration(
+        "", "How to read a date such as 01-05-2026.", "", None, ("dmy", "mdy", "ymd"), False
+    ),
     "offset_s": _number(
         "Added to its times, if it began late or its clock is slow.", "s", -1e6, 1e6
     ),
@@ -94,6 +97,7 @@ def _checked(entry: dict[str, Any]) -> dict[str, Any]:
                 raise InputError(f"{key} must be one value")
             values[key] = list(value) if key == "audio" else ",".join(value)
         elif value not in ("", "~", "null"):
+            value = str(value).lower() if ARRAY_KEYS[key].choices else value
             number = ARRAY_KEYS[key].limits and _as_number(str(value))
             values[key] = ARRAY_KEYS[key].checked(key, value if number is None else number)
     return values

@@ -8,6 +8,8 @@ from array_triangulation.fixes import Fix
 from audition_core.arrays import Array
 from audition_core.position_table import LABELS, NOISE, POSITION_ROW, SOURCE
 
+UNRELIABLE = "unreliable"
+EVENT_LABELS = (*LABELS, UNRELIABLE)
 EVENT_ROW = np.dtype(
     [
         *((name, "f8") for name in "xyz"),  # A map grid's coordinates need the digits.
@@ -32,6 +34,13 @@ def event_rows(events: Iterable[Fix], min_score: float) -> Array:
         )
         rows.append((*event.row(min_score), heard_by, *there))
     return np.array(rows, EVENT_ROW)
+
+
+def as_unreliable(events: Array) -> Array:
+    """With no source left, for a site whose bearings are inconsistent with its file."""
+    events = events.copy()
+    events["label"][events["label"] == LABELS.index(SOURCE)] = EVENT_LABELS.index(UNRELIABLE)
+    return events
 
 
 def without_false_noise(events: Array, longest_s: float) -> Array:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from array_triangulation.site_file import Site
+from array_triangulation.survey.refinement import INCONSISTENT, SiteCheck
 from array_triangulation.survey.report import write_report
 from array_triangulation.survey.survey import Result
 from array_triangulation.survey.tables import (
@@ -51,19 +52,23 @@ def keep_inputs(folder: Path, site: Site) -> None:
 
 def summary(result: Result) -> dict[str, Any]:
     """The counts of each label, and what the survey found out about the site."""
-    clocks = result.timeline.clocks
+    clocks, check = result.timeline.clocks, result.refinement.check
     facts = {
         "format": FORMAT,
         **result.counts(),
-        "site_adds_up": not result.refinement.faults,
+        "site_adds_up": None if check is SiteCheck.UNCHECKED else not result.refinement.faults,
+        "site_check": check.value,
         "refined_from_places": result.refinement.places,
         "clock_offsets_s": {
             name: [round(float(clock.offsets_s[end]), 2) + 0.0 for end in (0, -1)]
             for name, clock in zip(result.site.names, clocks, strict=True)
         },
+        "dates": result.readings,
         "warnings": result.warnings,
     }
-    if not facts["source"]:
+    if check is SiteCheck.INCONSISTENT:
+        facts["reason"] = INCONSISTENT
+    elif not facts["source"]:
         facts["reason"] = "no passing sound was heard by two arrays in directions that cross"
     return facts
 
@@ -86,7 +91,7 @@ def write_into(outputs: Outputs, result: Result, clips_mb: float, jobs: int) -> 
             write_geojson(result, stage / "positions.geojson")
         for array, name in enumerate(raven_names(site.names)):
             write_raven(result, array, stage / name)
-        refined = site.text(result.refinement.poses, outputs.folder)
+        refined = f"# {result.verdict()}.\n" + site.text(result.refinement.poses, outputs.folder)
         (stage / "refined_site.yaml").write_text(refined, encoding="utf-8")
         facts = json.dumps(summary(result), indent=2) + "\n"
         (stage / "summary.json").write_text(facts, encoding="utf-8")

@@ -1,8 +1,9 @@
 """Finds what each array of a site has recorded, and cuts it into chunks."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ from array_triangulation.settings import ListenerSettings
 from array_triangulation.site_file import Site
 from array_triangulation.survey.audio_paths import audio_paths
 from array_triangulation.survey.chunks import AudioContent, Chunk, TrackContent
-from array_triangulation.survey.timestamps import stamp_of, starts_of
+from array_triangulation.survey.file_dates import Dates, dates_of, starts_of, typed_date
+from array_triangulation.survey.timestamps import stamp_of
 from audition_core.arrays import Array
 from audition_core.errors import InputError, NoAudioError
 
@@ -34,6 +36,8 @@ class Recordings:
     zero: datetime | None
     dated: int
     warnings: list[str]
+    readings: dict[str, str]
+    """For each array, how its date was read."""
 
     @classmethod
     def of(cls, site: Site, settings: ListenerSettings) -> "Recordings":
@@ -48,17 +52,18 @@ class Recordings:
                         f"{min(own & paths[index])}: is given for both {other['name']} and "
                         f"{entry['name']}"
                     )
-        dated = next((index for index, (_, start) in enumerate(found) if start), 0)
-        zero = found[dated][1]
+        starts, readings = _in_one_zone(site.names, [dates for _, dates in found])
+        dated = next((index for index, start in enumerate(starts) if start), 0)
+        zero = starts[dated]
         timed = []
-        for entry, (chunks, start) in zip(site.entries, found, strict=True):
-            late_s = _between_s(zero, start) if start and zero else 0.0
+        for entry, (chunks, _), start in zip(site.entries, found, starts, strict=True):
+            late_s = (start - zero).total_seconds() if start and zero else 0.0
             late_s += entry.get("offset_s", 0.0)
             timed.append([replace(chunk, start_s=chunk.start_s + late_s) for chunk in chunks])
         if zero and (reset_s := _first_shared_s(timed)) > _RESET_S:
             zero += timedelta(seconds=reset_s)
             timed = [[replace(c, start_s=c.start_s - reset_s) for c in own] for own in timed]
-        return cls(timed, zero, dated, warnings)
+        return cls(timed, zero, dated, warnings, readings)
 
 
 def _first_shared_s(recordings: list[list[Chunk]]) -> float:
@@ -68,21 +73,34 @@ def _first_shared_s(recordings: list[list[Chunk]]) -> float:
     return next(shared, 0.0)
 
 
-def _between_s(earlier: datetime, later: datetime) -> float:
-    """A time without a zone is taken to be in the other's."""
-    first = earlier.replace(tzinfo=earlier.tzinfo or later.tzinfo)
-    return (later.replace(tzinfo=later.tzinfo or first.tzinfo) - first).total_seconds()
+def _in_one_zone(
+    names: list[str], dates: list[Dates | None]
+) -> tuple[list[datetime | None], dict[str, str]]:
+    """Each array's start and its reading. One without a zone gets the others' local one."""
+    zones = [zone for own in dates if own and (zone := min(own.times).tzinfo)]
+    zone = min(zones, key=lambda zone: zone == timezone.utc, default=None)
+    starts: list[datetime | None] = []
+    readings = {}
+    for name, own in zip(names, dates, strict=True):
+        start = min(own.times) if own else None
+        starts.append(start and start.replace(tzinfo=start.tzinfo or zone))
+        if own and start:
+            assumed = f", and taken to be in {zone}" if zone and not start.tzinfo else ""
+            readings[name] = own.reading + assumed
+        elif any(dates):
+            readings[name] = "has no date, and is taken to begin with the first array that has"
+    return starts, readings
 
 
 def _recording(
     site: Site, entry: dict[str, Any], settings: ListenerSettings, warnings: list[str]
-) -> tuple[list[Chunk], datetime | None]:
+) -> tuple[list[Chunk], Dates | None]:
     """Chunks timed from the recording's own beginning, and when that was."""
     kinds = [kind for kind in _INPUTS if kind in entry]
     if len(kinds) != 1:
         raise InputError(f"{site.path}: array {entry['name']}: give one of {', '.join(_INPUTS)}")
     if kinds == ["audio"]:
-        chunks, start = _audio(site, entry, settings, warnings)
+        chunks, dates = _audio(site, entry, settings, warnings)
     else:
         path = site.beside(entry[kinds[0]])
         folder = HarkBirdFolder.read(path) if kinds == ["harkbird"] else None
@@ -91,20 +109,32 @@ def _recording(
             if folder
             else odas.read_odas(path, entry.get("odas_hop_s", odas.HOP_S))[0]
         )
-        chunks, start = list(_track_chunks(path, tracks, folder)), stamp_of(path)
-    if "start" in entry:
-        try:
-            start = datetime.fromisoformat(entry["start"].replace("Z", "+00:00"))
-        except ValueError as error:
-            raise InputError(
-                f"{site.path}: start must be like 2026-05-01T05:30:00, not {entry['start']!r}"
-            ) from error
-    return chunks, start
+        chunks, dates = list(_track_chunks(path, tracks, folder)), _dates(site, entry, [path])
+    return chunks, _start(site, entry) or dates
+
+
+@contextmanager
+def _naming(site: Site, entry: dict[str, Any]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{site.path}: array {entry['name']}: {error}") from error
+
+
+def _start(site: Site, entry: dict[str, Any]) -> Dates | None:
+    with _naming(site, entry):
+        return typed_date(entry["start"], entry.get("date_order", "")) if "start" in entry else None
+
+
+def _dates(site: Site, entry: dict[str, Any], paths: list[Path]) -> Dates | None:
+    start = _start(site, entry)
+    with _naming(site, entry):
+        return dates_of(paths, entry.get("date_order", ""), start.times[0] if start else None)
 
 
 def _audio(
     site: Site, entry: dict[str, Any], settings: ListenerSettings, warnings: list[str]
-) -> tuple[list[Chunk], datetime | None]:
+) -> tuple[list[Chunk], Dates | None]:
     if "mics" not in entry:
         raise InputError(f"{site.path}: array {entry['name']}: audio needs mics")
     microphones = read_microphones(site.beside(entry["mics"]))
@@ -123,13 +153,19 @@ def _audio(
     if not files:
         raise InputError(f"{site.path}: array {entry['name']}: its audio files hold no samples")
     durations_s = [file.duration_s for file in files]
-    stamped = all(stamp_of(file.path) for file in files)
-    if stamped or (len(files) > 1 and not (listed and len(paths) == len(names))):
-        stamps = starts_of([file.path for file in files], durations_s)
-        start: datetime | None = min(stamps)
-        starts_s = [(stamp - min(stamps)) / timedelta(seconds=1) for stamp in stamps]
+    usable = [file.path for file in files]
+    if dates := _dates(site, entry, usable):
+        starts = starts_of(usable, dates, durations_s)
+        first = min(starts)
+        starts_s = [(start - first).total_seconds() for start in starts]
+    elif len(files) == 1 or (listed and len(paths) == len(names)):
+        starts_s = [0.0, *accumulate(durations_s[:-1])]
     else:
-        start, starts_s = None, [0.0, *accumulate(durations_s[:-1])]
+        raise InputError(
+            f"{min(usable, key=lambda path: bool(stamp_of(path)))}: has no date and time in its "
+            "name, such as 20260501_053000; if the files follow each other without a gap, list "
+            "them in order under audio"
+        )
     chunks, played_s = [], 0.0
     for start_s, file in sorted(zip(starts_s, files, strict=True), key=lambda pair: pair[0]):
         content = AudioContent(file, settings, len(paths) == 1)
@@ -137,7 +173,7 @@ def _audio(
         for cut_s, end_s in zip(cuts_s, [*cuts_s[1:], file.duration_s], strict=True):
             chunks.append(Chunk(content, start_s + cut_s, cut_s, played_s + cut_s, end_s - cut_s))
         played_s += file.duration_s
-    return chunks, start
+    return chunks, dates
 
 
 def _track_chunks(path: Path, tracks: Array, folder: HarkBirdFolder | None) -> Iterator[Chunk]:

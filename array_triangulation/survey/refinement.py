@@ -6,55 +6,85 @@ the residual, so only the poses are parameters. What the sounds cannot tell stay
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 
 import numpy as np
 from scipy.optimize import least_squares
+from scipy.special import chdtri
 
 from array_triangulation.poses import Poses
 from audition_core.arrays import Array
 from audition_core.geometry import wrap
 
+INCONSISTENT = "the arrays' bearings are inconsistent with the site file"
 _FITS = 3.0  # Standard deviations.
 _SURPRISE = 4.0
-_ADDS_UP = 0.7  # The share of places that must fit.
+_MOST = 0.7  # The share of places that must fit.
 _CONVINCING = 8  # Places, to overrule the site file.
+_FALSE_ALARMS = 1e-3
 _TURNS = np.radians(np.arange(0, 360, 5))
+
+
+class SiteCheck(Enum):
+    """Whether the arrays' bearings agree with the site file."""
+
+    CONSISTENT = "consistent"
+    WEAK = "weak"  # They do, but from so few places that wrong poses might too.
+    CORRECTED = "corrected"  # They do once an array is turned or moved.
+    INCONSISTENT = "inconsistent"
+    UNCHECKED = "unchecked"
 
 
 @dataclass(frozen=True)
 class Refinement:
-    """The poses to use, how many distinct places they rest on, and what does not add up."""
+    """The poses to use, how many distinct places they rest on, and what is wrong with the site."""
 
     poses: Poses
-    places: int
-    faults: list[str]
+    places: int = 0
+    faults: Sequence[str] = ()
+    check: SiteCheck = SiteCheck.UNCHECKED
 
 
 def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -> Refinement:
     """From what `sightings` gives."""
     count = len(azimuths)
     if not count:
-        return Refinement(given, 0, [])
+        return Refinement(given)
     bundle = _Bundle(azimuths, sigmas)
     if len(given) == 2:  # Any two lines meet, so all that can be checked is on which side.
-        ahead = count < _CONVINCING or bundle.share(given) >= 1 - _ADDS_UP
-        faults = [] if ahead else ["most bearings of one sound do not cross; check the headings"]
-        return Refinement(given, 0, faults)
-    poses, fault = bundle.adjusted(given), "the bearings of one sound do not meet"
-    doubtful = bundle.share(poses) < _ADDS_UP or _surprises(given, poses, names)
+        if count < _CONVINCING or bundle.share(given) >= 1 - _MOST:
+            return Refinement(given)
+        return _inconsistent(given, "most bearings of one sound do not cross; check the headings")
+    poses, fault = bundle.adjusted(given), "the bearings of one sound do not meet in one place"
+    doubtful = bundle.share(poses) < _MOST or _surprises(given, poses, names)
     if doubtful and count >= _CONVINCING:
         index, mirrored, turned = _culprit(given, azimuths, sigmas)
         if turned and mirrored:
             fault = f"array {names[index]} hears a mirror image; check the order of its microphones"
         poses = turned if turned and not mirrored else poses
     surprises = _surprises(given, poses, names)
-    if bundle.share(poses) >= _ADDS_UP and (count >= _CONVINCING or not surprises):
-        return Refinement(poses, count, surprises)
+    if bundle.share(poses) >= _MOST:
+        if count >= _CONVINCING:
+            check = SiteCheck.CORRECTED if surprises else SiteCheck.CONSISTENT
+            return Refinement(poses, count, surprises, check)
+        if not surprises and _plausible(given, poses, azimuths):
+            return Refinement(poses, count, [], SiteCheck.WEAK)
     # Nothing is mended, so the poses are taken to be as wrong as the bearings show.
     miss = np.median(np.abs(bundle.misses(given)[0]).max(axis=1))
     doubt = np.tile([0, 0, min(2 * miss, np.pi / 4) ** 2], len(given))
-    fault += ". The positions cannot be trusted until the site file is mended"
-    return Refinement(replace(given, covariance=given.covariance + np.diag(doubt)), 0, [fault])
+    return _inconsistent(replace(given, covariance=given.covariance + np.diag(doubt)), fault)
+
+
+def _inconsistent(poses: Poses, cause: str) -> Refinement:
+    fault = f"{INCONSISTENT}: {cause}. The positions cannot be trusted until that is corrected"
+    return Refinement(poses, 0, [fault], SiteCheck.INCONSISTENT)
+
+
+def _plausible(given: Poses, poses: Poses, azimuths: Array) -> bool:
+    """A χ² test of all the corrections, since few places let one error spread over the arrays."""
+    steps = np.c_[(poses.places_m - given.places_m)[:, :2], wrap(poses.yaws - given.yaws)]
+    freedoms = min(np.isfinite(azimuths).sum() - 2 * len(azimuths), steps.size)
+    return bool(np.sum((steps / (given.sigmas + 1e-6)) ** 2) < chdtri(freedoms, _FALSE_ALARMS))
 
 
 def _surprises(given: Poses, poses: Poses, names: Sequence[str]) -> list[str]:
@@ -63,22 +93,22 @@ def _surprises(given: Poses, poses: Poses, names: Sequence[str]) -> list[str]:
     limits = _SURPRISE * given.sigmas + 1e-6
     return [
         f"array {name} is turned by {np.degrees(turn):+.0f}° and {shift_m:.1f} m away from what "
-        "the site file says; the sounds were believed"
+        "the site file says; the positions use the corrected pose"
         for name, turn, shift_m, limit in zip(names, turns, shifts_m, limits, strict=True)
         if abs(turn) > limit[2] or shift_m > limit[0]
     ]
 
 
 def _culprit(given: Poses, azimuths: Array, sigmas: Array) -> tuple[int, bool, Poses | None]:
-    """The array that, turned and perhaps mirrored, makes the site add up, and the poses then."""
+    """The array that, turned and perhaps mirrored, makes the bearings meet, and the poses then."""
     best: tuple[int, bool, Poses | None] = (0, False, None)
-    best_share = _ADDS_UP
+    best_share = _MOST
     for index, own in enumerate(np.eye(len(given))):
         for mirrored in False, True:
             bundle = _Bundle(azimuths * (1 - 2 * own * mirrored), sigmas)
             starts = [replace(given, yaws=given.yaws + turn * own) for turn in _TURNS]
             start = max(starts, key=lambda poses: np.sum(1 / (1 + (bundle.sizes(poses) / 5) ** 2)))
-            if bundle.share(start, 5) >= _ADDS_UP / 2:
+            if bundle.share(start, 5) >= _MOST / 2:
                 poses = bundle.adjusted(start)
                 if (share := bundle.share(poses)) > best_share:
                     best, best_share = (index, mirrored, poses), share

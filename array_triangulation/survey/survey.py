@@ -19,16 +19,20 @@ from array_triangulation.poses import Poses
 from array_triangulation.settings import ListenerSettings, SurveySettings
 from array_triangulation.site_file import Site
 from array_triangulation.survey.clocks import align
-from array_triangulation.survey.event_table import event_rows, without_false_noise
+from array_triangulation.survey.event_table import (
+    EVENT_LABELS,
+    as_unreliable,
+    event_rows,
+    without_false_noise,
+)
 from array_triangulation.survey.heard import Heard
 from array_triangulation.survey.recordings import Recordings
-from array_triangulation.survey.refinement import Refinement, refine
+from array_triangulation.survey.refinement import Refinement, SiteCheck, refine
 from array_triangulation.survey.sightings import sightings
 from array_triangulation.survey.timeline import Timeline
 from array_triangulation.windows import Windows
 from audition_core.arrays import Array
 from audition_core.errors import InputError
-from audition_core.position_table import LABELS
 
 _TRIPLET_HISTORY = 6000
 _SIGHTING_WINDOWS = 4000
@@ -44,11 +48,33 @@ class Result:
     timeline: Timeline
     zero: datetime | None
     warnings: list[str]
+    readings: dict[str, str]
+    """For each array, how its date was read."""
 
     def counts(self) -> dict[str, int]:
         """Of the events with each label."""
-        return dict(
-            zip(LABELS, np.bincount(self.events["label"], minlength=3).tolist(), strict=True)
+        counts = np.bincount(self.events["label"], minlength=len(EVENT_LABELS))
+        return dict(zip(EVENT_LABELS, counts.tolist(), strict=True))
+
+    def verdict(self) -> str:
+        """What the check of the site file showed, as a sentence without its full stop."""
+        check, places = self.refinement.check, self.refinement.places
+        if check is SiteCheck.INCONSISTENT:
+            return "The bearings are inconsistent with the site file, so no position is reliable"
+        if check is SiteCheck.CORRECTED:
+            return (
+                f"Sounds from {places} places showed errors in the site file, which were corrected"
+            )
+        if check is SiteCheck.CONSISTENT:
+            return f"The bearings of sounds from {places} places agree with the site file"
+        if check is SiteCheck.WEAK:
+            return (
+                f"The site file was only weakly checked: sounds from {places} place"
+                f"{'s' * (places > 1)} may hide a wrong heading or swapped cards"
+            )
+        why = "two arrays cannot check each other" if len(self.site.names) == 2 else ""
+        return ": ".join(
+            filter(None, ["The site file's headings and places were not checked", why])
         )
 
 
@@ -62,6 +88,7 @@ class Survey:
         self._bar = partial(tqdm, disable=not progress, unit="chunk", smoothing=0)
         Fusion(site.poses, settings)  # Refuses a method that this site cannot have.
         self._recordings = Recordings.of(site, ListenerSettings.pick(vars(settings)))
+        self.readings = self._recordings.readings
         self._chunks = [chunk for own in self._recordings.chunks for chunk in own]
         self._clock_error_s = max(chunk.content.stamp_error_s for chunk in self._chunks)
         self._clock_error_s += site.poses.travel_s if settings.max_offset_s else 0
@@ -73,17 +100,19 @@ class Survey:
         for _ in self._bar(self._heard.listen(missing, jobs), "Listening", **done):
             pass
         timeline = self._timeline()
-        refinement = Refinement(self._site.poses, 0, [])
+        refinement = Refinement(self._site.poses)
         if self._settings.refine_poses:
             slack_s = self._clock_error_s + STAMP_ERROR_S
             found = sightings(self._windows(timeline), self._site.poses, self._settings, slack_s)
             refinement = refine(self._site.poses, self._site.names, *found)
         events = self.events(self.fixes(timeline, refinement.poses), refinement.poses)
-        warnings = [f"the site does not add up: {fault}" for fault in refinement.faults]
-        warnings += [*self._recordings.warnings, *self._warnings(timeline, events)]
+        warnings = [*refinement.faults, *self._recordings.warnings]
+        warnings += self._warnings(timeline, events)
+        if refinement.check is SiteCheck.INCONSISTENT:
+            events = as_unreliable(events)
         late = timedelta(seconds=timeline.clocks[self._recordings.dated].offsets_s[0])
         zero = self._recordings.zero and self._recordings.zero - late
-        return Result(self._site, events, refinement, timeline, zero, warnings)
+        return Result(self._site, events, refinement, timeline, zero, warnings, self.readings)
 
     def fixes(self, timeline: Timeline, poses: Poses) -> Iterator[list[Fix]]:
         """Those of every window, a chunk's worth at a time."""

@@ -10,18 +10,19 @@ from typing import Any
 
 import numpy as np
 
+from array_triangulation.survey.event_table import EVENT_LABELS, UNRELIABLE
 from array_triangulation.survey.survey import Result
-from audition_core.position_table import LABELS, SOURCE
+from audition_core.position_table import SOURCE
 
 COLUMNS = (
     *("start_s", "end_s", "x_m", "y_m", "sigma_m", "score", "label", "z_m"),
     *("cov_xx_m2", "cov_xy_m2", "cov_yy_m2", "time", "latitude", "longitude", "low_hz", "high_hz"),
-    *("arrays", "evidence", "file", "file_offset_s"),
+    *("arrays", "evidence", "file", "file_offset_s", "site_check"),
 )
 _RAVEN = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)"),
     *("High Freq (Hz)", "Begin File", "File Offset (s)", "Annotation", "Event"),
-    *("x_m", "y_m", "sigma_m", "score"),
+    *("x_m", "y_m", "sigma_m", "score", "site_check"),
 )
 
 
@@ -37,7 +38,7 @@ def records(result: Result, which: Iterable[int] | None = None) -> Iterator[dict
         when = result.zero and result.zero + timedelta(seconds=times_s[0])
         values = (
             *(_rounded(event[name]) for name in ("start_s", "end_s", "x", "y", "sigma_m", "score")),
-            LABELS[event["label"]],
+            EVENT_LABELS[event["label"]],
             _rounded(event["z"]),
             *(float(f"{value:.5g}") for value in event["covariance"][[0, 1, 3]]),
             when and when.isoformat(timespec="milliseconds"),
@@ -47,6 +48,7 @@ def records(result: Result, which: Iterable[int] | None = None) -> Iterator[dict
             "sound" if event["by_sound"] else "geometry and timing",
             moment and _shown(moment.chunk.content.path, site.path.parent),
             moment and _rounded(moment.chunk.in_file_s + moment.into_s),
+            result.refinement.check.value,
         )
         yield dict(zip(COLUMNS, values, strict=True))
 
@@ -83,7 +85,7 @@ def is_plain_raven(path: Path) -> bool:
         rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
         names = set(rows.fieldnames or ())
         return {"Event", "Annotation"} <= names <= set(_RAVEN) and all(
-            row["Annotation"] in LABELS for row in rows
+            row["Annotation"] in EVENT_LABELS for row in rows
         )
 
 
@@ -93,7 +95,8 @@ def write_raven(result: Result, array: int, path: Path) -> None:
 
 
 def _selections(result: Result, array: int) -> Iterator[list[object]]:
-    for index in np.flatnonzero(result.events["label"] == LABELS.index(SOURCE)):
+    labels = np.array(EVENT_LABELS)[result.events["label"]]
+    for index in np.flatnonzero(np.isin(labels, [SOURCE, UNRELIABLE])):
         event = result.events[index]
         if moment := result.timeline.moment(array, event["start_s"], event["end_s"]):
             start_s = moment.chunk.played_s + moment.into_s
@@ -106,9 +109,10 @@ def _selections(result: Result, array: int) -> Iterator[list[object]]:
                 int(event["high_hz"]) or 8000,
                 moment.chunk.content.path.name,
                 _rounded(moment.chunk.in_file_s + moment.into_s),
-                SOURCE,
+                str(labels[index]),
                 int(index) + 1,
                 *(_rounded(event[name]) for name in ("x", "y", "sigma_m", "score")),
+                result.refinement.check.value,
             ]
 
 

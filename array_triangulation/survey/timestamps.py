@@ -1,53 +1,157 @@
-"""Puts a recorder's files in order of time, by the dates in their names."""
+"""The date and time in a file's name or in a typed text, as recorders and people write them."""
 
 import re
-from collections.abc import Sequence
-from datetime import datetime, timedelta
-from itertools import pairwise
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from audition_core.errors import InputError
+ORDERS = {"ymd": "year first", "dmy": "day first", "mdy": "month first"}
+UNIX = "Unix time"
 
-_AFTER_YEAR = (
-    r"[-_.]?(\d\d)[-_.]?(\d\d)[-_Tt $]{0,2}(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)(?:[._](\d{3}))?(?!\d)"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
+_YEAR = r"(?:19|20)\d\d"
+_MARK = r"[-_./ ]"
+_PART = rf"\d\d|(?<={_MARK})\d(?!\d)"
+_YEAR_FIRST = rf"(?P<a>{_YEAR}){_MARK}?(?P<b>{_PART}|{_MONTH}){_MARK}?(?P<c>{_PART})"
+_YEAR_LAST = (
+    rf"(?P<a>\d\d|\d(?!\d)|{_MONTH})(?P<mark>{_MARK}?)"
+    rf"(?P<b>{_PART}|{_MONTH})(?P=mark)(?P<c>{_YEAR})"
 )
-# A whole year first, and of those the last: a plot's number may stand in front.
-_STAMPS = [re.compile(rf"(?<!\d)(?=({year}){_AFTER_YEAR})") for year in (r"(?:19|20)\d\d", r"\d\d")]
-_ROUNDING_S = 1.0  # A name has whole seconds.
-_OVERLAP_S = 3.0
+_SHORT_YEAR = rf"(?P<a>\d\d)(?P<mark>{_MARK}?)(?P<b>\d\d|{_MONTH})(?P=mark)(?P<c>\d\d)"
+_GAP = r"(?P<gap>(?:[-_t$,.\s]|at){1,3})"
+_MINUTE = r"(?P<hour>\d\d|(?<!\d)\d(?=[.:h]))[-_.:h]?(?P<minute>\d\d)"
+_SECOND = r"[-_.:m]?(?P<second>\d\d)(?P<fraction>[.,]\d{1,9}|[-_]?\d{3}|\d{6})?"
+_END = r"(?!\d)s?(?:[-_\s]?(?P<half>[ap])(?:m|\.m\.?)(?![a-z]))?"
+_ZONE = re.compile(
+    r"(?P<utc>[-_ ]?(?:utc|gmt)|z| z$)(?![a-z])(?![-+]\d)"
+    r"|(?P<word>[-_ ]?(?:utc|gmt)| )?(?P<sign>[-+])(?P<hours>[01]?\d)"
+    r"(?:(?P<colon>:?)(?P<minutes>00|30|45))?(?!\d)",
+    re.IGNORECASE,
+)
+# The surest form first, since a name may have other numbers beside its date.
+_FORMS = [
+    re.compile(rf"(?<!\d){form}{_END}", re.IGNORECASE)
+    for form in (
+        f"{_YEAR_FIRST}{_GAP}?{_MINUTE}{_SECOND}",
+        f"{_YEAR_LAST}{_GAP}{_MINUTE}{_SECOND}",
+        f"{_YEAR_LAST}{_GAP}{_MINUTE}",
+        f"{_YEAR_FIRST}{_GAP}{_MINUTE}",
+        f"{_SHORT_YEAR}{_GAP}?{_MINUTE}{_SECOND}",
+        f"{_YEAR_LAST}{_GAP}?{_MINUTE}{_SECOND}",
+        f"{_YEAR_FIRST}{_GAP}?{_MINUTE}",
+    )
+]
+_UNIX = re.compile(r"(?<!\d)(1\d{9})(?:\.(\d{1,9})|((?:\d{3}){0,3}))(?!\d)")
+_LONGEST_FILE = timedelta(days=1)
+_FIRST_LIKELY_YEAR = 2010
 
 
-def stamp_of(path: Path) -> datetime | None:
-    """As in `20260501_053000.WAV`, `oak_2026-05-01T05-30-00.flac` or `20260501/053000.WAV`."""
-    for name in path.name, f"{path.parent.name}_{path.name}":
-        for match in (match for stamp in _STAMPS for match in [*stamp.finditer(name)][::-1]):
-            year, month, day, hour, minute, second, ms = (int(part or 0) for part in match.groups())
-            if name != path.name and match.end(6) <= len(path.parent.name):
-                continue  # The folder's own time is not each file's.
-            try:
-                year += 2000 * (year < 100)
-                return datetime(year, month, day, hour, minute, second, 1000 * ms)
-            except ValueError:
-                continue
+@dataclass(frozen=True)
+class Stamp:
+    """`times` has a reading for each of the `ORDERS` that gives a real date, or one for `UNIX`."""
+
+    times: dict[str, datetime]
+    has_seconds: bool = True
+    usual: str = ""
+    """The order to take, if the form has a convention."""
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """As in `20260501_053000.WAV`, `oak_21.05.2026 5.30 PM.flac` or `20260501/053000.WAV`."""
+    # A folder may give the date, but its own time is not each file's.
+    for text, first in (path.name, 0), (f"{path.parent.name}_{path.name}", len(path.parent.name)):
+        for form in _FORMS:
+            found = [(m, s) for m, s in _stamps(form, text) if m.start("hour") > first]
+            if found:
+                return _start_among(found)
+    match = _UNIX.search(path.name)
+    return _unix(match) if match else None
+
+
+def stamp_in(text: str) -> Stamp | None:
+    """Of a text that says nothing else. A date alone means its midnight."""
+    if match := _UNIX.fullmatch(text):
+        return _unix(match)
+    for whole in text, f"{text} 00:00":
+        for form in _FORMS:
+            if match := form.match(whole):
+                zone = _ZONE.fullmatch(whole, match.end())
+                if (zone or match.end() == len(whole)) and (stamp := _stamp(match, zone)):
+                    return stamp
     return None
 
 
-def starts_of(paths: Sequence[Path], durations_s: Sequence[float]) -> list[datetime]:
-    """When each timestamped file begins. One that follows another closely continues it."""
-    stamps = []
-    for path in paths:
-        if not (stamp := stamp_of(path)):
-            raise InputError(
-                f"{path}: has no date and time in its name, such as 20260501_053000; "
-                "if the files follow each other without a gap, list them in order under audio"
-            )
-        stamps.append(stamp)
-    starts = list(stamps)
-    for before, index in pairwise(sorted(range(len(paths)), key=stamps.__getitem__)):
-        overlap_s = durations_s[before] - (stamps[index] - stamps[before]).total_seconds()
-        if overlap_s > min(_OVERLAP_S, durations_s[before] / 2):
-            raise InputError(f"{paths[index]}: begins before {paths[before].name} ends")
-        end = starts[before] + timedelta(seconds=durations_s[before])
-        if abs((stamps[index] - end).total_seconds()) < _ROUNDING_S:
-            starts[index] = end
-    return starts
+def _stamps(form: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], Stamp]]:
+    for digit in re.finditer(r"(?<!\d)\w", text):
+        if match := form.match(text, digit.start()):
+            zone = _ZONE.match(text, match.end())
+            if stamp := _stamp(match, zone if zone and _is_zone(zone, match) else None):
+                yield match, stamp
+
+
+def _start_among(found: list[tuple[re.Match[str], Stamp]]) -> Stamp:
+    """The last, as a plot's number may stand in front; but of a start and an end, the start."""
+    last_match, last = found[-1]
+    for match, stamp in found:
+        if match.end("minute") <= last_match.start():
+            for order in stamp.times.keys() & last.times.keys():
+                start, end = (one.times[order].replace(tzinfo=None) for one in (stamp, last))
+                if abs(end - start) <= _LONGEST_FILE:
+                    return stamp
+    return last
+
+
+def _is_zone(zone: re.Match[str], time: re.Match[str]) -> bool:
+    """After a hyphen, a name more often has a file's number or the time of its end."""
+    if zone["sign"] != "-" or (zone["word"] or "").strip() or zone["colon"]:
+        return True
+    real = zone["minutes"] == "00" or f"{zone['hours']}{zone['minutes']}" in (
+        "0230",
+        "0330",
+        "0930",
+    )
+    return real and 2 <= int(zone["hours"]) <= 11 and bool(time.groupdict().get("second"))
+
+
+def _stamp(match: re.Match[str], zone: re.Match[str] | None) -> Stamp | None:
+    parts = match.groupdict(default="")
+    hour, half = int(parts["hour"]), parts["half"].lower()
+    if half and 1 <= hour <= 12:
+        hour = hour % 12 + 12 * (half == "p")
+    fraction = parts.get("fraction", "").lstrip("-_.,")
+    clock = hour, int(parts["minute"]), int(parts.get("second") or 0), _microseconds(fraction)
+    times = {}
+    for order in ORDERS:
+        date = dict(zip(order, (parts[name] for name in "abc"), strict=True))
+        if max(len(part) for part in date.values() if part.isdecimal()) == len(date["y"]):
+            with suppress(ValueError):
+                year = int(date["y"]) + 2000 * (len(date["y"]) == 2)
+                times[order] = datetime(
+                    year, _month(date["m"]), int(date["d"]), *clock, _zone(zone)
+                )
+    # Recorders write six digits year first, as in 260501, but 010526 is not from 2001.
+    usual = not parts.get("mark") and "ymd" in times and times["ymd"].year >= _FIRST_LIKELY_YEAR
+    return Stamp(times, "second" in parts, "ymd" * usual) if times else None
+
+
+def _month(text: str) -> int:
+    return int(text) if text.isdecimal() else _MONTHS.index(text[:3].lower()) + 1
+
+
+def _microseconds(digits: str) -> int:
+    return int(digits.ljust(6, "0")[:6])
+
+
+def _zone(zone: re.Match[str] | None) -> timezone | None:
+    if not zone or zone["utc"]:
+        return timezone.utc if zone else None
+    offset = timedelta(hours=int(zone["hours"]), minutes=int(zone["minutes"] or 0))
+    return timezone(-offset if zone["sign"] == "-" else offset)
+
+
+def _unix(match: re.Match[str]) -> Stamp:
+    time = datetime.fromtimestamp(int(match[1]), timezone.utc)
+    return Stamp({UNIX: time.replace(microsecond=_microseconds(match[2] or match[3]))})

@@ -1,5 +1,3 @@
-from datetime import datetime
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,8 +5,6 @@ import pytest
 
 from array_triangulation.survey.chunks import Chunk
 from array_triangulation.survey.clocks import align
-from array_triangulation.survey.timestamps import stamp_of, starts_of
-from audition_core.errors import InputError
 
 RNG = np.random.default_rng(0)
 SONGS = np.repeat(RNG.random(40_000) < 0.3, 10) * RNG.uniform(1, 2, 400_000)
@@ -52,37 +48,3 @@ def test_clocks_that_agree_are_left_alone_even_if_the_song_repeats():
 def test_unrelated_sounds_give_no_offset():
     result = clock(np.zeros(5), own=SONGS[::-1])
     assert not result.checked and not result.offsets_s.any()
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "20260501_053007",
-        "S4A01234_20260501$053007",
-        "x_2026-05-01T05-30-07",
-        "260501_053007_Tr1",
-        "plot12_03_20260501_053007",
-        "rec01_2026-05-01_05-30-07",
-        "20260501/053007",
-    ],
-)
-def test_dates_in_names(name):
-    assert stamp_of(Path(name + ".WAV")) == datetime(2026, 5, 1, 5, 30, 7)
-
-
-def test_a_folders_time_is_not_its_files():
-    assert stamp_of(Path("20260501_053007/left.wav")) is None
-
-
-def test_a_card_whose_samples_run_fast_for_days():
-    paths = [Path(f"202605{1 + hour // 24:02}_{hour % 24:02}0000.wav") for hour in range(72)]
-    starts = starts_of(paths, [3600.18] * 72)
-    assert (starts[-1] - starts[0]).total_seconds() == pytest.approx(71 * 3600, abs=1)
-
-
-def test_files_that_follow_each_other_join_and_copies_are_refused():
-    paths = [Path(f"20260501_05{time}.wav") for time in ("3100", "3000", "4000")]
-    starts = starts_of(paths, [60, 60.4, 60])
-    assert [(start - starts[1]).total_seconds() for start in starts] == [60.4, 0, 600]
-    with pytest.raises(InputError, match="begins before"):
-        starts_of([paths[0], paths[0].with_suffix(".flac")], [60, 60])

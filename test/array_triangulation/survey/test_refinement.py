@@ -40,6 +40,7 @@ def test_one_perch_cannot_mend_three_headings_and_says_so(triangle):
 def test_a_heading_that_is_plainly_wrong_is_named_and_mended(triangle, turn_deg):
     result, error_deg = refined(triangle, (0, turn_deg, 0))
     assert error_deg < 1 and len(result.faults) == 1 and "array b is turned" in result.faults[0]
+    assert result.check.value == "corrected"
 
 
 def test_mirrored_microphones_are_named(triangle):

@@ -61,6 +61,7 @@ def again(done, tmp_path, *options, site=None):
 def test_each_song_is_placed_though_a_heading_is_off(done, field):
     assert_songs(done, field.songs)
     assert done.facts["site_adds_up"] and not done.facts["warnings"] and not done.facts["noise"]
+    assert {row["site_check"] for row in done.sources} == {"consistent"}
     assert max(int(row["low_hz"]) for row in done.sources) >= 8000
     assert done.sources[0]["time"].startswith("2026-05-01T05:30:00.")
     assert list(done.sources[0])[:7] == [
