@@ -5,5 +5,9 @@ class InputError(ValueError):
     """A file or setting is unusable. The message names it and the cause."""
 
 
+class InputWarning(UserWarning):
+    """A part of the input was left out. The message says which, and why."""
+
+
 class NoAudioError(InputError):
     """An audio file is empty or damaged, as a recorder leaves it when its battery ends."""

@@ -1,4 +1,4 @@
-"""Pose tables: `time,x,y,yaw` in seconds, metres and radians."""
+"""Pose tables: `time,x,y,yaw` in seconds, metres and radians, TUM's format, and ROS's exports."""
 
 from pathlib import Path
 
@@ -6,55 +6,100 @@ import numpy as np
 
 from audition_core.arrays import Array
 from audition_core.errors import InputError
-from audition_core.geometry import wrap
 from audition_core.output_files import atomic
+from audition_core.pose_checks import unit_fault
 from audition_core.pose_track import PoseTrack
-from audition_core.tables import read_table
+from audition_core.tables import Column, Table, read_columns
 
-_COLUMNS = {"time": "s", "x": "m", "y": "m", "yaw": "rad"}
-_FASTEST_TURN_RAD_S = 6.0
 _LARGEST = 1e10  # Room for Unix times and map grids.
+_UNIX_TIMES_S = (1e9, 4e9)  # From 2001 to 2096.
+_STEEPEST_DEG = 45.0
+_TUM = ("timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw")
+
+
+def _position(axis: str) -> Column:
+    spellings = axis, f"[tp] ?{axis}", f"(.* )?pos(ition)? {axis}", f"(.* )?translation {axis}"
+    return Column(axis, "m", (*spellings, f"pose {axis}"))
+
+
+def _quaternion(part: str) -> Column:
+    return Column(
+        f"q{part}", "", (f"q ?{part}", f"(.* )?(quat(ernion)?|ori(entation)?|rotation) {part}")
+    )
+
+
+_STAMP = "(.* )?stamp(?! (nano|n)?secs?)"
+# A message's own stamp is nearer the truth than the `%time` at which it was recorded.
+_TIME = Column("time", "s", ("field header stamp", "time", "time ?stamp", "t", "ts", _STAMP))
+_SECONDS = Column("time", "", ("(.*stamp )?sec(ond)?s?",))
+_NANOSECONDS = Column("nanosec", "", ("(.*stamp )?(nano|n)secs?",))
+_YAW = Column("yaw", "rad", ("yaw", "theta", "heading", "psi", "th", "θ", ".* (yaw|theta)"))
+_X, _Y, _Z = map(_position, "xyz")
+_QX, _QY, _QZ, _QW = map(_quaternion, "xyzw")
+_LAYOUTS = [
+    [*time, _X, _Y, *rest]
+    for rest in ([_YAW], [_Z, _QX, _QY, _QZ, _QW], [_QX, _QY, _QZ, _QW], [_QZ, _QW])
+    for time in ([_TIME], [_SECONDS, _NANOSECONDS], [_SECONDS])
+]
 
 
 def read_poses(path: Path) -> PoseTrack:
     """Read a track. Rows may be out of order or repeated."""
-    rows = np.unique(read_table(path, _COLUMNS), axis=0)
-    if np.abs(rows).max() > _LARGEST:
-        raise InputError(f"{path}: holds numbers that are too large for seconds, metres or radians")
-    clash = np.flatnonzero(np.diff(rows[:, 0]) == 0)
-    if len(clash):
-        raise InputError(f"{path}: two different poses have the time {rows[clash[0], 0]:g} s")
-    if len(rows) < 2:
-        raise InputError(f"{path}: holds one pose, and at least two are needed")
-    if _yaw_is_in_degrees(rows):
-        raise InputError(
-            f"{path}: yaw looks like degrees; give radians, or call the column yaw_deg"
-        )
+    table = read_columns(path, _LAYOUTS, headerless=[_TUM])
+    try:
+        rows = _rows(table)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
     return PoseTrack.of(rows[:, 0], rows[:, 1:])
 
 
 def write_poses(path: Path, rows: Array) -> None:
     """Write `rows` (n, 4) of time, x, y and yaw."""
     with atomic(path) as scratch:
-        np.savetxt(scratch, rows, "%.6f", ",", header=",".join(_COLUMNS), comments="")
+        np.savetxt(scratch, rows, "%.6f", ",", header="time,x,y,yaw", comments="")
 
 
-def _yaw_is_in_degrees(rows: Array) -> bool:
-    """Unwrapped radians also grow large, so the size of the numbers does not tell."""
-    yaw = rows[:, 3]
-    if np.abs(yaw).max() <= 2 * np.pi + 0.01:
-        return False
-    steps = np.diff(rows, axis=0)
-    travel = np.hypot(steps[:, 1], steps[:, 2])
-    if travel.sum() > 0.3:
-        # A wheeled base moves along its heading, forwards or backwards.
-        course = np.arctan2(steps[:, 2], steps[:, 1])
-        as_radians, as_degrees = (
-            np.average(np.cos(2 * (course - angle[:-1] - wrap(np.diff(angle)) / 2)), weights=travel)
-            for angle in (yaw, np.radians(yaw))
+def unix_unit_s(time: float) -> float:
+    """The unit of a Unix time in ms, µs or ns, which its size tells; 1 for any other number."""
+    low, high = _UNIX_TIMES_S
+    return next((unit for unit in (1e-3, 1e-6, 1e-9) if low < time * unit < high), 1.0)
+
+
+def _rows(table: Table) -> Array:
+    """Checked rows (n, 4) of time, x, y and yaw, in order."""
+    columns = table.columns
+    times = columns["time"] + 1e-9 * columns.get("nanosec", 0)
+    if "time" not in table.with_unit:
+        times = times * unix_unit_s(times.min())
+    yaw = columns["yaw"] if "yaw" in columns else _yaw(columns)
+    rows = np.unique(np.column_stack([times, columns["x"], columns["y"], yaw]), axis=0)
+    if np.abs(rows[:, 0]).max() > _LARGEST:
+        raise ValueError("the times are too large for seconds; name their unit, as in time_ns")
+    if np.abs(rows).max() > _LARGEST:
+        raise ValueError("holds numbers that are too large for metres or radians")
+    clash = np.flatnonzero(np.diff(rows[:, 0]) == 0)
+    if len(clash):
+        raise ValueError(f"two different poses have the time {rows[clash[0], 0]:.15g} s")
+    if len(rows) < 2:
+        raise ValueError("holds one pose, and at least two are needed")
+    sure_of_yaw = "yaw" in table.with_unit or "yaw" not in columns
+    if fault := unit_fault(rows[:, 0], rows[:, 1:], sure_of_yaw=sure_of_yaw):
+        raise ValueError(fault)
+    return rows
+
+
+def _yaw(columns: dict[str, Array]) -> Array:
+    """From quaternions, which must be those of an upright base in a frame with z up."""
+    x, y, z, w = (columns.get(f"q{part}", 0 * columns["qw"]) for part in "xyzw")
+    norm = np.hypot(np.hypot(x, y), np.hypot(z, w))
+    worst = np.abs(norm - 1).argmax()
+    if abs(norm[worst] - 1) > 0.1:
+        raise ValueError(f"the quaternion in row {worst + 1} has length {norm[worst]:.3g}, not 1")
+    tilted = np.hypot(x, y) / norm > np.sin(np.radians(_STEEPEST_DEG) / 2)
+    across_m = max(np.ptp(columns["x"]), np.ptp(columns["y"]), 0.5)
+    if tilted.mean() > 0.1 or np.ptp(columns.get("z", 0)) > across_m:
+        raise ValueError(
+            "the poses are not those of an upright base on a floor; give x ahead and z up, "
+            "not a camera's optical frame, and the quaternion as qx, qy, qz, qw"
         )
-        if max(as_radians, as_degrees) > 0.8 and abs(as_radians - as_degrees) > 0.1:
-            return bool(as_degrees > as_radians)
-    turns = np.abs(steps[:, 3])
-    too_fast = (turns > _FASTEST_TURN_RAD_S * steps[:, 0]) | (turns > 2 * np.pi + 1)
-    return bool(turns[too_fast].sum() > max(0.5 * turns.sum(), 4 * np.pi))
+    return np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)

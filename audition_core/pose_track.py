@@ -3,10 +3,16 @@
 import numpy as np
 
 from audition_core.arrays import Array
+from audition_core.errors import InputError
 from audition_core.geometry import wrap
 
 # A stamp this far before the newest is not a late message: a bag has looped, or a base restarted.
 STARTED_OVER_S = 1.0
+_HICCUP_S = 0.5  # Too short for a base to stray from the line between two poses.
+_SPARSEST_S = 6.0
+_LATE = 1.8  # Of the usual interval: more than jitter, less than one lost pose.
+_NEIGHBOURS = 5
+_STANDING = np.array([0.02, 0.02, np.radians(1.0)])
 
 
 class PoseTrack:
@@ -20,8 +26,18 @@ class PoseTrack:
     @classmethod
     def of(cls, times_s: Array, poses: Array) -> "PoseTrack":
         """A whole track, from increasing times (n,) and poses (n, 3) with any yaw wrapping."""
+        times_s, poses = np.asarray(times_s, float), np.asarray(poses, float)
+        if times_s.ndim != 1 or poses.shape != (len(times_s), 3):
+            raise InputError(
+                "a track needs times (n,) and poses (n, 3) of x, y and yaw, "
+                f"not {times_s.shape} and {poses.shape}"
+            )
+        if not (np.isfinite(times_s).all() and np.isfinite(poses).all()):
+            raise InputError("the poses or their times hold numbers that are not finite")
+        if (np.diff(times_s) < 0).any():
+            raise InputError("the poses' times must increase")
         track = cls(len(times_s))
-        track.times_s = np.asarray(times_s, float)
+        track.times_s = times_s
         track.poses = np.column_stack([poses[:, :2], np.unwrap(poses[:, 2])])
         return track
 
@@ -40,10 +56,20 @@ class PoseTrack:
         self.poses = np.vstack([self.poses, row])[-self._capacity :]
 
     def covers(self, times_s: Array) -> Array:
-        """Which of `times_s` lie between the first pose and the last."""
+        """Which of `times_s` lie between the first pose and the last, and in no gap."""
         if not len(self.times_s):
             return np.zeros(len(times_s), bool)
-        return (times_s >= self.times_s[0]) & (times_s <= self.times_s[-1])
+        covered = (times_s >= self.times_s[0]) & (times_s <= self.times_s[-1])
+        after = np.searchsorted(self.times_s, times_s)
+        for index in np.unique(after[covered & (after > 0)]).tolist():
+            if self._is_gap(index - 1):
+                covered &= (after != index) | (times_s == self.times_s[index])
+        return covered
+
+    def gaps(self) -> Array:
+        """The indices of the poses after which the base moved with no record of how."""
+        long = np.flatnonzero(np.diff(self.times_s) > _HICCUP_S)
+        return np.array([index for index in long.tolist() if self._is_gap(index)], int)
 
     def at(self, times_s: Array) -> Array:
         """Interpolated poses (n, 3); the end poses hold outside the track."""
@@ -53,8 +79,25 @@ class PoseTrack:
         share = np.clip((times_s - self.times_s[before]) / span, 0, 1)[:, None]
         return (1 - share) * self.poses[before] + share * self.poses[after]
 
+    def _is_gap(self, index: int) -> bool:
+        """Whether the next pose is late by the pace of those round it, and the base has moved."""
+        interval_s = self.times_s[index + 1] - self.times_s[index]
+        if interval_s <= _HICCUP_S:
+            return False
+        if (np.abs(self.poses[index + 1] - self.poses[index]) < _STANDING).all():
+            return False
+        first = max(index - _NEIGHBOURS, 0)
+        others_s = np.delete(np.diff(self.times_s[first : index + _NEIGHBOURS + 2]), index - first)
+        usual_s = np.median(others_s) if len(others_s) else interval_s
+        return bool(interval_s > min(_LATE * usual_s, _SPARSEST_S))
+
 
 def is_jump(step: Array, elapsed_s: float) -> bool:
     """Whether no base could have changed its pose by `step` (3,) in `elapsed_s`."""
-    too_far = np.hypot(step[0], step[1]) > 0.25 + 1.0 * elapsed_s
-    return bool(too_far or abs(wrap(step[2])) > 0.4 + 4.0 * elapsed_s)
+    return bool(are_jumps(step, np.asarray(elapsed_s)))
+
+
+def are_jumps(steps: Array, elapsed_s: Array) -> Array:
+    """`is_jump` for steps (..., 3)."""
+    too_far = np.hypot(steps[..., 0], steps[..., 1]) > 0.25 + 1.0 * elapsed_s
+    return too_far | (np.abs(wrap(steps[..., 2])) > 0.4 + 4.0 * elapsed_s)
