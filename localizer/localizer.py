@@ -14,12 +14,19 @@ from binaural_frontend.cues import FRAME_S
 from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief, Estimator
 from localizer.certainty import Certainty
+from localizer.ear_order import EarOrder, EarOrderTest
 from localizer.evidence_estimator import EvidenceEstimator
 from localizer.regression_estimator import RegressionEstimator
 from localizer.settings import LocalizerSettings
 from localizer.source_motion import RandomWalk
 
 _FRAMES_PER_STEP = 4
+_DIVERGING = (
+    "the bearings diverge, so the ears are swapped unless the source is moving: "
+    "change the setting swap_ears, or run `calibrate`"
+)
+_GAP = "there was a gap in the poses, and the audio in it was left out"
+_GAP_NOTICE_S = 5.0
 _MAX_WAITING = 200  # Frames that wait for their poses: five seconds.
 
 
@@ -36,6 +43,7 @@ class Report:
     """The belief from all sound up to `time_s`, when the base was at `pose`.
 
     `last_heard_s` is when the source last sounded, on the same clock; None without a belief.
+    A `warning` is a fault that the user should mend; it is a part of `reason` too.
     """
 
     time_s: float
@@ -44,6 +52,8 @@ class Report:
     reason: str
     belief: Belief | None
     last_heard_s: float | None = None
+    ear_order: EarOrder = EarOrder.UNCHECKED
+    warning: str = ""
 
 
 class Localizer:
@@ -58,6 +68,8 @@ class Localizer:
         self._frames = _FRAMES_PER_STEP - 1
         self.newest_cue_s = -np.inf
         self._taken_s: Array = np.zeros(0)
+        self._left_out_s = -np.inf
+        self._ear_order = EarOrderTest(settings)
         self.forget()
 
     @property
@@ -100,21 +112,12 @@ class Localizer:
 
     def take(self, *, flush: bool = False) -> bool:
         """Take the next 100 ms of cues if their poses are known; `flush` takes less, too."""
-        if not len(self.track.times_s):
-            return False
-        self._waiting = self._waiting[
-            np.searchsorted(self._waiting["time_s"], self.track.times_s[0]) :
-        ]
-        cues = self._waiting[: self._frames]
-        if flush:
-            cues = cues[self.track.covers(cues["time_s"])]
-        if len(cues) < (1 if flush else self._frames) or cues["time_s"][-1] > self.track.end_s:
+        if not len(cues := self._next_cues(flush)):
             return False
         self._waiting, self._frames = self._waiting[len(cues) :], _FRAMES_PER_STEP
         time_s = float(cues["time_s"][-1]) + FRAME_S / 2
-        if self._estimator.update(
-            cues, lambda times_s: self._settings.head_poses(self.track.at(times_s))
-        ):
+        self._ear_order.update(cues, self._head_at)
+        if self._estimator.update(cues, self._head_at):
             self._told_s = time_s
         if cues["sound"].any():
             self._sound_s = time_s
@@ -127,7 +130,30 @@ class Localizer:
             return None
         time_s, belief = float(self._taken_s[0]) + FRAME_S / 2, self._estimator.belief()
         pose, heard_s = self.track.at(self._taken_s)[0], self._estimator.heard_s if belief else None
-        return Report(time_s, pose, *self._judge(time_s, belief), belief, heard_s)
+        state, reason = self._judge(time_s, belief)
+        warning = _GAP if time_s - self._left_out_s < _GAP_NOTICE_S else ""
+        if (ear_order := self._ear_order.verdict) in (EarOrder.DIVERGENT, EarOrder.SWAPPED):
+            state, warning = min(state, State.SEARCHING), _DIVERGING
+        reason = "; ".join(filter(None, [reason, warning]))
+        return Report(time_s, pose, state, reason, belief, heard_s, ear_order, warning)
+
+    def _head_at(self, times_s: Array) -> Array:
+        return self._settings.head_poses(self.track.at(times_s))
+
+    def _next_cues(self, flush: bool) -> Array:
+        """Frames whose poses are known: a step's worth, or the last before a gap in the poses."""
+        while True:
+            cues = self._waiting[: self._frames]
+            covered = self.track.covers(cues["time_s"])
+            lost = ~covered & (cues["time_s"] <= self.track.end_s)
+            if not lost[:1].any():
+                break
+            if cues["time_s"][0] > self.track.times_s[0]:
+                self._left_out_s = float(cues["time_s"][0])
+            self._waiting = self._waiting[1:]
+        if lost.any():
+            return cues[: lost.argmax()]
+        return cues[covered] if flush or covered.sum() == self._frames else cues[:0]
 
     def _judge(self, time_s: float, belief: Belief | None) -> tuple[State, str]:
         if belief is None:

@@ -9,6 +9,7 @@ from audition_core.geometry import lateral_angle, to_local, to_world
 from audition_core.position_table import POSITION_ROW
 from binaural_frontend.frontend import CUE_ROW
 from binaural_frontend.steering import AZIMUTHS
+from localizer.ear_order import EarOrder
 from localizer.hypotheses import hypotheses
 from localizer.localizer import Localizer, State
 from localizer.settings import LocalizerSettings
@@ -17,10 +18,11 @@ from localizer.settings import LocalizerSettings
 class Listener:
     """Hears the lateral angle exactly, and nothing about front and back."""
 
-    def __init__(self, start=(0, 0, 0), drift=(1, 1)):
-        self.localizer = Localizer(LocalizerSettings())
+    def __init__(self, start=(0, 0, 0), drift=(1, 1), **settings):
+        self.localizer = Localizer(LocalizerSettings(**settings))
         self.pose = self.odometry = np.array(start, float)
         self.drift, self.time_s = np.array(drift), 0.0
+        self.posed, self.side = True, 1
         self.localizer.track.append(0.0, self.odometry)
 
     def cues(self, source, poses):
@@ -28,7 +30,7 @@ class Listener:
         rows["time_s"] = self.time_s + (np.arange(4) + 0.5) / 40
         if source is not None:
             local = to_local(poses, np.array(source[:2]))
-            lateral = np.arctan2(local[:, 1], np.hypot(local[:, 0], source[2]))
+            lateral = self.side * np.arctan2(local[:, 1], np.hypot(local[:, 0], source[2]))
             peak = np.exp(-((lateral_angle(AZIMUTHS) - lateral[:, None]) ** 2) / 0.05)
             rows["onset_evidence"], rows["onset_weight"], rows["sound"] = 12 * peak, 10, 1
         return rows
@@ -39,7 +41,8 @@ class Listener:
             self.time_s += 0.1
             self.pose = advance(self.pose, np.array(twist), 0.1)
             self.odometry = advance(self.odometry, self.drift * twist, 0.1)
-            self.localizer.track.append(self.time_s, self.odometry)
+            if self.posed:
+                self.localizer.track.append(self.time_s, self.odometry)
             self.localizer.add_cues(rows)
             while report := self.localizer.step():
                 self.report = report
@@ -167,9 +170,43 @@ def test_a_found_source_falls_silent_keeps_its_place_and_is_found_again_at_once(
     assert silent.state is State.SILENT and "last heard 16 s ago" in silent.reason
     assert silent.last_heard_s == pytest.approx(22, abs=0.1)
     assert silent.belief.position_m == pytest.approx(found.belief.position_m, abs=0.02)
-    listener.drive((0, 0), 120, None)
+    listener.drive((0, 0), 20, None)
     again = listener.drive((0, 0), 0.1, talker)
-    assert again.state is State.FOUND and again.last_heard_s == pytest.approx(158.2, abs=0.1)
+    assert again.state is State.FOUND and again.last_heard_s == pytest.approx(58.2, abs=0.1)
+
+
+@pytest.mark.parametrize("gap_s", [3, 10])
+def test_audio_in_a_gap_in_the_poses_is_left_out_with_a_warning(gap_s):
+    listener, source = Listener(), (0.6, 1.2, 0)
+    assert not listener.drive((0.25, 0.25), 8, source).warning
+    listener.posed = False
+    for turn in 1, -1:
+        listener.drive((0.25, turn), gap_s / 2, source)
+    listener.posed = True
+    assert listener.drive((0, 0), 0.3, None).last_heard_s == pytest.approx(8, abs=0.1)
+    assert "gap in the poses" in listener.report.warning and listener.covers(source)
+    assert listener.report.warning in listener.report.reason
+    assert not listener.drive((0.25, 0.25), 6, source).warning and listener.covers(source)
+
+
+def test_swapped_ears_are_named_and_never_found_even_where_a_mirror_image_fits():
+    listener, source = Listener(found_within_m=0.5), (0.6, 1.2, 0)
+    listener.side = -1
+    assert listener.drive((0.25, 0), 4, source).ear_order is EarOrder.UNCHECKED
+    assert listener.drive((0.25, 0.25), 20, source).ear_order is EarOrder.SWAPPED
+    listener.localizer.forget()  # That is the belief, and the wiring stays.
+    report = listener.drive((0.25, 0), 12, (*to_world(listener.pose, np.array([1.5, 0.5])), 0))
+    assert semi_major_m(report.belief.covariance) < 0.5
+    assert report.state is State.SEARCHING and "swap_ears" in report.reason
+
+
+@pytest.mark.parametrize("velocity_m_s", [(0.3, -0.1), (1, 0)])
+def test_a_walker_who_draws_away_is_not_taken_for_swapped_ears(velocity_m_s):
+    listener = Listener()
+    for step in range(200):
+        place_m = np.array([1, 2]) + np.array(velocity_m_s) * step / 10
+        report = listener.drive((0.2, 0.6 * np.cos(step / 8)), 0.1, (*place_m, 0))
+        assert report.ear_order is not EarOrder.SWAPPED
 
 
 def hinted(listener, *points, label=0):
