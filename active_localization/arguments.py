@@ -136,10 +136,20 @@ def _robot(command: ArgumentParser) -> None:
     _estimation(command)
 
 
+def _poses(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--poses", type=Path, metavar="CSV", help="for EARS: time,x,y,yaw in s, m and rad, or TUM")
+    add(
+        "--audio-start",
+        metavar="TIME",
+        help="when EARS begins on the poses' clock: seconds, or ISO 8601 (default: 0)",
+    )
+
+
 def _calibrate(command: ArgumentParser) -> None:
     add = command.add_argument
     add("recording", type=Path, nargs="?", metavar="EARS|BAG", help="use this, and do not drive")
-    add("--poses", type=Path, metavar="CSV", help="time,x,y,yaw in s, m and rad, for EARS")
+    _poses(command)
     _base(command, required=False)
     add(
         "--out",
@@ -176,9 +186,8 @@ def _locate(command: ArgumentParser) -> None:
     command.add_argument(
         "recording", type=Path, metavar="EARS|BAG", help="binaural audio, or a ROS 2 bag"
     )
-    command.add_argument(
-        "--poses", type=Path, metavar="CSV", help="time,x,y,yaw in s, m and rad, for EARS"
-    )
+    _poses(command)
+    command.add_argument("--namespace", default="", help="the robot's, if a bag holds several")
     _estimation(command)
 
 

@@ -1,9 +1,19 @@
 """Locates a source in a recording, with the classes that the nodes run."""
 
+import os
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
+import numpy as np
+
+from active_localization.configuration import configure
+from audition_core.acoustics import RATE_HZ
 from audition_core.audio_table import AudioBlock
+from audition_core.ear_files import two_live_ears
+from audition_core.errors import InputError, InputWarning
+from audition_core.pose_checks import since_last_jump, unit_fault, usable_poses
 from audition_core.pose_track import PoseTrack
 from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.stream import EarStream
@@ -14,17 +24,17 @@ from localizer.settings import LocalizerSettings
 def reports(
     blocks: Iterable[AudioBlock], track: PoseTrack, values: Mapping[str, object] | None = None
 ) -> Iterator[Report]:
-    """A report for each 100 ms of audio that the poses cover, given settings by name."""
-    settings = LocalizerSettings.pick(values or {})
-    auditory_cues = settings.estimator != "evidence"
-    stream = EarStream(FrontendSettings.pick(values or {}), auditory_cues=auditory_cues)
-    localizer = Localizer(settings, track)
-    for block in blocks:
-        cues = stream.process(block)
-        localizer.add_cues(cues[track.covers(cues["time_s"])])
-        yield from iter(localizer.step, None)
-    if report := localizer.step(flush=True):
-        yield report
+    """A report for each 100 ms of audio that the poses cover, given settings by name.
+
+    Settings and poses are checked at once, and the audio as it is read.
+    """
+    checked = configure("default", None, {k: _plain(v) for k, v in (values or {}).items()})
+    if len(track.times_s) < 2:
+        raise InputError("at least two poses are needed")
+    if fault := unit_fault(track.times_s, track.poses):
+        raise InputError(f"the poses: {fault}")
+    audio = two_live_ears(_checked_audio(blocks, track), "the audio")
+    return replay(audio, since_last_jump(track), checked)
 
 
 def last_report(
@@ -33,3 +43,48 @@ def last_report(
     """The last of `reports`. Its state depends on all the earlier ones, as it does live."""
     last = deque(reports(blocks, track, values), maxlen=1)
     return last[0] if last else None
+
+
+def replay(
+    blocks: Iterable[AudioBlock], track: PoseTrack, checked: Mapping[str, object]
+) -> Iterator[Report]:
+    """`reports`, for a `Recording` and the result of `configure`."""
+    settings = LocalizerSettings.pick(checked)
+    auditory_cues = settings.estimator != "evidence"
+    stream = EarStream(FrontendSettings.pick(checked), auditory_cues=auditory_cues)
+    localizer = Localizer(settings, track)
+    for block in blocks:
+        cues = stream.process(block)
+        times_s = cues["time_s"]
+        localizer.add_cues(cues[(times_s >= track.times_s[0]) & (times_s <= track.end_s)])
+        yield from iter(localizer.step, None)
+    if report := localizer.step(flush=True):
+        yield report
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _checked_audio(blocks: Iterable[AudioBlock], track: PoseTrack) -> Iterator[AudioBlock]:
+    start_s, end_s, place = np.inf, -np.inf, None
+    for block in blocks:
+        samples = np.asarray(block.samples)
+        if block.rate_hz != RATE_HZ:
+            raise InputError(f"the audio must be at {RATE_HZ} Hz, not {block.rate_hz}")
+        if samples.shape[1:] != (2,):
+            raise InputError(f"a block must be (samples, 2), left ear first, not {samples.shape}")
+        if not np.isfinite(samples).all():
+            raise InputError(
+                f"the audio at {block.start_s:.1f} s holds samples that are not finite"
+            )
+        if block.first_sample == place and block.start_s >= end_s - 1 / RATE_HZ:
+            raise InputError("each block's first_sample must count the samples before it")
+        if len(samples):
+            start_s, end_s, place = min(start_s, block.start_s), block.end_s, block.first_sample
+            yield replace(block, samples=samples)
+    if end_s > start_s:
+        for text in usable_poses(track, start_s, end_s)[1]:
+            warnings.warn(text, InputWarning, stacklevel=4)

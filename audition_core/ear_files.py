@@ -27,7 +27,7 @@ def highest_hz(path: Path) -> float:
         return 7800.0 if file.samplerate >= RATE_HZ else 0.42 * file.samplerate
 
 
-def two_live_ears(blocks: Iterable[AudioBlock], source: Path) -> Iterator[AudioBlock]:
+def two_live_ears(blocks: Iterable[AudioBlock], source: Path | str) -> Iterator[AudioBlock]:
     """Pass `blocks` on, and fail at their end if they could not tell a direction."""
     statistics = EarStatistics()
     for block in blocks:

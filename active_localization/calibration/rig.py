@@ -45,9 +45,7 @@ class Rig:
 
 def fit_rig(times_s: Array, delays_s: Array, track: PoseTrack) -> Rig:
     """`delays_s` (n,) is how much the first channel led at `times_s`. Raises ValueError."""
-    path = np.column_stack(
-        [to_local(track.poses[0], track.poses[:, :2]), track.poses[:, 2] - track.poses[0, 2]]
-    )
+    path = np.column_stack([to_local(track.poses[0], track.poses[:, :2]), _turned(track)])
     steps = np.diff(path, axis=0)
     if min(steps[:, 2].clip(min=0).sum(), -steps[:, 2].clip(max=0).sum()) < _LEAST_TURN_RAD:
         raise ValueError("the robot must turn a full circle both ways")
@@ -91,6 +89,16 @@ def fit_rig(times_s: Array, delays_s: Array, track: PoseTrack) -> Rig:
         wrap(azimuths(unknowns) - yaw),
         series,
     )
+
+
+def _turned(track: PoseTrack) -> Array:
+    """Since the first pose. The rates at a gap's edges tell how many whole turns it hides."""
+    turns, elapsed_s = np.diff(track.poses[:, 2]), np.diff(track.times_s)
+    for gap in track.gaps():
+        edges = [index for index in (gap - 1, gap + 1) if 0 <= index < len(turns)]
+        expected = elapsed_s[gap] * np.sum(turns[edges] / elapsed_s[edges]) / 2
+        turns[gap] = expected + wrap(turns[gap] - expected)
+    return np.append(0, np.cumsum(turns))
 
 
 def _fourier(azimuths: Array) -> Array:

@@ -4,7 +4,8 @@ import math
 from argparse import Namespace
 from dataclasses import replace
 
-from active_localization.commands.console import complain, files_from, settings_from, show
+from active_localization.commands.console import complain, files_from, settings_from, show, warn
+from active_localization.commands.drives import unused_settings
 from audition_core.ear_files import ear_blocks, highest_hz, two_live_ears
 from audition_core.errors import InputError
 from audition_core.head_files import load_head
@@ -16,6 +17,8 @@ def run(arguments: Namespace) -> int:
     """One line for each file. An unusable file does not stop the others."""
     settings = FrontendSettings.pick(settings_from(arguments))
     load_head(settings.head)
+    for warning in unused_settings(arguments, FrontendSettings):
+        warn(warning)
     status = 0
     for path in files_from(arguments):
         try:

@@ -1,16 +1,18 @@
 """`calibrate`: a head file for this robot, from a short drive or a recording of one."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from active_localization.calibration.calibration import Calibration, calibrate
-from active_localization.commands.console import settings_from, show
-from active_localization.recordings import Recording, open_recording
+from active_localization.commands.console import settings_from, show, warn
+from active_localization.commands.drives import recording_from, unused_settings
+from active_localization.recordings import Recording
 from audition_core.errors import InputError
-from audition_core.head_files import save_head
-from audition_core.output_files import claim
+from audition_core.head_files import head_settings, save_head
+from audition_core.output_files import Outputs
 
 _LONGEST_S = 600.0
 _NOTABLE = {"gain_db": 2.0, "head_yaw_deg": 3.0, "audio_delay_s": 0.03}
@@ -21,19 +23,23 @@ def run(arguments: Namespace) -> int:
     values, out = settings_from(arguments), arguments.head_file
     if bool(arguments.recording) == bool(arguments.profile):
         raise InputError("give either --profile, to drive the robot, or a recording")
+    use = "a drive" if arguments.recording else "a recording"
+    for flag in ("device", "wav", "channels") if arguments.recording else ("poses", "audio_start"):
+        if getattr(arguments, flag) is not None:
+            raise InputError(f"--{flag.replace('_', '-')} is only for {use}")
     if out.suffix.lower() != ".npz":
         raise InputError(f"{out}: a calibrated head must end in .npz")
     plot = out.with_suffix(".png")
-    claim([out, plot], arguments.overwrite)
-    if arguments.recording:
-        recording = open_recording(arguments.recording, arguments.poses)
-    else:
-        from active_localization.on_robot import record_calibration  # Only this needs ROS.
 
-        recording = record_calibration(values, arguments.namespace)
-    result = _calibrated(recording, arguments.recording or "the drive")
-    save_head(result.head, out, result.settings)
-    result.draw(plot)
+    def earlier_calibration(_: Path) -> list[str]:
+        return [out.name, plot.name] if head_settings(str(out)) else []
+
+    with Outputs(out.parent, f"{out.stem}.calibrate", earlier_calibration) as outputs:
+        outputs.claim([out.name, plot.name], arguments.overwrite)
+        result, warnings = _learn(arguments, values)
+        with outputs.writing() as stage:
+            save_head(result.head, stage / out.name, result.settings)
+            result.draw(stage / plot.name)
     facts = result.settings | {
         "kind": result.kind,
         "gain_db": round(result.gain_db, 1),
@@ -42,10 +48,23 @@ def run(arguments: Namespace) -> int:
     }
     show(
         arguments,
-        {"file": str(out), "plot": str(plot)} | facts,
+        {"file": str(out), "plot": str(plot), "warnings": warnings} | facts,
         _in_words(facts) + f"\nWrote {out} and {plot}.",
     )
     return 0
+
+
+def _learn(arguments: Namespace, values: dict[str, Any]) -> tuple[Calibration, list[str]]:
+    """The warnings are printed first, since they may be why the calibration fails."""
+    if not arguments.recording:
+        from active_localization.on_robot import record_calibration  # Only this needs ROS.
+
+        return _calibrated(record_calibration(values, arguments.namespace), "the drive"), []
+    with recording_from(arguments, values) as recording:
+        warnings = [*unused_settings(arguments), *recording.warnings]
+        for warning in warnings:
+            warn(warning)
+        return _calibrated(recording, arguments.recording), warnings
 
 
 def _calibrated(recording: Recording, name: object) -> Calibration:

@@ -1,64 +1,123 @@
 """`locate`: a source's position from a recorded drive."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
-from active_localization.commands.console import settings_from, show
-from active_localization.offline import last_report
-from active_localization.recordings import Recording, open_recording
+from active_localization.commands.console import settings_from, show, warn
+from active_localization.commands.drives import recording_from, unused_settings
+from active_localization.offline import replay
+from active_localization.recordings import Recording
 from audition_core.acoustics import RATE_HZ
 from audition_core.audio_table import AudioBlock
 from audition_core.ear_files import highest_hz
 from audition_core.ellipses import semi_major_m
+from audition_core.errors import InputError
 from binaural_frontend.settings import FrontendSettings
+from localizer.ear_order import EarOrder
 from localizer.hypotheses import hypotheses
+from localizer.localizer import Report
+from localizer.settings import LocalizerSettings
 
 
 def run(arguments: Namespace) -> int:
     """Print the estimate at the end of the recording, in the poses' frame."""
     values = settings_from(arguments)
-    recording = open_recording(arguments.recording, arguments.poses)
     if arguments.poses:
         values["high_hz"] = min(
             FrontendSettings.pick(values).high_hz, highest_hz(arguments.recording)
         )
-    report = last_report(_with_progress(recording), recording.track, values)
-    if not (report and report.belief):
-        reason = report.reason if report else "the recording is too short"
-        result = {"x_m": None, "y_m": None, "covariance": None, "reason": reason}
-        result |= {"status": "silent", "last_heard_s": None}
-        show(arguments, result, f"No source: {reason}.")
-        return 0
-    belief, status = report.belief, report.state.name.lower()
-    (x_m, y_m), spread_m = belief.position_m.tolist(), semi_major_m(belief.covariance)
-    modes = [
-        {"x_m": float(mode["x"]), "y_m": float(mode["y"]), "weight": float(mode["weight"])}
-        for mode in hypotheses(belief.particles_m, belief.weights, report.pose[:2])
-    ]
-    show(
-        arguments,
-        {
-            "x_m": x_m,
-            "y_m": y_m,
-            "covariance": belief.covariance.tolist(),
-            "semi_major_m": spread_m,
-            "hypotheses": modes,
-            "status": status,
-            "reason": report.reason,
-            "last_heard_s": report.last_heard_s,
-        },
-        f"Source at ({x_m:.2f}, {y_m:.2f}) m, within {spread_m:.2f} m at 95%.\n"
-        f"Status: {status}; last heard at {report.last_heard_s:.1f} s.",
-    )
+    with recording_from(arguments, values) as recording:
+        unused = unused_settings(arguments, FrontendSettings, LocalizerSettings)
+        warnings = [*unused, *recording.warnings]
+        for warning in warnings:
+            warn(warning)
+        report = _last_report(recording, values)
+    ear_order = report.ear_order if report else EarOrder.UNCHECKED
+    if ear_order not in (EarOrder.CONFIRMED, EarOrder.UNCHECKED):
+        warnings.append(_about_the_ears(ear_order, arguments.recording, values))
+        warn(warnings[-1])
+    if ear_order is EarOrder.SWAPPED:
+        values["swap_ears"] = not values.get("swap_ears")
+        with recording_from(arguments, values) as recording:
+            report = _last_report(recording, values)
+        if not report or report.ear_order is not EarOrder.CONFIRMED:
+            raise InputError(
+                f"{arguments.recording}: neither order of the ears fits this head and these "
+                "poses; run `calibrate`"
+            )
+    result = _result(report, recording.start_s)
+    result |= {"ear_order": ear_order.value, "warnings": warnings}
+    show(arguments, result, _in_words(result))
     return 0
 
 
+def _about_the_ears(ear_order: EarOrder, path: Path, values: Mapping[str, object]) -> str:
+    """A warning. Where the result may be far off, the user must vouch for the ears."""
+    given, other = ("true", "false") if values.get("swap_ears") else ("false", "true")
+    fix = f"`--set swap_ears={other}`"
+    if ear_order is EarOrder.SWAPPED:
+        return (
+            "the bearings diverge as the robot drives, so the ears are swapped, unless the source "
+            f"moved along with it. The result is with them swapped back, as by {fix}; on the "
+            "robot, set that or run `calibrate`"
+        )
+    if ear_order is EarOrder.DOUBTFUL:
+        return f"the ears may be swapped; compare with {fix}, or record a longer drive"
+    cause = f"the bearings diverge as the robot drives. The ears seem to be swapped: add {fix}"
+    if "swap_ears" not in values:
+        raise InputError(
+            f"{path}: {cause}. If they are not, and the source moved, add `--set swap_ears={given}`"
+        )
+    return f"{cause}, unless the source moved"
+
+
+def _last_report(recording: Recording, values: Mapping[str, object]) -> Report | None:
+    last = deque(replay(_with_progress(recording), recording.track, values), maxlen=1)
+    return last[0] if last else None
+
+
+def _result(report: Report | None, start_s: float) -> dict[str, Any]:
+    result = {
+        **dict.fromkeys(["x_m", "y_m", "covariance", "last_heard_s"]),
+        "status": report.state.name.lower() if report else "silent",
+        "reason": report.reason if report else "the recording is too short",
+    }
+    if not (report and report.belief) or report.last_heard_s is None:
+        return result
+    belief = report.belief
+    return result | {
+        "x_m": float(belief.position_m[0]),
+        "y_m": float(belief.position_m[1]),
+        "covariance": belief.covariance.tolist(),
+        "last_heard_s": round(report.last_heard_s - float(start_s), 3),
+        "semi_major_m": semi_major_m(belief.covariance),
+        "hypotheses": [
+            {"x_m": float(mode["x"]), "y_m": float(mode["y"]), "weight": float(mode["weight"])}
+            for mode in hypotheses(belief.particles_m, belief.weights, report.pose[:2])
+        ],
+    }
+
+
+def _in_words(result: dict[str, Any]) -> str:
+    if result["x_m"] is None:
+        return "No source: {reason}.\nStatus: {status}.".format(**result)
+    lines = [
+        "Source at ({x_m:.2f}, {y_m:.2f}) m, within {semi_major_m:.2f} m at 95%.",
+        "Status: {status}; last heard at {last_heard_s:.1f} s.",
+    ]
+    if result["ear_order"] == "unchecked":
+        lines.append("This drive cannot confirm which ear is the left one: the result assumes it.")
+    return "\n".join(lines).format(**result)
+
+
 def _with_progress(recording: Recording) -> Iterator[AudioBlock]:
-    with tqdm(
-        total=round(recording.duration_s), unit="s", unit_scale=True, delay=2, leave=False
-    ) as bar:
+    total_s = round(recording.duration_s)
+    with tqdm(total=total_s, unit="s", unit_scale=True, delay=2, leave=False) as bar:
         for block in recording.blocks:
             yield block
-            bar.update(min(len(block.samples) / RATE_HZ, round(recording.duration_s) - bar.n))
+            bar.update(min(len(block.samples) / RATE_HZ, total_s - bar.n))

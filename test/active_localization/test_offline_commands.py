@@ -17,7 +17,7 @@ from audition_core.audio_files import read_audio
 from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.ellipses import semi_major_m
 from audition_core.geometry import lateral_angle, to_world, unit_vectors
-from audition_core.pose_files import write_poses
+from audition_core.pose_files import read_poses, write_poses
 from localizer.model_files import load_model
 
 
@@ -207,6 +207,73 @@ def test_locate_in_a_bag_whatever_the_bases_clock(cli, tmp_path, drive, storage,
             bag.write(odometry, int(now_s * 1e9), serialize_message(pose))
     status, out, _ = cli("locate", tmp_path / "bag", "--json")
     assert status == 0 and np.linalg.norm(position(out) - truth) < 0.15
+
+
+def test_swapped_ears_give_the_right_position_and_say_so(cli, tmp_path, drive):
+    folder, _, truth = drive
+    soundfile.write(tmp_path / "e.wav", read_audio(folder / "ears.wav")[:, ::-1], 16_000)
+    status, out, err = cli("locate", tmp_path / "e.wav", "--poses", folder / "poses.csv", "--json")
+    assert status == 0 and np.linalg.norm(position(out) - truth) < 0.15
+    assert json.loads(out)["ear_order"] == "swapped" and "--set swap_ears=true" in err
+
+
+@pytest.fixture
+def cases(data):
+    return data.parent / "cases" / "poses"
+
+
+def test_swapped_ears_that_a_moving_source_could_explain_are_refused_with_the_fix(
+    cli, tmp_path, cases
+):
+    folder = cases.parent / "robot" / "tv"
+    soundfile.write(tmp_path / "e.wav", read_audio(folder / "ears.flac")[:, ::-1], 16_000)
+    command = "locate", tmp_path / "e.wav", "--poses", folder / "poses.csv", "--head", "pair:0.18"
+    status, out, err = cli(*command)
+    assert (status, out) == (2, "") and "add `--set swap_ears=true`" in err
+    status, out, _ = cli(*command, "--set", "swap_ears=false", "--json")
+    assert status == 0 and json.loads(out)["ear_order"] == "divergent"
+
+
+def test_the_shared_pose_files_hold_one_track(cases):
+    expected = read_poses(cases / "poses.csv")
+    for name in "tum.txt", "quat.csv", "theta.csv", "timestamp.csv", "time_ns.csv":
+        track = read_poses(cases / name)
+        assert track.times_s == pytest.approx(expected.times_s)
+        assert track.poses == pytest.approx(expected.poses, abs=1e-5)
+
+
+def test_a_gap_is_left_out_and_the_ellipse_holds_the_truth(cli, cases):
+    _, out, err = cli("locate", cases / "ears.flac", "--poses", cases / "gap.csv", "--json")
+    miss_m = position(out) - [1.64, 2.38]
+    assert miss_m @ np.linalg.solve(json.loads(out)["covariance"], miss_m) < 5.99
+    assert "from 10.0 to 19.9 s; 9.9 s of audio is left out" in err
+
+
+def test_unix_times_need_the_audios_start_and_other_units_are_refused(cli, tmp_path, cases):
+    for command in ["locate"], ["calibrate", "--out", tmp_path / "head.npz"]:
+        for name, cause in [
+            ("epoch.csv", "--audio-start 1700000000"),
+            ("millimetres.csv", "no base moves"),
+            ("straight/degrees.csv", "heading disagrees with the path"),
+        ]:
+            poses = cases / name
+            status, _, err = cli(*command, poses.parent / "ears.flac", "--poses", poses)
+            assert status == 2 and cause in err
+    epoch = cases / "ears.flac", "--poses", cases / "epoch.csv", "--json", "--audio-start"
+    _, out, err = cli("locate", *epoch, "2023-11-14T23:13:20+01:00")
+    assert position(out) == pytest.approx([1.61, 2.40], abs=0.02) and "warning" not in err
+    assert json.loads(out)["ear_order"] == "confirmed"
+    assert json.loads(out)["last_heard_s"] == pytest.approx(20, abs=0.5)
+    assert "must be seconds" in cli("locate", *epoch, "noon")[2]
+
+
+def test_flags_and_settings_that_would_do_nothing_say_so(cli, tmp_path, drive, anechoic, speech):
+    soundfile.write(tmp_path / "e.wav", anechoic(speech, 20), 16_000)
+    err = cli("bearing", tmp_path / "e.wav", "--set", "channels=1,0", "--set", "low_hz=300")[2]
+    assert "channels has no effect" in err and "low_hz" not in err
+    recording = drive[0] / "ears.wav", "--poses", drive[0] / "poses.csv"
+    status, _, err = cli("calibrate", *recording, "--channels", "1,0", "--out", tmp_path / "h.npz")
+    assert status == 2 and "--channels is only for a drive" in err
 
 
 def test_train_remakes_the_bundled_model(cli, tmp_path):

@@ -68,6 +68,18 @@ def test_every_fault_at_once_is_named_and_then_allowed_for(cli, tmp_path, drive,
     assert all(word in text for word in ("swapped", "inverted", "gain", "turned", "stamped"))
 
 
+def test_a_gap_that_hides_over_half_a_turn_is_left_out(cli, tmp_path, drive):
+    ears, track = drive
+    kept = (track.times_s < 3) | (track.times_s > 14)
+    gapped = PoseTrack.of(track.times_s[kept] + 1.7e9, track.poses[kept])
+    recording = *save(tmp_path, ears, gapped), "--audio-start", 1.7e9
+    status, out, err = cli("calibrate", *recording, "--out", tmp_path / "head.npz", "--json")
+    found = json.loads(out)
+    assert status == 0 and "of audio is left out" in err and found["quality_deg"] < 2
+    assert found["head_yaw_deg"] == pytest.approx(-20, abs=2.5)
+    assert abs(found["audio_delay_s"]) < 0.02
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
@@ -102,3 +114,10 @@ def test_a_bare_pair_finds_a_source_in_another_room_after_calibration(tmp_path):
     save_head(result.head, tmp_path / "head.npz")
     assumed = result.settings | {"head": str(tmp_path / "head.npz")}
     assert simulated(values, duration_s=40, assumed=assumed)["error_m"] < 0.2
+
+
+def test_a_users_own_picture_is_not_overwritten(cli, tmp_path):
+    (tmp_path / "head.png").write_text("a photo of the head")
+    status, _, err = cli("calibrate", "bag", "--out", tmp_path / "head.npz", "--overwrite")
+    assert status == 2 and "not on record" in err
+    assert (tmp_path / "head.png").read_text() == "a photo of the head"
