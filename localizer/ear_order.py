@@ -3,8 +3,8 @@
 With swapped ears a straight drive fits the source's mirror image, and a turn on the spot fits the
 opposite direction. Only a drive that does both tells: the bearings then diverge. So can those of a
 source that moves, which is why an order of the ears is believed only if a still source explains the
-sound better than any source does, still or moving, with the other order. A source that overtakes the
-robot on a parallel course still looks just like a still one through swapped ears.
+sound better than any source does, still or moving, with the other order. A source that overtakes
+the robot on a parallel course still looks just like a still one through swapped ears.
 """
 
 from collections import deque

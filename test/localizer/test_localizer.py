@@ -200,8 +200,8 @@ def test_swapped_ears_are_named_and_never_found_even_where_a_mirror_image_fits()
     assert report.state is State.SEARCHING and "swap_ears" in report.reason
 
 
-@pytest.mark.parametrize("velocity_m_s", [(0.3, -0.1), (1, 0)])
-def test_a_walker_who_draws_away_is_not_taken_for_swapped_ears(velocity_m_s):
+@pytest.mark.parametrize("velocity_m_s", [(0.3, -0.1), (0.4, 0.3)])
+def test_a_walker_on_a_course_of_its_own_is_not_taken_for_swapped_ears(velocity_m_s):
     listener = Listener()
     for step in range(200):
         place_m = np.array([1, 2]) + np.array(velocity_m_s) * step / 10
