@@ -121,6 +121,8 @@ class LocalizerNode(SettingsNode):
             if report.state is not self._state:
                 self._state = report.state
                 self._announce(report)
+            if report.warning:
+                self.get_logger().warning(report.warning, throttle_duration_sec=30.0)
 
     def _announce(self, report: Report) -> None:
         place = ""
@@ -156,7 +158,7 @@ class LocalizerNode(SettingsNode):
         }
         if self._latest:
             state, values = _described(self._latest)
-            self.diagnose(True, state, values | held)
+            self.diagnose(not self._latest.warning, state, values | held)
         else:
             reason = (
                 "no odometry for the time of the audio" if self._heard else "no cues on ears/cues"

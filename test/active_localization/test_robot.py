@@ -112,7 +112,7 @@ class Robot:
     def command_line(self, *arguments, command="robot"):
         settings = [f"--set={name}={value}" for name, value in PATIENT.items()]
         command = [sys.executable, "-m", "active_localization", command, "--profile", self.profile]
-        ears = ["--wav", str(self.wav)] if self.wav else ["--device", "none such"]
+        ears = ["--wav", str(self.wav)]
         return self._run([*command, *ears, "--namespace", self.namespace, *settings, *arguments])
 
     def processes(self):
@@ -430,7 +430,8 @@ def test_it_says_when_nobody_listens_and_how_far_off_the_bases_clock_is(robot):
 
 def test_calibrate_drives_its_routine_and_learns_a_turned_pair(robot, tmp_path):
     base = robot()
-    base.wav = None  # The test is the microphones: it renders what they hear along the base's path.
+    # The test renders what is heard along the base's path. The file's dead ear keeps it out.
+    soundfile.write(base.wav, np.random.default_rng(0).normal(0, 0.1, (16_000, 2)) * [1, 0], 16_000)
     start, source = np.array([2.5, 2.5, 0]), np.array([3.55, 2.45, 1])
     scene = SceneSettings(
         t60_s=0.3, true_head="pair:0.15", head_yaw_deg=25, min_pause_s=0, max_pause_s=0.2
