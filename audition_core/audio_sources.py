@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from audition_core.acoustics import RATE_HZ
-from audition_core.audio_devices import DeviceError, choose, list_inputs, record
+from audition_core.audio_devices import TwinError, choose, list_inputs, record
 from audition_core.audio_files import audio_blocks
 from audition_core.audio_table import AudioBlock
 from audition_core.capture import Capture
 from audition_core.ear_faults import MUTED, flat
+from audition_core.errors import DeviceError
 
-_RETRY_S = 0.5
+_RETRY_S = (0.5, 2.0)  # At first, and at most: listing the devices is not cheap.
 Clock = Callable[[], float]
 Source = Iterator[AudioBlock | str]
 """Blocks in real time, or why there are none."""
@@ -23,8 +24,8 @@ Source = Iterator[AudioBlock | str]
 def from_device(
     name: str, channels: list[int], rate_hz: int, to_hz: int, now_s: Clock, stop: threading.Event
 ) -> Source:
-    """Reopens by name. Each break leaves a gap in the sample numbers. A rate of 0 is its own."""
-    first_sample = 0
+    """Reopens it after a break, which leaves a gap in the sample numbers. Rate 0 is its own."""
+    first_sample, retry_s = 0, _RETRY_S[0]
     while not stop.is_set():
         try:
             device = choose(list_inputs(), name)
@@ -32,12 +33,17 @@ def from_device(
             for samples, lost in record(device, max(channels) + 1, open_hz, stop):
                 if lost or not capture:
                     capture = Capture(open_hz, first_sample, len(channels), to_hz or open_hz)
+                    retry_s = _RETRY_S[0]
                 for block in capture.push(samples[:, channels], now_s()):
                     first_sample = block.next_sample + len(block.samples)
                     yield block
+        except TwinError as error:  # For good: unplugging one would not settle which was meant.
+            yield str(error)
+            return
         except DeviceError as error:
             yield str(error)
-            stop.wait(_RETRY_S)
+            stop.wait(retry_s)
+            retry_s = min(2 * retry_s, _RETRY_S[1])
 
 
 def from_file(path: Path, channels: list[int], now_s: Clock, stop: threading.Event) -> Source:

@@ -11,3 +11,7 @@ class InputWarning(UserWarning):
 
 class NoAudioError(InputError):
     """An audio file is empty or damaged, as a recorder leaves it when its battery ends."""
+
+
+class DeviceError(InputError):
+    """An audio input is absent, or has stopped. It may come back."""

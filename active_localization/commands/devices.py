@@ -23,6 +23,7 @@ def run(arguments: Namespace) -> int:
     devices = list_inputs()
     lines = [
         f"{'*' if d.default else ' '} {d.name}: {d.channels} channels, {d.rate_hz} Hz"
+        + f", at {d.port}" * bool(d.port)
         for d in devices
     ]
     result: dict[str, object] = {"devices": [dataclasses.asdict(device) for device in devices]}

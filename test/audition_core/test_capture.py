@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from audition_core.audio_devices import Device, DeviceError, choose
+from audition_core.audio_devices import Device, choose
 from audition_core.capture import Capture
 from audition_core.ear_faults import EarStatistics
+from audition_core.errors import DeviceError
 
 
 def captured(times_s, rate_hz=48_000):
