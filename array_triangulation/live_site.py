@@ -1,16 +1,22 @@
 """What the live nodes take from a site file."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
-from array_triangulation.array_files import channel_list, choose_channels
+from array_triangulation.array_files import channel_list
+from array_triangulation.channel_map import channel_map
 from array_triangulation.microphone_files import read_microphones
 from array_triangulation.microphones import Microphones
 from array_triangulation.settings import ArrayNodeSettings, LiveSiteSettings
 from array_triangulation.site_file import Site
+from audition_core.audio_devices import BY_PORT, unnumbered
 from audition_core.errors import InputError
 from audition_core.settings import require_known
+
+_SOUND_SERVERS = ("default", "pulse", "pipewire")
 
 
 @dataclass(frozen=True)
@@ -47,9 +53,23 @@ def live_array(settings: ArrayNodeSettings) -> LiveArray:
         if "mics" not in entry:
             raise InputError("needs mics")
         microphones = read_microphones(site.beside(entry["mics"]))
-        wanted = channel_list(entry.get("channels", "")) or range(len(microphones))
-        channels = choose_channels(max(wanted) + 1, len(microphones), wanted)
+        channels = channel_map(microphones, channel_list(entry.get("channels", "")), None)
     except InputError as error:
         raise InputError(f"{site.path}: array {settings.array}: {error}") from error
     device, rate_hz = entry.get("device", ""), round(entry.get("rate_hz", 0))
     return LiveArray(settings.array, microphones, channels, device, rate_hz)
+
+
+def require_distinct_devices(arrays: Sequence[LiveArray]) -> None:
+    """Refuse arrays of one machine that would each take whichever device came first."""
+    for one, other in combinations([array for array in arrays if array.device], 2):
+        names = {array.device.casefold() for array in (one, other)}
+        models = {unnumbered(name) for name in names}
+        one_input = len(names) == 1 and (
+            one.device in _SOUND_SERVERS or not set(one.channels) & set(other.channels)
+        )
+        if (len(models) == 1 or "" in models) and not one_input:
+            raise InputError(
+                f"arrays {one.name} and {other.name} could be swapped, since {one.device!r} and "
+                f"{other.device!r} do not say which device is whose; {BY_PORT}"
+            )

@@ -9,9 +9,18 @@ import numpy as np
 from array_triangulation.microphones import Microphones
 from audition_core.arrays import Array
 from audition_core.errors import InputError
-from audition_core.tables import read_table
+from audition_core.tables import Column, read_columns
 
 _MAX_BYTES = 10**6
+_CHANNEL = Column(
+    "channel",
+    "",
+    (r"(?:(?:mic|audio|input) )?(?:channels?|chan|ch)(?: (?:no|nr|num|number|id|index))?",),
+)
+_X, _Y = (Column(axis, "m", (axis, f"(?:pos|position|mic) {axis}")) for axis in "xy")
+_Z = Column("z", "m", ("z", "(?:pos|position|mic) z", "height|h|up|altitude"))
+_LAYOUTS = [[_CHANNEL, _X, _Y, _Z], [_X, _Y, _Z], [_CHANNEL, _X, _Y], [_X, _Y]]
+_HEADERLESS = [["x", "y"], ["x", "y", "z"], ["channel", "x", "y", "z"]]
 
 
 def read_microphones(path: Path) -> Microphones:
@@ -21,13 +30,27 @@ def read_microphones(path: Path) -> Microphones:
     suffix = path.suffix.lower()
     if suffix != ".zip" and path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path}: is over 1 MB, too large for a list of microphones")
-    table_m = None if suffix in (".xml", ".zip") else read_table(path, dict.fromkeys("xyz", "m"))
+    hark = suffix in (".xml", ".zip")
+    table = None if hark else read_columns(path, _LAYOUTS, headerless=_HEADERLESS)
     try:
-        if table_m is None:
-            table_m = _from_xml(_from_zip(path) if suffix == ".zip" else path.read_bytes())
-        return Microphones(table_m)
+        if table:
+            return _from_columns(table.columns)
+        return Microphones(_from_xml(_from_zip(path) if suffix == ".zip" else path.read_bytes()))
     except (ValueError, LookupError, OSError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _from_columns(columns: dict[str, Array]) -> Microphones:
+    """Without `z`, the array is level."""
+    x, y, channels = columns["x"], columns["y"], columns.get("channel", np.zeros(0))
+    if (channels % 1).any() or (channels < 0).any() or len(set(channels)) < len(channels):
+        raise InputError(
+            "each microphone needs a channel of its own, as a whole number; "
+            "without a header, four columns are read as channel,x,y,z"
+        )
+    if np.ptp(y) and any(sorted(x) == [*range(first, first + len(x))] for first in (0, 1)):
+        raise InputError("x looks like the channels' numbers; give a header, such as channel,x,y")
+    return Microphones(np.c_[x, y, columns.get("z", 0 * x)], channels.astype(int).tolist())
 
 
 def _from_zip(path: Path) -> bytes:

@@ -1,6 +1,7 @@
 """An array's geometry: what it can tell apart, and how a plane wave crosses it."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -19,13 +20,17 @@ _RESOLVED = 0.7  # The mean misfit of a wrong direction, for an array as large a
 
 
 class Microphones:
-    """`positions_m` (M, 3) about their centre, in the order of the channels."""
+    """`positions_m` (M, 3) about their centre, and their `channels` as a table numbers them.
 
-    def __init__(self, positions_m: Array) -> None:
+    Without those, they are in the order of the channels.
+    """
+
+    def __init__(self, positions_m: Array, channels: Sequence[int] = ()) -> None:
         if not 2 <= len(positions_m) <= MAX_MICROPHONES:
             raise InputError(
                 f"an array has 2 to {MAX_MICROPHONES} microphones, not {len(positions_m)}"
             )
+        self.channels = tuple(channels)
         self.positions_m = positions_m - positions_m.mean(axis=0)
         self.radius_m = float(np.linalg.norm(self.positions_m, axis=1).max())
         if not _RADII_M[0] <= self.radius_m <= _RADII_M[1]:
