@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from array_triangulation.doa_table import SCATTER, directions_of, sharpness
+from array_triangulation.doa_table import SCATTER, directions_of, envelopes_of, sharpness
 from array_triangulation.soundprints import band_hz
 from array_triangulation.stft import STEP_S
 from audition_core.arrays import Array
@@ -16,7 +16,7 @@ BEARING = np.dtype(
         ("steady", "?"),
         ("described", "?"),  # Whether the array gave a print of the sound.
         *((name, "f8") for name in ("azimuth", "elevation", "votes", "power", "start_s", "end_s")),
-        ("low_hz", "f4"),  # NaN without a print.
+        ("low_hz", "f4"),  # NaN without a print's bands.
         ("high_hz", "f4"),
         ("systematic", "f8"),  # The azimuth's errors by the array's own account; 0 if it gave none.
         ("random", "f8"),
@@ -39,6 +39,8 @@ class Window:
     @classmethod
     def of(cls, start_s: float, duration_s: float, rows: Array, arrays: Array) -> "Window":
         """From rows in order of time, and the array that gave each."""
+        if pitchless := rows["envelope_only"].any():  # Like is compared with like.
+            rows = envelopes_of(rows)
         keys = arrays.astype(np.int64) << 32 | rows["id"].astype(np.uint32)
         _, firsts, owners = np.unique(keys, return_index=True, return_inverse=True)
         shares = owners == np.arange(len(firsts))[:, None]
@@ -56,7 +58,8 @@ class Window:
         bearings["power"] = shares @ 10 ** (rows["power"].astype(float) / 10) / shares.sum(axis=1)
         bearings["start_s"] = rows["time_s"][firsts]
         bearings["end_s"] = np.where(shares, rows["time_s"], -np.inf).max(axis=1) + STEP_S
-        bearings["low_hz"], bearings["high_hz"] = band_hz(rows["print"], rows["print_db"], shares)
+        band = band_hz(rows["print"], rows["print_db"], shares)
+        bearings["low_hz"], bearings["high_hz"] = (np.nan, np.nan) if pitchless else band
         return cls(start_s, duration_s, rows, owners, bearings)
 
 

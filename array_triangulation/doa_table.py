@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from array_triangulation.soundprints import BANDS, SPECTRUM_BINS
+from array_triangulation.soundprints import BANDS, SPECTRUM_BINS, from_bytes, to_bytes
 from array_triangulation.stft import FRAMES
 from audition_core.arrays import Array
 from audition_core.codec import MalformedMessageError, decode, decode_as
@@ -25,6 +25,7 @@ DOA_ROW = np.dtype(
         # The azimuth's errors, where they are known: the part that lasts, and this row's own.
         ("systematic_deg", "f4"),
         ("random_deg", "f4"),
+        ("envelope_only", "u1"),
     ]
 )
 _ERRORS = ("systematic_deg", "random_deg")
@@ -79,3 +80,13 @@ def sharpness(rows: Array) -> Array:
     """A weight (n,): about 1 for a song, and far less for a low call with its larger errors."""
     errors_deg = np.hypot(rows["systematic_deg"], rows["random_deg"], dtype=float)
     return 1 / (1 + (errors_deg / _SHARP_DEG) ** 2)
+
+
+def envelopes_of(rows: Array) -> Array:
+    """The rows with only each sound's loudness: a print's bands are enough to rebuild speech."""
+    rows, described = rows.copy(), rows["spectrum"].any(axis=1, keepdims=True)
+    powers = from_bytes(rows["print"], rows["print_db"]).reshape(-1, FRAMES, BANDS).sum(axis=2)
+    rows["print"] = 0
+    rows["print"][:, ::BANDS], rows["print_db"] = to_bytes(powers)
+    rows["spectrum"], rows["envelope_only"] = 255 * described, 1
+    return rows

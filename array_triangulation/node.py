@@ -36,6 +36,7 @@ class MultiArrayNode(SettingsNode):
         self._positions = self.publisher(PointCloud2, "sources/positions")
         self._markers = self.publisher(MarkerArray, "sources/markers")
         self._described = dict.fromkeys(self._site.names, True)
+        self._pitchless = dict.fromkeys(self._site.names, False)
         self._said = ""
         for index, name in enumerate(self._site.names):
             # Best effort: a step that is sent again after a lost packet would come too late.
@@ -45,7 +46,9 @@ class MultiArrayNode(SettingsNode):
     def _on_doa(self, array: int, message: PointCloud2) -> None:
         now_s, heard = time.monotonic(), read_doa_message(message)
         if len(heard):
-            self._described[self._site.names[array]] = bool(heard["spectrum"].any())
+            name = self._site.names[array]
+            self._described[name] = bool(heard["spectrum"].any())
+            self._pitchless[name] = bool(heard["envelope_only"].any())
         self._fusion.add(array, stamp_s(message), heard, now_s)
         if (fixes := self._fusion.fixes(now_s)) is None:
             return
@@ -65,6 +68,12 @@ class MultiArrayNode(SettingsNode):
             for name, lag_s in lags_s.items()
             if lag_s is None or abs(lag_s) > self._live.max_lag_s
         ]
+        if self.settings(FusionSettings).outlier_filter == "variance":
+            problems += [
+                f"the variance filter needs the spectra of {name}; start it with publish_audio"
+                for name, pitchless in self._pitchless.items()
+                if pitchless
+            ]
         message = "; ".join([*problems, self._evidence()])
         values = {
             f"{name}_lag_s": f"{lag_s:.2f}" for name, lag_s in lags_s.items() if lag_s is not None
@@ -78,7 +87,7 @@ class MultiArrayNode(SettingsNode):
         by_sound = self.settings(FusionSettings).compares_sounds
         bare = [name for name, described in self._described.items() if not (described and by_sound)]
         if not bare:
-            return "matching by sound"
+            return "matching by loudness" if any(self._pitchless.values()) else "matching by sound"
         return f"matching {', '.join(bare)} by geometry and timing alone"
 
 

@@ -152,6 +152,8 @@ TABLES = {
             "steady": "1 for a sound that hardly pauses, such as a river",
             "systematic_deg random_deg": "The azimuth's standard deviations: the part that lasts, "
             "and this row's own. They are large for a low call, and 0 where unknown",
+            "envelope_only": "1 from a device without `publish_audio`. All of a frame's power is "
+            "then in the print's first band, and the spectrum is flat",
         },
     ),
     "<array>/separated": Table(

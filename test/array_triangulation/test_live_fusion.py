@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+from array_triangulation.doa_table import envelopes_of
+from array_triangulation.fusion import Fusion
 from array_triangulation.live_fusion import LiveFusion
 from array_triangulation.settings import FusionSettings
+from array_triangulation.stft import FRAMES
 
 
 @pytest.fixture
@@ -60,3 +63,17 @@ def test_time_that_starts_over(play):
 def test_another_programs_endless_track_becomes_noise(play):
     fixes = play(lambda a, t: t, steps=330, voice=None)[1]
     assert not fixes[0][1].steady and fixes[-1][1].steady
+
+
+@pytest.mark.parametrize("private", [{0, 1, 2}, {1}])
+def test_loudness_alone_tells_two_birds_from_their_ghosts(triangle, sung, private):
+    fusion, perches = Fusion(triangle, FusionSettings()), [(1, 2), (-3, -1)]
+    for array in range(3):
+        for voice, perch in enumerate(perches):
+            rows = sung(triangle, array, perch, voice)
+            notes = np.random.default_rng(voice).random((10, FRAMES, 1)) < 0.3
+            rows["print"] = (rows["print"].reshape(10, FRAMES, -1) * notes).reshape(10, -1)
+            fusion.add(array, envelopes_of(rows) if array in private else rows)
+    fixes = [fix for fix in fusion.fixes(9.0) if fix.score > 0.5]
+    assert {tuple(fix.place.position_m[:2].round(1)) for fix in fixes} == set(perches)
+    assert all(len(fix.bearings) == 3 and fix.by_sound for fix in fixes)
