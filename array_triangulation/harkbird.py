@@ -144,7 +144,7 @@ def _peaks(spectrum: Path, recording: Path | None) -> tuple[Array, float]:
     """The period is HARKBird's default, unless the recording's length shows another."""
     reports, rows = spectrum_peaks(spectrum)
     period_s = _PERIOD_S
-    if recording and rows:
+    if recording:
         with suppress(NoAudioError), open_audio(recording) as file:
             covered_s = file.frames / file.samplerate - _WINDOW_S
             if abs(covered_s - rows * period_s) > 2 * _WINDOW_S:

@@ -1,5 +1,6 @@
 """Tracks from HARKBird 4's MUSIC spectrum, for folders in which its own tracker was turned off."""
 
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +40,12 @@ def _read(path: Path) -> Array:
     try:
         if path.stat().st_size > _LARGEST_MB * 10**6:
             raise ValueError(f"is larger than {_LARGEST_MB} MB")
-        with path.open(encoding="utf-8-sig") as file:
-            rows = [_row(number, line) for number, line in enumerate(file, 1) if line.strip()]
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            lines = ((number, _cells(line)) for number, line in enumerate(file, 1))
+            below_title = dropwhile(lambda line: len(line[1]) < _AZIMUTHS / 2, lines)
+            rows = [_row(number, cells) for number, cells in below_title if cells]
+        if not rows:
+            raise ValueError(f"has no row of {_AZIMUTHS} numbers")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except ValueError as error:
@@ -48,12 +53,16 @@ def _read(path: Path) -> Array:
     return np.reshape(rows, (-1, _AZIMUTHS)).clip(-1e30, 1e30)
 
 
-def _row(number: int, line: str) -> Array:
+def _cells(line: str) -> list[str]:
+    """HARKBird writes tabs. Beside those or semicolons, a comma is a decimal mark."""
+    line = line.replace(",", "." if "\t" in line or ";" in line else " ")
+    return line.replace(";", " ").replace('"', " ").strip("\x1a").split()
+
+
+def _row(number: int, cells: list[str]) -> Array:
     """Digital silence gives NaN or an infinite level, and so no peak."""
     try:
-        row = np.array(line.split(), float).reshape(_AZIMUTHS)
+        row = np.array(cells, float).reshape(_AZIMUTHS)
     except ValueError as error:
-        raise ValueError(
-            f"line {number} is not {_AZIMUTHS} numbers with tabs between, as HARKBird writes them"
-        ) from error
+        raise ValueError(f"line {number} is not {_AZIMUTHS} numbers, one for each 5°") from error
     return row if np.isfinite(row).all() else np.zeros(_AZIMUTHS)

@@ -37,6 +37,13 @@ def test_a_spectrum_at_any_gain_and_period_gives_no_side_lobe(tmp_path, scale, p
     assert np.median(azimuths_deg(tracks) % 360) == pytest.approx(178, abs=1)
 
 
+def test_a_spectrum_that_a_spreadsheet_has_saved(tmp_path):
+    (tmp_path / "df_separated.csv").write_text(HEADER)
+    row = ";".join("3,5" if column == 42 else "2,5" for column in range(72))
+    (tmp_path / "spectrum.txt").write_text(f"Oak, 1 May\n\n{row}\n;;\n{row}\n")
+    assert azimuths_deg(HarkBirdFolder.read(tmp_path).tracks) == pytest.approx([30] * 4, abs=0.01)
+
+
 def test_a_damaged_spectrum_is_refused(tmp_path):
     (tmp_path / "df_separated.csv").write_text(HEADER)
     (tmp_path / "spectrum.txt").write_text("1\t" * 72 + "\n1\t2\n")
