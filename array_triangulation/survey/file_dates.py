@@ -25,6 +25,8 @@ class Dates:
 def dates_of(paths: Sequence[Path], order: str = "", start: datetime | None = None) -> Dates | None:
     """None unless all have a date. The `order` or the first one's `start` settles 01-05-2026."""
     stamps = [stamp for path in paths if (stamp := stamp_of(path))]
+    if len(stamps) > 1 and stamps[0] == stamps[1]:  # That is the session's start, if it has two.
+        stamps = [stamp for path in paths if (stamp := stamp_of(path, last=True))]
     if len(stamps) < len(paths) or _are_take_numbers(stamps):
         return None
     return _settled([path.name for path in paths], stamps, order, start)
@@ -39,8 +41,7 @@ def typed_date(text: str, order: str = "") -> Dates:
 
 def _are_take_numbers(stamps: list[Stamp]) -> bool:
     """`20260501_0001`, `20260501_0002` and so on are not the minutes after midnight."""
-    times = [time for stamp in stamps if not stamp.has_seconds for time in stamp.times.values()]
-    numbers = sorted({100 * time.hour + time.minute for time in times})
+    numbers = sorted({stamp.number for stamp in stamps if stamp.number is not None})
     counts = bool(numbers) and numbers == list(range(numbers[0], numbers[-1] + 1))
     return counts and 0 < numbers[0] < (60 if len(numbers) > 1 else 10)
 

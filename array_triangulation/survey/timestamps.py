@@ -15,19 +15,21 @@ _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
 _YEAR = r"(?:19|20)\d\d"
 _MARK = r"[-_./ ]"
 _PART = rf"\d\d|(?<={_MARK})\d(?!\d)"
-_YEAR_FIRST = rf"(?P<a>{_YEAR}){_MARK}?(?P<b>{_PART}|{_MONTH}){_MARK}?(?P<c>{_PART})"
+_YEAR_FIRST = rf"(?P<a>{_YEAR})(?P<mark>{_MARK}?)(?P<b>{_PART}|{_MONTH})(?P=mark)(?P<c>{_PART})"
+_UNEVEN_MARKS = rf"(?P<a>{_YEAR}){_MARK}?(?P<b>\d\d){_MARK}?(?P<c>\d\d)"  # As in 2026_0501.
 _YEAR_LAST = (
     rf"(?P<a>\d\d|\d(?!\d)|{_MONTH})(?P<mark>{_MARK}?)"
     rf"(?P<b>{_PART}|{_MONTH})(?P=mark)(?P<c>{_YEAR})"
 )
 _SHORT_YEAR = rf"(?P<a>\d\d)(?P<mark>{_MARK}?)(?P<b>\d\d|{_MONTH})(?P=mark)(?P<c>\d\d)"
 _GAP = r"(?P<gap>(?:[-_t$,.\s]|at){1,3})"
-_MINUTE = r"(?P<hour>\d\d|(?<!\d)\d(?=[.:h]))[-_.:h]?(?P<minute>\d\d)"
+_MINUTE = r"(?P<hour>\d\d|(?<!\d)\d(?=[.:h]))(?P<colon>[-_.:h]?)(?P<minute>\d\d)"
 _SECOND = r"[-_.:m]?(?P<second>\d\d)(?P<fraction>[.,]\d{1,9}|[-_]?\d{3}|\d{6})?"
+_EVEN = r"(?=(?P=colon)\d|m)"
 _END = r"(?!\d)s?(?:[-_\s]?(?P<half>[ap])(?:m|\.m\.?)(?![a-z]))?"
 _ZONE = re.compile(
     r"(?P<utc>[-_ ]?(?:utc|gmt)|z| z$)(?![a-z])(?![-+]\d)"
-    r"|(?P<word>[-_ ]?(?:utc|gmt)| )?(?P<sign>[-+])(?P<hours>[01]?\d)"
+    r"|(?P<word>[-_ ]?(?:utc|gmt)|[_ ])?(?P<sign>[-+])(?P<hours>[01]?\d)"
     r"(?:(?P<colon>:?)(?P<minutes>00|30|45))?(?!\d)",
     re.IGNORECASE,
 )
@@ -36,11 +38,11 @@ _FORMS = [
     re.compile(rf"(?<!\d){form}{_END}", re.IGNORECASE)
     for form in (
         f"{_YEAR_FIRST}{_GAP}?{_MINUTE}{_SECOND}",
-        f"{_YEAR_LAST}{_GAP}{_MINUTE}{_SECOND}",
-        f"{_YEAR_LAST}{_GAP}{_MINUTE}",
+        f"{_YEAR_LAST}{_GAP}?{_MINUTE}{_EVEN}{_SECOND}",
         f"{_YEAR_FIRST}{_GAP}{_MINUTE}",
-        f"{_SHORT_YEAR}{_GAP}?{_MINUTE}{_SECOND}",
-        f"{_YEAR_LAST}{_GAP}?{_MINUTE}{_SECOND}",
+        f"{_YEAR_LAST}{_GAP}{_MINUTE}",
+        f"{_SHORT_YEAR}{_GAP}?{_MINUTE}{_EVEN}{_SECOND}",
+        f"{_UNEVEN_MARKS}{_GAP}?{_MINUTE}{_SECOND}",
         f"{_YEAR_FIRST}{_GAP}?{_MINUTE}",
     )
 ]
@@ -57,16 +59,18 @@ class Stamp:
     has_seconds: bool = True
     usual: str = ""
     """The order to take, if the form has a convention."""
+    number: int | None = None
+    """The time as a number, if it is four bare digits, which may only count the takes."""
 
 
-def stamp_of(path: Path) -> Stamp | None:
+def stamp_of(path: Path, *, last: bool = False) -> Stamp | None:
     """As in `20260501_053000.WAV`, `oak_21.05.2026 5.30 PM.flac` or `20260501/053000.WAV`."""
     # A folder may give the date, but its own time is not each file's.
     for text, first in (path.name, 0), (f"{path.parent.name}_{path.name}", len(path.parent.name)):
         for form in _FORMS:
             found = [(m, s) for m, s in _stamps(form, text) if m.start("hour") > first]
             if found:
-                return _start_among(found)
+                return found[-1][1] if last else _start_among(found)
     match = _UNIX.search(path.name)
     return _unix(match) if match else None
 
@@ -106,14 +110,15 @@ def _start_among(found: list[tuple[re.Match[str], Stamp]]) -> Stamp:
 
 def _is_zone(zone: re.Match[str], time: re.Match[str]) -> bool:
     """After a hyphen, a name more often has a file's number or the time of its end."""
-    if zone["sign"] != "-" or (zone["word"] or "").strip() or zone["colon"]:
+    if zone["sign"] != "-" or zone["word"] or zone["colon"]:
         return True
     real = zone["minutes"] == "00" or f"{zone['hours']}{zone['minutes']}" in (
         "0230",
         "0330",
         "0930",
     )
-    return real and 2 <= int(zone["hours"]) <= 11 and bool(time.groupdict().get("second"))
+    likely = 2 <= int(zone["hours"]) <= 11 or time["gap"] == "T"
+    return real and likely and "second" in time.groupdict()
 
 
 def _stamp(match: re.Match[str], zone: re.Match[str] | None) -> Stamp | None:
@@ -134,7 +139,9 @@ def _stamp(match: re.Match[str], zone: re.Match[str] | None) -> Stamp | None:
                 )
     # Recorders write six digits year first, as in 260501, but 010526 is not from 2001.
     usual = not parts.get("mark") and "ymd" in times and times["ymd"].year >= _FIRST_LIKELY_YEAR
-    return Stamp(times, "second" in parts, "ymd" * usual) if times else None
+    bare = parts["gap"] and not parts["colon"] and "second" not in parts
+    number = int(parts["hour"] + parts["minute"]) if bare else None
+    return Stamp(times, "second" in parts, "ymd" * usual, number) if times else None
 
 
 def _month(text: str) -> int:
