@@ -19,7 +19,7 @@ from active_localization.graph import (
     require_name,
 )
 from active_localization.settings import SiteGraphSettings
-from array_triangulation.live_site import live_array, live_site
+from array_triangulation.live_site import live_array, live_site, require_distinct_devices
 from array_triangulation.settings import ArrayNodeSettings, LiveSiteSettings
 from audition_core.errors import InputError
 from audition_core.settings import require_known
@@ -42,15 +42,16 @@ def site_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
         raise InputError(f"{site.path}: no array may be named {MULTI_ARRAY.name}")
     everything = [MULTI_ARRAY.name, *(e["name"] for e in site.entries if "mics" in e)]
     here = re.findall(r"[^\s,]+", SiteGraphSettings.pick(values).run_here) or everything
-    remappings, graph = SIM_REMAPPINGS if simulated else [], []
+    remappings, graph, arrays = SIM_REMAPPINGS if simulated else [], [], []
     for name in dict.fromkeys(here):
         require_known(name, [MULTI_ARRAY.name, *site.names], "name in run_here:")
         if name == MULTI_ARRAY.name:
             graph.append(NodeSpec.of(MULTI_ARRAY, namespace, values, remappings))
         else:
             own = {**values, "array": name}
-            live_array(ArrayNodeSettings.pick(own))
+            arrays.append(live_array(ArrayNodeSettings.pick(own)))
             graph.append(
                 NodeSpec.of(ARRAY, namespace, own, [("__node", f"array_{name}"), *remappings])
             )
+    require_distinct_devices(arrays)
     return graph + [NodeSpec.of(SIM_SITE, namespace, values, remappings)] * simulated

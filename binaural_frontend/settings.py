@@ -31,7 +31,9 @@ class FrontendSettings(Settings):
 class CaptureSettings(Settings):
     """The microphones."""
 
-    device: str = setting("", "The input's name, or a part of it; empty for the default input.")
+    device: str = setting(
+        "", "The input's name, a part of it, or its USB port; empty for the default input."
+    )
     channels: str = setting("0,1", "The input's channels for the left and the right ear, from 0.")
     device_rate_hz: int = setting(0, "The rate to open it at; 0 for its own.", "Hz", (0, 384_000))
     wav: str = setting("", "An audio file to play, over and over, in place of the microphones.")
