@@ -15,6 +15,20 @@ PACKAGES = (
     "mce_planner",
     "sim_bridge",
 )
+EXECUTABLES = (
+    "array_listener",
+    "binaural_frontend",
+    "ear_capture",
+    "ears",
+    "gazebo_ears",
+    "guard",
+    "localizer",
+    "mce_planner",
+    "multi_array",
+    "sim_bridge",
+    "sim_reporter",
+    "sim_site",
+)
 DASK = ["dask[distributed]", "joblib>=1.4"]  # Older joblib cannot stream results from Dask.
 BENCH = ["gammatone"]
 
@@ -78,17 +92,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"active-localization = {NAME}.cli:main",
-            "array_listener = array_triangulation.array_node:main",
-            "binaural_frontend = binaural_frontend.node:main",
-            "ear_capture = binaural_frontend.capture_node:main",
-            "gazebo_ears = sim_bridge.gazebo.node:main",
-            "guard = mce_planner.guard.node:main",
-            "localizer = localizer.node:main",
-            "mce_planner = mce_planner.node:main",
-            "multi_array = array_triangulation.node:main",
-            "sim_site = sim_bridge.site.node:main",
-            "sim_bridge = sim_bridge.node:main",
-            f"sim_reporter = {NAME}.node:main",
+            *(f"{name} = {NAME}.executables:main" for name in EXECUTABLES),
         ]
     },
 )

@@ -5,11 +5,11 @@ from importlib.metadata import distribution
 
 package = distribution("active_localization")
 for file in package.files:
-    # `__main__` would run, and `launching` needs launch_ros, which is not on PyPI.
+    # `__main__` would run, and the launch modules need launch_ros, which is not on PyPI.
     if (
         file.suffix == ".py"
         and file.parts[0] != ".."
-        and file.stem not in ("__main__", "launching")
+        and file.stem not in ("__main__", "launch_arguments", "launching")
     ):
         import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
 for entry in package.entry_points:

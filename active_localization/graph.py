@@ -6,7 +6,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -38,12 +38,14 @@ PACKAGE = "active_localization"
 # the simulation with all of them, to be out of any real robot's hearing.
 TF_REMAPPINGS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 SIM_REMAPPINGS = [*TF_REMAPPINGS, ("/clock", "clock"), ("/diagnostics", "diagnostics")]
+# For an executable among other packages' nodes, with which it shares parameters.
+IGNORE_UNKNOWN = "--ignore-unknown-parameters"
 _NAME = "[A-Za-z_][A-Za-z0-9_]*"
 
 
 @dataclass(frozen=True)
 class NodeKind:
-    """A node's name, which is also its executable's, its class, and the settings that it reads."""
+    """A node's name, its class, and the settings that it reads."""
 
     name: str
     target: str
@@ -98,6 +100,8 @@ NODES = (
     MULTI_ARRAY,
     SIM_SITE,
 )
+# Each node has one of its own name. `ears` holds two, so that the sound stays in one process.
+EXECUTABLES = {kind.name: (kind,) for kind in (*NODES, GAZEBO_EARS)} | {"ears": (FRONTEND, CAPTURE)}
 ALL_SETTINGS: tuple[type[Settings], ...] = (
     *dict.fromkeys(kind for node in NODES for kind in node.settings),
     RobotSettings,
@@ -109,12 +113,13 @@ ALL_SETTINGS: tuple[type[Settings], ...] = (
 
 @dataclass(frozen=True)
 class NodeSpec:
-    """One node of a graph."""
+    """One node of a graph, and the `capture` in its process that hands it the audio, if any."""
 
     kind: NodeKind
     namespace: str
     parameters: dict[str, Any]
     remappings: list[tuple[str, str]] = field(default_factory=list)
+    capture: "NodeSpec | None" = None
 
     @classmethod
     def of(
@@ -132,23 +137,33 @@ class NodeSpec:
         }
         return cls(kind, namespace, parameters, remappings)
 
+    def executable(self) -> tuple[str, dict[str, Any]]:
+        """The name and the parameters of the executable that runs it."""
+        if self.capture:
+            return "ears", self.parameters | self.capture.parameters
+        return self.kind.name, self.parameters
+
     def remap_arguments(self) -> list[str]:
         """The ROS arguments that put the node in its place."""
-        rules = [("__ns", "/" + self.namespace.strip("/")), *self.remappings]
-        return ["--ros-args", *(part for old, new in rules for part in ("-r", f"{old}:={new}"))]
+        return remap_rules([("__ns", "/" + self.namespace.strip("/")), *self.remappings])
 
     def command(self) -> list[str]:
-        """The command line that runs the node alone, on this Python."""
-        module = self.kind.target.partition(":")[0]
-        values = (f"{name}:={_yaml(value)}" for name, value in self.parameters.items())
+        """The command line that runs its executable, on this Python."""
+        executable, settings = self.executable()
+        values = (f"{name}:={_yaml(value)}" for name, value in settings.items())
         parameters = [part for value in values for part in ("-p", value)]
         return [
             sys.executable,
             "-c",
-            f"from {module} import main; main()",
+            f"from {PACKAGE}.executables import run; run({executable!r})",
             *self.remap_arguments(),
             *parameters,
         ]
+
+
+def remap_rules(remappings: Sequence[tuple[str, str]]) -> list[str]:
+    """`remappings` as ROS arguments."""
+    return ["--ros-args", *(part for old, new in remappings for part in ("-r", f"{old}:={new}"))]
 
 
 def _yaml(value: object) -> str:
@@ -181,20 +196,18 @@ def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
 def robot_graph(
     values: Mapping[str, Any], namespace: str, kinds: Sequence[NodeKind] = ()
 ) -> list[NodeSpec]:
-    """The graph on a real base: the usual nodes, or else `kinds`."""
+    """The graph on a real base: the usual nodes, or else `kinds`. The first has the microphones."""
     if namespace.strip("/"):
         require_name(namespace, "namespace")
     for name in "simulated", "lockstep", "goal":
         if values.get(name):
             raise InputError(f"{name} is for the simulation, not a real base")
     robot = RobotSettings.pick(values)
-    kinds = kinds or [
-        CAPTURE,
-        FRONTEND,
-        LOCALIZER,
-        *([] if robot.listen_only else [PLANNER, GUARD]),
-    ]
-    return [NodeSpec.of(kind, namespace, values, base_remappings(values)) for kind in kinds]
+    kinds = kinds or [FRONTEND, LOCALIZER, *([] if robot.listen_only else [PLANNER, GUARD])]
+    capture, listener, *others = (
+        NodeSpec.of(kind, namespace, values, base_remappings(values)) for kind in (CAPTURE, *kinds)
+    )
+    return [replace(listener, capture=capture), *others]
 
 
 def base_remappings(values: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Turns a graph into launch actions: one process a node."""
+"""Turns a graph into launch actions: its processes, and what happens when one of them ends."""
 
 import atexit
 import shutil
@@ -8,72 +8,68 @@ from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, Shutdown
+from launch import Action, LaunchContext
+from launch.actions import EmitEvent, ExecuteProcess, RegisterEventHandler
+from launch.event_handlers import OnProcessExit
+from launch.events.process import ProcessExited, ShutdownProcess
+from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from active_localization.configuration import DECLARATIONS, configure
-from active_localization.graph import ARRAY, PACKAGE, NodeSpec
-from active_localization.presets import PRESETS
+from active_localization.graph import IGNORE_UNKNOWN, PACKAGE, NodeSpec
 from audition_core.drive import DriveSettings
 from sim_bridge.gazebo.world import gazebo_command, gazebo_environment, write_world
 from sim_bridge.layout import Layout
 from sim_bridge.settings import SceneSettings
 
 
-def setting_arguments(names: Sequence[str]) -> list[DeclareLaunchArgument]:
-    """`preset`, `config`, and an argument for each named setting, empty until given."""
-    arguments = [
-        DeclareLaunchArgument(
-            "preset",
-            default_value="default",
-            choices=list(PRESETS),
-            description="Whose method to use.",
-        ),
-        DeclareLaunchArgument("config", default_value="", description="A YAML file of settings."),
-    ]
-    for name in names:
-        declared = DECLARATIONS[name]
-        facts = [
-            f"{declared.allowed} {declared.unit}".strip(),
-            f"{declared.default!r} if not given",
-        ]
-        description = f"{declared.help} ({'; '.join(filter(None, facts))})"
-        arguments.append(DeclareLaunchArgument(name, default_value="", description=description))
-    return arguments
+def supervised(
+    vital: Sequence[ExecuteProcess], others: Sequence[ExecuteProcess] = (), *, alone: bool
+) -> list[Action]:
+    """These processes, and no others, end when one that is `vital` does.
+
+    A launch that holds nothing else then fails if that one did, or if the last of `others` does.
+    """
+    processes = [*others, *vital]
+    running = set(processes)
+    cause: ProcessExited | None = None
+
+    def on_exit(event: ProcessExited, context: LaunchContext) -> list[Action]:
+        nonlocal cause
+        running.remove(event.action)
+        actions = []
+        if not (cause or context.is_shutdown) and (event.action in vital or not running):
+            cause = event
+            actions.append(EmitEvent(event=ShutdownProcess(process_matcher=running.__contains__)))
+        if cause and cause.returncode and not running:
+            problem = f"stopped, because {cause.process_name} failed with code {cause.returncode}"
+            if alone:  # Launch has no other way to a non-zero exit code.
+                raise RuntimeError(f"{PACKAGE} has {problem}")
+            get_logger(PACKAGE).error(f"its nodes have {problem}; the rest of the launch goes on")
+        return actions
+
+    handler = OnProcessExit(target_action=processes.__contains__, on_exit=on_exit)
+    return [RegisterEventHandler(handler), *processes]
 
 
-def launch_values(given: Mapping[str, str]) -> dict[str, Any]:
-    """The settings from a launch's arguments. Any setting may be one, declared or not."""
-    file = Path(given["config"]).expanduser() if given["config"] else None
-    return configure(
-        given["preset"],
-        file,
-        {name: given[name] for name in DECLARATIONS if given.get(name)},
-        given.get("profile"),
+def node_action(spec: NodeSpec) -> Node:
+    """The process of a node."""
+    executable, parameters = spec.executable()
+    return Node(
+        package=PACKAGE,
+        executable=executable,
+        namespace=spec.namespace,
+        remappings=spec.remappings,
+        parameters=[
+            {
+                name: ParameterValue(value, value_type=type(value))
+                for name, value in parameters.items()
+            }
+        ],
+        arguments=[IGNORE_UNKNOWN],  # Ours are checked, and an including file may set its own.
+        output="screen",
+        sigterm_timeout="30",  # The reporter draws its pictures on the way out.
     )
-
-
-def node_actions(graph: Sequence[NodeSpec]) -> list[Node]:
-    """The graph ends when any of its nodes does, but for one array of a site."""
-    return [
-        Node(
-            package=PACKAGE,
-            executable=spec.kind.name,
-            namespace=spec.namespace,
-            remappings=spec.remappings,
-            parameters=[
-                {
-                    name: ParameterValue(value, value_type=type(value))
-                    for name, value in spec.parameters.items()
-                }
-            ],
-            output="screen",
-            on_exit=None if spec.kind is ARRAY else Shutdown(reason=f"{spec.kind.name} has ended"),
-            sigterm_timeout="30",  # The reporter draws its pictures on the way out.
-        )
-        for spec in graph
-    ]
 
 
 def rviz_action(
@@ -112,12 +108,10 @@ def gazebo_actions(
             namespace=namespace,
             parameters=[{"config_file": str(folder / "bridge.yaml")}],
             additional_env=environment,
-            on_exit=Shutdown(reason="ros_gz_bridge has ended"),
         ),
         ExecuteProcess(
             cmd=gazebo_command(world, window=window),
             additional_env=environment,
             output="screen",
-            on_exit=Shutdown(reason="Gazebo has ended"),
         ),
     ]

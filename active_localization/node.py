@@ -23,7 +23,6 @@ from audition_core.codec import MalformedMessageError, decode_as, stamp_s
 from audition_core.pose_track import PoseTrack
 from audition_core.quaternions import planar_pose
 from audition_core.ros.node import SettingsNode
-from audition_core.ros.process import run_alone
 from localizer.belief import systematic_draw
 from localizer.particle_table import PARTICLE_ROW, read_particle_table
 from mce_planner.settings import PlannerSettings
@@ -166,8 +165,3 @@ def _places_m(points: list[Any]) -> Array:
     if not (np.abs(places_m) < _FARTHEST_M).all():
         raise MalformedMessageError("the points are not finite")
     return places_m
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(ReporterNode)

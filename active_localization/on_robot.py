@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from active_localization.calibration.node import CalibratorNode
-from active_localization.graph import CALIBRATOR, CAPTURE, GUARD, NodeSpec, robot_graph
+from active_localization.graph import CALIBRATOR, GUARD, NodeSpec, robot_graph
 from active_localization.one_process import run_graph
 from active_localization.recordings import Recording
 from audition_core.errors import InputError
@@ -40,7 +40,7 @@ def run_on_robot(graph: Sequence[NodeSpec]) -> Sequence[SettingsNode]:
 def record_calibration(values: Mapping[str, Any], namespace: str) -> Recording:
     """Drive the calibration routine."""
     print("The robot will now turn on the spot and drive 0.4 m ahead, for 80 s.", file=sys.stderr)
-    nodes = run_on_robot(robot_graph(values, namespace, (CALIBRATOR, CAPTURE, GUARD)))
+    nodes = run_on_robot(robot_graph(values, namespace, (CALIBRATOR, GUARD)))
     node = cast(CalibratorNode, nodes[0])
     if not node.complete:
         raise KeyboardInterrupt

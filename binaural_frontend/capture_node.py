@@ -1,6 +1,8 @@
-"""The microphones as a node: `ears/audio` out."""
+"""The microphones as a node: audio out, in memory or on `ears/audio`."""
 
 import threading
+from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,27 +11,39 @@ from sensor_msgs.msg import PointCloud2
 from audition_core.acoustics import RATE_HZ
 from audition_core.audio_files import open_audio
 from audition_core.audio_sources import Source, SourceThread, from_device, from_file
-from audition_core.audio_table import AudioBlock, audio_table
-from audition_core.ear_faults import EarStatistics
+from audition_core.audio_table import AudioBlock, AudioTopicSettings, audio_table
+from audition_core.ear_faults import EarMonitor
 from audition_core.errors import InputError
 from audition_core.ros.messages import table_message
 from audition_core.ros.node import SettingsNode
-from audition_core.ros.process import run_alone
 from binaural_frontend.settings import CaptureSettings
+
+_FRAME = "head"
+_MAX_WAITING = 50  # Blocks, as on a topic.
 
 
 class CaptureNode(SettingsNode):
-    """Audio from a dead or duplicated channel is withheld: it would give a wrong bearing."""
+    """Audio from a muted, dead or duplicated channel is withheld: it would give a wrong bearing."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(
+        self, hear: Callable[[AudioBlock, str], None] = lambda *_: None, **options: Any
+    ) -> None:
+        """`hear` takes each block and its frame, unless they go to `ears/audio`."""
         super().__init__("ear_capture", **options)
-        self._audio = self.publisher(PointCloud2, "ears/audio")
-        self._statistics = EarStatistics()
-        self._fault: str | None = None
+        self._hear, self._audio = hear, None
+        if self.settings(AudioTopicSettings).publish_audio:
+            self._audio = self.publisher(PointCloud2, "ears/audio")
+            self.get_logger().warning(
+                f"any machine in this ROS domain can listen to {self._audio.topic_name}"
+            )
+        self._waiting: deque[AudioBlock] = deque(maxlen=_MAX_WAITING)
+        self._wake = self.create_guard_condition(self._hand_over)
+        self._ears = EarMonitor(recording=bool(self.settings(CaptureSettings).wav))
         self._warning: str | None = "no audio yet"
         self._said: str | None = None
         self._next_sample: int | None = None
         self._gaps = 0
+        self._first_sample_s = float("nan")
         self._thread = SourceThread(self._open, self._take)
         self.every(0.5, self._report)
 
@@ -60,22 +74,25 @@ class CaptureNode(SettingsNode):
     def _send(self, block: AudioBlock) -> None:
         self._gaps += self._next_sample not in (None, block.first_sample)
         self._next_sample = block.next_sample
-        self._statistics.add(block.samples)
-        if self._statistics.count >= RATE_HZ:
-            self._fault, self._warning = self._statistics.fault(), self._statistics.clipping()
-            self._statistics = EarStatistics()
-        if not (self._fault or self._statistics.fault()):
-            self._audio.publish(table_message(audio_table(block), block.start_s, "head"))
+        self._first_sample_s = block.start_s - block.first_sample / block.rate_hz
+        self._warning = None
+        if not self._ears.usable(block.samples):
+            return
+        if self._audio:
+            self._audio.publish(table_message(audio_table(block), block.start_s, _FRAME))
+        else:  # This is the device's thread, and the listener belongs to the executor's.
+            self._waiting.append(block)
+            self._wake.trigger()
+
+    def _hand_over(self) -> None:
+        while self._waiting:
+            self._hear(self._waiting.popleft(), _FRAME)
 
     def _report(self) -> None:
         self._thread.check()
-        problem = "; ".join(filter(None, [self._fault, self._warning]))
-        self.diagnose(not problem, problem or "capturing", {"gaps": self._gaps})
+        problem = "; ".join(filter(None, [self._ears.fault, self._ears.clipping, self._warning]))
+        values = {"gaps": self._gaps, "first_sample_s": f"{self._first_sample_s:.4f}"}
+        self.diagnose(not problem, problem or "capturing", values)
         if problem not in ("", "no audio yet", self._said):
             self.get_logger().warning(problem)
         self._said = problem
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(CaptureNode)

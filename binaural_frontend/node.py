@@ -10,7 +10,6 @@ from audition_core.audio_table import AudioBlock, read_audio_message
 from audition_core.clock_offset import ClockOffset
 from audition_core.ros.messages import header, table_message
 from audition_core.ros.node import SettingsNode
-from audition_core.ros.process import run_alone
 from audition_core.timeline import Timeline
 from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.stream import EarStream
@@ -64,8 +63,3 @@ class FrontendNode(SettingsNode):
             },
         )
         self._frames = 0
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(FrontendNode)

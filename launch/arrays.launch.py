@@ -1,49 +1,54 @@
 """Fixed arrays place the sounds of a site: `ros2 launch active_localization arrays.launch.py`."""
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch import Action, LaunchDescription
+from launch.actions import DeclareLaunchArgument
 
-from active_localization.graph import SIM_REMAPPINGS
-from active_localization.launching import (
-    launch_values,
-    node_actions,
-    rviz_action,
+from active_localization.graph import ARRAY, SIM_REMAPPINGS
+from active_localization.launch_arguments import (
+    Launch,
+    flag_argument,
+    launch_description,
     setting_arguments,
 )
+from active_localization.launching import node_action, rviz_action, supervised
 from active_localization.site_graph import site_graph
 from array_triangulation.settings import LiveSiteSettings
+from audition_core.errors import InputError
 
-SETTINGS = ["site", "run_here", "site_frame", "max_lag_s", "site_seed", "birds", "songs", "river"]
+# fmt: off
+SETTINGS = [
+    "site", "run_here", "site_frame", "max_lag_s", "publish_audio", "site_seed", "birds", "songs",
+    "river",
+]
+# fmt: on
 
 
-def _actions(context: LaunchContext) -> list[Action]:
-    given = context.launch_configurations
-    values = launch_values(given)
-    graph = site_graph(values, given["namespace"])
-    actions = node_actions(graph)
-    if given["rviz"].lower() == "true" or (given["rviz"] == "auto" and not values.get("site")):
+def _actions(launch: Launch) -> list[Action]:
+    values, sim_time = launch.values(), launch.flag("use_sim_time")
+    real = bool(values.get("site"))
+    if sim_time and not real:
+        raise InputError("use_sim_time needs a site file: the simulated site has no clock topic")
+    graph = site_graph(values, launch.arguments["namespace"])
+    others = [node_action(spec) for spec in graph if spec.kind is ARRAY]  # A site outlives one.
+    if launch.flag("rviz") or (launch.arguments["rviz"] == "auto" and not real):
         frame = LiveSiteSettings.pick(values).site_frame
-        place = graph[0].namespace, [] if values.get("site") else SIM_REMAPPINGS
-        actions.append(rviz_action(*place, frame, simulated=False, view="site"))
-    return actions
+        place = graph[0].namespace, [] if real else SIM_REMAPPINGS
+        others.append(rviz_action(*place, frame, simulated=sim_time, view="site"))
+    vital = [node_action(spec) for spec in graph if spec.kind is not ARRAY]
+    return supervised(vital, others, alone=launch.alone)
 
 
 def generate_launch_description() -> LaunchDescription:
     """The arguments, and the graph that they describe."""
-    return LaunchDescription(
+    return launch_description(
         [
-            DeclareLaunchArgument(
-                "rviz",
-                default_value="auto",
-                choices=["auto", "true", "false", "True", "False"],
-                description="Open RViz; auto does for the simulated site.",
-            ),
+            flag_argument("rviz", "auto", "Open RViz; auto does for the simulated site."),
             DeclareLaunchArgument(
                 "namespace",
                 default_value="",
                 description="Where all topics go. The simulated site takes sim, sim_2 and so on.",
             ),
             *setting_arguments(SETTINGS),
-            OpaqueFunction(function=_actions),
-        ]
+        ],
+        _actions,
     )

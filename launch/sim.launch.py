@@ -1,16 +1,17 @@
 """A simulated TurtleBot finds a sound: `ros2 launch active_localization sim.launch.py`."""
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch import Action, LaunchDescription
+from launch.actions import DeclareLaunchArgument
 
 from active_localization.graph import SIM_REMAPPINGS, claim_sim_namespace, sim_graph
-from active_localization.launching import (
-    gazebo_actions,
-    launch_values,
-    node_actions,
-    rviz_action,
+from active_localization.launch_arguments import (
+    Launch,
+    flag_argument,
+    launch_description,
     setting_arguments,
 )
+from active_localization.launching import gazebo_actions, node_action, rviz_action, supervised
+from audition_core.errors import InputError
 
 # fmt: off
 SETTINGS = [
@@ -21,44 +22,35 @@ SETTINGS = [
 # fmt: on
 
 
-def _actions(context: LaunchContext) -> list[Action]:
-    given = context.launch_configurations
-    values = launch_values(given)
-    rviz = given["rviz"].lower() == "true"
+def _actions(launch: Launch) -> list[Action]:
+    values, rviz = launch.values(), launch.flag("rviz")
+    if not values.get("use_sim_time", True):
+        raise InputError("use_sim_time cannot be false: the simulation keeps its own time")
     if rviz:  # Keep running, so that there is time to set goals.
         values.setdefault("duration_s", 0.0)
-    graph = sim_graph(values, claim_sim_namespace(given["namespace"]))
-    namespace, actions = graph[0].namespace, []
+    graph = sim_graph(values, claim_sim_namespace(launch.arguments["namespace"]))
+    namespace, vital = graph[0].namespace, []
     if values.get("simulator") == "gazebo":
-        actions += gazebo_actions(
-            values, namespace, window=given["gazebo_window"].lower() == "true"
-        )
-    if rviz:
-        actions.append(rviz_action(namespace, SIM_REMAPPINGS, "odom", simulated=True))
-    return actions + node_actions(graph)
+        vital += gazebo_actions(values, namespace, window=launch.flag("gazebo_window"))
+    viewers = [rviz_action(namespace, SIM_REMAPPINGS, "odom", simulated=True)] if rviz else []
+    return supervised([*vital, *map(node_action, graph)], viewers, alone=launch.alone)
 
 
 def generate_launch_description() -> LaunchDescription:
     """The arguments, and the graph that they describe."""
-    return LaunchDescription(
+    return launch_description(
         [
-            DeclareLaunchArgument(
-                "rviz",
-                default_value="true",
-                choices=["true", "false", "True", "False"],
-                description="Open RViz, and run until stopped unless duration_s is given.",
+            flag_argument(
+                "rviz", "true", "Open RViz, and run until stopped unless duration_s is given."
             ),
             DeclareLaunchArgument(
                 "namespace",
                 default_value="",
                 description="Where all topics go: sim, or sim_2 and so on if that is in use.",
             ),
-            DeclareLaunchArgument(
-                "gazebo_window",
-                default_value="false",
-                description="With simulator:=gazebo, open its window.",
-            ),
+            flag_argument("gazebo_window", "false", "With simulator:=gazebo, open its window."),
             *setting_arguments(SETTINGS),
-            OpaqueFunction(function=_actions),
-        ]
+        ],
+        _actions,
+        inherits_sim_time=False,
     )

@@ -1,22 +1,32 @@
 """RViz alone, for a laptop beside a robot that runs robot.launch.py."""
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
-from launch_ros.actions import Node
+from launch import Action, LaunchDescription
+from launch.actions import DeclareLaunchArgument
 
-from active_localization.graph import TF_REMAPPINGS
-from active_localization.launching import rviz_action
+from active_localization.graph import base_remappings
+from active_localization.launch_arguments import Launch, launch_description, setting_arguments
+from active_localization.launching import rviz_action, supervised
+from active_localization.profiles import PROFILES
 
 
-def _actions(context: LaunchContext) -> list[Node]:
-    given = context.launch_configurations
-    return [rviz_action(given["namespace"], TF_REMAPPINGS, given["frame"], simulated=False)]
+def _actions(launch: Launch) -> list[Action]:
+    given, remappings = launch.arguments, base_remappings(launch.values())
+    rviz = rviz_action(
+        given["namespace"], remappings, given["frame"], simulated=launch.flag("use_sim_time")
+    )
+    return supervised([rviz], alone=launch.alone)
 
 
 def generate_launch_description() -> LaunchDescription:
     """The arguments, and RViz."""
-    return LaunchDescription(
+    return launch_description(
         [
+            DeclareLaunchArgument(
+                "profile",
+                default_value="",
+                choices=["", *PROFILES],
+                description="The base, which tells where its TF is.",
+            ),
             DeclareLaunchArgument(
                 "namespace", default_value="", description="The robot's namespace."
             ),
@@ -25,6 +35,7 @@ def generate_launch_description() -> LaunchDescription:
                 default_value="odom",
                 description="The odometry's frame, or the robot's map_frame.",
             ),
-            OpaqueFunction(function=_actions),
-        ]
+            *setting_arguments(["tf_in_namespace"]),
+        ],
+        _actions,
     )

@@ -18,7 +18,6 @@ from audition_core.ros.frames import FrameListener, Frames
 from audition_core.ros.messages import header, pose_message, status_message, table_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
-from audition_core.ros.process import run_alone
 from audition_core.timeline import Timeline
 from binaural_frontend.cue_table import read_cue_message
 from localizer.belief import Belief, entropy, moments
@@ -176,8 +175,3 @@ def _described(report: Report) -> tuple[str, dict[str, object]]:
     if report.last_heard_s is not None:
         values["last_heard_s"] = f"{report.last_heard_s:.3f}"
     return report.state.name.lower(), values
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(LocalizerNode)

@@ -21,7 +21,6 @@ from audition_core.ros.messages import header, pose_message, twist_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.peers import other_subscribers
 from audition_core.ros.pose_input import PoseInput
-from audition_core.ros.process import run_alone
 from audition_core.ros.scan_input import ScanInput
 from audition_core.scans import Scan
 from localizer.localizer import State
@@ -188,8 +187,3 @@ class PlannerNode(SettingsNode):
             self._moving_at = None
             if self.simulated:  # A guard stops at once on silence, but would ramp down to a zero.
                 self._send(np.zeros(2))
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(PlannerNode)

@@ -15,7 +15,6 @@ from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
 from audition_core.ros.messages import stamp
 from audition_core.ros.node import SettingsNode
-from audition_core.ros.process import run_alone
 from sim_bridge.outputs import ODOMETRY_FRAME, Outputs, odometry_message, scan_message
 from sim_bridge.settings import RunSettings, SceneSettings
 from sim_bridge.simulator import TICK_S, Simulator
@@ -86,8 +85,3 @@ class BridgeNode(SettingsNode):
         if self._true_odometry.get_subscription_count():
             self._true_odometry.publish(odometry_message(time_s, ROOM_FRAME, base.pose, base.twist))
         self._outputs.publish_truth(time_s)
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(BridgeNode)

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped, TwistStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from active_localization.benchmarks.drive import Drive
-from audition_core.acoustics import RATE_HZ
 from audition_core.arrays import Array
-from audition_core.audio_table import read_audio_message
 from audition_core.codec import stamp_s
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_nodes
@@ -21,6 +21,7 @@ from sim_bridge.simulator import TICK_S
 
 _ODOMETRY_HZ = 20  # Both as a TurtleBot 3's.
 _SCAN_HZ = 5
+_BLOCK_S = 0.1
 _START_UP_S = 120.0
 
 
@@ -42,7 +43,8 @@ class ReplayedBase(SettingsNode):
         self._odometry = self.publisher(Odometry, "odom")
         self._scan = self.publisher(LaserScan, "scan")
         self._start = self.create_client(Trigger, "start")
-        self.subscribe(PointCloud2, "ears/audio", self._on_audio)
+        self.subscribe(DiagnosticArray, "/diagnostics", self._on_diagnostics)
+        self.subscribe(Header, "ears/heard", self._on_heard)
         self.subscribe(PointCloud2, "source/particles", self._on_belief)
         self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
         self.subscribe(TwistStamped, "cmd_vel", self._on_command)
@@ -50,13 +52,17 @@ class ReplayedBase(SettingsNode):
         self.every(1 / _SCAN_HZ, self._send_scan)
         self.every(0.5, self._order_search)
 
-    def _on_audio(self, message: PointCloud2) -> None:
-        block = read_audio_message(message)
-        if self._zero_s is None:
-            self._zero_s = block.start_s - block.first_sample / RATE_HZ
-            self._deadline_s = self._zero_s + self._drive.track.end_s
+    def _on_diagnostics(self, report: DiagnosticArray) -> None:
+        for status in report.status:
+            if self._zero_s is None and status.name == f"{self.get_namespace()}/ear_capture":
+                zero_s = float({pair.key: pair.value for pair in status.values}["first_sample_s"])
+                if np.isfinite(zero_s):
+                    self._zero_s, self._deadline_s = zero_s, zero_s + self._drive.track.end_s
+
+    def _on_heard(self, heard: Header) -> None:
         if self.searching:
-            self.blocks.append((block.end_s, self._commanded))
+            start_s = heard.stamp.sec + 1e-9 * heard.stamp.nanosec
+            self.blocks.append((start_s + _BLOCK_S, self._commanded))
 
     def _on_belief(self, message: PointCloud2) -> None:
         self.beliefs.append((stamp_s(message), self.now_s()))
@@ -81,7 +87,8 @@ class ReplayedBase(SettingsNode):
             self._scan.publish(scan_message(self._zero_s + tick * TICK_S, scans[tick - 1]))
 
     def _order_search(self) -> None:
-        if self.beliefs and not self.searching and self._start.service_is_ready():
+        # Again whenever the guard has ended the order, as it may for a base that ignores it.
+        if self.beliefs and not self._commanded and self._start.service_is_ready():
             self._start.call_async(Trigger.Request()).add_done_callback(self._on_reply)
 
     def _on_reply(self, reply: Any) -> None:

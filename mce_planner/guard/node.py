@@ -20,7 +20,6 @@ from audition_core.ros.frames import FrameListener
 from audition_core.ros.messages import status_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
-from audition_core.ros.process import run_alone
 from audition_core.ros.scan_input import ScanInput
 from audition_core.scans import Scan
 from mce_planner.guard.base_link import BaseLink
@@ -178,8 +177,3 @@ class GuardNode(SettingsNode):
             "; ".join([reason or "enabled", *caveats]),
             {"base_clock_offset_s": f"{-self._poses.clock.offset_s:.3f}"},
         )
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(GuardNode)

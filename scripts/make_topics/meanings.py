@@ -33,27 +33,33 @@ TOPICS = {
         "source/particles": "The belief",
         "source/hypotheses": "The belief's modes",
         "source/status": "`message` is `silent`, `searching` or `found`. "
-        "Values: `reason`, `time_s`, `entropy_nats`.",
+        "Values: `reason`, `time_s`, `entropy_nats`, and `last_heard_s`, which is when the source "
+        "last sounded.",
     },
     "Driving": {
         "odom": "The base's pose",
         "scan": "The lidar",
         "goal_pose": "Where to go. Its orientation is ignored. A goal in another frame is "
-        "transformed through TF, or refused.",
+        "transformed through TF, or refused. On a real base it is ignored while another node, "
+        "such as Nav2, listens to it.",
+        "planner/goal_pose": "The same, but always for this planner",
         "planner/cmd_vel": "What the planner wants. The simulation remaps it to `cmd_vel`.",
         "planner/goal": "Each goal that the planner accepts",
         "cmd_vel": "To the base, in its clock, and as a `Twist` if it takes those. On a real "
         "base only the guard drives; the others send zeros if it falls silent.",
-        "guard/status": "`enabled` or `holding`, and the `reason`",
+        "guard/status": "`enabled` or `holding`, the `reason`, and `caveats`: what does not stop "
+        "the base but leaves it less safe",
         "hazard": "True stops the base. It may be latched.",
         "hazard_detection": "A TurtleBot 4's bumps, cliffs and wheel faults",
+        "_do_not_use/hazard_detection": "The same, where a TurtleBot 4's base has it on Jazzy",
         "sensor_state": "A TurtleBot 3's bumper",
     },
     "Fixed arrays": {
-        "<array>/audio": "An array's channels. Its node publishes them if it has a `device`, "
-        "and otherwise subscribes.",
+        "<array>/audio": "An array's channels. Its node subscribes to them if it has no `device`, "
+        "and otherwise publishes them only with `publish_audio`.",
         "<array>/doa": "The directions that it hears, every 100 ms, also when there are none",
-        "<array>/separated": "The sound from each direction",
+        "<array>/separated": "The sound from each direction; from a `device`, only with "
+        "`publish_audio`",
         "sources/positions": "Where the sounds are, twice a second while two arrays are heard from",
     },
     "For RViz": {

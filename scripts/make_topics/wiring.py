@@ -3,17 +3,20 @@
 import os
 import tempfile
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import rclpy
+import soundfile
 from rclpy.publisher import Publisher
 from rclpy.qos import ReliabilityPolicy
 from rclpy.subscription import Subscription
 
 from active_localization.graph import (
     CALIBRATOR,
+    CAPTURE,
     GUARD,
     NODES,
     SIM_REMAPPINGS,
@@ -24,6 +27,8 @@ from active_localization.graph import (
 )
 from active_localization.one_process import make_node
 from active_localization.site_graph import site_graph
+from audition_core.acoustics import RATE_HZ
+from audition_core.errors import InputError
 from audition_core.ros.node import SettingsNode
 from mce_planner.guard.hazards import HAZARD_TOPICS
 from sim_bridge.site.files import write_layout
@@ -32,6 +37,7 @@ from sim_bridge.site.layout import NAMES
 # Every node has these, or has them only where tf2_ros is installed.
 _OF_ROS = {"parameter_events", "rosout", "tf", "tf_static"}
 _NO_DEVICE = "none such"
+_AUDIO = {"publish_audio": True}
 _GLOBAL = {new: old for old, new in SIM_REMAPPINGS}
 
 
@@ -56,7 +62,8 @@ def topics() -> dict[str, Topic]:
             node = make_node(replace(spec, remappings=[*spec.remappings, *SIM_REMAPPINGS]))
             try:
                 for timer in list(node.timers):
-                    timer.callback()  # A node makes its /diagnostics with its first report.
+                    with suppress(InputError):  # An array with a device, if PortAudio is missing.
+                        timer.callback()  # A node makes its /diagnostics with its first report.
                 _note(node, spec.kind.name, found)
             finally:
                 node.close()
@@ -74,12 +81,14 @@ def _specs(folder: Path, namespace: str) -> list[NodeSpec]:
     write_layout(site := folder / "site.yaml", folder / "mics.csv")
     # An array with a device publishes the audio that one without subscribes to.
     site.write_text(site.read_text().replace("audio: a.wav", f"device: {_NO_DEVICE}"))
+    soundfile.write(wav := folder / "ears.wav", np.zeros((RATE_HZ, 2)), RATE_HZ)
     specs = [
-        *robot_graph({"device": _NO_DEVICE}, namespace),
+        NodeSpec.of(CAPTURE, namespace, {"wav": str(wav), **_AUDIO}, []),
+        *robot_graph({}, namespace),
         *robot_graph({}, namespace, [CALIBRATOR]),
         *sim_graph({"t60_s": 0.0}, namespace),
         sim_graph({"t60_s": 0.0, "simulator": "gazebo"}, namespace)[-1],
-        *site_graph({"site": site}, namespace),
+        *site_graph({"site": site, **_AUDIO}, namespace),
         NodeSpec.of(SIM_SITE, namespace, {}, []),
     ]
     if missing := set(NODES) - {spec.kind for spec in specs}:

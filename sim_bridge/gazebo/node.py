@@ -11,7 +11,6 @@ from audition_core.drive import DriveSettings
 from audition_core.pose_track import PoseTrack
 from audition_core.quaternions import planar_pose
 from audition_core.ros.node import SettingsNode
-from audition_core.ros.process import run_alone
 from sim_bridge.outputs import Outputs
 from sim_bridge.renderer import POSES_PER_BLOCK
 from sim_bridge.settings import RunSettings, SceneSettings
@@ -43,8 +42,3 @@ class GazeboEarsNode(SettingsNode):
             sensed = world.sense(path)
             self._outputs.publish_truth(sensed.time_s)
             self._outputs.publish_audio(sensed)
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(GazeboEarsNode)

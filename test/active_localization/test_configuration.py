@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from active_localization.configuration import DECLARATIONS, configure
-from active_localization.graph import ALL_SETTINGS, sim_graph
+from active_localization.graph import ALL_SETTINGS, robot_graph, sim_graph
+from active_localization.profiles import PROFILES
 from audition_core.errors import InputError
 
 ROOT = Path(__file__).parents[2]
@@ -77,3 +78,11 @@ def test_the_settings_page_is_current():
     assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), (
         "run scripts/make_reference.py"
     )
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_tf_is_where_the_base_keeps_it(profile):
+    for given, moved in ({}, profile == "turtlebot4"), ({"tf_in_namespace": True}, True):
+        for spec in robot_graph(configure("default", None, given, profile), "tb"):
+            assert (("/tf", "tf") in spec.remappings) == moved
+            assert (("/tf_static", "tf_static") in spec.remappings) == moved

@@ -235,9 +235,7 @@ def test_the_base_is_stopped_however_the_command_ends(robot, victim, number):
     assert (process.returncode == 0) == (number != signal.SIGKILL)
 
 
-@pytest.mark.parametrize(
-    "victim", ["ear_capture", "binaural_frontend", "localizer", "mce_planner", "guard"]
-)
+@pytest.mark.parametrize("victim", ["binaural_frontend", "localizer", "mce_planner", "guard"])
 def test_the_base_is_stopped_when_any_one_process_is_killed(robot, victim):
     base = robot()
     processes = base.processes()

@@ -60,6 +60,13 @@ def test_the_channel_map_picks_and_orders_the_ears(ros, studio, audio, anechoic,
     assert bearing_deg(ros, audio) == pytest.approx(-35, abs=3)
 
 
+def test_muted_microphones_are_named_and_withheld(studio, audio):
+    studio.plug_in(np.zeros((16_000, 2)), 44_100)
+    capture(studio)
+    studio.wait_until_it_says("muted")
+    assert not audio and studio.status().level == studio.status().WARN
+
+
 def test_a_dead_ear_is_named_and_withheld(studio, audio, anechoic, speech):
     studio.plug_in(anechoic(speech, 35, noise=0.1) * [1, 0], 44_100)
     capture(studio)
