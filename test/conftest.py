@@ -5,6 +5,7 @@ import socket
 import subprocess
 import tempfile
 from contextlib import ExitStack
+from ctypes.util import find_library
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,7 @@ def claim_domain(lock):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "nodes: needs rclpy; set by conftest.py")
+    config.addinivalue_line("markers", "audio: needs PortAudio and PulseAudio; set by conftest.py")
     lock = socket.socket()
     config.add_cleanup(lock.close)
     # Set before rclpy starts, here and in every child process.
@@ -58,6 +60,8 @@ def pytest_itemcollected(item):
         or f"\n{ASKS_FOR_RCLPY}" in item.path.read_text(encoding="utf-8")  # For the whole file.
     ):
         item.add_marker("nodes")
+    if "audio_packages" in item.fixturenames:
+        item.add_marker("audio")
 
 
 @pytest.fixture(scope="session")
@@ -189,9 +193,16 @@ class Studio:
         )
 
 
-@pytest.fixture
-def studio(ros):
-    if not (shutil.which("pulseaudio") or os.environ.get("CI")):
+@pytest.fixture(scope="session")
+def audio_packages():
+    """For every test that opens PortAudio: `make test` must pass on a machine that lacks it."""
+    there = all(map(shutil.which, ("pulseaudio", "pactl", "paplay"))) and find_library("portaudio")
+    plugin = any(Path("/usr").glob("lib/*/alsa-lib/libasound_module_pcm_pulse.so"))
+    if not ((there and plugin) or os.environ.get("CI")):
         pytest.skip("needs pulseaudio, pulseaudio-utils, libasound2-plugins and libportaudio2")
+
+
+@pytest.fixture
+def studio(audio_packages, ros):
     with ExitStack() as stack:
         yield Studio(ros, stack)
