@@ -158,21 +158,6 @@ def make_folder(folder: Path) -> None:
         raise InputError(f"{folder}: this folder is not writable")
 
 
-def claim(paths: Iterable[Path], overwrite: bool) -> None:
-    """Check, before any work is done, that `paths` may be written, and make their folders."""
-    for path in paths:
-        if path.is_dir():
-            raise InputError(f"{path}: is a folder, where a file is to be written")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path}: exists; choose another place or ask to overwrite it")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{path.parent}: cannot make this folder: {error.strerror}") from error
-        if not os.access(path.parent, os.W_OK):
-            raise InputError(f"{path.parent}: this folder is not writable")
-
-
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` if all goes well."""

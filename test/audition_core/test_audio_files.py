@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import signal
 
 from audition_core.errors import InputError
-from audition_core.output_files import atomic, claim
+from audition_core.output_files import atomic
 from audition_core.resampling import Resampler
 
 
@@ -30,10 +30,3 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 def test_a_full_disk_names_the_file(tmp_path):
     with pytest.raises(InputError, match=r"a\.txt: .*No space"), atomic(tmp_path / "a.txt"):
         raise OSError(28, "No space left on device")
-
-
-def test_nothing_is_overwritten_unasked(tmp_path):
-    (tmp_path / "a").touch()
-    claim([tmp_path / "a"], overwrite=True)
-    with pytest.raises(InputError, match="exists"):
-        claim([tmp_path / "a"], overwrite=False)
