@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from array_triangulation.channel_map import channel_map
 from array_triangulation.listener import Listener
 from array_triangulation.microphones import Microphones
 from array_triangulation.settings import ListenerSettings
@@ -34,20 +35,6 @@ def channel_list(text: str) -> tuple[int, ...]:
     return tuple(channels)
 
 
-def choose_channels(present: int, microphones: int, wanted: Sequence[int]) -> list[int]:
-    """The channel of each microphone."""
-    if wanted and len(wanted) != microphones:
-        raise InputError(f"{len(wanted)} channels are listed for {microphones} microphones")
-    if wanted and max(wanted) >= present:
-        raise InputError(f"has no channel {max(wanted)}; its {present} are counted from 0")
-    if present == 1:
-        raise InputError("is mono, and a direction needs a multichannel array")
-    if not wanted and present != microphones:
-        hint = "; list the channels to use" if present > microphones else ""
-        raise InputError(f"has {present} channels, but there are {microphones} microphones{hint}")
-    return list(wanted or range(present))
-
-
 @dataclass(frozen=True)
 class ArrayFile:
     """A file whose `channels` are the `microphones`."""
@@ -64,7 +51,7 @@ class ArrayFile:
         with open_audio(path) as file:
             present, rate_hz, frames = file.channels, file.samplerate, file.frames
         try:
-            channels = choose_channels(present, len(microphones), wanted)
+            channels = channel_map(microphones, wanted, present)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         return cls(path, microphones, channels, rate_hz, frames)

@@ -45,7 +45,9 @@ ARRAY_KEYS = {
     "offset_s": _number(
         "Added to its times, if it began late or its clock is slow.", "s", -1e6, 1e6
     ),
-    "device": _text("Live: the audio input to capture. Without one, `<name>/audio` is heard."),
+    "device": _text(
+        "Live: the audio input, by name or USB port. Without one, `<name>/audio` is heard."
+    ),
     "rate_hz": _number("Live: the device's rate; its own if not given.", "Hz", 8000, 192_000),
 }
 """Any of them but name and start may also stand above `arrays`, for all the arrays."""

@@ -71,5 +71,6 @@ def _tracked(path: Path) -> list[Direction]:
 
 
 def _words(source: Direction) -> str:
-    angles = f"azimuth {source.azimuth_deg:+.1f}, elevation {source.elevation_deg:+.0f} deg"
+    azimuth = f"{source.azimuth_deg:+.1f} ± {source.sigma_deg:.1f}"
+    angles = f"azimuth {azimuth}, elevation {source.elevation_deg:+.0f} deg"
     return f"{angles}, {source.power:.0f} dB{', steady' * source.steady}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
-from itertools import accumulate, pairwise
+from itertools import accumulate, combinations, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from array_triangulation.microphone_files import read_microphones
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.site_file import Site
 from array_triangulation.survey.audio_paths import audio_paths
-from array_triangulation.survey.chunks import AudioContent, Chunk, TrackContent
+from array_triangulation.survey.chunks import AudioContent, Chunk, Content, TrackContent
 from array_triangulation.survey.file_dates import Dates, dates_of, starts_of, typed_date
 from array_triangulation.survey.timestamps import stamp_of
 from audition_core.arrays import Array
@@ -44,14 +44,10 @@ class Recordings:
         """Opens every file, so that a fault shows before the work begins."""
         warnings: list[str] = []
         found = [_recording(site, entry, settings, warnings) for entry in site.entries]
-        paths = [{c.content.path.resolve() for c in chunks} for chunks, _ in found]
-        for index, entry in enumerate(site.entries):
-            for other, own in zip(site.entries[:index], paths, strict=False):
-                if own & paths[index] and other.get("channels") == entry.get("channels"):
-                    raise InputError(
-                        f"{min(own & paths[index])}: is given for both {other['name']} and "
-                        f"{entry['name']}"
-                    )
+        inputs = [{_input(chunk.content) for chunk in chunks} for chunks, _ in found]
+        for (first, own), (second, other) in combinations(zip(site.names, inputs, strict=True), 2):
+            if shared := own & other:
+                raise InputError(f"{min(shared)[0]}: is given for both {first} and {second}")
         starts, readings = _in_one_zone(site.names, [dates for _, dates in found])
         dated = next((index for index, start in enumerate(starts) if start), 0)
         zero = starts[dated]
@@ -64,6 +60,12 @@ class Recordings:
             zero += timedelta(seconds=reset_s)
             timed = [[replace(c, start_s=c.start_s - reset_s) for c in own] for own in timed]
         return cls(timed, zero, dated, warnings, readings)
+
+
+def _input(content: Content) -> tuple[Path, tuple[int, ...]]:
+    """Arrays may share a file, each with channels of its own."""
+    channels = content.file.channels if isinstance(content, AudioContent) else ()
+    return content.path.resolve(), tuple(sorted(channels))
 
 
 def _first_shared_s(recordings: list[list[Chunk]]) -> float:
