@@ -52,6 +52,7 @@ class Voters:
     """The bins (B,) that no peak has taken yet, and what each has of earlier peaks (B, M, n)."""
 
     bins: Array
+    hz: Array
     signal: Array
     ranks: Array
     weights: Array
@@ -122,6 +123,9 @@ class DirectionFinder:
         """
         usable = bins < len(self._hz)
         voters = self._voters(bins[usable], covariance[usable], weights[usable], powers[usable])
+        return self._elected(voters, least, known)
+
+    def _elected(self, voters: Voters, least: float, known: Sequence[Peak] = ()) -> list[Peak]:
         directions = np.reshape([peak.direction for peak in known], (-1, 3))
         past = np.array([peak.votes for peak in known])
         peaks: list[Peak] = []
@@ -129,7 +133,7 @@ class DirectionFinder:
             if voters.weights @ (1 - voters.chance) < least:
                 break
             tied = self._among_known(voters, directions, least) or self._strongest(
-                voters, self._grid, voters.votes(self._steering[voters.bins]), least
+                voters, self._grid, voters.votes(self._steering[self._nearest(voters.hz)]), least
             )
             if not tied:
                 break
@@ -141,15 +145,15 @@ class DirectionFinder:
                 if new and merit >= _TIED * max(merits):
                     peaks.append(peak)
             best, fits = tied[int(np.argmax(merits))]
-            hz = self._hz[voters.bins]
-            voters = voters.without(fits, self._microphones.steering(hz, best.direction[None]))
+            steering = self._microphones.steering(voters.hz, best.direction[None])
+            voters = voters.without(fits, steering)
         return sorted(peaks, key=lambda peak: -peak.votes)[:_MAX_PEAKS]
 
     def _among_known(self, voters: Voters, known: Array, least: float) -> _Tied:
         """Nothing unless one explains much, and well: it may be a new source's side lobe."""
         if not len(known):
             return []
-        votes = voters.votes(self._microphones.steering(self._hz[voters.bins], known))
+        votes = voters.votes(self._microphones.steering(voters.hz, known))
         if (voters.weights @ votes).max() <= _EXPLAINS * voters.weights.sum():
             return []
         tied, most = (
@@ -179,6 +183,9 @@ class DirectionFinder:
         height = max(peak.votes for peak, _ in rivals)
         return [(peak, fits) for peak, fits in rivals if peak.votes >= _TIED * height]
 
+    def _nearest(self, hz: Array) -> Array:
+        return np.searchsorted((self._hz[1:] + self._hz[:-1]) / 2, hz)
+
     def _near(self, directions: Array, direction: Array) -> Array:
         return self._microphones.apart(directions, direction) < _MIN_APART
 
@@ -193,10 +200,8 @@ class DirectionFinder:
         directness = (held[np.arange(len(bins)), ranks - 1] - diffuse) / (1 - diffuse)
         signal = vectors * (np.arange(self._sources) < ranks[:, None])[:, None]
         weights = (weights * np.clip(directness, 0, 1)).astype(np.float32)
-        chance, tolerances = self._chance[bins, ranks - 1], self._tolerances[bins]
-        return Voters(
-            bins, signal, ranks, weights, powers / ranks, chance, tolerances, signal[..., :0]
-        )
+        own = powers / ranks, self._chance[bins, ranks - 1], self._tolerances[bins]
+        return Voters(bins, self._hz[bins], signal, ranks, weights, *own, signal[..., :0])
 
     def _mean_vote(self, rank: int) -> Array:
         """Of each bin over the whole grid, if it holds `rank` sources from anywhere."""
@@ -207,7 +212,7 @@ class DirectionFinder:
 
     def _refine(self, direction: Array, voters: Voters) -> tuple[Peak, Array]:
         """Gauss-Newton on the phases by which the steering vectors miss the subspaces."""
-        hz, adjoint = self._hz[voters.bins], voters.signal.conj().swapaxes(1, 2)
+        hz, adjoint = voters.hz, voters.signal.conj().swapaxes(1, 2)
         weights = voters.weights
         for _ in range(4):
             vectors = self._microphones.steering(hz, direction[None]).swapaxes(1, 2)

@@ -16,7 +16,9 @@ from array_triangulation.direction_finder import DirectionFinder, Peak, Voters
 from array_triangulation.doa_table import SCATTER
 from array_triangulation.microphones import Microphones
 from array_triangulation.music import covariances, exact_subspace
+from array_triangulation.stft import BIN_HZ, HOP_S
 from audition_core.arrays import Array
+from audition_core.geometry import wrap
 
 TOP_HZ = 1800.0
 _FINEST = 0.1  # Of the usual tolerance. It leaves 6° for the microphones' phases.
@@ -27,6 +29,7 @@ _MOSTLY = 0.8
 _SKIRT, _BROAD = 4, 6  # Bins: those that a loud tone leaks into, and those of a voice beyond them.
 _DIFFUSE_SCATTER = 0.1  # In a bin, in radians: under half that of sound from all round.
 _SIGNIFICANT, _ABOVE = 2.0, 0.2
+_TURN_RAD = 2 * np.pi * HOP_S  # From one frame to the next, at 1 Hz.
 _RINGS = 8  # Steps for which a room holds a voice's low notes.
 _SAME_RAD = np.radians(10)
 
@@ -52,8 +55,9 @@ class LowCallFinder(DirectionFinder):
         voice = any(peak.votes >= 2 * least and self._is_broad(peak, loudest) for peak in peaks)
         self._ringing = _RINGS if voice else max(self._ringing - 1, 0)
         kept = list(peaks)
-        for call in [] if self._ringing else self._calls(x, noise, power, floor, least):
-            rivals = [peak for peak in peaks if self._same_sound(call, peak)]
+        calls = [] if self._ringing else self._calls(x, noise, power, floor, least)
+        for call in calls:
+            rivals = [peak for peak in peaks if self._same_sound(call, peak, calls)]
             if all(_variance(call) < _variance(peak) for peak in rivals):
                 kept = [peak for peak in kept if not any(peak is rival for rival in rivals)]
                 kept.append(replace(call, votes=max(peak.votes for peak in [call, *rivals])))
@@ -69,9 +73,17 @@ class LowCallFinder(DirectionFinder):
         if weights.sum() < least:
             return []
         heard = covariances(x[bins])
-        calls = self.peaks(bins, heard - noise[bins], weights, (power - floor)[bins], least)
-        calls = [self._with_scatter(call, bins, heard, weights) for call in calls]
+        voters = self._voters(bins, heard - noise[bins], weights, (power - floor)[bins])
+        voters.hz = self._pitches_hz(x, power, bins)
+        calls = [self._with_scatter(call, voters, heard) for call in self._elected(voters, least)]
         return [call for call in calls if not self._may_be_diffuse(call)]
+
+    def _pitches_hz(self, x: Array, power: Array, bins: Array) -> Array:
+        """What is in each bin, by its turn from frame to frame. Half a bin is much down here."""
+        below, above = (np.pad(power, 1)[bins + side] for side in (0, 2))
+        rough_hz = self._hz[bins] + BIN_HZ * (above - below) / (below + power[bins] + above)
+        turns = np.einsum("fmt,fmt->f", x[bins, :, 1:], x[bins, :, :-1].conj())
+        return rough_hz + wrap(np.angle(turns) - _TURN_RAD * rough_hz) / _TURN_RAD
 
     def _may_be_diffuse(self, call: Peak) -> bool:
         """Wind in the trees is in phase across the array, like a wave from above, but scatters."""
@@ -84,9 +96,11 @@ class LowCallFinder(DirectionFinder):
         others = (peak.bins < len(self._hz)) & (np.abs(peak.bins - loudest) > _SKIRT)
         return bool(np.count_nonzero(others) >= _BROAD)
 
-    def _same_sound(self, call: Peak, peak: Peak) -> bool:
-        if self._microphones.apart(call.direction, peak.direction) < _SAME_RAD:
-            return True
+    def _same_sound(self, call: Peak, peak: Peak, calls: list[Peak]) -> bool:
+        """By direction; or else by the bins, since a large array's lobes all share theirs."""
+        apart = self._microphones.apart
+        if near := [one for one in calls if apart(one.direction, peak.direction) < _SAME_RAD]:
+            return any(one is call for one in near)
         low = np.mean(peak.bins < len(self._hz)) > _MOSTLY
         return bool(low and np.isin(call.bins, peak.bins).mean() >= 0.5)
 
@@ -102,13 +116,13 @@ class LowCallFinder(DirectionFinder):
         chance = self._chance[bins, 0]
         weights = weights * even * np.clip(2 * directness - 1, 0, 1) / (1 - chance)
         signal = vectors / size * np.float32(count**-0.5)
-        ranks, tolerances = np.ones(len(bins), int), self._tolerances[bins]
-        return Voters(bins, signal, ranks, weights, powers, chance, tolerances, signal[..., :0])
+        own = np.ones(len(bins), int), weights, powers, chance, self._tolerances[bins]
+        return Voters(bins, self._hz[bins], signal, *own, signal[..., :0])
 
-    def _with_scatter(self, peak: Peak, bins: Array, heard: Array, weights: Array) -> Peak:
+    def _with_scatter(self, peak: Peak, voters: Voters, heard: Array) -> Peak:
         """From the power that is `heard` in the very pattern of phases which turns the azimuth."""
-        own = np.isin(bins, peak.bins)
-        hz, heard, shares = self._hz[bins[own]], heard[own], weights[own] * self._hz[bins[own]] ** 2
+        own = np.isin(voters.bins, peak.bins)
+        hz, heard, shares = voters.hz[own], heard[own], (voters.weights * voters.hz**2)[own]
         wave = self._microphones.steering(hz, peak.direction[None])[:, 0]
         turn = wave * self._microphones.azimuth_slope(peak.direction) * wave.shape[1] / hz[:, None]
         noise, signal = (np.einsum("fm,fmn,fn->f", v.conj(), heard, v).real for v in (turn, wave))

@@ -69,6 +69,12 @@ def test_a_hoot_is_found_once(name, call):
     assert found.azimuth_deg == pytest.approx(-112, abs=2)
 
 
+def test_a_sparse_array_keeps_the_true_direction_among_those_that_sound_the_same():
+    found = passing(ring(4, 0.35), wave(ring(4, 0.35), hoot(570), 20), noise=0.02)
+    assert len(found) > 1
+    assert min(np.hypot(one.azimuth_deg - 20, one.elevation_deg - 10) for one in found) < 2
+
+
 def test_sigma_grows_with_the_wave_against_the_array_and_with_the_noise():
     def sigma_deg(name, pitch_hz, noise=0.02):
         return passing(ARRAYS[name], wave(ARRAYS[name], hoot(pitch_hz), 30), noise)[0].sigma_deg
