@@ -25,7 +25,6 @@ from audition_core.ear_faults import MUTED, MuteDetector
 from audition_core.errors import InputError
 from audition_core.ros.messages import table_message
 from audition_core.ros.node import SettingsNode
-from audition_core.ros.process import run_alone
 
 _MAX_WAITING = 20  # Blocks.
 
@@ -108,8 +107,3 @@ class ArrayNode(SettingsNode):
             return MUTED
         dead = np.compress(muted | ~listener.live if listener else muted, self._array.channels)
         return f"channel {', '.join(map(str, dead))} is dead" if len(dead) else ""
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(ArrayNode)

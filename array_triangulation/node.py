@@ -18,7 +18,6 @@ from audition_core.codec import stamp_s
 from audition_core.position_table import POSITION_ROW
 from audition_core.ros.messages import header, table_message
 from audition_core.ros.node import SettingsNode
-from audition_core.ros.process import run_alone
 
 
 class MultiArrayNode(SettingsNode):
@@ -89,8 +88,3 @@ class MultiArrayNode(SettingsNode):
         if not bare:
             return "matching by loudness" if any(self._pitchless.values()) else "matching by sound"
         return f"matching {', '.join(bare)} by geometry and timing alone"
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(MultiArrayNode)

@@ -1,7 +1,6 @@
 """Runs nodes in this process until one is done or a signal arrives."""
 
 import signal
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
@@ -9,7 +8,6 @@ import rclpy
 from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
 
-from audition_core.errors import InputError
 from audition_core.ros.executor import LeanExecutor
 from audition_core.ros.node import SettingsNode
 
@@ -48,12 +46,3 @@ def run_nodes(
             if watch:
                 watch(nodes)
     return nodes
-
-
-def run_alone(make: Callable[[], SettingsNode]) -> None:
-    """The `main` of a node's executable."""
-    try:
-        run_nodes([make], sys.argv)
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)

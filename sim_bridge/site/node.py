@@ -9,7 +9,6 @@ from sensor_msgs.msg import PointCloud2
 from audition_core.audio_table import AudioBlock, audio_table, numbered
 from audition_core.ros.messages import table_message
 from audition_core.ros.node import SettingsNode
-from audition_core.ros.process import run_alone
 from sim_bridge.site.birds import Song
 from sim_bridge.site.layout import MICROPHONES_M, NAMES, RATE_HZ
 from sim_bridge.site.scene import SiteScene
@@ -46,8 +45,3 @@ class SiteNode(SettingsNode):
             self._coming = next(self._songs, None)
         places_m = [tuple(song.position_m) for song in self._singing if song.end_s > time_s]
         self._truth.publish(table_message(np.array(places_m, TRUTH_ROW), stamp_s, "site"))
-
-
-def main() -> None:
-    """Run the node in its own process."""
-    run_alone(SiteNode)
