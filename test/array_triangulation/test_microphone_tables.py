@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import yaml
@@ -78,6 +80,12 @@ def test_counting_from_0_or_1_is_never_guessed(labels, wanted, present, expected
     else:
         with pytest.raises(InputError, match=expected):
             channel_map(*arguments)
+
+
+def test_doa_follows_the_channel_column(cli, data):
+    folder = data.parent / "cases/channel_column"
+    _, out, _ = cli("doa", folder / "s.flac", "--mics", folder / "with_channels.csv", "--json")
+    assert json.loads(out)["sources"][0]["azimuth_deg"] == pytest.approx(-112, abs=1)
 
 
 @pytest.fixture
