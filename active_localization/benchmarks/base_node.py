@@ -71,7 +71,10 @@ class ReplayedBase(SettingsNode):
         self.position_m = np.array([message.pose.pose.position.x, message.pose.pose.position.y])
 
     def _on_command(self, message: TwistStamped) -> None:
+        before = self._commanded
         self._commanded = bool(message.twist.linear.x or message.twist.angular.z)
+        if before:  # The guard takes a base that ignores it for stuck, every few seconds.
+            self._order_search()
 
     def _send_odometry(self) -> None:
         now_s = self.now_s()
@@ -87,7 +90,6 @@ class ReplayedBase(SettingsNode):
             self._scan.publish(scan_message(self._zero_s + tick * TICK_S, scans[tick - 1]))
 
     def _order_search(self) -> None:
-        # Again whenever the guard has ended the order, as it may for a base that ignores it.
         if self.beliefs and not self._commanded and self._start.service_is_ready():
             self._start.call_async(Trigger.Request()).add_done_callback(self._on_reply)
 
