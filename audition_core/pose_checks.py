@@ -7,6 +7,7 @@ from audition_core.arrays import Array
 from audition_core.errors import InputError
 from audition_core.geometry import wrap
 from audition_core.pose_track import PoseTrack, are_jumps
+from audition_core.timeline import has_restarted
 
 _FASTEST_M_S = 3.0
 _FASTEST_TURN_RAD_S = 6.0
@@ -18,7 +19,6 @@ _ASKEW_RAD = np.radians(20)
 _LONGEST_DELAY_S = 1.0  # That of `audio_delay_s`.
 _NOTABLE_S = 0.5
 _LISTED = 3
-_ORIGIN_M = 0.05
 _IN_DEGREES = "yaw looks like degrees{}; give radians, or call the column yaw_deg"
 
 
@@ -129,11 +129,13 @@ def _jumps(track: PoseTrack) -> Array:
         return np.zeros(0, int)
     usual = ndimage.median_filter(steps / elapsed_s[:, None], (5, 1), mode="mirror")
     surprise = steps - usual * elapsed_s[:, None]
-    jumped = are_jumps(steps, elapsed_s) & are_jumps(surprise, elapsed_s)
-    # Back at the origin after a gap is a restart, unless the base only turned on that spot.
-    gaps, at_origin = track.gaps(), np.hypot(*track.poses[:, :2].T) < _ORIGIN_M
-    unturned = np.abs(wrap(track.poses[gaps + 1, 2])) < _FITS_RAD
-    jumped[gaps] |= at_origin[gaps + 1] & (unturned | ~at_origin[gaps])
+    # `are_jumps` allows 1 m/s, which a head that is carried from stop to stop may well exceed.
+    lengths_m = np.hypot(steps[:, 0], steps[:, 1])
+    speeds_m_s = (lengths_m / elapsed_s)[lengths_m > _LEAST_STRIDE_M]
+    pace = np.clip(3 * np.percentile(speeds_m_s, 75), 1, _FASTEST_M_S) if len(speeds_m_s) > 1 else 1
+    jumped = are_jumps(steps, pace * elapsed_s) & are_jumps(surprise, pace * elapsed_s)
+    for gap in track.gaps():
+        jumped[gap] |= has_restarted(track.poses[gap], track.poses[gap + 1], elapsed_s[gap])
     return np.flatnonzero(jumped)
 
 

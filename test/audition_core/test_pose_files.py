@@ -185,3 +185,10 @@ def test_poses_before_a_jump_or_a_restart_are_dropped_but_a_stray_one_costs_only
         times_s, warning = usable(jumped)
         assert_allclose(times_s, rows[80:, 0])
         assert "jump at 8.0 s" in warning
+
+
+def test_a_head_that_is_carried_briskly_from_stop_to_stop_does_not_jump():
+    times_s = (5 * np.arange(5)[:, None] + [0, 3.5]).ravel()
+    poses = np.outer(np.repeat([0, 1, 3.2, 4, 6], 2), [1, 0, 0])
+    track, warnings = usable_poses(PoseTrack.of(times_s, poses), 0, 23.5)
+    assert not warnings and len(track.times_s) == 10
