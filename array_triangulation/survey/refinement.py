@@ -21,6 +21,7 @@ _FITS = 3.0  # Standard deviations.
 _SURPRISE = 4.0
 _MOST = 0.7  # The share of places that must fit.
 _CONVINCING = 8  # Places, to overrule the site file.
+_TELLING = 5  # Places, to confirm it. Swapped cards can pass with one, or two close together.
 _FALSE_ALARMS = 1e-3
 _TURNS = np.radians(np.arange(0, 360, 5))
 
@@ -68,7 +69,8 @@ def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -
             check = SiteCheck.CORRECTED if surprises else SiteCheck.CONSISTENT
             return Refinement(poses, count, surprises, check)
         if not surprises and _plausible(given, poses, azimuths):
-            return Refinement(poses, count, [], SiteCheck.WEAK)
+            check = SiteCheck.CONSISTENT if count >= _TELLING else SiteCheck.WEAK
+            return Refinement(poses, count, [], check)
     # Nothing is mended, so the poses are taken to be as wrong as the bearings show.
     miss = np.median(np.abs(bundle.misses(given)[0]).max(axis=1))
     doubt = np.tile([0, 0, min(2 * miss, np.pi / 4) ** 2], len(given))

@@ -34,6 +34,7 @@ def test_rough_places_get_the_right_shape_but_stay_unsure(triangle):
 def test_one_perch_cannot_mend_three_headings_and_says_so(triangle):
     result, _ = refined(triangle, (4, -4, 4), count=1)
     assert np.degrees(result.poses.sigmas[:, 2]).max() > 4 and not result.faults
+    assert (result.check.value, refined(triangle, count=5)[0].check.value) == ("weak", "consistent")
 
 
 @pytest.mark.parametrize("turn_deg", [40, 90, 180])
