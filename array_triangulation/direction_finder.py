@@ -3,6 +3,7 @@
 Taking them away is what keeps a loud, narrow song's side lobes from becoming sources.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -65,7 +66,7 @@ class Voters:
         """(B, D) for steering vectors (B, D, M), above what any direction gets by chance."""
         votes = _vote(noise_share(steering, self.signal), self.tolerances[:, None])
         votes -= self.chance[:, None]
-        for vector in np.moveaxis(self.taken, 2, 0):
+        for vector in self.taken.transpose(2, 0, 1):
             if (shared := vector[:, 0] != 0).any():
                 away = noise_share(steering[shared], vector[shared, :, None])
                 votes[shared] *= np.minimum(2 * away, 1)
@@ -73,8 +74,8 @@ class Voters:
 
     def without(self, fits: Array, steering: Array) -> "Voters":
         """A bin that `fits` the peak at `steering` (B, 1, M) stays only if it has more sources."""
-        self.taken = np.dstack([self.taken, steering[:, 0] * fits[:, None]])
-        stays = np.count_nonzero(self.taken[:, 0], axis=1) < self.ranks
+        self.taken = np.concatenate([self.taken, (steering[:, 0] * fits[:, None])[..., None]], 2)
+        stays = (self.taken[:, 0] != 0).sum(axis=1) < self.ranks
         return Voters(*(column[stays] for column in vars(self).values()))
 
 
@@ -101,6 +102,7 @@ class DirectionFinder:
                 break
             step *= 1.1
         self._tolerances = np.full(len(frequencies_hz), tolerances, np.float32)[: len(self._hz)]
+        self._edges_hz = (self._hz[1:] + self._hz[:-1]) / 2
         self.top_hz = float(self._hz[-1])
         self._steering = microphones.steering(self._hz, self._grid)
         self._sources = max(min(sources, len(microphones) - 2), 1)
@@ -184,7 +186,7 @@ class DirectionFinder:
         return [(peak, fits) for peak, fits in rivals if peak.votes >= _TIED * height]
 
     def _nearest(self, hz: Array) -> Array:
-        return np.searchsorted((self._hz[1:] + self._hz[:-1]) / 2, hz)
+        return self._edges_hz.searchsorted(hz)
 
     def _near(self, directions: Array, direction: Array) -> Array:
         return self._microphones.apart(directions, direction) < _MIN_APART
@@ -218,15 +220,16 @@ class DirectionFinder:
             vectors = self._microphones.steering(hz, direction[None]).swapaxes(1, 2)
             overlap = (vectors.conj() * (voters.signal @ (adjoint @ vectors)))[..., 0]
             misfit = 1 - overlap.real.sum(axis=1)
-            trust = weights * _vote(misfit, voters.tolerances) ** 2 * hz
+            vote = _vote(misfit, voters.tolerances)
+            trust = weights * vote**2 * hz
             phases = len(self._microphones) * (trust @ overlap.imag) / (trust @ hz + 1e-12)
             step = self._microphones.slope @ phases
             direction = self._microphones.on_sphere(direction + step)
             if step @ step < 0.005**2:
                 break
         fits = (misfit < _FITS * voters.tolerances) & (weights > 0)
-        votes = (weights * fits) @ (_vote(misfit, voters.tolerances) - voters.chance)
-        turn = np.linalg.norm(self._microphones.azimuth_slope(direction))
+        votes = (weights * fits) @ (vote - voters.chance)
+        turn = math.hypot(*self._microphones.azimuth_slope(direction))
         systematic = _PHASE_ERROR_RAD * turn * trust.sum() / (trust @ hz + 1e-12)
         power = float(fits @ voters.powers)
         return Peak(direction, float(votes), power, voters.bins[fits], float(systematic)), fits

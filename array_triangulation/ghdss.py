@@ -21,14 +21,15 @@ def _adjoint(matrices: Array) -> Array:
 
 
 def _squares(matrices: Array) -> Array:
-    return (matrices.real**2 + matrices.imag**2).sum(axis=(1, 2), keepdims=True)
+    return np.einsum("fij,fij->f", matrices, matrices.conj()).real[:, None, None]
 
 
 def separation_cost(filters: Array, x: Array) -> tuple[Array, Array]:
     """J_SS (F, 1, 1) and its gradient."""
     y = filters @ x
     size = np.abs(y) + np.float32(1e-12)
-    gain, slope = np.tanh(size) / size, 1 - np.tanh(size) ** 2
+    limited = np.tanh(size)
+    gain, slope = limited / size, 1 - limited**2
     squashed = gain * y
     crosstalk = squashed @ _adjoint(y) / x.shape[2]
     crosstalk *= 1 - np.eye(filters.shape[1], dtype=np.float32)

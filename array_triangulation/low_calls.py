@@ -67,20 +67,22 @@ class LowCallFinder(DirectionFinder):
         self, x: Array, noise: Array, power: Array, floor: Array, least: float
     ) -> list[Peak]:
         bins = np.flatnonzero(power > OVER_FLOOR * floor)
-        if len(bins):
-            bins = bins[power[bins] > _MAIN_LOBE * ndimage.maximum_filter1d(power, 7)[bins]]
         weights = np.minimum(np.log10(power[bins] / floor[bins]), 2)
         if weights.sum() < least:
             return []
+        main = power[bins] > _MAIN_LOBE * ndimage.maximum_filter1d(power, 7)[bins]
+        bins, weights = bins[main], weights[main]
         heard = covariances(x[bins])
         voters = self._voters(bins, heard - noise[bins], weights, (power - floor)[bins])
+        if voters.weights @ (1 - voters.chance) < least:
+            return []
         voters.hz = self._pitches_hz(x, power, bins)
         calls = [self._with_scatter(call, voters, heard) for call in self._elected(voters, least)]
         return [call for call in calls if not self._may_be_diffuse(call)]
 
     def _pitches_hz(self, x: Array, power: Array, bins: Array) -> Array:
         """What is in each bin, by its turn from frame to frame. Half a bin is much down here."""
-        below, above = (np.pad(power, 1)[bins + side] for side in (0, 2))
+        below, above = np.concatenate([[0], power, [0]])[np.add.outer([0, 2], bins)]
         rough_hz = self._hz[bins] + BIN_HZ * (above - below) / (below + power[bins] + above)
         turns = np.einsum("fmt,fmt->f", x[bins, :, 1:], x[bins, :, :-1].conj())
         return rough_hz + wrap(np.angle(turns) - _TURN_RAD * rough_hz) / _TURN_RAD

@@ -106,17 +106,17 @@ class Microphones:
     def on_sphere(self, moved: Array) -> Array:
         """The direction near `moved` (3,) that has the same phases."""
         if len(self.axes) == 3:
-            return moved / np.linalg.norm(moved)
+            return moved / math.sqrt(moved @ moved)
         seen = moved @ self.axes.T @ self.axes
         rest, room = moved - seen, 1 - seen @ seen
         if room <= 0:
-            return seen / np.linalg.norm(seen)
+            return seen / math.sqrt(seen @ seen)
         if self.level and len(self.axes) == 2:
             rest = np.array([0.0, 0.0, 1.0]) - self.axes[:, 2] @ self.axes
         elif np.linalg.norm(rest) < 1e-9:  # On the edge, so either side will do.
             other = self.axes[1] if len(self.axes) == 2 else [0, not self.level, self.level]
             rest = np.cross(self.axes[0], other)
-        return seen + rest * np.sqrt(room) / np.linalg.norm(rest)
+        return seen + rest * math.sqrt(room / (rest @ rest))
 
     def apart(self, first: Array, second: Array) -> Array:
         """How different directions (..., 3) are to this array, in radians while that is small."""

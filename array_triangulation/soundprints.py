@@ -13,6 +13,7 @@ from audition_core.arrays import Array
 EDGES_HZ = np.r_[200:2000:100, 2000:10_000:200, 10_000:12_000:500, 12_000:24_001:3000]
 BANDS = len(EDGES_HZ) - 1
 SPECTRUM_BINS = 65
+_BAND_OF = np.eye(BANDS, dtype=np.float32)
 _WINDOW = hann(128)
 _POWERS = np.r_[0, 10 ** (np.arange(-254, 1) / 20)].astype(np.float32)
 
@@ -20,7 +21,7 @@ _POWERS = np.r_[0, 10 ** (np.arange(-254, 1) / 20)].astype(np.float32)
 def band_powers(bins: Array, powers: Array) -> Array:
     """(..., BANDS) from the `powers` (B, ...) of some `bins` (B,)."""
     bands = np.searchsorted(EDGES_HZ, bins * BIN_HZ, side="right") - 1
-    return np.tensordot(powers, np.eye(BANDS, dtype=np.float32)[bands.clip(0, BANDS - 1)], (0, 0))
+    return np.tensordot(powers, _BAND_OF[bands.clip(0, BANDS - 1)], (0, 0))
 
 
 def band_hz(prints: Array, peaks_db: Array, groups: Array) -> Array:
