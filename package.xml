@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>active_localization</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Tells where a sound is, with a robot that moves so as to hear better</description>
   <maintainer email="maintainers@active-localization.invalid">The active_localization maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -46,7 +46,7 @@ def ros_wheels(distribution):
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     description="Tells where a sound is, with a robot that moves so as to hear better",
     license="Apache-2.0",
     python_requires=">=3.10",
