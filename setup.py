@@ -92,7 +92,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"active-localization = {NAME}.cli:main",
-            *(f"{name} = {NAME}.executables:main" for name in EXECUTABLES),
+            *(f"{name} = {NAME}.graph.executables:main" for name in EXECUTABLES),
         ]
     },
 )

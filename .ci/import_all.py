@@ -9,7 +9,7 @@ for file in package.files:
     if (
         file.suffix == ".py"
         and file.parts[0] != ".."
-        and file.stem not in ("__main__", "launch_arguments", "launching")
+        and file.stem not in ("__main__", "launch_arguments", "launch_actions")
     ):
         import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
 for entry in package.entry_points:

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from active_localization.presets import PRESETS
-from active_localization.profiles import PROFILES
+from active_localization.configuration.presets import PRESETS
+from active_localization.configuration.profiles import PROFILES
 
 DATA_VARIABLE = "ACTIVE_LOCALIZATION_DATA"
 SUITES = ("standard", "sweeps", "measured", "robot", "paper", "arrays")

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from active_localization.configuration import configure
-from audition_core.acoustics import RATE_HZ
+from active_localization.configuration.loading import configure
+from audition_core.audio import RATE_HZ
+from audition_core.audio.ear_files import two_live_ears
 from audition_core.audio_table import AudioBlock
-from audition_core.ear_files import two_live_ears
 from audition_core.errors import InputError, InputWarning
-from audition_core.pose_checks import since_last_jump, unit_fault, usable_poses
+from audition_core.files.pose_checks import since_last_jump, unit_fault, usable_poses
 from audition_core.pose_track import PoseTrack
 from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.stream import EarStream

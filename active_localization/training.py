@@ -6,14 +6,14 @@ import numpy as np
 from scipy import signal
 from tqdm import tqdm
 
-from audition_core.arrays import Array
 from audition_core.geometry import unit_vectors
-from audition_core.head import Head
-from binaural_frontend.cues import FRAME, binaural_cues
-from binaural_frontend.gammatone import LOOKAHEAD, MEMORY, filter_bank
-from localizer.regression import RegressionModel
-from sim_bridge.renderer import Renderer
-from sim_bridge.room import Room
+from audition_core.heads.head import Head
+from audition_core.typing import Array
+from binaural_frontend.cues.gammatone import LOOKAHEAD, MEMORY, filter_bank
+from binaural_frontend.cues.interaural import FRAME, binaural_cues
+from localizer.paper.regression import RegressionModel
+from sim_bridge.acoustics.renderer import Renderer
+from sim_bridge.acoustics.room import Room
 
 ROOM_M = (8.0, 6.0, 3.0)
 AZIMUTHS = np.radians(np.arange(0, 360, 5.0))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from array_triangulation.bearings import BEARING, azimuth_sigmas
 from array_triangulation.doa_table import directions_of, sharpness
+from array_triangulation.fingerprints import BANDS
+from array_triangulation.fusion.bearings import BEARING, azimuth_sigmas
 from array_triangulation.settings import FusionSettings
-from array_triangulation.soundprints import BANDS
 from array_triangulation.stft import FRAMES, STEP_S
-from audition_core.arrays import Array
 from audition_core.geometry import azimuth_and_elevation, wrap
+from audition_core.typing import Array
 
 _CELLS = 40  # In a radian.
 _CORE = 0.12

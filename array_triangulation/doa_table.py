@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from array_triangulation.soundprints import BANDS, SPECTRUM_BINS, from_bytes, to_bytes
+from array_triangulation.fingerprints import BANDS, SPECTRUM_BINS, from_bytes, to_bytes
 from array_triangulation.stft import FRAMES
-from audition_core.arrays import Array
 from audition_core.codec import MalformedMessageError, decode, decode_as
 from audition_core.geometry import azimuth_and_elevation, unit_vectors
+from audition_core.typing import Array
 
 HARK_ROW = np.dtype(
     [("id", "i4"), *((name, "f4") for name in ("power", "x", "y", "z", "azimuth", "elevation"))]

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import fft
 
-from audition_core.arrays import Array
-from audition_core.resampling import Resampler
+from audition_core.audio.resampling import Resampler
+from audition_core.typing import Array
 
 BIN_HZ = 50
 HOP_S = 0.01

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from audition_core.acoustics import RATE_HZ
-from audition_core.arrays import Array
+from audition_core.audio import RATE_HZ
 from audition_core.codec import MalformedMessageError, decode, stamp_s
 from audition_core.settings import Settings, setting
+from audition_core.typing import Array
 
 EARS = ("left", "right")
 _RATES_HZ = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from audition_core.arrays import Array
+from audition_core.typing import Array
 
 # By PointField's `datatype`.
 _TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"], start=1))

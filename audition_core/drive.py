@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.settings import Settings, setting
+from audition_core.typing import Array
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.errors import InputError
 from audition_core.geometry import wrap
+from audition_core.typing import Array
 
 # A stamp this far before the newest is not a late message: a bag has looped, or a base restarted.
 STARTED_OVER_S = 1.0

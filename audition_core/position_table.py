@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audition_core.arrays import Array
+from audition_core.typing import Array
 
 LABELS = SOURCE, GHOST, NOISE = "source", "ghost", "noise"
 POSITION_ROW = np.dtype(

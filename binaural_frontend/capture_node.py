@@ -8,11 +8,11 @@ from typing import Any
 
 from sensor_msgs.msg import PointCloud2
 
-from audition_core.acoustics import RATE_HZ
-from audition_core.audio_files import open_audio
-from audition_core.audio_sources import Source, SourceThread, from_device, from_file
+from audition_core.audio import RATE_HZ
+from audition_core.audio.faults import EarMonitor
+from audition_core.audio.files import open_audio
+from audition_core.audio.sources import Source, SourceThread, from_device, from_file
 from audition_core.audio_table import AudioBlock, AudioTopicSettings, audio_table
-from audition_core.ear_faults import EarMonitor
 from audition_core.errors import InputError
 from audition_core.ros.messages import table_message
 from audition_core.ros.node import SettingsNode

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from audition_core.arrays import Array
 from audition_core.codec import MalformedMessageError, decode_as, stamp_s
+from audition_core.typing import Array
 from binaural_frontend.frontend import CUE_ROW
 
 _LONGEST_S = 60.0

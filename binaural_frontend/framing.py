@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from audition_core.acoustics import RATE_HZ
-from audition_core.arrays import Array
-from binaural_frontend.cues import FRAME
-from binaural_frontend.gammatone import LOOKAHEAD, MEMORY
+from audition_core.audio import RATE_HZ
+from audition_core.typing import Array
+from binaural_frontend.cues.gammatone import LOOKAHEAD, MEMORY
+from binaural_frontend.cues.interaural import FRAME
 from binaural_frontend.settings import FrontendSettings
 
 _MAX_FRAMES = 20  # At a time, which bounds the memory that a long block takes.

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from audition_core.arrays import Array
-from audition_core.head_files import load_head
-from binaural_frontend.cues import FRAME, binaural_cues
+from audition_core.heads.files import load_head
+from audition_core.typing import Array
+from binaural_frontend.cues.gammatone import LOOKAHEAD, MEMORY, filter_bank
+from binaural_frontend.cues.interaural import FRAME, binaural_cues
+from binaural_frontend.evidence.onsets import OnsetEvidence
+from binaural_frontend.evidence.steady import SteadyEvidence
+from binaural_frontend.evidence.steering import AZIMUTHS
 from binaural_frontend.framing import Framer
-from binaural_frontend.gammatone import LOOKAHEAD, MEMORY, filter_bank
-from binaural_frontend.onsets import OnsetEvidence
 from binaural_frontend.settings import FrontendSettings
-from binaural_frontend.steady import SteadyEvidence
-from binaural_frontend.steering import AZIMUTHS
 
 CUE_ROW = np.dtype(
     [

@@ -7,10 +7,9 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32, Header
 
 from audition_core.audio_table import AudioBlock, read_audio_message
-from audition_core.clock_offset import ClockOffset
+from audition_core.clocks import ClockOffset, Timeline
 from audition_core.ros.messages import header, table_message
 from audition_core.ros.node import SettingsNode
-from audition_core.timeline import Timeline
 from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.stream import EarStream
 

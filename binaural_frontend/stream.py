@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from audition_core.acoustics import RATE_HZ
-from audition_core.arrays import Array
+from audition_core.audio import RATE_HZ
 from audition_core.audio_table import AudioBlock
+from audition_core.typing import Array
 from binaural_frontend.frontend import CUE_ROW, Frontend
 from binaural_frontend.settings import FrontendSettings
 

@@ -3,15 +3,15 @@
 from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument
 
-from active_localization.graph import ARRAY, SIM_REMAPPINGS
-from active_localization.launch_arguments import (
+from active_localization.graph.description import ARRAY, SIM_REMAPPINGS
+from active_localization.graph.launch_actions import node_action, rviz_action, supervised
+from active_localization.graph.launch_arguments import (
     Launch,
     flag_argument,
     launch_description,
     setting_arguments,
 )
-from active_localization.launching import node_action, rviz_action, supervised
-from active_localization.site_graph import site_graph
+from active_localization.graph.site import site_graph
 from array_triangulation.settings import LiveSiteSettings
 from audition_core.errors import InputError
 

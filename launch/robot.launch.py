@@ -3,10 +3,10 @@
 from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument
 
-from active_localization.graph import robot_graph
-from active_localization.launch_arguments import Launch, launch_description, setting_arguments
-from active_localization.launching import node_action, supervised
-from active_localization.profiles import PROFILES
+from active_localization.configuration.profiles import PROFILES
+from active_localization.graph.description import robot_graph
+from active_localization.graph.launch_actions import node_action, supervised
+from active_localization.graph.launch_arguments import Launch, launch_description, setting_arguments
 
 # fmt: off
 SETTINGS = [

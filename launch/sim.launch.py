@@ -3,14 +3,19 @@
 from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument
 
-from active_localization.graph import SIM_REMAPPINGS, claim_sim_namespace, sim_graph
-from active_localization.launch_arguments import (
+from active_localization.graph.description import SIM_REMAPPINGS, claim_sim_namespace, sim_graph
+from active_localization.graph.launch_actions import (
+    gazebo_actions,
+    node_action,
+    rviz_action,
+    supervised,
+)
+from active_localization.graph.launch_arguments import (
     Launch,
     flag_argument,
     launch_description,
     setting_arguments,
 )
-from active_localization.launching import gazebo_actions, node_action, rviz_action, supervised
 from audition_core.errors import InputError
 
 # fmt: off

@@ -3,10 +3,10 @@
 from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument
 
-from active_localization.graph import base_remappings
-from active_localization.launch_arguments import Launch, launch_description, setting_arguments
-from active_localization.launching import rviz_action, supervised
-from active_localization.profiles import PROFILES
+from active_localization.configuration.profiles import PROFILES
+from active_localization.graph.description import base_remappings
+from active_localization.graph.launch_actions import rviz_action, supervised
+from active_localization.graph.launch_arguments import Launch, launch_description, setting_arguments
 
 
 def _actions(launch: Launch) -> list[Action]:

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from audition_core.arrays import Array
-from audition_core.ellipses import CHI2_95
+from audition_core.geometry.ellipses import CHI2_95
+from audition_core.typing import Array
 
 HeadAt = Callable[[Array], Array]  # From times (n,) to the head's poses (n, 3).
 

@@ -7,13 +7,13 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from visualization_msgs.msg import Marker, MarkerArray
 
-from audition_core.arrays import Array
-from audition_core.ellipses import ellipse_outline
 from audition_core.geometry import compose
-from audition_core.mount import MountSettings
+from audition_core.geometry.ellipses import ellipse_outline
+from audition_core.heads.mount import MountSettings
 from audition_core.ros.markers import lines, solid
 from audition_core.ros.messages import header, pose_message
 from audition_core.ros.node import SettingsNode
+from audition_core.typing import Array
 from localizer.localizer import Report, State
 
 _TRAIL_POSES = 1000

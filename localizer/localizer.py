@@ -6,19 +6,19 @@ from enum import IntEnum
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from audition_core.arrays import Array
-from audition_core.ellipses import semi_major_m
+from audition_core.geometry.ellipses import semi_major_m
 from audition_core.pose_track import PoseTrack
 from audition_core.position_table import sources_in
-from binaural_frontend.cues import FRAME_S
+from audition_core.typing import Array
+from binaural_frontend.cues.interaural import FRAME_S
 from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief, Estimator
-from localizer.certainty import Certainty
-from localizer.ear_order import EarOrder, EarOrderTest
-from localizer.evidence_estimator import EvidenceEstimator
-from localizer.regression_estimator import RegressionEstimator
+from localizer.filter.estimator import EvidenceEstimator
+from localizer.paper.estimator import RegressionEstimator
 from localizer.settings import LocalizerSettings
-from localizer.source_motion import RandomWalk
+from localizer.tracking.convergence import Certainty
+from localizer.tracking.ear_order import EarOrder, EarOrderTest
+from localizer.tracking.source_motion import RandomWalk
 
 _FRAMES_PER_STEP = 4
 _DIVERGING = (

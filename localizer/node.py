@@ -8,25 +8,25 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 
-from audition_core.arrays import Array
+from audition_core.clocks import Timeline
 from audition_core.codec import decode_as, stamp_s
+from audition_core.heads.mount import MountSettings
 from audition_core.link import PoseSettings
-from audition_core.mount import MountSettings
 from audition_core.pose_track import STARTED_OVER_S
 from audition_core.position_table import POSITION_ROW
 from audition_core.ros.frames import FrameListener, Frames
 from audition_core.ros.messages import header, pose_message, status_message, table_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
-from audition_core.timeline import Timeline
+from audition_core.typing import Array
 from binaural_frontend.cue_table import read_cue_message
 from localizer.belief import Belief, entropy, moments
 from localizer.display import Display
-from localizer.hypotheses import HYPOTHESIS_ROW, hypotheses
 from localizer.localizer import Localizer, Report, State
 from localizer.particle_table import particle_table
 from localizer.reframing import positions_in, report_in
 from localizer.settings import LocalizerSettings
+from localizer.tracking.hypotheses import HYPOTHESIS_ROW, hypotheses
 
 
 class LocalizerNode(SettingsNode):

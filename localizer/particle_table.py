@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.codec import MalformedMessageError
+from audition_core.typing import Array
 from localizer.localizer import Report, State
 
 PARTICLE_ROW = np.dtype(

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.geometry import compose, to_world
+from audition_core.typing import Array
 from localizer.localizer import Report
 
 

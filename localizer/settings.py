@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from audition_core.mount import MountSettings
+from audition_core.heads.mount import MountSettings
 from audition_core.settings import Settings, setting
 
 

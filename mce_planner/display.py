@@ -4,10 +4,10 @@ import numpy as np
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
-from audition_core.arrays import Array
 from audition_core.ros.markers import lines
 from audition_core.ros.node import SettingsNode
-from mce_planner.strategy import Plan
+from audition_core.typing import Array
+from mce_planner.strategies.strategy import Plan
 
 
 class Display:

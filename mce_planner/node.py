@@ -9,12 +9,12 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
 
-from audition_core.arrays import Array
 from audition_core.codec import decode_as, stamp_s
 from audition_core.drive import DriveSettings
 from audition_core.geometry import to_world
+from audition_core.geometry.scans import Scan
+from audition_core.heads.mount import MountSettings
 from audition_core.link import PoseSettings
-from audition_core.mount import MountSettings
 from audition_core.pose_track import PoseTrack
 from audition_core.ros.frames import FrameListener
 from audition_core.ros.messages import header, pose_message, twist_message
@@ -22,13 +22,13 @@ from audition_core.ros.node import SettingsNode
 from audition_core.ros.peers import other_subscribers
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
-from audition_core.scans import Scan
+from audition_core.typing import Array
 from localizer.localizer import State
 from localizer.particle_table import PARTICLE_ROW, read_particle_table
 from mce_planner.display import Display
-from mce_planner.guard.backstop import Backstop
 from mce_planner.guard.orders import GoalStream
 from mce_planner.guard.settings import GuardSettings
+from mce_planner.guard.watchdog import Backstop
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
 

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import azimuth_and_distance
-from audition_core.mount import MountSettings
+from audition_core.heads.mount import MountSettings
+from audition_core.typing import Array
 from localizer.belief import systematic_draw
 from localizer.localizer import State
-from mce_planner.listening import Mounted, listening_for
-from mce_planner.obstacles import Obstacles
-from mce_planner.one_step import OneStep
-from mce_planner.rollouts import Rollouts, travel_time_s
-from mce_planner.route import Route
+from mce_planner.navigation.obstacles import Obstacles
+from mce_planner.navigation.route import Route
 from mce_planner.settings import PlannerSettings
-from mce_planner.strategy import Goal, Plan, Situation, Strategy
+from mce_planner.strategies.listening import Mounted, listening_for
+from mce_planner.strategies.one_step import OneStep
+from mce_planner.strategies.rollouts import Rollouts, travel_time_s
+from mce_planner.strategies.strategy import Goal, Plan, Situation, Strategy
 
 _SOURCES = 200
 _GIVE_UP_AFTER_S = 60.0  # Past its deadline: the goal cannot be reached.

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import soundfile
 
-from audition_core.acoustics import RATE_HZ
-from audition_core.audio_files import read_audio
-from audition_core.head_files import BUNDLED_HEAD, load_head, save_head
+from audition_core.audio import RATE_HZ
+from audition_core.audio.files import read_audio
+from audition_core.heads.files import BUNDLED_HEAD, load_head, save_head
 
 KEMAR = "usr/share/libmysofa/MIT_KEMAR_normal_pinna.sofa"
 LIBRIVOX = "usr/share/pocketsphinx/test/data/librivox"

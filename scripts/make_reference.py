@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from active_localization.graph import ALL_SETTINGS, NODES
-from active_localization.presets import PRESETS
-from active_localization.profiles import PROFILES
-from array_triangulation.site_keys import ARRAY_KEYS
+from active_localization.configuration.presets import PRESETS
+from active_localization.configuration.profiles import PROFILES
+from active_localization.graph.description import ALL_SETTINGS, NODES
+from array_triangulation.site_file.keys import ARRAY_KEYS
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 INTRODUCTION = """# Settings

@@ -9,12 +9,12 @@ from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 
-from audition_core.arrays import Array
 from audition_core.codec import stamp_s
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
 from audition_core.ros.messages import stamp
 from audition_core.ros.node import SettingsNode
+from audition_core.typing import Array
 from sim_bridge.outputs import ODOMETRY_FRAME, Outputs, odometry_message, scan_message
 from sim_bridge.settings import RunSettings, SceneSettings
 from sim_bridge.simulator import TICK_S, Simulator

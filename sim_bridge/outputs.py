@@ -8,14 +8,14 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 from visualization_msgs.msg import MarkerArray
 
-from audition_core.arrays import Array
 from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.ros.frames import Frames
 from audition_core.ros.markers import lines
 from audition_core.ros.messages import header, point, pose_message, table_message, twist_message
 from audition_core.ros.node import SettingsNode
-from sim_bridge import lidar
+from audition_core.typing import Array
 from sim_bridge.simulator import TICK_S, Sensed, Simulator
+from sim_bridge.world import lidar
 
 ODOMETRY_FRAME = "odom"
 BASE_FRAME = "base_footprint"

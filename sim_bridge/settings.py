@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from audition_core.errors import InputError
-from audition_core.mount import MountSettings
+from audition_core.heads.mount import MountSettings
 from audition_core.settings import Settings, setting
 
 

@@ -6,20 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from audition_core.acoustics import RATE_HZ
-from audition_core.arrays import Array
+from audition_core.audio import RATE_HZ
 from audition_core.drive import DriveSettings
 from audition_core.geometry import to_local, to_world
-from audition_core.head_files import load_head
-from sim_bridge import lidar
-from sim_bridge.base import Base
-from sim_bridge.layout import Layout, random_stream
-from sim_bridge.own_noise import OwnNoise
-from sim_bridge.placement import Placement
-from sim_bridge.renderer import BLOCK, POSES_PER_BLOCK, Renderer
-from sim_bridge.room import Room
+from audition_core.heads.files import load_head
+from audition_core.typing import Array
+from sim_bridge.acoustics.ego_noise import OwnNoise
+from sim_bridge.acoustics.renderer import BLOCK, POSES_PER_BLOCK, Renderer
+from sim_bridge.acoustics.room import Room
+from sim_bridge.acoustics.sounds import Fan, Playlist, load_sounds
 from sim_bridge.settings import SceneSettings
-from sim_bridge.sounds import Fan, Playlist, load_sounds
+from sim_bridge.world import lidar
+from sim_bridge.world.base import Base
+from sim_bridge.world.layout import Layout, random_stream
+from sim_bridge.world.placement import Placement
 
 TICK_S = BLOCK / RATE_HZ
 _LEVEL_AT_1M = 0.01  # Of full scale: leaves room for a door slam beside the head.

@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 from active_localization.arguments import DATA_VARIABLE
 from active_localization.cli import main
 from audition_core.geometry import unit_vectors
-from audition_core.head_files import load_head
-from sim_bridge.sounds import load_sounds
+from audition_core.heads.files import load_head
+from sim_bridge.acoustics.sounds import load_sounds
 
 DOMAINS = range(70, 102)  # Higher ones reach into Linux's ephemeral ports.
 ASKS_FOR_RCLPY = 'pytest.importorskip("rclpy"'

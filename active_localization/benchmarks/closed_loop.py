@@ -8,9 +8,9 @@ import numpy as np
 
 from active_localization.benchmarks.line import Check, Line, figure
 from active_localization.benchmarks.timing import timed
-from active_localization.closed_loop import ClosedLoop
+from active_localization.configuration.presets import PRESETS
+from active_localization.evaluation.closed_loop import ClosedLoop
 from active_localization.evaluation.trial import NEAR_M
-from active_localization.presets import PRESETS
 
 # Of the median final error. The paper's method is often a metre off; a deaf robot is three.
 _LIMITS_M = {"default": NEAR_M, "paper": 2.0}

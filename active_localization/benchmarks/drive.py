@@ -8,11 +8,11 @@ import numpy as np
 import soundfile
 
 from active_localization.benchmarks.line import Check
-from active_localization.closed_loop import ClosedLoop
+from active_localization.evaluation.closed_loop import ClosedLoop
 from active_localization.evaluation.trial import NEAR_M
-from audition_core.acoustics import RATE_HZ
-from audition_core.arrays import Array
+from audition_core.audio import RATE_HZ
 from audition_core.pose_track import PoseTrack
+from audition_core.typing import Array
 
 # The source never counts as found, so the robot never rests: its busiest state, throughout.
 RESTLESS = {"found_within_m": 0.01}

@@ -8,18 +8,18 @@ from gammatone.filters import erb_filterbank, make_erb_filters
 from active_localization.benchmarks.drive import recorded_drive
 from active_localization.benchmarks.line import Check, Line, figure
 from active_localization.benchmarks.timing import medians_s
-from audition_core.acoustics import RATE_HZ
-from audition_core.arrays import Array
-from binaural_frontend.cues import binaural_cues
-from binaural_frontend.framing import Framer
-from binaural_frontend.gammatone import (
+from audition_core.audio import RATE_HZ
+from audition_core.typing import Array
+from binaural_frontend.cues.gammatone import (
     CHANNELS,
     centre_frequencies_hz,
     envelope_peaks_s,
     filter_bank,
 )
+from binaural_frontend.cues.interaural import binaural_cues
+from binaural_frontend.framing import Framer
 from binaural_frontend.settings import FrontendSettings
-from sim_bridge.renderer import BLOCK
+from sim_bridge.acoustics.renderer import BLOCK
 
 _DURATION_S = 5
 

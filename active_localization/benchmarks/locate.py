@@ -13,7 +13,7 @@ from active_localization.benchmarks.drive import recorded_drive
 from active_localization.benchmarks.line import Line, figure
 from active_localization.benchmarks.timing import medians_s
 from active_localization.commands import locate
-from audition_core.pose_files import write_poses
+from audition_core.files.poses import write_poses
 
 
 def measure(duration_s: float = 60.0, rounds: int = 3) -> list[Line]:

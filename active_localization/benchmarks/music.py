@@ -9,13 +9,18 @@ from scipy import fft
 
 from active_localization.benchmarks.line import Check, Line, figure
 from active_localization.benchmarks.timing import medians_s
+from array_triangulation.listener.music import (
+    covariances,
+    exact_subspace,
+    iterated_subspace,
+    noise_share,
+)
 from array_triangulation.microphones import Microphones
-from array_triangulation.music import covariances, exact_subspace, iterated_subspace, noise_share
 from array_triangulation.stft import BIN_HZ, Analysis
-from audition_core.acoustics import RATE_HZ, SPEED_OF_SOUND_M_S
-from audition_core.arrays import Array
+from audition_core.audio import RATE_HZ, SPEED_OF_SOUND_M_S
 from audition_core.geometry import unit_vectors
-from sim_bridge.sounds import load_sounds
+from audition_core.typing import Array
+from sim_bridge.acoustics.sounds import load_sounds
 
 _POSITIONS_M = np.vstack([0.045 * unit_vectors(np.arange(6) * np.pi / 3), np.zeros(3)])
 _GRID = np.radians(np.arange(0.0, 360.0, 5.0))

@@ -7,8 +7,8 @@ import numpy as np
 from active_localization.benchmarks.drive import RESTLESS
 from active_localization.benchmarks.line import Check, Line, figure
 from active_localization.benchmarks.timing import timed
-from active_localization.closed_loop import ClosedLoop
-from audition_core.arrays import Array
+from active_localization.evaluation.closed_loop import ClosedLoop
+from audition_core.typing import Array
 from sim_bridge.simulator import TICK_S
 
 _BOXES = 6

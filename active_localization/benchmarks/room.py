@@ -9,13 +9,13 @@ from scipy import signal
 
 from active_localization.benchmarks.line import Check, Line, figure
 from active_localization.benchmarks.timing import timed
-from active_localization.evaluation.measured import reference_response
-from audition_core.acoustics import RATE_HZ
-from audition_core.arrays import Array
-from audition_core.head import TAPS
-from audition_core.head_files import load_head
-from sim_bridge.renderer import Renderer
-from sim_bridge.room import Room
+from active_localization.evaluation.suites.measured import reference_response
+from audition_core.audio import RATE_HZ
+from audition_core.heads.files import load_head
+from audition_core.heads.head import TAPS
+from audition_core.typing import Array
+from sim_bridge.acoustics.renderer import Renderer
+from sim_bridge.acoustics.room import Room
 
 _SOURCE_M = np.array([1.3, 2.1, 1.3])
 _START, _END = np.array([[6.0, 4.5, 3.0], [3.1, 3.2, 0.4]])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from active_localization.benchmarks.line import Line, figure
-from active_localization.evaluation.cells import markdown
+from active_localization.evaluation.report.cells import markdown
 
 _CLOSED_LOOP = "closed_loop_"
 

@@ -14,11 +14,11 @@ from active_localization.calibration.observations import (
     observe,
 )
 from active_localization.calibration.rig import Rig, fit_rig
-from audition_core.arrays import Array
 from audition_core.audio_table import AudioBlock
-from audition_core.head import Head
-from audition_core.output_files import atomic
+from audition_core.files.outputs import atomic
+from audition_core.heads.head import Head
 from audition_core.pose_track import PoseTrack
+from audition_core.typing import Array
 
 _AGREES_DEG = 10.0
 _LEAST_AGREEMENT = 0.5

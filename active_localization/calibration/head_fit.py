@@ -15,13 +15,13 @@ from active_localization.calibration.observations import (
     interaural_delays_s,
 )
 from active_localization.calibration.rig import Rig
-from audition_core.acoustics import SPEED_OF_SOUND_M_S
-from audition_core.arrays import Array
+from audition_core.audio import SPEED_OF_SOUND_M_S
 from audition_core.geometry import about_ear_axis, unit_vectors
-from audition_core.head import TAPS, Head, delay_filter
-from audition_core.head_files import load_head
-from audition_core.head_models import SPACING_M, bare_pair, rigid_sphere
-from binaural_frontend.steering import stokes
+from audition_core.heads.files import load_head
+from audition_core.heads.head import TAPS, Head, delay_filter
+from audition_core.heads.models import SPACING_M, bare_pair, rigid_sphere
+from audition_core.typing import Array
+from binaural_frontend.evidence.steering import stokes
 
 _RING = np.radians(np.arange(0.0, 360.0, 5.0))
 _TILTS = np.radians([0, -80, -60, -40, -20, 20, 40, 60, 80])

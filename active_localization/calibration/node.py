@@ -10,14 +10,14 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from active_localization.calibration.routine import LONGEST_S, Routine
-from audition_core.arrays import Array
 from audition_core.audio_table import AudioBlock, read_audio_message
 from audition_core.errors import InputError
 from audition_core.pose_track import PoseTrack
 from audition_core.ros.messages import header, twist_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
-from mce_planner.guard.backstop import Backstop
+from audition_core.typing import Array
+from mce_planner.guard.watchdog import Backstop
 
 _READY_WITHIN_S = 60.0
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import fft, ndimage
 
-from audition_core.acoustics import RATE_HZ
-from audition_core.arrays import Array
+from audition_core.audio import RATE_HZ
 from audition_core.audio_table import AudioBlock
-from audition_core.head_models import bare_pair
+from audition_core.heads.models import bare_pair
 from audition_core.pose_track import PoseTrack
-from binaural_frontend.cues import FRAME_S
+from audition_core.typing import Array
+from binaural_frontend.cues.interaural import FRAME_S
+from binaural_frontend.evidence.onset_gate import OnsetGate
+from binaural_frontend.evidence.steering import Steering, stokes
 from binaural_frontend.framing import Framer
-from binaural_frontend.onset_gate import OnsetGate
 from binaural_frontend.settings import FrontendSettings
-from binaural_frontend.steering import Steering, stokes
 
 SIZE = 128
 FREQUENCIES_HZ = fft.rfftfreq(SIZE, 1 / RATE_HZ)

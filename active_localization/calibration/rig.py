@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import least_squares
 
-from audition_core.arrays import Array
 from audition_core.geometry import azimuth_and_distance, compose, to_local, wrap
 from audition_core.pose_track import PoseTrack
+from audition_core.typing import Array
 
 _ORDERS = np.arange(1, 6)
 _SCATTER_S = 25e-6  # Of one frame's delay.

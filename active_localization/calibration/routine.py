@@ -6,8 +6,8 @@ cannot tell a turned mount from a misplaced loudspeaker, so it drives a leg and 
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.geometry import wrap
+from audition_core.typing import Array
 
 LONGEST_S = 115.0
 _TURN = np.array([0.0, 0.35])

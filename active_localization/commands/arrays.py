@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import cast
 
 from active_localization.commands.console import settings_from, show
-from active_localization.graph import MULTI_ARRAY
-from active_localization.one_process import run_graph
-from active_localization.site_graph import site_graph
-from array_triangulation.node import MultiArrayNode
+from active_localization.graph.description import MULTI_ARRAY
+from active_localization.graph.one_process import run_graph
+from active_localization.graph.site import site_graph
+from array_triangulation.ros.site_node import MultiArrayNode
 from audition_core.errors import InputError
 from audition_core.position_table import LABELS
 from audition_core.ros.node import SettingsNode

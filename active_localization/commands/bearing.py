@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from active_localization.commands.console import complain, files_from, settings_from, show, warn
 from active_localization.commands.drives import unused_settings
-from audition_core.ear_files import ear_blocks, highest_hz, two_live_ears
+from audition_core.audio.ear_files import ear_blocks, highest_hz, two_live_ears
 from audition_core.errors import InputError
-from audition_core.head_files import load_head
-from binaural_frontend.bearing import main_bearing
+from audition_core.heads.files import load_head
+from binaural_frontend.bearing.direction import main_bearing
 from binaural_frontend.settings import FrontendSettings
 
 

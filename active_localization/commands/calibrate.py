@@ -9,10 +9,10 @@ import numpy as np
 from active_localization.calibration.calibration import Calibration, calibrate
 from active_localization.commands.console import settings_from, show, warn
 from active_localization.commands.drives import recording_from, unused_settings
-from active_localization.recordings import Recording
+from active_localization.recordings.recording import Recording
 from audition_core.errors import InputError
-from audition_core.head_files import head_settings, save_head
-from audition_core.output_files import Outputs
+from audition_core.files.outputs import Outputs
+from audition_core.heads.files import head_settings, save_head
 
 _LONGEST_S = 600.0
 _NOTABLE = {"gain_db": 2.0, "head_yaw_deg": 3.0, "audio_delay_s": 0.03}
@@ -57,7 +57,7 @@ def run(arguments: Namespace) -> int:
 def _learn(arguments: Namespace, values: dict[str, Any]) -> tuple[Calibration, list[str]]:
     """The warnings are printed first, since they may be why the calibration fails."""
     if not arguments.recording:
-        from active_localization.on_robot import record_calibration  # Only this needs ROS.
+        from active_localization.graph.on_robot import record_calibration  # Only this needs ROS.
 
         return _calibrated(record_calibration(values, arguments.namespace), "the drive"), []
     with recording_from(arguments, values) as recording:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from active_localization.configuration import DECLARATIONS, configure
+from active_localization.configuration.loading import DECLARATIONS, configure
 from audition_core.errors import InputError
 
 

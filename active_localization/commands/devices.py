@@ -8,9 +8,9 @@ from argparse import Namespace
 import numpy as np
 
 from active_localization.commands.console import show
-from audition_core.arrays import Array
-from audition_core.audio_devices import Device, choose, list_inputs, record
-from audition_core.ear_faults import EarStatistics
+from audition_core.audio.devices import Device, choose, list_inputs, record
+from audition_core.audio.faults import EarStatistics
+from audition_core.typing import Array
 from binaural_frontend.settings import CaptureSettings
 
 _METER_S = 0.2

@@ -5,15 +5,15 @@ from dataclasses import asdict
 from pathlib import Path
 
 from active_localization.commands.console import complain, files_from, settings_from, show, warn
-from array_triangulation.array_files import ArrayFile, channel_list
 from array_triangulation.directions import Direction, main_directions
-from array_triangulation.harkbird import HarkBirdFolder
-from array_triangulation.microphone_files import read_microphones
+from array_triangulation.importers.harkbird import HarkBirdFolder
+from array_triangulation.importers.odas import read_odas
+from array_triangulation.importers.tracks import as_doa_rows
+from array_triangulation.listener.files import ArrayFile, channel_list
 from array_triangulation.microphones import Microphones
-from array_triangulation.odas import read_odas
+from array_triangulation.microphones.files import read_microphones
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.stft import STEP_S
-from array_triangulation.tracks import as_doa_rows
 from audition_core.errors import InputError
 
 _BATCH = 10_000

@@ -4,8 +4,8 @@ from argparse import Namespace
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 
-from active_localization.recordings import Recording, open_recording
-from active_localization.settings import RobotSettings
+from active_localization.configuration.settings import RobotSettings
+from active_localization.recordings.recording import Recording, open_recording
 from audition_core.settings import Settings
 
 

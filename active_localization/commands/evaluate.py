@@ -11,16 +11,17 @@ from tqdm import tqdm
 
 from active_localization.arguments import DATA_VARIABLE, SUITES
 from active_localization.commands.console import show
-from active_localization.evaluation import cluster, measured, paper, robot, standard, sweeps
+from active_localization.evaluation import cluster
 from active_localization.evaluation.arrays import cases as arrays
 from active_localization.evaluation.case import T60S_S, Case, Data
-from active_localization.evaluation.cells import Runs
-from active_localization.evaluation.plots import PLOTS, draw_all
+from active_localization.evaluation.report.cells import Runs
+from active_localization.evaluation.report.plots import PLOTS, draw_all
+from active_localization.evaluation.report.tables import all_tables
 from active_localization.evaluation.runner import run_cases
 from active_localization.evaluation.store import Store, holds_runs, is_table_of_runs, write_csv
-from active_localization.evaluation.tables import all_tables
+from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
 from audition_core.errors import InputError
-from audition_core.output_files import Outputs
+from audition_core.files.outputs import Outputs
 
 _MAX_RUNS = 2000
 _MAX_SEED = 10**9

@@ -11,17 +11,17 @@ from tqdm import tqdm
 from active_localization.commands.console import settings_from, show, warn
 from active_localization.commands.drives import recording_from, unused_settings
 from active_localization.offline import replay
-from active_localization.recordings import Recording
-from audition_core.acoustics import RATE_HZ
+from active_localization.recordings.recording import Recording
+from audition_core.audio import RATE_HZ
+from audition_core.audio.ear_files import highest_hz
 from audition_core.audio_table import AudioBlock
-from audition_core.ear_files import highest_hz
-from audition_core.ellipses import semi_major_m
 from audition_core.errors import InputError
+from audition_core.geometry.ellipses import semi_major_m
 from binaural_frontend.settings import FrontendSettings
-from localizer.ear_order import EarOrder
-from localizer.hypotheses import hypotheses
 from localizer.localizer import Report
 from localizer.settings import LocalizerSettings
+from localizer.tracking.ear_order import EarOrder
+from localizer.tracking.hypotheses import hypotheses
 
 
 def run(arguments: Namespace) -> int:

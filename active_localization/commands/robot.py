@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from active_localization.commands.console import settings_from
-from active_localization.graph import robot_graph
-from active_localization.on_robot import run_on_robot
+from active_localization.graph.description import robot_graph
+from active_localization.graph.on_robot import run_on_robot
 
 
 def run(arguments: Namespace) -> int:

@@ -9,9 +9,9 @@ from typing import cast
 from tqdm import tqdm
 
 from active_localization.commands.console import settings_from, show
-from active_localization.graph import claim_sim_namespace, sim_graph
-from active_localization.node import ReporterNode
-from active_localization.one_process import run_graph
+from active_localization.graph.description import claim_sim_namespace, sim_graph
+from active_localization.graph.one_process import run_graph
+from active_localization.reporter.node import ReporterNode
 from audition_core.errors import InputError
 from audition_core.ros.node import SettingsNode
 from sim_bridge.settings import RunSettings

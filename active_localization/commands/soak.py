@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from active_localization.commands.console import show
 from active_localization.evaluation.trial import NEAR_M
-from active_localization.graph import claim_sim_namespace
+from active_localization.graph.description import claim_sim_namespace
 from active_localization.soak.runner import Soak
 from audition_core.errors import InputError
 from sim_bridge.settings import SceneSettings

@@ -19,7 +19,7 @@ from array_triangulation.survey.outputs import (
 )
 from array_triangulation.survey.survey import Survey
 from audition_core.errors import InputError
-from audition_core.output_files import Outputs
+from audition_core.files.outputs import Outputs
 from audition_core.position_table import LABELS
 from sim_bridge.site.settings import SiteSceneSettings
 

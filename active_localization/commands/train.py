@@ -7,10 +7,10 @@ import numpy as np
 
 from active_localization.commands.console import show
 from active_localization.training import fit_models, room_samples
-from audition_core.head_files import load_head
-from audition_core.output_files import Outputs
-from localizer.model_files import load_model, save_models
-from localizer.regression import CUES
+from audition_core.files.outputs import Outputs
+from audition_core.heads.files import load_head
+from localizer.paper.model_files import load_model, save_models
+from localizer.paper.regression import CUES
 from sim_bridge.settings import SceneSettings
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from active_localization.evaluation.case import Case, Metrics
 from active_localization.evaluation.fingerprint import fingerprint
 from audition_core.errors import InputError
-from audition_core.output_files import atomic
+from audition_core.files.outputs import atomic
 
 FORMAT_VERSION = 1
 RUNS = "runs.jsonl"

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from active_localization.closed_loop import ClosedLoop, Tick
 from active_localization.evaluation.case import Metrics
-from audition_core.arrays import Array
+from active_localization.evaluation.closed_loop import ClosedLoop, Tick
 from audition_core.drive import DriveSettings
-from audition_core.ellipses import semi_major_m
 from audition_core.geometry import to_local
+from audition_core.geometry.ellipses import semi_major_m
+from audition_core.typing import Array
 from localizer.localizer import State
-from mce_planner.rollouts import travel_time_s
-from sim_bridge.layout import Layout
-from sim_bridge.obstacles import connected
-from sim_bridge.placement import Placement
+from mce_planner.strategies.rollouts import travel_time_s
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import TICK_S
+from sim_bridge.world.layout import Layout
+from sim_bridge.world.obstacles import connected
+from sim_bridge.world.placement import Placement
 
 NEAR_M = 0.3
 _EARLY_TICKS = 100

@@ -20,15 +20,15 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import LaserScan, PointCloud2
 
-from active_localization.graph import NodeSpec
-from active_localization.one_process import make_node
+from active_localization.graph.description import NodeSpec
+from active_localization.graph.one_process import make_node
 from active_localization.soak.faults import LossyLink
 from active_localization.soak.record import BOUNDS, SoakRecord
-from audition_core.arrays import Array
 from audition_core.codec import stamp_s
 from audition_core.pose_track import PoseTrack
 from audition_core.ros.messages import header, pose_message
 from audition_core.ros.node import SettingsNode
+from audition_core.typing import Array
 from mce_planner.guard.settings import GuardSettings
 from sim_bridge.outputs import BASE_FRAME, ODOMETRY_FRAME
 from sim_bridge.simulator import TICK_S

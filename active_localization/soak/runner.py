@@ -11,8 +11,15 @@ from typing import cast
 import numpy as np
 from rclpy.executors import Executor, TimeoutException
 
-from active_localization.graph import BRIDGE, FRONTEND, LOCALIZER, PLANNER, SIM_REMAPPINGS, NodeSpec
-from active_localization.one_process import make_node
+from active_localization.graph.description import (
+    BRIDGE,
+    FRONTEND,
+    LOCALIZER,
+    PLANNER,
+    SIM_REMAPPINGS,
+    NodeSpec,
+)
+from active_localization.graph.one_process import make_node
 from active_localization.soak.faults import schedule
 from active_localization.soak.node import SoakNode
 from active_localization.soak.record import SoakRecord

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import fft, ndimage
 
 from array_triangulation.stft import HOP_S
-from array_triangulation.survey.chunks import Chunk, spans_of
-from audition_core.arrays import Array
+from array_triangulation.survey.recordings.chunks import Chunk, spans_of
+from audition_core.typing import Array
 
 _WIDE_CHUNKS = 100
 _NARROW_S = 2.5

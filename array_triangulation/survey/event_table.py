@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from array_triangulation.fixes import Fix
-from audition_core.arrays import Array
+from array_triangulation.fusion.fixes import Fix
 from audition_core.position_table import LABELS, NOISE, POSITION_ROW, SOURCE
+from audition_core.typing import Array
 
 UNRELIABLE = "unreliable"
 EVENT_LABELS = (*LABELS, UNRELIABLE)

@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from array_triangulation.site_file import Site
-from array_triangulation.survey.refinement import INCONSISTENT, SiteCheck
-from array_triangulation.survey.report import write_report
-from array_triangulation.survey.survey import Result
-from array_triangulation.survey.tables import (
+from array_triangulation.survey.exports import (
     is_plain_raven,
     raven_names,
     write_csv,
     write_geojson,
     write_raven,
 )
+from array_triangulation.survey.refinement import INCONSISTENT, SiteCheck
+from array_triangulation.survey.report.page import write_report
+from array_triangulation.survey.survey import Result
 from audition_core.errors import InputError
-from audition_core.output_files import Outputs
+from audition_core.files.outputs import Outputs
 
 FORMAT = 1
 _NAMES = ("report.html", "positions.csv", "positions.geojson", "refined_site.yaml", "summary.json")

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.special import chdtri
 
-from array_triangulation.poses import Poses
-from audition_core.arrays import Array
+from array_triangulation.site_file.poses import Poses
 from audition_core.geometry import wrap
+from audition_core.typing import Array
 
 INCONSISTENT = "the arrays' bearings are inconsistent with the site file"
 _FITS = 3.0  # Standard deviations.

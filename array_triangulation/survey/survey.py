@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from array_triangulation.bearings import Window
-from array_triangulation.events import Events
-from array_triangulation.fixes import Fix
-from array_triangulation.fusion import Fusion
-from array_triangulation.likeness import STAMP_ERROR_S
-from array_triangulation.poses import Poses
+from array_triangulation.fusion.bearings import Window
+from array_triangulation.fusion.events import Events
+from array_triangulation.fusion.fixes import Fix
+from array_triangulation.fusion.fusion import Fusion
+from array_triangulation.fusion.similarity import STAMP_ERROR_S
+from array_triangulation.fusion.windows import Windows
 from array_triangulation.settings import ListenerSettings, SurveySettings
 from array_triangulation.site_file import Site
+from array_triangulation.site_file.poses import Poses
+from array_triangulation.survey.cache import Heard
 from array_triangulation.survey.clocks import align
 from array_triangulation.survey.event_table import (
     EVENT_LABELS,
@@ -25,14 +27,12 @@ from array_triangulation.survey.event_table import (
     event_rows,
     without_false_noise,
 )
-from array_triangulation.survey.heard import Heard
-from array_triangulation.survey.recordings import Recordings
+from array_triangulation.survey.matched_bearings import sightings
+from array_triangulation.survey.recordings.catalogue import Recordings
 from array_triangulation.survey.refinement import Refinement, SiteCheck, refine
-from array_triangulation.survey.sightings import sightings
 from array_triangulation.survey.timeline import Timeline
-from array_triangulation.windows import Windows
-from audition_core.arrays import Array
 from audition_core.errors import InputError
+from audition_core.typing import Array
 
 _TRIPLET_HISTORY = 6000
 _SIGHTING_WINDOWS = 4000

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from array_triangulation.survey.chunks import Chunk, spans_of
+from array_triangulation.survey.cache import Heard
 from array_triangulation.survey.clocks import Clock
-from array_triangulation.survey.heard import Heard
-from audition_core.arrays import Array
+from array_triangulation.survey.recordings.chunks import Chunk, spans_of
+from audition_core.typing import Array
 
 _IDS = 10**5  # For each chunk, whose own tracks all count from 0.
 

@@ -9,9 +9,9 @@ from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
-from audition_core.arrays import Array
 from audition_core.errors import InputError
-from audition_core.quaternions import planar_pose, quaternion
+from audition_core.geometry.quaternions import planar_pose, quaternion
+from audition_core.typing import Array
 
 try:
     import tf2_ros

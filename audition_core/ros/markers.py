@@ -5,8 +5,8 @@ from itertools import pairwise
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
-from audition_core.arrays import Array
 from audition_core.ros.messages import point, pose_message
+from audition_core.typing import Array
 
 Colour = tuple[float, float, float, float]
 

@@ -9,9 +9,9 @@ from geometry_msgs.msg import Point, Pose, Quaternion, Twist
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
-from audition_core.arrays import Array
 from audition_core.codec import layout
-from audition_core.quaternions import quaternion
+from audition_core.geometry.quaternions import quaternion
+from audition_core.typing import Array
 
 _LAST_S = 2**31 - 1  # That a ROS time can hold.
 

@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from audition_core.clock_offset import ClockOffset
+from audition_core.clocks import ClockOffset
 from audition_core.codec import MalformedMessageError
 from audition_core.errors import InputError
 from audition_core.link import LinkSettings

@@ -6,14 +6,13 @@ from time import monotonic
 from nav_msgs.msg import Odometry
 from std_msgs.msg import Header
 
-from audition_core.arrays import Array
-from audition_core.clock_offset import ClockOffset, Latency
+from audition_core.clocks import ClockOffset, Latency, Timeline, has_restarted
 from audition_core.codec import stamp_s
+from audition_core.geometry.quaternions import planar_pose
 from audition_core.pose_track import STARTED_OVER_S, is_jump
-from audition_core.quaternions import planar_pose
 from audition_core.ros.messages import header
 from audition_core.ros.node import SettingsNode
-from audition_core.timeline import Timeline, has_restarted
+from audition_core.typing import Array
 
 
 class PoseInput:

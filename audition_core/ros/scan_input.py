@@ -6,10 +6,10 @@ from time import monotonic
 from sensor_msgs.msg import LaserScan
 
 from audition_core.codec import stamp_s
+from audition_core.geometry.scans import LidarSettings, Scan, ScanClock
 from audition_core.ros.frames import FrameListener
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
-from audition_core.scans import LidarSettings, Scan, ScanClock
 
 
 class ScanInput:

@@ -11,10 +11,10 @@ from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Header
 
-from audition_core.arrays import Array
 from audition_core.ros.messages import twist_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.peers import other_publishers, other_subscribers
+from audition_core.typing import Array
 
 _TYPES = {"twist": Twist, "twist_stamped": TwistStamped}
 _NAMES = {"geometry_msgs/msg/Twist": "twist", "geometry_msgs/msg/TwistStamped": "twist_stamped"}

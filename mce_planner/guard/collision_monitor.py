@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.drive import DriveSettings, advance
-from audition_core.scans import Scan
+from audition_core.geometry.scans import Scan
+from audition_core.typing import Array
 from mce_planner.guard.free_space import FreeSpace, Way
 from mce_planner.guard.scan_matching import MotionCheck
 

@@ -9,9 +9,9 @@ from enum import Enum, auto
 import numpy as np
 from scipy import ndimage
 
-from audition_core.arrays import Array
 from audition_core.geometry import to_world, wrap
-from audition_core.scans import Scan, scan_points
+from audition_core.geometry.scans import Scan, scan_points
+from audition_core.typing import Array
 
 _REACH_M = 3.5  # An LDS-01's. Lidars that claim more miss dark things at about that range.
 _PROOF_SHARE = 0.85  # Of the reach: how far the base may drive on one return of a beam.

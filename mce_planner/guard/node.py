@@ -13,15 +13,15 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Bool, Header
 from std_srvs.srv import Trigger
 
-from audition_core.arrays import Array
 from audition_core.drive import DriveSettings
-from audition_core.quaternions import planar_pose
+from audition_core.geometry.quaternions import planar_pose
+from audition_core.geometry.scans import Scan
 from audition_core.ros.frames import FrameListener
 from audition_core.ros.messages import status_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
-from audition_core.scans import Scan
+from audition_core.typing import Array
 from mce_planner.guard.base_link import BaseLink
 from mce_planner.guard.hazards import CLIFF_TOPICS, CLIFFS_UNHEARD, HAZARD_TOPICS
 from mce_planner.guard.rules import Guard

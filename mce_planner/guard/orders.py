@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audition_core.arrays import Array
+from audition_core.typing import Array
 
 _STREAM_S = 2.5  # Goals that follow each other this closely come from a program.
 _REPEAT_S = 15.0

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from audition_core.arrays import Array
-from audition_core.clock_offset import LONGEST_DELAY_S
+from audition_core.clocks import LONGEST_DELAY_S
 from audition_core.geometry import to_local, wrap
+from audition_core.typing import Array
 
 _STALL_S = 2.8  # With the tick and the odometry's delay, the base stands within 3 s.
 _LEAST_SHARE = 0.2

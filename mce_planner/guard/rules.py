@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.drive import DriveSettings, advance
+from audition_core.geometry.scans import Scan
 from audition_core.pose_track import PoseTrack
-from audition_core.scans import Scan
+from audition_core.typing import Array
 from mce_planner.guard.collision_monitor import CollisionMonitor
 from mce_planner.guard.orders import Order
 from mce_planner.guard.progress import OdometryDelay, Progress

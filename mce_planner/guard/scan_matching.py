@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from audition_core.arrays import Array
 from audition_core.geometry import to_world
-from audition_core.scans import Scan
+from audition_core.geometry.scans import Scan
+from audition_core.typing import Array
 
 _CELL_M = 0.05
 _FARTHEST_M = 5.0

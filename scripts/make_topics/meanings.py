@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from array_triangulation.array_stream import separated_table
 from array_triangulation.doa_table import DOA_ROW
-from array_triangulation.soundprints import BANDS
-from audition_core.acoustics import RATE_HZ
+from array_triangulation.fingerprints import BANDS
+from array_triangulation.listener.stream import separated_table
+from audition_core.audio import RATE_HZ
 from audition_core.audio_table import EARS, AudioBlock, audio_table, numbered
 from audition_core.position_table import LABELS, POSITION_ROW
 from binaural_frontend.frontend import CUE_ROW
-from localizer.hypotheses import HYPOTHESIS_ROW
 from localizer.localizer import State
 from localizer.particle_table import PARTICLE_ROW
+from localizer.tracking.hypotheses import HYPOTHESIS_ROW
 from sim_bridge.site.node import TRUTH_ROW
 
 # By heading.

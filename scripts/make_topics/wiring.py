@@ -14,7 +14,7 @@ from rclpy.publisher import Publisher
 from rclpy.qos import ReliabilityPolicy
 from rclpy.subscription import Subscription
 
-from active_localization.graph import (
+from active_localization.graph.description import (
     CALIBRATOR,
     CAPTURE,
     GUARD,
@@ -25,9 +25,9 @@ from active_localization.graph import (
     robot_graph,
     sim_graph,
 )
-from active_localization.one_process import make_node
-from active_localization.site_graph import site_graph
-from audition_core.acoustics import RATE_HZ
+from active_localization.graph.one_process import make_node
+from active_localization.graph.site import site_graph
+from audition_core.audio import RATE_HZ
 from audition_core.errors import InputError
 from audition_core.ros.node import SettingsNode
 from mce_planner.guard.hazards import HAZARD_TOPICS

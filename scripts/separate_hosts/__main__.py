@@ -20,7 +20,7 @@ import numpy as np
 from network import Network
 from scoring import accuracy, errors_m, table, tally
 
-from audition_core.output_files import atomic
+from audition_core.files.outputs import atomic
 from sim_bridge.site.files import write_site
 from sim_bridge.site.layout import MICROPHONES_M, NAMES, RATE_HZ
 from sim_bridge.site.scene import SiteScene

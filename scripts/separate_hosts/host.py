@@ -13,16 +13,16 @@ import numpy as np
 import soundfile
 from sensor_msgs.msg import PointCloud2
 
-from active_localization.one_process import make_node
-from active_localization.site_graph import site_graph
-from array_triangulation.node import MultiArrayNode
-from audition_core.arrays import Array
+from active_localization.graph.one_process import make_node
+from active_localization.graph.site import site_graph
+from array_triangulation.ros.site_node import MultiArrayNode
 from audition_core.audio_table import AudioBlock, audio_table, numbered
 from audition_core.codec import decode_as, stamp_s
 from audition_core.position_table import POSITION_ROW
 from audition_core.ros.messages import table_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_nodes
+from audition_core.typing import Array
 
 
 class Player(SettingsNode):

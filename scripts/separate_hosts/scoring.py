@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.position_table import LABELS, SOURCE
+from audition_core.typing import Array
 from sim_bridge.site.birds import Song
 
 _HIT_M = 1.0

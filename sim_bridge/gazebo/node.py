@@ -8,11 +8,11 @@ from nav_msgs.msg import Odometry
 
 from audition_core.codec import stamp_s
 from audition_core.drive import DriveSettings
+from audition_core.geometry.quaternions import planar_pose
 from audition_core.pose_track import PoseTrack
-from audition_core.quaternions import planar_pose
 from audition_core.ros.node import SettingsNode
+from sim_bridge.acoustics.renderer import POSES_PER_BLOCK
 from sim_bridge.outputs import Outputs
-from sim_bridge.renderer import POSES_PER_BLOCK
 from sim_bridge.settings import RunSettings, SceneSettings
 from sim_bridge.simulator import TICK_S, Simulator
 

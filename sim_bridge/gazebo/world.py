@@ -7,9 +7,9 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import ArrayLike
 
-from audition_core.arrays import Array
 from audition_core.drive import DriveSettings
-from sim_bridge.layout import Layout
+from audition_core.typing import Array
+from sim_bridge.world.layout import Layout
 
 _WHEEL_RADIUS_M = 0.033
 _BLOCK_HEIGHT_M = 0.5  # Walls are kept low, to see over.

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy import fft
 
-from audition_core.acoustics import SPEED_OF_SOUND_M_S
-from audition_core.arrays import Array
+from audition_core.audio import SPEED_OF_SOUND_M_S
 from audition_core.geometry import unit_vectors
+from audition_core.typing import Array
 from sim_bridge.site.layout import RATE_HZ, RIVER_M
 from sim_bridge.site.propagation import delays, transfer
 from sim_bridge.site.settings import SiteSceneSettings

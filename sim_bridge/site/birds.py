@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audition_core.arrays import Array
+from audition_core.typing import Array
 from sim_bridge.site.layout import ARRAYS_M, RATE_HZ
 from sim_bridge.site.settings import SiteSceneSettings
 

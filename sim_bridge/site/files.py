@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 import yaml
 
-from audition_core.output_files import atomic
+from audition_core.files.outputs import atomic
 from sim_bridge.site.birds import Song
 from sim_bridge.site.layout import ARRAYS_M, MICROPHONES_M, NAMES, RATE_HZ, YAWS_DEG
 from sim_bridge.site.scene import SiteScene

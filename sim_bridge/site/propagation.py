@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from audition_core.acoustics import SPEED_OF_SOUND_M_S
-from audition_core.arrays import Array
+from audition_core.audio import SPEED_OF_SOUND_M_S
+from audition_core.typing import Array
 from sim_bridge.site.layout import RATE_HZ
 
 GROUND_REFLECTION = 0.5

@@ -4,8 +4,8 @@ import numpy as np
 import pyroomacoustics
 from scipy import signal
 
-from audition_core.acoustics import RATE_HZ as ROOM_RATE_HZ
-from audition_core.arrays import Array
+from audition_core.audio import RATE_HZ as ROOM_RATE_HZ
+from audition_core.typing import Array
 from sim_bridge.site.layout import RATE_HZ
 from sim_bridge.site.propagation import GROUND_REFLECTION
 

@@ -6,8 +6,8 @@ from itertools import takewhile
 
 import numpy as np
 
-from audition_core.arrays import Array
 from audition_core.geometry import to_world
+from audition_core.typing import Array
 from sim_bridge.site import propagation
 from sim_bridge.site.ambience import LOOP, ambience
 from sim_bridge.site.birds import Song, songs_of_a_bird

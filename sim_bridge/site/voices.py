@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage, signal
 
-from audition_core.arrays import Array
-from audition_core.audio_files import AUDIO_SUFFIXES, open_audio
+from audition_core.audio.files import AUDIO_SUFFIXES, open_audio
+from audition_core.audio.resampling import resample
 from audition_core.errors import InputError
-from audition_core.resampling import resample
+from audition_core.typing import Array
 from sim_bridge.site.layout import RATE_HZ
 
 _LONGEST_S = 300

@@ -7,7 +7,7 @@ from active_localization.offline import last_report, reports
 from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError, InputWarning
 from audition_core.geometry import lateral_angle
-from audition_core.head_files import load_head, save_head
+from audition_core.heads.files import load_head, save_head
 from audition_core.pose_track import PoseTrack
 
 TIMES_S = np.arange(41) / 10

@@ -4,8 +4,8 @@ import soundfile
 import yaml
 
 from array_triangulation.doa_table import doa_rows
-from array_triangulation.poses import Poses
-from array_triangulation.soundprints import BANDS
+from array_triangulation.fingerprints import BANDS
+from array_triangulation.site_file.poses import Poses
 from audition_core.geometry import to_world
 from sim_bridge.site.layout import ARRAYS_M, MICROPHONES_M, RATE_HZ, YAWS_DEG
 from sim_bridge.site.propagation import heard

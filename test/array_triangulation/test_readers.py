@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from array_triangulation.harkbird import HarkBirdFolder
-from array_triangulation.microphone_files import read_microphones
-from array_triangulation.odas import read_odas
+from array_triangulation.importers.harkbird import HarkBirdFolder
+from array_triangulation.importers.odas import read_odas
+from array_triangulation.microphones.files import read_microphones
 from array_triangulation.site_file import Site
 from audition_core.errors import InputError
 

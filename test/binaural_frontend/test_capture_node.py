@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 
-from active_localization.graph import CAPTURE, NodeSpec
+from active_localization.graph.description import CAPTURE, NodeSpec
 from audition_core.audio_table import read_audio_message
-from binaural_frontend.bearing import main_bearing
+from binaural_frontend.bearing.direction import main_bearing
 from binaural_frontend.settings import FrontendSettings
 
 pytest.importorskip("rclpy")

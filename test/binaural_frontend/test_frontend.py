@@ -3,11 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from audition_core.audio_table import AudioBlock
-from binaural_frontend.bearing import peak_azimuth
+from binaural_frontend.bearing.direction import peak_azimuth
 from binaural_frontend.frontend import Frontend
 from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.stream import EarStream
-from sim_bridge.sounds import Fan, load_sounds
+from sim_bridge.acoustics.sounds import Fan, load_sounds
 
 
 def cues_of(ears):

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from active_localization.graph import sim_graph
+from active_localization.graph.description import sim_graph
 from audition_core.drive import DriveSettings
-from audition_core.quaternions import planar_pose
-from sim_bridge import lidar
+from audition_core.geometry.quaternions import planar_pose
 from sim_bridge.gazebo.world import gazebo_command, gazebo_environment, write_world
-from sim_bridge.layout import Layout
 from sim_bridge.settings import SceneSettings
+from sim_bridge.world import lidar
+from sim_bridge.world.layout import Layout
 
 pytest.importorskip("gz.transport14", reason="needs Gazebo; run `make test-gazebo`")
 CONFIG = Path(__file__).parents[2] / "config" / "gazebo"

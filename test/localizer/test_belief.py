@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from audition_core.ellipses import CHI2_95, ellipse_outline, semi_major_m
+from audition_core.geometry.ellipses import CHI2_95, ellipse_outline, semi_major_m
 from localizer.belief import covering_covariance, entropy
-from localizer.certainty import Certainty
-from localizer.hypotheses import hypotheses
+from localizer.tracking.convergence import Certainty
+from localizer.tracking.hypotheses import hypotheses
 
 COVARIANCE = np.array([[2.0, 0.6], [0.6, 0.5]])
 

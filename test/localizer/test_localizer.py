@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from audition_core.drive import advance
-from audition_core.ellipses import semi_major_m
 from audition_core.geometry import lateral_angle, to_local, to_world
+from audition_core.geometry.ellipses import semi_major_m
 from audition_core.position_table import POSITION_ROW
+from binaural_frontend.evidence.steering import AZIMUTHS
 from binaural_frontend.frontend import CUE_ROW
-from binaural_frontend.steering import AZIMUTHS
-from localizer.ear_order import EarOrder
-from localizer.hypotheses import hypotheses
 from localizer.localizer import Localizer, State
 from localizer.settings import LocalizerSettings
+from localizer.tracking.ear_order import EarOrder
+from localizer.tracking.hypotheses import hypotheses
 
 
 class Listener:

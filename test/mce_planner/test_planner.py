@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from active_localization.presets import PRESETS
+from active_localization.configuration.presets import PRESETS
 from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import azimuth_and_distance, to_world
-from audition_core.mount import MountSettings
+from audition_core.heads.mount import MountSettings
 from localizer.localizer import State
 from mce_planner.planner import Planner
-from mce_planner.rollouts import travel_time_s
 from mce_planner.settings import PlannerSettings
-from sim_bridge import lidar
-from sim_bridge.obstacles import NO_BOXES, clearance_m
+from mce_planner.strategies.rollouts import travel_time_s
+from sim_bridge.world import lidar
+from sim_bridge.world.obstacles import NO_BOXES, clearance_m
 
 DRIVE = DriveSettings()
 NOTHING = np.empty((0, 3))

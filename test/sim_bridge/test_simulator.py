@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
 from audition_core.geometry import to_local
-from sim_bridge import lidar
-from sim_bridge.base import Base
-from sim_bridge.obstacles import connected
-from sim_bridge.placement import Placement, place
+from sim_bridge.acoustics.sounds import load_sounds
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import Simulator
-from sim_bridge.sounds import load_sounds
+from sim_bridge.world import lidar
+from sim_bridge.world.base import Base
+from sim_bridge.world.obstacles import connected
+from sim_bridge.world.placement import Placement, place
 
 
 @pytest.mark.parametrize("floor", [(4, 4), (10, 4), (8, 6)])

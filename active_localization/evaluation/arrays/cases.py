@@ -7,7 +7,7 @@ from active_localization.evaluation.arrays.helped_robot import helped
 from active_localization.evaluation.arrays.separation import separated
 from active_localization.evaluation.arrays.trial import surveyed
 from active_localization.evaluation.case import Case, Data
-from active_localization.evaluation.standard import standard_scene
+from active_localization.evaluation.suites.standard import standard_scene
 
 HEADINGS = "Headings off by σ 5°"
 _SMALL_RUNS = 6  # For each run of a scene.

@@ -5,23 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from active_localization.closed_loop import ClosedLoop
 from active_localization.evaluation.case import Metrics
-from array_triangulation.fusion import Fusion
+from active_localization.evaluation.closed_loop import ClosedLoop
+from array_triangulation.fusion.fusion import Fusion
 from array_triangulation.listener import Listener
 from array_triangulation.microphones import Microphones
-from array_triangulation.poses import Poses
 from array_triangulation.settings import FusionSettings
-from audition_core.acoustics import RATE_HZ
-from audition_core.arrays import Array
+from array_triangulation.site_file.poses import Poses
+from audition_core.audio import RATE_HZ
 from audition_core.geometry import to_local, to_world
 from audition_core.position_table import POSITION_ROW
-from sim_bridge.layout import Layout, random_stream
+from audition_core.typing import Array
+from sim_bridge.acoustics.sounds import Playlist, load_sounds
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import TICK_S
 from sim_bridge.site.layout import MICROPHONES_M
 from sim_bridge.site.reference import heard_indoors
-from sim_bridge.sounds import Playlist, load_sounds
+from sim_bridge.world.layout import Layout, random_stream
 
 DRIVES = ("Standing", "Searching")
 _DURATION_S = 20

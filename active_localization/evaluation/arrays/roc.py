@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.metrics import auc, roc_curve
 
 from active_localization.evaluation.case import Metrics
-from array_triangulation.fixes import Fix
-from audition_core.arrays import Array
+from array_triangulation.fusion.fixes import Fix
+from audition_core.typing import Array
 from sim_bridge.site.birds import Song
 
 FALSE_RATES = np.linspace(0, 1, 51) ** 2

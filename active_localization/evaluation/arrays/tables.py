@@ -9,7 +9,7 @@ from active_localization.evaluation.arrays.helped_robot import DRIVES
 from active_localization.evaluation.arrays.roc import FALSE_RATES
 from active_localization.evaluation.arrays.trial import CHORUS_M
 from active_localization.evaluation.case import Metrics
-from active_localization.evaluation.cells import Runs, markdown
+from active_localization.evaluation.report.cells import Runs, markdown
 
 _SCORES = [
     "Songs",

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from active_localization.configuration.presets import PRESETS
 from active_localization.evaluation.arrays.roc import curves
 from active_localization.evaluation.case import Metrics
-from active_localization.presets import PRESETS
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
 from array_triangulation.survey.survey import Survey
-from audition_core.arrays import Array
-from audition_core.ellipses import CHI2_95
+from audition_core.geometry.ellipses import CHI2_95
 from audition_core.position_table import GHOST, LABELS, NOISE, SOURCE
+from audition_core.typing import Array
 from sim_bridge.site import propagation, reference
 from sim_bridge.site.birds import Song
 from sim_bridge.site.files import write_site

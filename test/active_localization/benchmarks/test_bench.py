@@ -12,11 +12,11 @@ import pytest
 from active_localization.benchmarks import closed_loop, locate, music, planning, room
 from active_localization.benchmarks.drive import recorded_drive
 from active_localization.benchmarks.isolation import isolated
-from active_localization.benchmarks.latency import belief_delays_s
 from active_localization.benchmarks.line import Check, Line
+from active_localization.benchmarks.live.latency import belief_delays_s
+from active_localization.benchmarks.live.usage import Usage
 from active_localization.benchmarks.table import as_json, as_text
-from active_localization.benchmarks.usage import Usage
-from sim_bridge.renderer import Renderer
+from sim_bridge.acoustics.renderer import Renderer
 
 
 def failed(lines):
@@ -130,7 +130,7 @@ def test_the_live_benchmark_leaves_the_users_domain_and_network(monkeypatch, dom
 
 def test_live_nodes_are_measured_and_ended():
     pytest.importorskip("rclpy")
-    from active_localization.benchmarks import live
+    from active_localization.benchmarks.live import benchmark as live
 
     def patient(ears, namespace):  # A busy machine must not keep the guard from starting.
         return [[*line, "--set=stale_after_s=5"] for line in live.as_the_command(ears, namespace)]
@@ -143,7 +143,7 @@ def test_live_nodes_are_measured_and_ended():
 
 def test_live_nodes_that_die_give_no_figures_and_their_log(capsys):
     pytest.importorskip("rclpy")
-    from active_localization.benchmarks import live
+    from active_localization.benchmarks.live import benchmark as live
 
     lines = live.run(
         "robot", lambda *_: [[sys.executable, "-c", "exit('no ears')"]], recorded_drive(1)

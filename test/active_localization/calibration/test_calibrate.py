@@ -7,12 +7,12 @@ from PIL import Image
 
 from active_localization.calibration.calibration import calibrate
 from active_localization.calibration.routine import LONGEST_S
-from active_localization.configuration import configure
-from active_localization.evaluation.robot import calibration_drive
+from active_localization.configuration.loading import configure
+from active_localization.evaluation.suites.robot import calibration_drive
 from active_localization.evaluation.trial import simulated
 from audition_core.audio_table import AudioBlock
-from audition_core.head_files import save_head
-from audition_core.pose_files import write_poses
+from audition_core.files.poses import write_poses
+from audition_core.heads.files import save_head
 from audition_core.pose_track import PoseTrack
 
 MOUNT = {"head_x_m": -0.1, "head_y_m": 0.05, "head_yaw_deg": -20.0}

@@ -6,12 +6,12 @@ The seeds are neither those of the published tables nor those used in tuning.
 import numpy as np
 import pytest
 
-from active_localization.evaluation import measured, paper, robot, standard, sweeps
+from active_localization.configuration.presets import PRESETS
 from active_localization.evaluation.case import Data
-from active_localization.evaluation.cells import Runs
+from active_localization.evaluation.report.cells import Runs
 from active_localization.evaluation.runner import run_cases
+from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
 from active_localization.evaluation.trial import simulated
-from active_localization.presets import PRESETS
 
 SEED = 50_000
 

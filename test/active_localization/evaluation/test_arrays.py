@@ -7,9 +7,9 @@ from active_localization.evaluation.arrays.cases import cases
 from active_localization.evaluation.arrays.helped_robot import helped
 from active_localization.evaluation.arrays.trial import scored, surveyed
 from active_localization.evaluation.case import Data
-from active_localization.evaluation.cells import Runs
-from active_localization.evaluation.plots import draw_all
-from active_localization.evaluation.tables import all_tables
+from active_localization.evaluation.report.cells import Runs
+from active_localization.evaluation.report.plots import draw_all
+from active_localization.evaluation.report.tables import all_tables
 from array_triangulation.survey.event_table import EVENT_ROW
 from sim_bridge.site.birds import Song
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from active_localization.evaluation import cluster, sweeps
+from active_localization.evaluation import cluster
 from active_localization.evaluation.case import Case, Data
 from active_localization.evaluation.runner import run_cases
+from active_localization.evaluation.suites import sweeps
 from active_localization.evaluation.trial import simulated
 from audition_core.errors import InputError
 

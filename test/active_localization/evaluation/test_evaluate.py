@@ -4,16 +4,16 @@ import json
 import numpy as np
 import pytest
 
-from active_localization.evaluation import measured, paper, standard
 from active_localization.evaluation.case import Case, Data
-from active_localization.evaluation.cells import Runs
-from active_localization.evaluation.gcc_phat import gcc_phat_lateral
-from active_localization.evaluation.plots import draw_all
+from active_localization.evaluation.report.cells import Runs
+from active_localization.evaluation.report.plots import draw_all
+from active_localization.evaluation.report.tables import all_tables
 from active_localization.evaluation.runner import run_cases
 from active_localization.evaluation.store import Store
-from active_localization.evaluation.tables import all_tables
+from active_localization.evaluation.suites import measured, paper, standard
+from active_localization.evaluation.suites.gcc_phat import gcc_phat_lateral
 from active_localization.evaluation.trial import deaf, simulated
-from audition_core.head_files import load_head
+from audition_core.heads.files import load_head
 
 
 def case(seed):

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from array_triangulation.survey.chunks import Chunk
 from array_triangulation.survey.clocks import align
+from array_triangulation.survey.recordings.chunks import Chunk
 
 RNG = np.random.default_rng(0)
 SONGS = np.repeat(RNG.random(40_000) < 0.3, 10) * RNG.uniform(1, 2, 400_000)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from array_triangulation.survey.file_dates import dates_of, starts_of, typed_date
+from array_triangulation.survey.recordings.file_dates import dates_of, starts_of, typed_date
 from audition_core.errors import InputError
 
 

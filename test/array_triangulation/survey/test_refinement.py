@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from array_triangulation.poses import Poses
+from array_triangulation.site_file.poses import Poses
 from array_triangulation.survey.refinement import refine
 from audition_core.geometry import azimuth_and_distance, wrap
 

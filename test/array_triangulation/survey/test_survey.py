@@ -12,7 +12,8 @@ import soundfile
 from PIL import Image
 
 from active_localization.cli import main
-from array_triangulation.survey import heard, outputs
+from array_triangulation.survey import cache as heard
+from array_triangulation.survey import outputs
 from sim_bridge.site.layout import ARRAYS_M, RATE_HZ, YAWS_DEG
 
 NASTY = "=1+1</script><b>"

@@ -14,7 +14,7 @@ import yaml
 from active_localization.cli import main
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
-from array_triangulation.survey import heard
+from array_triangulation.survey import cache as heard
 from array_triangulation.survey.outputs import write_results
 from array_triangulation.survey.survey import Survey
 from audition_core.errors import InputError

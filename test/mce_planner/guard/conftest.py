@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from active_localization.profiles import PROFILES
+from active_localization.configuration.profiles import PROFILES
 from audition_core.drive import DriveSettings, advance
-from audition_core.scans import LidarSettings, Scan, ScanClock
+from audition_core.geometry.scans import LidarSettings, Scan, ScanClock
 from mce_planner.guard.rules import Guard
 from mce_planner.guard.settings import GuardSettings
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from active_localization.profiles import PROFILES
+from active_localization.configuration.profiles import PROFILES
 
 BLIND = {
     "all infinite": lambda base: base.blind(0, 180, np.inf),

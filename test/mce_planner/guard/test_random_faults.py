@@ -7,7 +7,7 @@ its own account of the orders, from the rules in docs/robot.md.
 import numpy as np
 import pytest
 
-from active_localization.profiles import PROFILES
+from active_localization.configuration.profiles import PROFILES
 
 BATCHES, RUNS = 10, 100
 TICKS = 350

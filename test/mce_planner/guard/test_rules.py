@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from active_localization.profiles import PROFILES
+from active_localization.configuration.profiles import PROFILES
 from mce_planner.guard.hazards import HAZARD_TOPICS
 
 TICK_S = 0.04

@@ -1,0 +1,1 @@
+"""The robot's live graph: its CPU, its memory and its latency."""

@@ -1,0 +1,137 @@
+"""All on-robot nodes as real processes, in real time: CPU, memory, and the delay of the belief."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from active_localization.benchmarks.drive import RESTLESS, Drive, recorded_drive
+from active_localization.benchmarks.isolation import isolated
+from active_localization.benchmarks.line import Check, Line, figure
+from active_localization.benchmarks.live.latency import belief_delays_s
+from active_localization.benchmarks.live.node import ReplayedBase, replay
+from active_localization.benchmarks.live.usage import Usage
+from active_localization.configuration.loading import configure
+from active_localization.graph.description import robot_graph
+
+Layout = Callable[[Path, str], list[list[str]]]  # From the audio and a namespace to command lines.
+_PROFILE = "turtlebot3_waffle"  # The simulated base.
+_PARTING_S = 5.0
+_MOST_IDLE = 15  # Percent. Nodes that are starved of CPU stop the base, and so seem frugal.
+_IN_FLIGHT = 10  # Blocks. With more, the nodes have fallen behind.
+
+
+def measure(duration_s: float = 30.0) -> list[Line]:
+    """Both ways to start the robot, one after the other, on the same drive."""
+    drive = recorded_drive(duration_s)
+    return [*run("robot", as_the_command, drive), *run("launch", as_the_launch_file, drive)]
+
+
+def as_the_command(ears: Path, namespace: str) -> list[list[str]]:
+    """`robot`, which starts the guard beside itself."""
+    flags = ["--profile", _PROFILE, "--wav", str(ears), "--namespace", namespace]
+    settings = [f"--set={name}={value}" for name, value in RESTLESS.items()]
+    return [[sys.executable, "-m", "active_localization", "robot", *flags, *settings]]
+
+
+def as_the_launch_file(ears: Path, namespace: str) -> list[list[str]]:
+    """The processes of robot.launch.py, without `ros2 launch` itself."""
+    values = configure("default", None, {**RESTLESS, "wav": str(ears)}, _PROFILE)
+    return [spec.command() for spec in robot_graph(values, namespace)]
+
+
+def run(name: str, layout: Layout, drive: Drive) -> list[Line]:
+    """Measure from when the guard lets the base move to the drive's end."""
+    with ExitStack() as stack:
+        namespace = stack.enter_context(isolated())
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        log = stack.enter_context((folder / "log").open("wb"))
+        # The nodes must keep BLAS to one thread by themselves, as under `ros2 launch`.
+        environment = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
+        environment["ROS_LOG_DIR"] = str(folder)
+        processes: list[subprocess.Popen[bytes]] = []
+        stack.callback(_end, processes)
+        for command in layout(drive.write_ears(folder), namespace):
+            processes.append(subprocess.Popen(command, env=environment, stdout=log, stderr=log))
+        meter = _Meter(processes)
+        base = replay(drive, namespace, meter.watch)
+        lines = _lines(name, meter, base, drive)
+        if not all(line.agrees for line in lines):
+            print((folder / "log").read_text(errors="replace"), file=sys.stderr)
+        return lines
+
+
+class _Meter:
+    """Its figures stay NaN unless the nodes get going and last to the end."""
+
+    def __init__(self, processes: Sequence[subprocess.Popen[bytes]]) -> None:
+        self._processes = processes
+        self._usage: Usage | None = None
+        self.count, self.core_share, self.memory_mb = 0, np.nan, np.nan
+
+    def watch(self, base: ReplayedBase) -> None:
+        if any(process.poll() is not None for process in self._processes):
+            base.done = True
+        elif self._usage is None:
+            if base.searching:
+                self._usage = Usage([process.pid for process in self._processes])
+        elif base.done:
+            usage = self._usage
+            self.count, self.core_share = len(usage), usage.core_share()
+            self.memory_mb = usage.memory_mb()
+
+
+def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[Line]:
+    ends_s, commanded = np.reshape(base.blocks, (-1, 2)).T
+    delays_ms = 1e3 * belief_delays_s(ends_s, *np.reshape(base.beliefs, (-1, 2)).T)
+    median_ms, worst_ms, idle, unanswered = np.full(4, np.nan)
+    if meter.count and len(delays_ms):
+        median_ms, worst_ms = np.percentile(delays_ms, [50, 99])
+        idle = 100 * (1 - commanded.mean())
+        unanswered = len(ends_s) - len(delays_ms)
+    position, work = drive.check(base.position_m), f"Live, by `{name}`"
+    return [
+        Line(
+            f"live_{name}_cpu",
+            f"{work}: share of one core",
+            100 * meter.core_share,
+            "%",
+            f"{meter.count} processes",
+            [position, Check("standing still", idle, _MOST_IDLE, "%")],
+            at_most=35,
+        ),
+        Line(
+            f"live_{name}_memory",
+            f"{work}: memory",
+            meter.memory_mb,
+            "MB",
+            "PSS at the end",
+            [position],
+            at_most=500,
+        ),
+        Line(
+            f"live_{name}_latency",
+            f"{work}: audio to belief, 99th percentile",
+            worst_ms,
+            "ms",
+            f"{len(delays_ms)} blocks, median {figure(median_ms, 'ms')}",
+            [Check("blocks unanswered at the end", unanswered, _IN_FLIGHT)],
+            at_most=50,
+        ),
+    ]
+
+
+def _end(processes: Sequence[subprocess.Popen[bytes]]) -> None:
+    for process in processes:
+        process.terminate()
+    for process in processes:
+        try:
+            process.wait(_PARTING_S)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

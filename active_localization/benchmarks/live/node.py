@@ -1,0 +1,108 @@
+"""A base that replays a drive in step with the audio, and notes what the robot's nodes answer."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseWithCovarianceStamped, TwistStamped
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+
+from active_localization.benchmarks.drive import Drive
+from audition_core.codec import stamp_s
+from audition_core.ros.node import SettingsNode
+from audition_core.ros.process import run_nodes
+from audition_core.typing import Array
+from sim_bridge.outputs import ODOMETRY_FRAME, odometry_message, scan_message
+from sim_bridge.simulator import TICK_S
+
+_ODOMETRY_HZ = 20  # Both as a TurtleBot 3's.
+_SCAN_HZ = 5
+_BLOCK_S = 0.1
+_START_UP_S = 120.0
+
+
+class ReplayedBase(SettingsNode):
+    """It orders a search as soon as it can. The commands reach it, but the drive is fixed."""
+
+    def __init__(self, drive: Drive, **options: Any) -> None:
+        super().__init__("replayed_base", **options)
+        self._drive = drive
+        self._zero_s: float | None = None
+        self._deadline_s = self.now_s() + _START_UP_S
+        self._commanded = False
+        self.searching = False
+        self.position_m: Array = np.full(2, np.nan)
+        self.blocks: list[tuple[float, bool]] = []
+        """While searching: each audio block's end, and whether the base was told to move then."""
+        self.beliefs: list[tuple[float, float]] = []
+        """Each belief's stamp, and when it arrived."""
+        self._odometry = self.publisher(Odometry, "odom")
+        self._scan = self.publisher(LaserScan, "scan")
+        self._start = self.create_client(Trigger, "start")
+        self.subscribe(DiagnosticArray, "/diagnostics", self._on_diagnostics)
+        self.subscribe(Header, "ears/heard", self._on_heard)
+        self.subscribe(PointCloud2, "source/particles", self._on_belief)
+        self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
+        self.subscribe(TwistStamped, "cmd_vel", self._on_command)
+        self.every(1 / _ODOMETRY_HZ, self._send_odometry)
+        self.every(1 / _SCAN_HZ, self._send_scan)
+        self.every(0.5, self._order_search)
+
+    def _on_diagnostics(self, report: DiagnosticArray) -> None:
+        for status in report.status:
+            if self._zero_s is None and status.name == f"{self.get_namespace()}/ear_capture":
+                zero_s = float({pair.key: pair.value for pair in status.values}["first_sample_s"])
+                if np.isfinite(zero_s):
+                    self._zero_s, self._deadline_s = zero_s, zero_s + self._drive.track.end_s
+
+    def _on_heard(self, heard: Header) -> None:
+        if self.searching:
+            start_s = heard.stamp.sec + 1e-9 * heard.stamp.nanosec
+            self.blocks.append((start_s + _BLOCK_S, self._commanded))
+
+    def _on_belief(self, message: PointCloud2) -> None:
+        self.beliefs.append((stamp_s(message), self.now_s()))
+
+    def _on_estimate(self, message: PoseWithCovarianceStamped) -> None:
+        self.position_m = np.array([message.pose.pose.position.x, message.pose.pose.position.y])
+
+    def _on_command(self, message: TwistStamped) -> None:
+        before = self._commanded
+        self._commanded = bool(message.twist.linear.x or message.twist.angular.z)
+        if before:  # The guard takes a base that ignores it for stuck, every few seconds.
+            self._order_search()
+
+    def _send_odometry(self) -> None:
+        now_s = self.now_s()
+        self.done = now_s > self._deadline_s
+        if self._zero_s is not None:
+            (pose,) = self._drive.track.at(np.array([now_s - self._zero_s]))
+            self._odometry.publish(odometry_message(now_s, ODOMETRY_FRAME, pose, np.zeros(2)))
+
+    def _send_scan(self) -> None:
+        if self._zero_s is not None:
+            scans = self._drive.ranges_m
+            tick = int(np.clip((self.now_s() - self._zero_s) // TICK_S, 1, len(scans)))
+            self._scan.publish(scan_message(self._zero_s + tick * TICK_S, scans[tick - 1]))
+
+    def _order_search(self) -> None:
+        if self.beliefs and not self._commanded and self._start.service_is_ready():
+            self._start.call_async(Trigger.Request()).add_done_callback(self._on_reply)
+
+    def _on_reply(self, reply: Any) -> None:
+        self.searching |= reply.result().success
+
+
+def replay(drive: Drive, namespace: str, watch: Callable[[ReplayedBase], None]) -> ReplayedBase:
+    """Run the base to the drive's end, and call `watch` between its callbacks."""
+    nodes = run_nodes(
+        [lambda: ReplayedBase(drive, namespace=namespace)],
+        watch=lambda nodes: watch(cast(ReplayedBase, nodes[0])),
+    )
+    if not nodes[0].done:
+        raise KeyboardInterrupt
+    return cast(ReplayedBase, nodes[0])

@@ -1,0 +1,1 @@
+"""Settings from presets, profiles, files and flags, all through one checked loader."""

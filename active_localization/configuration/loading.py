@@ -1,0 +1,99 @@
+"""Gathers settings from a preset, a YAML file and single assignments, and checks them."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from active_localization.configuration.presets import PRESETS
+from active_localization.configuration.profiles import PROFILES
+from active_localization.graph.description import ALL_SETTINGS
+from audition_core.errors import InputError
+from audition_core.files.yaml import read_yaml
+from audition_core.heads.files import head_settings
+from audition_core.settings import Declaration, require_known
+from localizer.settings import MeasurementSettings
+
+DECLARATIONS: dict[str, Declaration] = {
+    name: declaration for kind in ALL_SETTINGS for name, declaration in kind.declarations().items()
+}
+_PATHS = (
+    "head",
+    "true_head",
+    "model",
+    "sounds",
+    "wav",
+    "out",
+    "site",
+    "songs",
+    "river",
+    "wind",
+    "chorus",
+)
+
+
+def configure(
+    preset: str, file: Path | None, given: Mapping[str, object], profile: str | None = None
+) -> dict[str, Any]:
+    """The values that differ from the defaults: `given` over the file's over the named sets."""
+    require_known(preset, PRESETS, "preset")
+    if profile:
+        require_known(profile, PROFILES, "profile")
+    values = (
+        PRESETS[preset]
+        | PROFILES.get(profile or "", {})
+        | (_read(file) if file else {})
+        | dict(_checked(given))
+    )
+    values = dict(_checked(head_settings(str(values.get("head", ""))))) | values
+    for kind in ALL_SETTINGS:
+        kind.pick(values)
+    regression = MeasurementSettings.pick(values).estimator != "evidence"
+    if values.get("model") and not regression:
+        raise InputError("a model is for the paper's estimator; add the preset paper")
+    if values.get("head") and regression and not values.get("model"):
+        raise InputError(
+            "the paper's estimator needs a model of that head too; make one with `train`"
+        )
+    return values
+
+
+def _checked(values: Mapping[Any, object]) -> Iterator[tuple[str, object]]:
+    for key, value in values.items():
+        name = str(key).strip().lower()
+        require_known(name, DECLARATIONS, "setting")
+        declaration = DECLARATIONS[name]
+        yield name, declaration.checked(name, _parsed(value, declaration))
+
+
+def _parsed(value: object, declaration: Declaration) -> object:
+    """Text from a command line, or that YAML took for text, such as 1e-5."""
+    if not isinstance(value, str):
+        return "" if value is None and declaration.default == "" else value
+    if isinstance(declaration.default, str):
+        return value.strip().lower() if declaration.choices else value
+    if isinstance(declaration.default, bool):
+        return {"true": True, "false": False}.get(value.strip().lower(), value)
+    try:
+        return float(value)
+    except ValueError:
+        return value
+
+
+def _read(path: Path) -> dict[str, object]:
+    """A flat mapping, or a ROS parameter file for `/**`. Paths are relative to the file."""
+    try:
+        content = read_yaml(path) or {}
+        if isinstance(content, dict) and list(content) == ["/**"]:
+            content = isinstance(content["/**"], dict) and content["/**"].get("ros__parameters")
+        if not isinstance(content, dict):
+            raise InputError("must hold lines of `name: value`")
+        values = dict(_checked(content))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    for name in _PATHS:
+        beside = path.parent / Path(str(values.get(name, ""))).expanduser()
+        if values.get(name) and (name == "out" or beside.exists()):
+            values[name] = str(beside)
+    return values

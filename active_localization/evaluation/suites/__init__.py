@@ -1,0 +1,1 @@
+"""The robot's suites, each a list of cases."""

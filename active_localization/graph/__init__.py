@@ -1,0 +1,1 @@
+"""The ROS graphs, described once, and the ways of starting them."""

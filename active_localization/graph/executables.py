@@ -1,0 +1,26 @@
+"""The entry point of every node's executable. It imports little until it can be interrupted."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from audition_core.errors import InputError
+
+
+def main() -> None:
+    """Run the nodes that this executable is named after."""
+    run(Path(sys.argv[0]).name)
+
+
+def run(executable: str) -> None:
+    """Run on this process's ROS arguments. Unusable input exits 2."""
+    # Loading takes seconds, in which there is nothing to close and no cause for a traceback.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(0))
+    from active_localization.graph.standalone import run_executable
+
+    try:
+        run_executable(executable, sys.argv)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,163 @@
+"""Reads `ears/audio` and the odometry from a ROS 2 bag, with no ROS installed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+import numpy as np
+from rosbags.highlevel import AnyReader, AnyReaderError
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_typestore
+
+from active_localization.recordings.bag_recovery import has_unmerged_log, recover, storage_files
+from audition_core.audio_table import AudioBlock, read_audio_message
+from audition_core.clocks import ClockOffset
+from audition_core.codec import MalformedMessageError, stamp_s
+from audition_core.errors import InputError
+from audition_core.geometry.quaternions import planar_pose
+from audition_core.pose_track import PoseTrack
+
+T = TypeVar("T")
+_SAME_CLOCK_S = 0.5
+_AUDIO = "ears/audio"
+
+
+@dataclass(frozen=True)
+class Bag:
+    """The audio as a stream, the poses, and when the audio starts and ends."""
+
+    blocks: Iterator[AudioBlock]
+    track: PoseTrack
+    start_s: float
+    end_s: float
+    cut_off: bool = False
+
+
+class _UnreadableError(InputError):
+    """The library failed on a bag's files."""
+
+
+@contextmanager
+def open_bag(path: Path, odom_topic: str = "odom", namespace: str = "") -> Iterator[Bag]:
+    """A bag that was never closed is read as far as it goes, from a temporary copy."""
+    with TemporaryDirectory() as folder:
+        try:
+            try:
+                if has_unmerged_log(path):
+                    raise _UnreadableError("its write-ahead log holds no messages")
+                bag = _read_bag([path], odom_topic, namespace)
+            except _UnreadableError:
+                copies = (recover(file, Path(folder)) for file in storage_files(path))
+                if not (files := list(filter(None, copies))):
+                    raise
+                bag = replace(_read_bag(files, odom_topic, namespace), cut_off=True)
+        except (InputError, OSError) as error:
+            raise InputError(f"{path}: {error}") from error
+        yield bag
+
+
+def _read_bag(paths: Sequence[Path], odom_topic: str, namespace: str) -> Bag:
+    """If audio and poses were stamped by different clocks, both are put on the recorder's."""
+    types = _topic_types(paths)
+    audio = _audio_topic(types, namespace)
+    odometry = _odometry_topic(types, audio.removesuffix(_AUDIO), odom_topic)
+    rows = np.array([[at_s, *row] for at_s, row in _read(paths, odometry, _timed_pose)])
+    spans_s = np.array(
+        [
+            [at_s, block.end_s, block.start_s]
+            for at_s, block in _read(paths, audio, read_audio_message)
+        ]
+    )
+    for topic, count in (odometry, len(rows)), (audio, len(spans_s)):
+        if count < 2:
+            raise InputError(f"holds {count} usable messages on {topic}")
+    ends_s, lengths_s = spans_s[:, :2], spans_s[:, 1] - spans_s[:, 2]
+    lead_s = np.interp(ends_s[:, 0], rows[:, 0], rows[:, 1]) - ends_s[:, 1]
+    if np.percentile(np.abs(lead_s), 90) > _SAME_CLOCK_S:
+        for stream in rows, ends_s:
+            clock = ClockOffset()
+            stream[:, 1] = [clock.align(stamp, at_s) for at_s, stamp in stream[:, :2]]
+    blocks = (
+        replace(block, start_s=block.start_s + end_s - block.end_s)
+        for end_s, (_, block) in zip(
+            ends_s[:, 1], _read(paths, audio, read_audio_message), strict=True
+        )
+    )
+    rows = rows[np.unique(rows[:, 1], return_index=True)[1]]
+    track = PoseTrack.of(rows[:, 1], rows[:, 2:])
+    return Bag(blocks, track, (ends_s[:, 1] - lengths_s).min(), ends_s[:, 1].max())
+
+
+def _timed_pose(message: Any) -> list[float]:
+    return [stamp_s(message), *planar_pose(message.pose.pose)]
+
+
+def _audio_topic(types: dict[str, str], namespace: str) -> str:
+    topics = [
+        name
+        for name, kind in types.items()
+        if name.endswith(f"/{_AUDIO}") and kind == "sensor_msgs/msg/PointCloud2"
+    ]
+    if not topics:
+        raise InputError(
+            f"has no messages on {_AUDIO}. A robot publishes its audio only on request: record "
+            "again with `--set publish_audio=true`, or `publish_audio:=true` for a launch file"
+        )
+    wanted = str(PurePosixPath("/", namespace, _AUDIO))
+    chosen = [name for name in topics if name == wanted or not namespace]
+    if len(chosen) != 1:
+        raise InputError(f"has audio on {', '.join(topics)}; choose one with --namespace")
+    return chosen[0]
+
+
+def _odometry_topic(types: dict[str, str], namespace: str, wanted: str) -> str:
+    """`wanted` as the graph would resolve it; by default, otherwise the only one that there is."""
+    topics = [name for name, kind in types.items() if kind == "nav_msgs/msg/Odometry"]
+    resolved = wanted if wanted.startswith("/") else namespace + wanted
+    if resolved in topics:
+        return resolved
+    if not topics:
+        raise InputError(f"has no nav_msgs/Odometry messages; record {resolved} too")
+    measured = [name for name in topics if "/truth/" not in name]
+    chosen = [name for name in measured if name.endswith(f"/{wanted}")]
+    if wanted == "odom" and not chosen:
+        chosen = measured
+    if len(chosen) != 1:
+        raise InputError(
+            f"has no odometry on {resolved}; choose from {', '.join(topics)} "
+            "with `--set odom_topic=NAME`"
+        )
+    return chosen[0]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[AnyReader]:
+    try:
+        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as bag:
+            yield bag
+    except Exception as error:  # Each storage and compression library has errors of its own.
+        raise _UnreadableError(f"not a readable bag: {error}") from error
+
+
+def _topic_types(paths: Sequence[Path]) -> dict[str, str]:
+    """Of the topics that have messages."""
+    types: dict[str, str] = {}
+    for path in paths:
+        with _opened(path) as bag:
+            types |= {each.topic: each.msgtype for each in bag.connections if each.msgcount}
+    return dict(sorted(types.items()))
+
+
+def _read(
+    paths: Sequence[Path], topic: str, convert: Callable[[Any], T]
+) -> Iterator[tuple[float, T]]:
+    """Messages with their times of arrival. Malformed ones are passed over."""
+    for path in paths:
+        with _opened(path) as bag:
+            connections = [each for each in bag.connections if each.topic == topic]
+            for connection, arrival_ns, raw in bag.messages(connections) if connections else ():
+                with suppress(MalformedMessageError, AnyReaderError, SerdeError):
+                    yield arrival_ns * 1e-9, convert(bag.deserialize(raw, connection.msgtype))

@@ -1,0 +1,111 @@
+"""A recorded drive: ear audio and poses, from two files or from a ROS 2 bag."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from audition_core.audio.ear_files import ear_blocks, two_live_ears
+from audition_core.audio.files import duration_s
+from audition_core.audio_table import AudioBlock
+from audition_core.errors import InputError
+from audition_core.files.pose_checks import heading_warning, usable_poses
+from audition_core.files.poses import read_poses, unix_unit_s
+from audition_core.pose_track import PoseTrack
+
+_HOW_TO_START = (
+    "say when the audio began on the poses' clock with --audio-start, "
+    "such as `--audio-start {:.15g}` if it began with the first pose"
+)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`blocks` can be read once. They and `track` are on one clock, and begin at `start_s`."""
+
+    blocks: Iterable[AudioBlock]
+    track: PoseTrack
+    duration_s: float
+    start_s: float = 0.0
+    warnings: tuple[str, ...] = ()
+
+
+@contextmanager
+def open_recording(
+    path: Path,
+    poses: Path | None,
+    *,
+    audio_start: str | None = None,
+    odom_topic: str = "odom",
+    namespace: str = "",
+) -> Iterator[Recording]:
+    """An audio file with its pose table, or a bag."""
+    if poses:
+        yield _from_files(path, poses, audio_start)
+        return
+    if not path.exists():
+        raise InputError(f"{path}: no such file")
+    if not path.is_dir() and path.suffix.lower() not in (".mcap", ".db3"):
+        raise InputError(
+            f"{path}: an audio file needs --poses CSV; a bag is a folder, .mcap or .db3"
+        )
+    if audio_start is not None:
+        raise InputError("--audio-start is for an audio file; a bag's audio has its own stamps")
+    from active_localization.recordings.bags import open_bag  # Only bags need rosbags.
+
+    with open_bag(path, odom_topic, namespace) as bag:
+        length_s = bag.end_s - bag.start_s
+        track, warnings = _usable(path, bag.track, bag.start_s, bag.end_s)
+        if bag.cut_off:
+            cause = "was cut off or is damaged, as when a battery runs flat"
+            warnings = (f"{path}: {cause}; {length_s:.1f} s of audio could be read", *warnings)
+        yield Recording(two_live_ears(bag.blocks, path), track, length_s, bag.start_s, warnings)
+
+
+def _from_files(path: Path, poses: Path, audio_start: str | None) -> Recording:
+    length_s, track = duration_s(path), read_poses(poses)
+    if np.ptp(track.times_s) > 300 * length_s and np.median(np.diff(track.times_s)) >= 1:
+        raise InputError(
+            f"{poses}: runs far past the audio; give seconds, "
+            "or call the column time_ms, time_us or time_ns"
+        )
+    start_s, first_s = _seconds(audio_start or "0"), track.times_s[0]
+    advice = _HOW_TO_START.format(first_s)
+    if min(track.end_s, start_s + length_s) <= max(first_s, start_s):
+        raise InputError(
+            f"{poses}: the poses ({first_s:.1f} to {track.end_s:.1f} s) do not overlap "
+            f"the audio ({start_s:.1f} to {start_s + length_s:.1f} s); {advice}"
+        )
+    times_s = (track.times_s - start_s).round(6)  # A Unix time holds no more than that.
+    track, warnings = _usable(poses, PoseTrack.of(times_s, track.poses), 0, length_s)
+    if audio_start is None and first_s > 1 and track.end_s > length_s + 1:
+        warnings += (f"{poses}: begins and ends after the audio; if their clocks differ, {advice}",)
+    return Recording(two_live_ears(ear_blocks(path), path), track, length_s, 0.0, warnings)
+
+
+def _seconds(text: str) -> float:
+    """A number, or an ISO 8601 time as a Unix time."""
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number * unix_unit_s(number)
+    try:
+        return datetime.fromisoformat(text.upper().replace("Z", "+00:00")).timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise InputError(
+            "--audio-start must be seconds, or a time such as 2026-05-01T05:30:00.250+02:00, "
+            f"not {text!r}"
+        ) from None
+
+
+def _usable(
+    path: Path, track: PoseTrack, start_s: float, end_s: float
+) -> tuple[PoseTrack, tuple[str, ...]]:
+    try:
+        track, warnings = usable_poses(track, start_s, end_s)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return track, tuple(f"{path}: {text}" for text in [*warnings, heading_warning(track)] if text)

@@ -1,0 +1,1 @@
+"""A simulated run's result: its node, its record and its pictures."""

@@ -1,0 +1,1 @@
+"""From several arrays' bearings to positions: association, triangulation and events."""

@@ -1,0 +1,165 @@
+"""The default method: bearings belong together if they cross and their arrays heard one sound.
+
+Every crossing of two bearings is a seed, which takes from each other array the bearing that fits it
+best. The best seed becomes a fix and its bearings seed no more. So no triplets are listed.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from array_triangulation.fusion.bearings import Window
+from array_triangulation.fusion.fixes import Fix
+from array_triangulation.fusion.similarity import Likeness
+from array_triangulation.fusion.triangulation import Rays
+from array_triangulation.settings import FusionSettings
+from array_triangulation.site_file.poses import Poses
+from audition_core.audio import SPEED_OF_SOUND_M_S
+from audition_core.geometry import wrap
+from audition_core.typing import Array
+
+_GATE = 3.0**2
+_ALIKE = 0.3
+_UNCONFIRMED = 0.85  # For two bearings, where a third array might have agreed.
+_UNCONFIRMED_TIMING = 0.45  # Timing alone does not make two bearings one sound.
+_HALF_VOTES = {False: 2.0, True: 10.0}  # Those that halve the score, if confirmed or not.
+_SHARED, _ECHO = 0.65, 0.3  # For a bearing that another fix has, and for its grating lobe.
+_ELEVATION_MISS = 0.1
+_APART = 6.0  # Standard deviations.
+_CLAIMED = 0.4  # For a crossing of bearings that other sounds explain.
+_MAX_GHOSTS = 10
+_MIDDLE_RAD, _MIDDLE_POWER = np.radians(12), 4.0  # Against a steady sound's.
+_EDGE_RAD, _EDGE_POWER = np.radians(25), 0.4
+
+
+class SameSound:
+    """`slack_s` is how far the arrays' stamps may be off."""
+
+    def __init__(self, poses: Poses, settings: FusionSettings, slack_s: float) -> None:
+        self._poses, self._settings, self._slack_s = poses, settings, slack_s
+
+    def fixes(self, windows: Sequence[Window]) -> list[Fix]:
+        """Each window stands alone."""
+        fixes = []
+        for window in windows:
+            rays = Rays(window.bearings, self._poses, self._settings)
+            pairs, points_m = rays.crossings()
+            steady = window.bearings["steady"][pairs]
+            kept = steady[:, 0] == steady[:, 1]
+            if kept.any():
+                described = window.bearings["described"] & self._settings.compares_sounds
+                likeness = Likeness(window, described, self._poses.travel_s, self._slack_s)
+                seeds = _Seeds(rays, likeness, pairs[kept], points_m[kept], len(self._poses))
+                fixes += [*seeds.sounds(), *seeds.ghosts()]
+        return fixes
+
+
+class _Seeds:
+    """The crossings (P,) of one window, against all its bearings (n,)."""
+
+    def __init__(
+        self, rays: Rays, likeness: Likeness, pairs: Array, points_m: Array, arrays: int
+    ) -> None:
+        self._rays, self._likeness, self._pairs = rays, likeness, pairs
+        self._quorum = min(arrays, 3)
+        same_array = rays.arrays[:, None] == rays.arrays
+        self._misses = rays.misses(pairs, points_m)
+        self._misses[same_array[pairs].any(axis=1)] = np.inf
+        distances_m = np.linalg.norm(points_m[:, None] - rays.origins_m, axis=2)
+        self._arrivals_s = distances_m / SPEED_OF_SOUND_M_S
+        delays_s = (
+            self._arrivals_s[:, None] - np.take_along_axis(self._arrivals_s, pairs, 1)[..., None]
+        )
+        alike = likeness.at(pairs[..., None], np.arange(len(rays.arrays)), delays_s)
+        self._own = alike[np.arange(len(pairs)), 0, pairs[:, 1]]
+        self._others = alike.mean(axis=1)
+        self._groups: list[set[int]] = []
+        self._places_m: list[Array] = []
+
+    def sounds(self) -> Iterator[Fix]:
+        """The groups that agree, the best first."""
+        agrees = (self._misses < _GATE) & (
+            self._others >= np.maximum(_ALIKE, self._own[:, None] / 2)
+        )
+        gains = self._best_of_each_array(agrees * self._others * np.exp(-self._misses / _GATE))
+        votes = self._rays.bearings["votes"]
+        merits = self._own * np.log1p(votes[self._pairs].min(axis=1)) + gains @ np.log1p(votes)
+        taken, echoes = np.zeros((2, len(votes)), bool)
+        for seed in np.argsort(-merits):
+            members = np.r_[self._pairs[seed], np.flatnonzero(gains[seed])]
+            # A third bearing can vouch for a taken one: two birds may be in line with an array.
+            if self._own[seed] < _ALIKE or (len(members) == 2 and (taken | echoes)[members].any()):
+                continue
+            discount = np.where(taken, _SHARED, np.where(echoes, _ECHO, 1))[members].mean()
+            if taken[members].all() and not self._is_new(members):
+                continue
+            if (fix := self._fix(seed, members, discount)) and not self._repeats(fix, members):
+                self._groups.append(set(members))
+                self._places_m.append(fix.place.position_m[:2])
+                taken[members] = True
+                echoes |= self._likeness.echoes(members)
+                if fix.steady or not self._is_splash(fix.bearings):
+                    yield fix
+
+    def ghosts(self) -> Iterator[Fix]:
+        """The other crossings that geometry alone would take for sources."""
+        passing = ~self._rays.bearings["steady"]
+        gains = self._best_of_each_array((self._misses < _GATE) * passing / (1 + self._misses))
+        sizes = (2 + np.count_nonzero(gains, axis=1)) * passing[self._pairs[:, 0]]
+        found = len(self._groups)
+        for seed in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= self._quorum)]:
+            members = np.r_[self._pairs[seed], np.flatnonzero(gains[seed])]
+            if self._is_new(members):
+                self._groups.append(set(members))
+                if fix := self._fix(seed, members, _CLAIMED):
+                    yield fix
+                if len(self._groups) - found == _MAX_GHOSTS:
+                    return
+
+    def _is_new(self, members: Array) -> bool:
+        return all(len(group.intersection(members)) < 2 for group in self._groups)
+
+    def _repeats(self, fix: Fix, members: Array) -> bool:
+        """Two birds share two bearings only if those are nearly one line, and the birds apart."""
+        return any(
+            len(group.intersection(members)) > 1
+            and np.linalg.norm(place_m - fix.place.position_m[:2]) < _APART * fix.place.sigma_m
+            for group, place_m in zip(self._groups, self._places_m, strict=True)
+        )
+
+    def _best_of_each_array(self, gains: Array) -> Array:
+        best = np.zeros_like(gains)
+        for array in np.unique(self._rays.arrays):
+            own = np.flatnonzero(self._rays.arrays == array)
+            places = np.arange(len(gains)), own[gains[:, own].argmax(axis=1)]
+            best[places] = gains[places]
+        return best
+
+    def _fix(self, seed: int, members: Array, discount: float = 1.0) -> Fix | None:
+        place = self._rays.fit(members)
+        if not place or place.misfit > _GATE:
+            return None
+        bearings, arrivals_s = self._rays.bearings[members], self._arrivals_s[seed, members]
+        alike = self._likeness.at(members[:, None], members, arrivals_s - arrivals_s[:, None])
+        np.fill_diagonal(alike, 0)
+        by_sound = bool(self._likeness.by_sound[members[0], members[1]])
+        votes = np.sort(bearings["votes"])[-2]
+        unconfirmed = len(members) < self._quorum
+        score = discount * alike.max(axis=1).mean() * votes / (votes + _HALF_VOTES[unconfirmed])
+        if unconfirmed:
+            score *= _UNCONFIRMED if by_sound else _UNCONFIRMED_TIMING
+        if by_sound and (len(members) == 2 or discount < 1):
+            # Side lobes carry the sound too, but seldom meet in three dimensions.
+            miss = self._rays.elevation_miss(members, place.position_m) / _ELEVATION_MISS
+            score *= _SHARED + (1 - _SHARED) * np.exp(-(miss**2))
+        return Fix.of(bearings, place, min(float(score), 1.0), bearings["steady"][0], by_sound)
+
+    def _is_splash(self, bearings: Array) -> bool:
+        """Part of a steady sound: from its middle and not much louder, or its edge and faint."""
+        steady = self._rays.bearings[self._rays.bearings["steady"]]
+        apart = np.abs(wrap(bearings["azimuth"][:, None] - steady["azimuth"]))
+        apart[bearings["array"][:, None] != steady["array"]] = np.inf
+        powers = bearings["power"][:, None] / steady["power"]
+        middle, edge = apart < _MIDDLE_RAD, (apart < _EDGE_RAD) & (powers < _EDGE_POWER)
+        quiet = (middle & (powers <= _MIDDLE_POWER)).any()
+        return bool((middle.any(axis=1).all() and quiet) or edge.any(axis=1).all())

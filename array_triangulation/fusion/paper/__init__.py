@@ -1,0 +1,1 @@
+"""The outlier removal of Gabriel and others, and its RANSAC baseline."""

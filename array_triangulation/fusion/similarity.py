@@ -1,0 +1,82 @@
+"""How alike the sounds of two bearings are, from 0 to 1, at each delay between their arrays."""
+
+import numpy as np
+from scipy import ndimage
+
+from array_triangulation.fingerprints import BANDS, from_bytes
+from array_triangulation.fusion.bearings import Window
+from array_triangulation.stft import FRAMES, HOP_S
+from audition_core.typing import Array
+
+STAMP_ERROR_S = 0.04
+"""What the arrays' clocks and an unknown height may add to the delay that a position implies."""
+_COMPRESSION = 0.2  # Of power. The ground's reflection colours a song differently at each array.
+_ECHO, _ECHO_LEVEL = 0.5, 0.4
+
+
+class Likeness:
+    """The cosine between prints, or for a bearing with none, between when they were heard."""
+
+    def __init__(self, window: Window, described: Array, travel_s: float, slack_s: float) -> None:
+        self._reach = round((travel_s + slack_s) / HOP_S)
+        self.by_sound = described[:, None] & described
+        powers = from_bytes(window.rows["print"], window.rows["print_db"], _COMPRESSION)
+        powers = powers.reshape(-1, FRAMES, BANDS)
+        self._arrays = window.bearings["array"]
+        self._prints = _laid_out(
+            window, powers[..., powers.any(axis=(0, 1)) | (np.arange(BANDS) == 0)]
+        )
+        cosines = _cosines(self._prints, self._reach)
+        if not described.all():
+            activity = _laid_out(window, np.ones((len(powers), FRAMES, 1), np.float32))
+            cosines = np.where(self.by_sound[..., None], cosines, _cosines(activity, self._reach))
+        steady = window.bearings["steady"]
+        cosines[steady], cosines[:, steady] = 0, 0
+        cosines[np.ix_(steady, steady)] = 1  # They have no timing to compare.
+        self._table = ndimage.maximum_filter1d(cosines, 2 * round(slack_s / HOP_S) + 1)
+
+    def at(self, first: Array, second: Array, delays_s: Array) -> Array:
+        """Between bearings `first` and `second`, if the second hears the sound that much later."""
+        lags = np.clip(np.rint(delays_s / HOP_S).astype(int), -self._reach, self._reach)
+        return self._table[first, second, lags + self._reach]
+
+    def anywhere(self) -> Array:
+        """Between all bearings (n, n), at any delay that the site allows."""
+        return self._table.max(axis=2)
+
+    def echoes(self, members: Array) -> Array:
+        """Which bearings (n,) are mostly a copy of a part of their array's member's print."""
+        others, which = np.nonzero(self._arrays[:, None] == self._arrays[members])
+        theirs, own = self._prints[members[which]] ** 2, self._prints[others] ** 2
+        copied = own * (np.abs(theirs - own) < _ECHO_LEVEL * own)
+        echoes = np.zeros(len(self._arrays), bool)
+        echoes[others] = copied.sum(axis=(1, 2)) > _ECHO * own.sum(axis=(1, 2))
+        return echoes
+
+
+def _laid_out(window: Window, steps: Array) -> Array:
+    """Each bearing's frames (n, frames, bands), from those of each row (rows, FRAMES, bands)."""
+    count = round(window.duration_s / HOP_S) + FRAMES
+    firsts = np.rint((window.rows["time_s"] - window.start_s) / HOP_S).astype(int)
+    frames = np.zeros((len(window.bearings), count, steps.shape[2]), np.float32)
+    frames[window.owners[:, None], firsts.clip(0, count - FRAMES)[:, None] + np.arange(FRAMES)] = (
+        steps
+    )
+    return frames
+
+
+def _cosines(frames: Array, reach: int) -> Array:
+    """(n, n, 2 reach + 1), over the frames that overlap when the second is moved back by a lag."""
+    count, length, _ = frames.shape
+    frames = frames / (frames.max(axis=(1, 2), keepdims=True) + np.float32(1e-30))
+    sums = np.cumsum(np.einsum("nfb,nfb->nf", frames, frames), axis=1)
+    # A sliver of overlap would match by chance, so at least half of each sound counts.
+    least = sums[:, -1:] / 2 + np.float32(1e-12)
+    heads = np.maximum(sums[:, ::-1][:, : reach + 1], least)
+    tails = np.maximum(sums[:, -1:] - np.pad(sums[:, :reach], ((0, 0), (1, 0))), least)
+    products = [
+        frames[:, : length - lag].reshape(count, -1) @ frames[:, lag:].reshape(count, -1).T
+        for lag in range(reach + 1)
+    ]
+    later = np.dstack(products) / np.sqrt(heads[:, None] * tails)
+    return np.dstack([later.swapaxes(0, 1)[..., :0:-1], later])

@@ -1,0 +1,189 @@
+"""One array, from audio to tracked directions and separated sounds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from array_triangulation.doa_table import DOA_ROW, doa_rows
+from array_triangulation.fingerprints import band_powers, paper_spectra, to_bytes
+from array_triangulation.listener.background import OVER_FLOOR, Background
+from array_triangulation.listener.direction_finder import DirectionFinder, Peak
+from array_triangulation.listener.ghdss import Ghdss
+from array_triangulation.listener.low_calls import LowCallFinder
+from array_triangulation.listener.music import covariances
+from array_triangulation.listener.onsets import Onsets
+from array_triangulation.listener.tracker import Track, Tracker
+from array_triangulation.microphones import Microphones
+from array_triangulation.settings import ListenerSettings
+from array_triangulation.stft import BIN_HZ, STEP_S, Analysis, Synthesis
+from audition_core.errors import InputError
+from audition_core.typing import Array
+
+_HELD_VOTE, _HELD_FRAME = 0.3, 0.05  # What a held note or an echo counts for against an onset.
+_MAX_BINS = 64
+_AS_WELL = 0.05
+_STEADY_EVERY = 20  # Steps.
+_STEADY_SOURCES = 2
+_NYQUIST_SHARE = 0.94  # Above this there is only the converter's filter.
+
+
+@dataclass(frozen=True)
+class Step:
+    """100 ms from `time_s`: a row for each source heard, and the sound of each live track by id."""
+
+    time_s: float
+    rows: Array
+    sounds: dict[int, Array]
+
+
+class Listener:
+    """Sounds that rise over the background are found every step, the background's own seldom."""
+
+    def __init__(
+        self,
+        microphones: Microphones,
+        rate_hz: int,
+        settings: ListenerSettings,
+        ids: Iterator[int] | None = None,
+    ) -> None:
+        self._all, self._settings, self._rate_hz = microphones, settings, rate_hz
+        top_hz = min(settings.array_high_hz, _NYQUIST_SHARE * rate_hz / 2)
+        if top_hz < settings.array_low_hz + 2 * BIN_HZ:
+            raise InputError(f"at {rate_hz} Hz there is no sound above array_low_hz")
+        self._bins = round(settings.array_high_hz / BIN_HZ) + 1
+        self._band = slice(round(settings.array_low_hz / BIN_HZ), round(top_hz / BIN_HZ) + 1)
+        self._hz = BIN_HZ * np.arange(self._bins, dtype=np.float32)[self._band]
+        self.sound_rate_hz = 2 * BIN_HZ * (self._bins - 1)
+        self._analysis = Analysis(rate_hz, len(microphones), self._bins)
+        self._background = Background(len(self._hz), len(microphones))
+        ids = ids or count()
+        self._passing, self._steady = (Tracker(microphones.apart, settings, ids) for _ in range(2))
+        self._ghdss = Ghdss()
+        self._synthesis = Synthesis(self._bins)
+        self._onsets = Onsets(len(self._hz))
+        self._steps = 0
+        self._gains: Array = np.ones(len(microphones), np.float32)
+        self.live: Array = np.zeros(len(microphones), bool)
+        """The channels in use: all but the dead ones."""
+        self._use(~self.live)
+
+    def prime(self, blocks: Iterable[Array]) -> None:
+        """Learn the background from audio (n, M) ahead, so that a song at the start is found."""
+        analysis = Analysis(self._rate_hz, len(self._all), self._bins)
+        for samples in blocks:
+            for spectra in analysis.push(samples):
+                self._background.update(spectra[self._band])
+
+    def push(self, samples: Array) -> Iterator[Step]:
+        """The steps that `samples` (n, M) complete, in time from the first sample."""
+        for spectra in self._analysis.push(samples):
+            yield self._step(spectra[self._band], round(self._steps * STEP_S, 6))
+            self._steps += 1
+
+    def caveats(self, channels: Sequence[int]) -> Iterator[str]:
+        """What a user should know about what it has heard, given each microphone's channel."""
+        for channel in np.compress(~self.live, channels):
+            yield f"channel {channel} was left out where it is dead"
+        if self._microphones.ambiguity:
+            yield self._microphones.ambiguity
+        if self._finder.top_hz < self._hz[-1]:
+            yield f"so large an array finds directions only up to {self._finder.top_hz:.0f} Hz"
+
+    def _step(self, spectra: Array, time_s: float) -> Step:
+        power, floor = self._background.update(spectra)
+        if not self._steps % _STEADY_EVERY:
+            self._find_steady(time_s)
+        if self.live.sum() < 2:
+            return Step(time_s, np.zeros(0, DOA_ROW), {})
+        x = spectra[:, self.live] * self._gains[:, None]
+        active = np.flatnonzero(power > OVER_FLOOR * floor)
+        bins = active[:: len(active) // (_MAX_BINS + 1) + 1]
+        weights = np.minimum(np.log10(power[bins] / floor[bins]), 2)
+        fresh = self._onsets.shares(x)[bins]
+        weights *= np.clip(2 * fresh.max(axis=1), _HELD_VOTE, 1)
+        least, peaks = self._settings.min_votes / 2, []
+        if weights.sum() >= least:
+            excess = (power - floor)[bins] * len(active) / len(bins)
+            known = [Peak(track.direction, track.votes, 0.0) for track in self._passing.tracks]
+            peaks = self._finder.peaks(
+                bins,
+                covariances(x[bins] * (fresh[:, None] + _HELD_FRAME)),
+                weights,
+                excess,
+                least,
+                known,
+            )
+        peaks = self._low.added_to(peaks, x, self._noise, power, floor, least)
+        self._passing.update(time_s, peaks, self._settings.pause_s)
+
+        steady = self._steady.tracks if power.any() else []
+        heard = [track for track in self._passing.tracks if track.heard_s == time_s] + steady
+        rows = doa_rows(
+            np.full(len(heard), time_s),
+            np.array([track.id for track in heard]),
+            np.reshape([track.peak.direction for track in heard], (-1, 3)),
+        )
+        rows["votes"] = [track.peak.votes for track in heard]
+        rows["power"] = [10 * np.log10(track.peak.power + 1e-30) for track in heard]
+        rows["systematic_deg"] = np.degrees([track.peak.systematic for track in heard])
+        rows["random_deg"] = np.degrees([track.peak.random for track in heard])
+        rows["steady"][len(heard) - len(steady) :] = 1
+        tracks = self._passing.tracks + steady
+        return Step(time_s, rows, self._separate(x, floor, active, tracks, rows) if tracks else {})
+
+    def _separate(
+        self, x: Array, floor: Array, active: Array, tracks: Sequence[Track], rows: Array
+    ) -> dict[int, Array]:
+        """The tracks' sounds, which are also described in `rows`."""
+        ids = [track.id for track in tracks]
+        steering = self._microphones.steering(self._hz, np.array([t.direction for t in tracks]))
+        y = np.zeros((self._bins, len(ids), x.shape[2]), np.complex64)
+        y[self._band] = self._ghdss.separate(x, ids, steering, active)
+        sounds = self._synthesis.push(y, ids)
+
+        # What leaks from a louder source would pass for this one's sound. So a print keeps only the
+        # cells in which the array's signal fits this direction as well as any.
+        total = np.sum(np.abs(x[active]) ** 2, axis=1, keepdims=True) + np.float32(1e-36)
+        fit = np.abs(steering[active].conj() @ x[active]) ** 2 / total
+        margins = _AS_WELL * self._resolution[active, None, None]
+        own = fit > np.maximum(fit.max(axis=1, keepdims=True) - margins, 0.5)
+        own &= total > OVER_FLOOR * x.shape[1] * floor[active, None, None]
+        bins, heard = active + self._band.start, [ids.index(source) for source in rows["id"]]
+        if heard:
+            prints = band_powers(bins, (own * np.abs(y[bins]) ** 2)[:, heard])
+            prints[rows["steady"] == 1] = 0
+            rows["print"], rows["print_db"] = to_bytes(prints.reshape(len(rows), -1))
+            rows["spectrum"] = to_bytes(paper_spectra(sounds[heard]))[0]
+        return dict(zip(ids, sounds, strict=True))
+
+    def _find_steady(self, time_s: float) -> None:
+        levels = self._background.levels()
+        self._use(levels > 0)
+        if self.live.sum() < 2:
+            return
+        self._gains = (np.maximum(levels[self.live], 1e-3) ** -0.5).astype(np.float32)
+        covariance = self._background.covariance[:, self.live][:, :, self.live]
+        self._noise = covariance = covariance * np.outer(self._gains, self._gains)
+        powers = np.einsum("fmm->f", covariance).real / len(self._gains)
+        weights = self._background.trust() * (powers > 1e-5 * powers.max())
+        peaks = self._finder.peaks(
+            np.arange(len(powers)), covariance, weights, powers, self._settings.min_votes
+        )
+        peaks = [peak for peak in peaks[:_STEADY_SOURCES] if peak.votes > peaks[0].votes / 4]
+        self._steady.update(time_s, peaks, _STEADY_EVERY * STEP_S)
+
+    def _use(self, live: Array) -> None:
+        changed, self.live = (live != self.live).any(), live
+        if changed and live.sum() >= 2:
+            try:
+                self._microphones, self._ghdss = Microphones(self._all.positions_m[live]), Ghdss()
+            except InputError:  # Those that are left make no array.
+                self.live = np.zeros_like(live)
+                return
+            self._finder = DirectionFinder(
+                self._microphones, self._hz, self._settings.sources_per_bin
+            )
+            self._resolution = self._microphones.resolution(self._hz)
+            self._low = LowCallFinder(self._microphones, self._hz)

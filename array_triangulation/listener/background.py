@@ -1,0 +1,66 @@
+"""What an array hears when nothing sings: its level, its covariance and the channels' gains."""
+
+import numpy as np
+
+from array_triangulation.listener.music import covariances
+from audition_core.typing import Array
+
+OVER_FLOOR = 3.0
+"""A bin with this much of the floor's power holds a sound."""
+_STEPS = 100  # A sound that holds for nine tenths of these ten seconds is background.
+_BIAS = 1.5  # The mean of noise over its tenth percentile.
+_DYNAMIC_RANGE = 1e-5  # Below this share of the loudest bin there is only its leakage.
+_MUTE = 1e-4  # Of the floor.
+_MUTED = _STEPS // 10
+_MEMORY = 20  # Of every third step.
+_SETTLED = 8
+_DEAD = 10**-2.5
+
+
+class Background:
+    """Follows steps of spectra (F, M, frames)."""
+
+    def __init__(self, bins: int, channels: int) -> None:
+        self._powers = np.zeros((bins, _STEPS), np.float32)
+        self._floor: Array = np.zeros(bins, np.float32)
+        self._steps, self._silent = 0, _MUTED
+        self._counts = np.zeros(bins, np.float32)
+        self.covariance: Array = np.zeros((bins, channels, channels), np.complex64)
+
+    def update(self, spectra: Array) -> tuple[Array, Array]:
+        """The step's power (F,), and the floor under it."""
+        parts = spectra.reshape(len(spectra), -1).view(np.float32)
+        power = np.einsum("fi,fi->f", parts, parts) / spectra[0].size
+        self._silent = 0 if power.sum() > _MUTE * self._floor.sum() else self._silent + 1
+        # Silence is the background only where no other is known. Elsewhere the input is muted.
+        muted = self._silent >= (1 if self._steps > 20 and self._floor.any() else _MUTED)
+        if not muted or (self._silent > _STEPS and power.any()):  # A hush that lasts is real.
+            self._powers[:, self._steps % _STEPS] = power
+            self._steps += 1
+            if self._steps < 20 or not self._steps % 5:
+                held = self._powers[:, : self._steps]
+                rank = held.shape[1] // 10
+                self._floor = _BIAS * np.partition(held, rank, axis=1)[:, rank]
+            if self._steps < 5 or not self._steps % 3:
+                # What was learned before the floor was known may be a song.
+                learned = np.einsum("fmm->f", self.covariance).real / spectra.shape[1]
+                self._counts[learned > OVER_FLOOR * self._floor] = 0
+                self.covariance[self._counts == 0] = 0
+                quiet = power < OVER_FLOOR * self._floor
+                self._counts[quiet] = np.minimum(self._counts[quiet] + 1, _MEMORY)
+                news = covariances(spectra[quiet]) - self.covariance[quiet]
+                self.covariance[quiet] += news / self._counts[quiet, None, None]
+        return power, np.maximum(self._floor, _DYNAMIC_RANGE * power.max() + 1e-30)
+
+    def trust(self) -> Array:
+        """From 0 to 1 for each bin: the covariance of a few steps has a direction by chance."""
+        return np.minimum(self._counts / _SETTLED, 1) ** 2
+
+    def levels(self) -> Array:
+        """Each channel's power (M,) against the others', or 0 for a dead one."""
+        powers = np.einsum("fmm->fm", self.covariance).real
+        powers = powers[powers.any(axis=1)]
+        if not len(powers):
+            return np.ones(powers.shape[1], np.float32)
+        levels = np.median(powers / powers.mean(axis=1, keepdims=True), axis=0)
+        return np.where(levels > _DEAD * (np.sort(levels)[-2] or 1), levels, 0)

@@ -1,0 +1,48 @@
+"""A listener for live audio, which may have gaps, come twice, or change its rate."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from array_triangulation.listener import Listener, Step
+from array_triangulation.microphones import Microphones
+from array_triangulation.settings import ListenerSettings
+from audition_core.audio_table import AudioBlock
+from audition_core.typing import Array
+
+_STARTED_OVER_S = 2.0
+
+
+class ArrayStream:
+    """Steps are timed by the stamps of the blocks."""
+
+    def __init__(self, microphones: Microphones, settings: ListenerSettings) -> None:
+        self._microphones, self._settings, self._ids = microphones, settings, count()
+        self.listener: Listener | None = None
+        self._last: AudioBlock | None = None
+        self._samples = 0
+        self.gaps = 0
+
+    def push(self, block: AudioBlock) -> Iterator[Step]:
+        """The steps that `block` completes."""
+        last = self._last
+        if last and block.first_sample != last.next_sample:
+            if -_STARTED_OVER_S < block.start_s - last.start_s <= 0:
+                return
+            self.gaps += 1
+        if not (self.listener and last and last.rate_hz == block.rate_hz):
+            self.listener = Listener(self._microphones, block.rate_hz, self._settings, self._ids)
+            self._samples = 0
+        zero_s = block.start_s - self._samples / block.rate_hz
+        self._last, self._samples = block, self._samples + len(block.samples)
+        for step in self.listener.push(block.samples):
+            step.rows["time_s"] += zero_s
+            yield replace(step, time_s=step.time_s + zero_s)
+
+
+def separated_table(sounds: dict[int, Array], rate_hz: int) -> Array:
+    """A row for each track: its `id`, the `rate_hz`, and 100 ms of `samples`."""
+    dtype = [("id", "i4"), ("rate_hz", "u4"), ("samples", "f4", (rate_hz // 10,))]
+    return np.array([(track, rate_hz, sound) for track, sound in sounds.items()], dtype)

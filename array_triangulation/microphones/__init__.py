@@ -1,0 +1,124 @@
+"""An array's geometry: what it can tell apart, and how a plane wave crosses it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+from audition_core.audio import SPEED_OF_SOUND_M_S
+from audition_core.errors import InputError
+from audition_core.geometry import unit_vectors
+from audition_core.typing import Array
+
+MAX_MICROPHONES = 64
+_RADII_M = (0.004, 0.75)
+_LEVEL = 0.1  # The sine of the tilt.
+_THIN = 0.03  # Of the array's length: no extent at all.
+_END_ON = 0.02
+_RESOLVED = 0.7  # The mean misfit of a wrong direction, for an array as large as the wave.
+
+
+class Microphones:
+    """`positions_m` (M, 3) about their centre, and their `channels` as a table numbers them.
+
+    Without those, they are in the order of the channels.
+    """
+
+    def __init__(self, positions_m: Array, channels: Sequence[int] = ()) -> None:
+        if not 2 <= len(positions_m) <= MAX_MICROPHONES:
+            raise InputError(
+                f"an array has 2 to {MAX_MICROPHONES} microphones, not {len(positions_m)}"
+            )
+        self.channels = tuple(channels)
+        self.positions_m = positions_m - positions_m.mean(axis=0)
+        self.radius_m = float(np.linalg.norm(self.positions_m, axis=1).max())
+        if not _RADII_M[0] <= self.radius_m <= _RADII_M[1]:
+            raise InputError(
+                f"the array's radius is {self.radius_m:.3g} m, not {_RADII_M[0]} to {_RADII_M[1]}; "
+                "are the positions in metres?"
+            )
+        if pdist(self.positions_m).min() < 1e-4:
+            raise InputError("two microphones are in the same place")
+        _, extents, axes = np.linalg.svd(self.positions_m, full_matrices=False)
+        self.axes: Array = axes[extents > _THIN * extents[0]]
+        """The directions (1 to 3, 3) in which the array has any extent."""
+        self.level = bool(np.abs(self.axes[:, 2]).max() < _LEVEL)
+        """Whether it lies in a horizontal plane, and so cannot tell above from below."""
+        if len(self.axes) == 1 and abs(self.axes[0, 2]) > 1 - _THIN:
+            raise InputError("the microphones lie above each other, which gives no azimuth")
+        inverse = self.axes.T @ np.linalg.pinv(self.positions_m @ self.axes.T)
+        self.slope: Array = inverse * SPEED_OF_SOUND_M_S / (2 * np.pi)
+        """How a direction (3,) moves with the microphones' phases (M,), at 1 Hz."""
+
+    def __len__(self) -> int:
+        return len(self.positions_m)
+
+    @property
+    def ambiguity(self) -> str:
+        """What else it cannot tell apart, in words."""
+        if len(self.axes) == 3 or (self.level and len(self.axes) == 2):
+            return ""
+        shape = "a line" if len(self.axes) == 1 else "an upright or tilted plane"
+        return f"the microphones lie in {shape}, so each direction comes with its mirror image"
+
+    def steering(self, frequencies_hz: Array, directions: Array) -> Array:
+        """Unit vectors (F, D, M): the phases of plane waves from `directions` (D, 3)."""
+        lead_s = (directions @ self.positions_m.T / SPEED_OF_SOUND_M_S).astype(np.float32)
+        phase = (2 * np.pi * frequencies_hz).astype(np.float32)[:, None, None] * lead_s
+        vectors = np.empty(phase.shape, np.complex64)
+        vectors.real, vectors.imag = np.cos(phase), np.sin(phase)
+        vectors *= len(self) ** -0.5
+        return vectors
+
+    def azimuth_slope(self, direction: Array) -> Array:
+        """The part (M,) of `slope` that moves `direction` sideways. It is steep at a line's end."""
+        azimuth = math.atan2(direction[1], direction[0])
+        across = np.array([-math.sin(azimuth), math.cos(azimuth), 0])
+        seen = self.axes @ across
+        return across @ self.slope / max(seen @ seen, _END_ON)
+
+    def diffuse_coherence(self, frequencies_hz: Array) -> Array:
+        """Of sound from all round, as (F, M, M)."""
+        cycles = squareform(pdist(self.positions_m)) / SPEED_OF_SOUND_M_S
+        return np.sinc(2 * frequencies_hz[:, None, None] * cycles)
+
+    def resolution(self, frequencies_hz: Array) -> Array:
+        """How unlike other directions sound (F,): 1, but less for waves longer than the array."""
+        misfit = 1 - np.mean(self.diffuse_coherence(frequencies_hz) ** 2, axis=(1, 2))
+        return np.minimum(misfit / _RESOLVED, 1).astype(np.float32)
+
+    def grid(self, step: float) -> Array:
+        """Directions (D, 3) about `step` radians apart, without those that sound the same."""
+        if self.level and len(self.axes) == 1:  # Only a cone is known; take its level edges.
+            elevations = np.zeros(1)
+        elif self.level:  # The phases follow the cosine of the elevation.
+            elevations = np.arccos(np.linspace(1, 0, round(0.9 / step) + 1))
+        else:
+            elevations = np.linspace(-np.pi / 2, np.pi / 2, 2 * round(1.2 / step) + 1)
+        rings = (
+            unit_vectors(np.linspace(0, 2 * np.pi, count, endpoint=False), elevation)
+            for elevation in elevations
+            for count in [max(round(2 * np.pi * np.cos(elevation) / step), 1)]
+        )
+        return np.vstack(list(rings))
+
+    def on_sphere(self, moved: Array) -> Array:
+        """The direction near `moved` (3,) that has the same phases."""
+        if len(self.axes) == 3:
+            return moved / math.sqrt(moved @ moved)
+        seen = moved @ self.axes.T @ self.axes
+        rest, room = moved - seen, 1 - seen @ seen
+        if room <= 0:
+            return seen / math.sqrt(seen @ seen)
+        if self.level and len(self.axes) == 2:
+            rest = np.array([0.0, 0.0, 1.0]) - self.axes[:, 2] @ self.axes
+        elif np.linalg.norm(rest) < 1e-9:  # On the edge, so either side will do.
+            other = self.axes[1] if len(self.axes) == 2 else [0, not self.level, self.level]
+            rest = np.cross(self.axes[0], other)
+        return seen + rest * math.sqrt(room / (rest @ rest))
+
+    def apart(self, first: Array, second: Array) -> Array:
+        """How different directions (..., 3) are to this array, in radians while that is small."""
+        difference = (first - second)[..., : 2 if self.level else 3]
+        return np.sqrt(np.einsum("...i,...i->...", difference, difference))

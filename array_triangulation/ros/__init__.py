@@ -1,0 +1,1 @@
+"""The arrays and the site as ROS nodes."""

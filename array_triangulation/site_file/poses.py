@@ -1,0 +1,43 @@
+"""Where the arrays stand, and how well that is known."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from audition_core.audio import SPEED_OF_SOUND_M_S
+from audition_core.typing import Array
+
+
+@dataclass(frozen=True)
+class Poses:
+    """`places_m` (A, 3), `yaws` (A,), and the covariance (3 A, 3 A) of each x, y and yaw."""
+
+    places_m: Array
+    yaws: Array
+    covariance: Array
+
+    @classmethod
+    def measured(cls, places_m: Array, yaws: Array, sigmas_m: Array, yaw_sigmas: Array) -> "Poses":
+        """With errors that are independent."""
+        sigmas = np.column_stack(np.broadcast_arrays(sigmas_m, sigmas_m, yaw_sigmas, yaws)[:3])
+        return cls(places_m, yaws, np.diag(sigmas.ravel() ** 2))
+
+    def __len__(self) -> int:
+        return len(self.yaws)
+
+    @property
+    def sigmas(self) -> Array:
+        """Of each array's x, y and yaw, as (A, 3)."""
+        return np.sqrt(np.diag(self.covariance)).reshape(-1, 3)
+
+    @cached_property
+    def span_m(self) -> float:
+        """Between the two arrays that are farthest apart."""
+        return float(pdist(self.places_m).max(initial=0))
+
+    @property
+    def travel_s(self) -> float:
+        """The longest that a sound can reach one array before another."""
+        return self.span_m / SPEED_OF_SOUND_M_S

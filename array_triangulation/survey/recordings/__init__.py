@@ -1,0 +1,1 @@
+"""A site's files: finding them, dating them, and cutting them into chunks."""

@@ -1,0 +1,63 @@
+"""A short MP3 and a spectrogram of a sound event, small enough to put into a page."""
+
+import io
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import soundfile
+from PIL import Image, ImageOps
+from scipy import fft
+
+from array_triangulation.survey.timeline import Moment
+from audition_core.typing import Array
+
+LONGEST_S = 6.0
+_MARGIN_S = 0.15
+_RATES_HZ = (16_000, 24_000, 32_000, 48_000)
+_HEADROOM = 1.1
+_FRAME = 256
+_PIXELS_A_SECOND = 100
+_RANGE_DB = 45
+
+
+@dataclass(frozen=True)
+class Clip:
+    """The picture spans the clip's time, and frequencies from 0 to `top_hz`."""
+
+    mp3: bytes
+    jpeg: bytes
+    duration_s: float
+    top_hz: int
+
+
+def make_clip(moment: Moment, duration_s: float, direction: Array, high_hz: float) -> Clip | None:
+    """At the lowest rate that holds `high_hz`, if known. None if the recording has no sound."""
+    start_s = max(moment.chunk.in_file_s + moment.into_s - _MARGIN_S, 0)
+    found = moment.chunk.content.sound(
+        start_s, min(duration_s + 2 * _MARGIN_S, LONGEST_S), direction
+    )
+    if not found:
+        return None
+    samples, own_hz = found
+    needed_hz = min(_HEADROOM * 2 * (high_hz or own_hz), own_hz)
+    rate_hz = next((rate for rate in _RATES_HZ if rate >= needed_hz), _RATES_HZ[-1])
+    if len(samples) * rate_hz < 2 * _FRAME * own_hz:
+        return None
+    size = math.ceil(len(samples) / own_hz * 4) * own_hz // 4  # Quick to transform.
+    spectrum = fft.rfft(samples - samples.mean(), size)
+    sound = fft.irfft(spectrum, round(size * rate_hz / own_hz))[: len(samples) * rate_hz // own_hz]
+    sound *= 0.7 / (np.abs(sound).max() + 1e-12)
+    mp3 = io.BytesIO()
+    soundfile.write(mp3, sound, rate_hz, format="MP3")
+    return Clip(mp3.getvalue(), _spectrogram(sound, rate_hz), len(sound) / rate_hz, rate_hz // 2)
+
+
+def _spectrogram(sound: Array, rate_hz: int) -> bytes:
+    frames = np.lib.stride_tricks.sliding_window_view(sound, _FRAME)[:: rate_hz // _PIXELS_A_SECOND]
+    levels_db = 20 * np.log10(np.abs(fft.rfft(frames * np.hanning(_FRAME)))[:, :0:-1].T + 1e-9)
+    floor_db = max(levels_db.max() - _RANGE_DB, np.median(levels_db))
+    shades = np.clip((levels_db - floor_db) / (levels_db.max() - floor_db + 1e-9), 0, 1)
+    jpeg = io.BytesIO()
+    ImageOps.invert(Image.fromarray((255 * shades).astype(np.uint8))).save(jpeg, "JPEG", quality=60)
+    return jpeg.getvalue()

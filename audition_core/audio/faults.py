@@ -1,0 +1,98 @@
+"""Faults of microphones that would give no direction, or a confident but wrong one."""
+
+import numpy as np
+
+from audition_core.audio import RATE_HZ
+from audition_core.typing import Array
+
+_DEAD_DB = 35.0  # No head shadows a second of sound this much.
+_SAME_DB = 60.0
+_AUDIBLE_POWER = 1e-9  # About one step of 16 bits.
+_CLIPPED_SHARE = 1e-3
+_FLAT_POWER = 1e-13  # Far below any microphone's own noise.
+_RIPPLE = 1e-8  # Of a constant's power: what resampling makes of it.
+_MUTED_AFTER_S = 0.95  # A second of blocks, whatever their sum's rounding.
+MUTED = "the microphones are muted: they give only digital silence or a constant"
+
+
+def flat(samples: Array) -> Array:
+    """Which channels of `samples` (n, channels) hold digital silence or a constant."""
+    samples = samples.astype(float)
+    return samples.var(axis=0) < _FLAT_POWER + _RIPPLE * samples.mean(axis=0) ** 2
+
+
+class MuteDetector:
+    """A live microphone always has some noise, so one that is flat for a second is muted."""
+
+    def __init__(self, channels: int) -> None:
+        self._flat_s: Array = np.zeros(channels)
+
+    def add(self, samples: Array, rate_hz: int) -> None:
+        """Take a block (n, channels)."""
+        if len(samples) > 1:
+            self._flat_s = (self._flat_s + len(samples) / rate_hz) * flat(samples)
+
+    @property
+    def muted(self) -> Array:
+        """For each channel. It ends with the first block that holds any sound."""
+        return self._flat_s > _MUTED_AFTER_S
+
+
+class EarStatistics:
+    """Running sums over blocks (samples, 2)."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._products, self._sums, self._clipped = np.zeros((2, 2)), np.zeros(2), np.zeros(2)
+
+    def add(self, samples: Array) -> None:
+        """Take a block."""
+        samples = samples.astype(float)
+        self.count += len(samples)
+        self._products += samples.T @ samples
+        self._sums += samples.sum(axis=0)
+        self._clipped += np.sum(np.abs(samples) > 0.99, axis=0)
+
+    def fault(self) -> str | None:
+        """Why these ears cannot tell a direction, if they cannot. Silence is no fault."""
+        mean = self._sums / max(self.count, 1)
+        (left, cross), (_, right) = self._products / max(self.count, 1) - np.outer(mean, mean)
+        if max(left, right) < _AUDIBLE_POWER:
+            return None
+        if min(left, right) < max(left, right) * 10 ** (-_DEAD_DB / 10):
+            return f"the {'left' if left < right else 'right'} ear is dead"
+        if 1 - cross**2 / (left * right) < 10 ** (-_SAME_DB / 10):
+            return "both channels hold the same signal, as in mono saved as stereo"
+        return None
+
+    def clipping(self) -> str | None:
+        """Which ears are overdriven, if any."""
+        sides = np.array(["left", "right"])[self._clipped > _CLIPPED_SHARE * self.count]
+        return f"the {' and the '.join(sides)} ear clips; lower the gain" if len(sides) else None
+
+
+class EarMonitor:
+    """Judges a robot's ears as it hears. In a `recording`, a silent stretch is no fault."""
+
+    def __init__(self, *, recording: bool = False) -> None:
+        self._recording = recording
+        self._statistics, self._mute = EarStatistics(), MuteDetector(2)
+        self._fault: str | None = None
+        self._heard = False
+        self.clipping: str | None = None
+        """A warning about the last whole second, whose audio is still of use."""
+
+    def usable(self, samples: Array) -> bool:
+        """Take a block (n, 2) at 16 kHz, and say whether it may be analysed."""
+        self._mute.add(samples, RATE_HZ)
+        self._heard |= not flat(samples).all()
+        self._statistics.add(samples)
+        if self._statistics.count >= RATE_HZ:
+            self._fault, self.clipping = self._statistics.fault(), self._statistics.clipping()
+            self._statistics = EarStatistics()
+        return (self._heard or self._recording) and not (self.fault or self._statistics.fault())
+
+    @property
+    def fault(self) -> str | None:
+        """Why audio is being withheld."""
+        return MUTED if self._mute.muted.all() and not self._recording else self._fault

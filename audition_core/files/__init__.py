@@ -1,0 +1,1 @@
+"""Reading tables and YAML as people save them, and writing results safely."""

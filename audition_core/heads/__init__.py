@@ -1,0 +1,1 @@
+"""Heads: their impulse responses, their files, and their place on the base."""

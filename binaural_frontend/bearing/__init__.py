@@ -1,0 +1,1 @@
+"""One direction for a whole recording, for a head that stands still."""

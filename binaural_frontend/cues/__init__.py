@@ -1,0 +1,1 @@
+"""The paper's cues: gammatones, then ITD, ILD and IC."""

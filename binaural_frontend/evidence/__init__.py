@@ -1,0 +1,1 @@
+"""The likelihood of each direction, from onsets and from steady sound."""

@@ -1,0 +1,69 @@
+"""Picks the bins at the starts of sounds, which reach the ears before their echoes."""
+
+import numpy as np
+from scipy import ndimage
+
+from audition_core.audio import RATE_HZ
+from audition_core.typing import Array
+from binaural_frontend.cues.interaural import FRAME
+from binaural_frontend.evidence.noise_floor import NoiseFloor
+from binaural_frontend.settings import FrontendSettings
+
+_DECAY_DB_S = 100.0  # Of the recent level: about that of a living room's reverberation.
+_MAX_RISE = 30.0
+_AUDIBLE_BINS = 3
+_BACKGROUND_FRAMES = 8
+_BACKGROUND_MARGIN = 5.0
+
+
+class OnsetGate:
+    """A bin passes if it is well above both the noise floor and the recent level.
+
+    Each 25 ms frame is cut into `per_frame` slices.
+    """
+
+    def __init__(self, settings: FrontendSettings, bins: int, per_frame: int) -> None:
+        self._over_floor = 10 ** (settings.over_floor_db / 10)
+        self._over_recent = 10 ** (settings.over_recent_db / 10)
+        self._per_frame = per_frame
+        self._floor = NoiseFloor(bins)
+        self._usual = np.zeros((bins, 3), np.float32)
+        self._recent_db = np.full((1, bins), -np.inf)
+
+    def slice_centres(self, frame_centres: Array) -> Array:
+        """The samples at which the frames' slices are centred."""
+        offsets = ((np.arange(self._per_frame) + 0.5) / self._per_frame - 0.5) * FRAME
+        return (frame_centres[:, None] + np.rint(offsets).astype(int)).ravel()
+
+    def process(self, power: Array, vectors: Array) -> tuple[Array, Array]:
+        """Which frames are audible, and each bin's weight or 0, from `stokes` of (slices, bins)."""
+        likeness = self._like_background(vectors / (power[..., None] + 1e-30))
+        power = power.astype(float) + 1e-20
+        frame_power = power.reshape(-1, self._per_frame, power.shape[1]).mean(axis=1)
+        floor = self._over_floor * self._floor.update(frame_power)
+        audible = np.sum(frame_power > floor, axis=1) >= _AUDIBLE_BINS
+        recent = self._over_recent * self._recent_level(power)
+        background = floor.repeat(self._per_frame, axis=0) * (1 + _BACKGROUND_MARGIN * likeness)
+        rise = power / np.maximum(recent, background)
+        return audible, (np.sqrt(np.minimum(rise, _MAX_RISE)) * (rise > 1)).astype(np.float32)
+
+    def _like_background(self, unit: Array) -> Array:
+        """How far each bin comes from where its band mostly has of late, from 0 to 1.
+
+        A fan's noise fluctuates more than diffuse noise, and its peaks would pass for onsets.
+        """
+        frames = unit.reshape(-1, self._per_frame, *unit.shape[1:])
+        usual = np.empty_like(frames[:, 0])
+        for index, mean in enumerate(frames.mean(axis=1)):
+            usual[index] = self._usual
+            self._usual += (mean - self._usual) / _BACKGROUND_FRAMES
+        return np.maximum(np.einsum("fsbk,fbk->fsb", frames, usual), 0).reshape(unit.shape[:2])
+
+    def _recent_level(self, power: Array) -> Array:
+        """The decaying peak (slices, bins) of what came before each slice, over three bins."""
+        level_db = np.vstack([self._recent_db, 10 * np.log10(power)])
+        slice_s = FRAME / self._per_frame / RATE_HZ
+        fall_db = _DECAY_DB_S * slice_s * np.arange(len(level_db))[:, None]
+        peak_db = np.maximum.accumulate(level_db + fall_db) - fall_db
+        self._recent_db = peak_db[-1:]
+        return ndimage.correlate1d(10 ** (peak_db[:-1] / 10), np.full(3, 1 / 3), axis=1)

@@ -1,0 +1,1 @@
+"""The default estimator: keyframes of evidence in a resample-move particle filter."""

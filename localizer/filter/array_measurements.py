@@ -1,0 +1,46 @@
+"""Where fixed arrays have heard a sound, as evidence about the robot's source."""
+
+import numpy as np
+
+from audition_core.typing import Array
+
+_ODDS_M2 = 400.0  # About ten to one that it is the robot's source, times a room's area.
+_LEAST_SIGMA_M = 0.1  # For where the arrays' frame lies in the robot's.
+_SAME_PLACE = 4.0**2
+_KEPT_S = 10.0
+_MOST = 8
+
+
+class Hints:
+    """The newest position of each place replaces the one before, as their errors are the same.
+
+    The arrays may hear another source than the robot, so a hint rules nothing out.
+    """
+
+    def __init__(self) -> None:
+        self._hints: list[tuple[float, Array, Array]] = []
+
+    def has_stale(self, time_s: float) -> bool:
+        """Whether `add` would drop one for its age."""
+        return any(abs(time_s - hint[0]) >= _KEPT_S for hint in self._hints)
+
+    def add(self, time_s: float, points_m: Array, covariances: Array) -> None:
+        """Positions (n, 2) in the belief's frame, and their covariances (n, 2, 2)."""
+        hints = [hint for hint in self._hints if abs(time_s - hint[0]) < _KEPT_S]
+        for point_m, covariance in zip(points_m, covariances, strict=True):
+            precision = np.linalg.inv(covariance + _LEAST_SIGMA_M**2 * np.eye(2))
+            hints = [h for h in hints if (h[1] - point_m) @ h[2] @ (h[1] - point_m) > _SAME_PLACE]
+            hints.append((time_s, point_m, precision))
+        self._hints = hints[-_MOST:]
+
+    def log_likelihood(self, points_m: Array) -> Array | float:
+        """Of points (2, n), up to a constant."""
+        if not self._hints:
+            return 0.0
+        density = 0.0
+        for _, centre_m, precision in self._hints:
+            offsets_m = points_m - centre_m[:, None]
+            squares = np.sum(offsets_m * (precision @ offsets_m), axis=0)
+            # Student's t with 4 degrees of freedom: reflections now and then throw a position off.
+            density += np.sqrt(np.linalg.det(precision)) / (2 * np.pi) * (1 + squares / 4) ** -3
+        return np.log1p(_ODDS_M2 * density / len(self._hints))

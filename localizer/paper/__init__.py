@@ -1,0 +1,1 @@
+"""The paper's estimator: a regression on the cues, in a GMSPPF."""

@@ -1,0 +1,148 @@
+"""Tells from a drive whether the left and the right ear are swapped.
+
+With swapped ears a straight drive fits the source's mirror image, and a turn on the spot fits the
+opposite direction. Only a drive that does both tells: the bearings then diverge. So can those of a
+source that moves, which is why an order of the ears is believed only if a still source explains the
+sound better than any source does, still or moving, with the other order. A source that overtakes
+the robot on a parallel course still looks just like a still one through swapped ears.
+"""
+
+from collections import deque
+from enum import Enum
+
+import numpy as np
+from scipy import ndimage
+
+from audition_core.geometry import lateral_angle
+from audition_core.typing import Array
+from binaural_frontend.evidence.onsets import TELLING_WEIGHT
+from localizer.belief import HeadAt
+from localizer.filter.bearing_likelihood import LATERAL_STEPS, STEPS_PER_RAD
+from localizer.filter.keyframes import View
+from localizer.settings import LocalizerSettings
+
+# Log odds, and the models' constants, tuned on simulated drives past still and walking sources.
+_DECISIVE = 7.0
+_SUGGESTIVE = 1.5
+_SOURCES = 8192
+_VIEWS = 60  # In a stretch. More would narrow the posterior down to a few of the sources.
+_STRETCHES = 10
+_SIGMA_DEG = 3.0
+_OUTLIERS = 0.1
+_RANGE_SPREAD = 0.8
+_GYRO_BIAS_DEG_S = 0.3
+_WANDER_DEG = (3.0, 10.0)  # Of a moving source's bearing in a second.
+_ANOTHER_SOURCE = 0.02
+
+
+class EarOrder(Enum):
+    """What a drive has shown."""
+
+    CONFIRMED = "confirmed"
+    UNCHECKED = "unchecked"
+    DOUBTFUL = "doubtful"  # A still source fits swapped ears a little better.
+    DIVERGENT = "divergent"  # It fits them far better, but a moving one might be the cause.
+    SWAPPED = "swapped"
+
+
+class EarOrderTest:
+    """Sums log Bayes factors of swapped ears over the newest stretches of the drive."""
+
+    def __init__(self, settings: LocalizerSettings) -> None:
+        self._still = _StillSource(settings)
+        self._moving = _MovingSource()
+        self._view: View | None = None
+        self._views = 0
+        self._stretches = deque([(0.0, 0.0)], _STRETCHES)
+
+    @property
+    def verdict(self) -> EarOrder:
+        """From all but the newest view, which is still listening."""
+        if_still, if_any = map(sum, zip(*self._stretches, strict=True))
+        if if_still > _DECISIVE:
+            return EarOrder.SWAPPED if if_any > _DECISIVE else EarOrder.DIVERGENT
+        if if_still > _SUGGESTIVE:
+            return EarOrder.DOUBTFUL
+        confirmed = if_still < -_DECISIVE and if_any < -_SUGGESTIVE
+        return EarOrder.CONFIRMED if confirmed else EarOrder.UNCHECKED
+
+    def update(self, cues: Array, head_at: HeadAt) -> None:
+        """Take about 100 ms of cues."""
+        if cues["onset_weight"].sum() < TELLING_WEIGHT:
+            return
+        rows = cues[cues["onset_weight"] > 0]
+        for pose, row in zip(head_at(rows["time_s"]), rows, strict=True):
+            if self._view and not self._view.reaches(pose):
+                self._weigh(self._view)
+                self._view = None
+            self._view = self._view or View.empty(row["time_s"], pose, np.zeros(5), False)
+            self._view.add(row["time_s"], pose, row["onset_evidence"], float(row["onset_weight"]))
+
+    def _weigh(self, view: View) -> None:
+        if self._views % _VIEWS == 0:
+            self._still.begin(view)
+            self._moving.begin(view)
+            self._stretches.append((0.0, 0.0))
+        self._views += 1
+        # Front and back are left out: another head than the model's can confuse them throughout.
+        table = (1 - _OUTLIERS) * view.likelihood(_SIGMA_DEG).mean(axis=0) + _OUTLIERS
+        tables = np.stack([table, table[::-1]])
+        still = self._still.log_evidence(view, tables)
+        best = np.maximum(still, self._moving.log_evidence(view, tables))
+        right, swapped = np.maximum(still - best[::-1], 0)
+        self._stretches[-1] = float(still[1] - still[0]), float(swapped - right)
+
+
+class _StillSource:
+    """Monte Carlo over its place and the errors of odometry and head, with no resampling."""
+
+    def __init__(self, settings: LocalizerSettings) -> None:
+        normal = np.random.default_rng(0).standard_normal((5, _SOURCES), np.float32)
+        azimuths = np.linspace(0, 2 * np.pi, _SOURCES, endpoint=False, dtype=np.float32)
+        ranges_m = settings.typical_range_m * np.exp(_RANGE_SPREAD * normal[0])
+        self._places_m = ranges_m * [np.cos(azimuths), np.sin(azimuths)]
+        self._heights_m = settings.height_sigma_m * normal[1]
+        # Of the heading: at the start, for each radian turned, and for each second.
+        head_rad, bias_rad_s = np.radians([2 * settings.head_sigma_deg, _GYRO_BIAS_DEG_S])
+        sigmas = np.array([head_rad, 1.5 * settings.turn_sigma, bias_rad_s], np.float32)
+        self._errors = sigmas[:, None] * normal[2:]
+
+    def begin(self, view: View) -> None:
+        """Centre the prior on `view`."""
+        self._first, self._sums = view, np.zeros((2, _SOURCES), np.float32)
+
+    def log_evidence(self, view: View, tables: Array) -> Array:
+        """Of the views so far (2,), given this one's `tables` (2, LATERAL_STEPS)."""
+        first = self._first
+        x, y = self._places_m - (view.position_m - first.position_m).astype(np.float32)[:, None]
+        since = np.array([1, view.pose[2] - first.pose[2], view.time_s - first.time_s], np.float32)
+        headings = np.float32(view.pose[2] % (2 * np.pi)) + since @ self._errors
+        cos, sin = np.cos(headings), np.sin(headings)
+        lateral = np.arctan2(y * cos - x * sin, np.hypot(x * cos + y * sin, self._heights_m))
+        self._sums += _at(np.log(tables), lateral)
+        peaks = self._sums.max(axis=1)
+        return peaks + np.log(np.exp(self._sums - peaks[:, None]).mean(axis=1))
+
+
+class _MovingSource:
+    """The forward algorithm for a bearing, in whole degrees, that takes a random walk."""
+
+    def begin(self, view: View) -> None:
+        """Know nothing of the bearing."""
+        self._time_s, self._sums = view.time_s, np.zeros((len(_WANDER_DEG), 2))
+        self._bearings: Array = np.ones((len(_WANDER_DEG), 2, 360))
+
+    def log_evidence(self, view: View, tables: Array) -> Array:
+        """As `_StillSource.log_evidence`, at the pace of wandering that fits best."""
+        root_s, self._time_s = np.sqrt(np.clip(view.time_s - self._time_s, 0.01, 30)), view.time_s
+        for bearings, wander_deg in zip(self._bearings, _WANDER_DEG, strict=True):
+            bearings[:] = ndimage.gaussian_filter1d(bearings, wander_deg * root_s, mode="wrap")
+        heard = _at(tables, lateral_angle(np.radians(np.arange(360)) - view.pose[2]))
+        joint = ((1 - _ANOTHER_SOURCE) * self._bearings + _ANOTHER_SOURCE) * heard
+        evidence = joint.mean(axis=2)
+        self._bearings, self._sums = joint / evidence[..., None], self._sums + np.log(evidence)
+        return self._sums.max(axis=0)
+
+
+def _at(tables: Array, lateral: Array) -> Array:
+    return tables.take((lateral * STEPS_PER_RAD + LATERAL_STEPS / 2).astype(int), 1, mode="clip")

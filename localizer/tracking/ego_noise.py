@@ -1,0 +1,66 @@
+"""Tells the robot's own steady noise from a steady source: it turns with the head."""
+
+from collections import deque
+
+import numpy as np
+
+from audition_core.geometry import wrap
+from audition_core.typing import Array
+
+_TURN_RAD = np.radians(30)
+_SAME = 0.8  # Correlation of evidence by azimuth.
+_RECENT_S = 10.0
+_STILL = 0.003  # Metres or radians.
+_MOST_PATTERNS = 16
+_LEAST_RISE_DB = 6.0  # Driving off must not pass for the onset's sound going on.
+_STEPS_BEFORE = 5
+
+
+class OwnNoise:
+    """Remembers the patterns of evidence that have stayed the same through a turn.
+
+    An alarm's standing waves can do that too. But it starts with an onset, which the robot's noise
+    does not, so nothing is the robot's own for as long as the level that an onset brought is held.
+    """
+
+    def __init__(self) -> None:
+        self._own: list[Array] = []
+        self._pose: Array = np.zeros(3)
+        self._heard: tuple[float, float, Array] | None = None
+        self._levels_db: deque[float] = deque(maxlen=_STEPS_BEFORE)
+        self._held_above_db = np.inf
+
+    def note_level(self, level_db: float, onset: bool) -> None:
+        """Take the level of the next 100 ms, and whether they hold a telling onset."""
+        self._levels_db.append(level_db)
+        if level_db < self._held_above_db:
+            self._held_above_db = np.inf
+        if onset:
+            before_db = min(self._levels_db)
+            rise_db = max((level_db - before_db) / 2, _LEAST_RISE_DB)
+            self._held_above_db = min(self._held_above_db, before_db + rise_db)
+
+    @property
+    def is_all_there_is(self) -> bool:
+        """Whether the robot is known to be noisy, and no onset's sound is heard over it."""
+        return bool(self._own) and self._held_above_db == np.inf
+
+    def explains(self, time_s: float, pose: Array, evidence: Array) -> bool:
+        """Whether steady `evidence` (azimuths,), heard at `pose`, is the robot's own."""
+        yaw, moving, self._pose = pose[2], np.abs(pose - self._pose).max() > _STILL, pose
+        if self._held_above_db < np.inf:
+            return False
+        if self._own and moving:  # Motors differ with speed, so such a robot listens standing.
+            return True
+        pattern = evidence / (np.linalg.norm(evidence) + 1e-12)
+        known = any(pattern @ own > _SAME for own in self._own)
+        if self._heard and pattern @ self._heard[2] > _SAME and time_s - self._heard[0] < _RECENT_S:
+            _, first_yaw, first = self._heard
+            # A half turn leaves a source straight ahead sounding much the same, too.
+            if not known and abs(np.sin(wrap(yaw - first_yaw))) > np.sin(_TURN_RAD):
+                self._own = [*self._own, first, pattern][-_MOST_PATTERNS:]
+                known = True
+            self._heard = time_s, first_yaw, first
+        else:
+            self._heard = time_s, yaw, pattern
+        return known

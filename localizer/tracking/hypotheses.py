@@ -1,0 +1,43 @@
+"""The separate places that a set of particles believes in."""
+
+import numpy as np
+from scipy import ndimage
+
+from audition_core.typing import Array
+from localizer.belief import moments
+
+HYPOTHESIS_ROW = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("z", "f8"),
+        ("id", "u4"),  # 0 is the likeliest.
+        ("weight", "f4"),
+        ("covariance", "f4", (4,)),  # xx, xy, yx, yy
+    ]
+)
+_SECTORS = 36
+_RINGS_M = np.geomspace(0.3, 30, 10)
+_LEAST_CELL = 0.002
+_LEAST_MODE = 0.02
+
+
+def hypotheses(particles_m: Array, weights: Array, listener_m: Array) -> Array:
+    """The modes as `HYPOTHESIS_ROW`s: connected cells of a log-polar grid round the listener."""
+    dx, dy = (particles_m[:, :2] - listener_m).T
+    sector = np.floor(np.arctan2(dy, dx) * (_SECTORS / (2 * np.pi))).astype(int) % _SECTORS
+    seam = np.bincount(sector, weights, _SECTORS).argmin()
+    rings = len(_RINGS_M) + 1
+    cell = (sector - seam) % _SECTORS * rings + np.searchsorted(_RINGS_M, np.hypot(dx, dy))
+    mass = np.bincount(cell, weights, _SECTORS * rings).reshape(_SECTORS, rings)
+    labels = ndimage.label(mass > _LEAST_CELL, np.ones((3, 3)))[0].ravel()[cell]
+
+    totals = np.bincount(labels, weights)
+    totals[0] = 0  # The scattered rest.
+    ranked = np.argsort(-totals)[: max(np.sum(totals > _LEAST_MODE), 1)]
+    rows = np.zeros(len(ranked), HYPOTHESIS_ROW)
+    for rank, label in enumerate(ranked):
+        mine = labels == label
+        mean, covariance = moments(particles_m[mine], weights[mine] / weights[mine].sum())
+        rows[rank] = (*mean, rank, totals[label], covariance[:2, :2].ravel())
+    return rows

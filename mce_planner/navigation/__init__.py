@@ -1,0 +1,1 @@
+"""Getting round what the lidar sees."""

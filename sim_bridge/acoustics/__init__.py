@@ -1,0 +1,1 @@
+"""What a head hears in a simulated room."""

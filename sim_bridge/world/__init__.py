@@ -1,0 +1,1 @@
+"""The room in plan: its boxes, the base and its lidar."""

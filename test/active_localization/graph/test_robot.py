@@ -1,0 +1,454 @@
+"""`robot` and its graph, driving a test base over DDS.
+
+These show that the base is stopped. The guard's own tests time it, on simulated time.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from active_localization.configuration.loading import configure
+from active_localization.graph.description import robot_graph
+from audition_core.audio_table import AudioBlock, audio_table
+from audition_core.codec import stamp_s
+from audition_core.drive import DriveSettings, advance
+from audition_core.geometry import compose
+from audition_core.geometry.scans import LidarSettings
+from audition_core.heads.files import head_settings
+from audition_core.pose_track import PoseTrack
+from sim_bridge.settings import SceneSettings
+from sim_bridge.simulator import Simulator
+from sim_bridge.world import lidar
+from sim_bridge.world.placement import Placement
+
+pytest.importorskip("rclpy")
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
+from nav_msgs.msg import Odometry
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
+
+from audition_core.ros.messages import header, pose_message, table_message
+
+# A busy machine must not pass for a stale sensor.
+PATIENT = {"stale_after_s": 2.0, "hiccup_s": 2.0}
+ROOM_M = np.array([5.0, 4.5])
+NAMES = (f"tb{number}" for number in count())
+
+
+class Robot:
+    """A base that keeps its last command, with best-effort sensors, and the graph on it."""
+
+    def __init__(self, ros, stack, wav, profile="turtlebot3_waffle", kind=TwistStamped):
+        self.ros, self._stack, self.wav, self.profile, self.namespace = (
+            ros,
+            stack,
+            wav,
+            profile,
+            next(NAMES),
+        )
+        self.values = configure("default", None, {"wav": str(wav), **PATIENT}, profile)
+        self.pose, self.twist, self.commands = np.zeros(3), np.zeros(2), []
+        self.clock_offset_s, self.silent, self._moved_s = 0.0, set(), time.monotonic()
+        self._swept, self.track = None, PoseTrack()
+        self.place, self.mount = np.append(ROOM_M / 2, 0), LidarSettings.pick(self.values).mount
+        self.stuck, self.scan_delay_s = False, 0.0
+        self.cmd_vel = self.topic(self.values.get("cmd_vel_topic", "cmd_vel"))
+        self.listener = ros.create_subscription(kind, self.cmd_vel, self._on_command, 10)
+        self._odometry = ros.create_publisher(
+            Odometry, self.topic(self.values.get("odom_topic", "odom")), qos_profile_sensor_data
+        )
+        self._scan = ros.create_publisher(LaserScan, self.topic("scan"), qos_profile_sensor_data)
+        ros.create_timer(0.04, self._tick)
+        self.statuses = ros.record(DiagnosticStatus, self.topic("guard/status"))
+        self.sources = ros.record(DiagnosticStatus, self.topic("source/status"))
+
+    def topic(self, name):
+        return f"/{self.namespace}/{name}"
+
+    def _on_command(self, message):
+        twist = getattr(message, "twist", message)
+        self.twist = np.array([twist.linear.x, twist.angular.z])
+        age_s = time.time() + self.clock_offset_s - stamp_s(message) if twist is not message else 0
+        self.commands.append([*self.twist, age_s])
+
+    def _tick(self):
+        elapsed_s, self._moved_s = time.monotonic() - self._moved_s, time.monotonic()
+        twist = self.twist * (not self.stuck)
+        self.pose, self.place = advance(np.array([self.pose, self.place]), twist, elapsed_s)
+        if "base" in self.silent:
+            return
+        now_s = time.time() + self.clock_offset_s
+        self.track.append(now_s, self.pose)
+        odometry = Odometry(header=header(now_s, "odom"), child_frame_id="base_link")
+        odometry.pose.pose = pose_message(self.pose * (np.nan if "odometry" in self.silent else 1))
+        self._odometry.publish(odometry)
+        if "scan" not in self.silent and now_s // 0.2 != self._swept:  # 5 Hz, as a TurtleBot 3's.
+            self._swept = now_s // 0.2
+            seen = lidar.scan(compose(self.place, self.mount), ROOM_M)
+            ranges = [0.0] * 360 if "covered" in self.silent else seen.tolist()
+            head = header(now_s - self.scan_delay_s, "lidar")
+            sweep = {"angle_increment": np.radians(1), "range_max": 3.5, "ranges": ranges}
+            self._scan.publish(LaserScan(header=head, **sweep))
+
+    def _run(self, command):
+        process = subprocess.Popen(command, start_new_session=True)
+        self._stack.callback(process.wait)
+        self._stack.callback(_kill_group, process.pid)
+        return process
+
+    def command_line(self, *arguments, command="robot"):
+        settings = [f"--set={name}={value}" for name, value in PATIENT.items()]
+        command = [sys.executable, "-m", "active_localization", command, "--profile", self.profile]
+        ears = ["--wav", str(self.wav)]
+        return self._run([*command, *ears, "--namespace", self.namespace, *settings, *arguments])
+
+    def processes(self):
+        return {
+            spec.kind.name: self._run(spec.command())
+            for spec in robot_graph(self.values, self.namespace)
+        }
+
+    def call(self, service):
+        client = self.ros.create_client(Trigger, self.topic(service))
+        self.ros.wait_for(client.service_is_ready)
+        future = client.call_async(Trigger.Request())
+        self.ros.wait_for(future.done)
+        self.ros.destroy_client(client)
+        return future.result()
+
+    def wait_until_ready(self):
+        self.ros.wait_for(
+            lambda: self.statuses and self.sources and self.sources[-1].message == "searching"
+        )
+
+    def drive(self):
+        self.wait_until_ready()
+        self.ros.wait_for(lambda: self.call("start").success)
+        self.ros.wait_for(self.twist_is_on)
+
+    def twist_is_on(self):
+        return self.twist.any()
+
+    def wait_until_stopped(self, because):
+        self.ros.wait_for(
+            lambda: because in self.statuses[-1].values[0].value and not self.twist.any()
+        )
+
+    def stands_for(self, statuses=75):
+        """Whether the base is told to move at no time in the next three seconds or so."""
+        seen, commands = len(self.statuses), len(self.commands)
+        self.ros.wait_for(lambda: len(self.statuses) > seen + statuses)
+        return not self.twist.any() and not np.any([row[:2] for row in self.commands[commands:]])
+
+    def repeat_goal(self, topic="goal_pose"):
+        """As `ros2 topic pub` does."""
+        goals = self.ros.create_publisher(PoseStamped, self.topic(topic), 1)
+        goal = PoseStamped(header=header(0, "odom"), pose=pose_message(np.array([2.0, 0, 0])))
+        return self.ros.create_timer(1.0, lambda: goals.publish(goal))
+
+    def pass_time(self, reports=10):
+        count = len(self.sources)
+        self.ros.wait_for(lambda: len(self.sources) > count + reports)
+
+
+def _kill_group(leader):
+    with suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+@pytest.fixture
+def robot(ros, tmp_path, anechoic, speech):
+    soundfile.write(tmp_path / "ears.wav", anechoic(speech, 35), 16_000)
+    with ExitStack() as stack:
+        yield lambda *arguments: Robot(ros, stack, tmp_path / "ears.wav", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("profile", "kind", "offset_s"),
+    [
+        ("turtlebot3_burger", Twist, 0),  # As on Humble: the graph must change its type.
+        ("turtlebot3_waffle", TwistStamped, -2),
+        ("turtlebot4", TwistStamped, -90 * 86_400),
+        ("diff_drive_controller", TwistStamped, 90 * 86_400),
+    ],
+)
+def test_each_base_waits_for_start_and_is_driven_within_its_limits(robot, profile, kind, offset_s):
+    base = robot(profile, kind)
+    base.clock_offset_s = offset_s
+    process = base.command_line()
+    base.wait_until_ready()
+    base.pass_time()
+    assert not base.commands
+    base.drive()
+    base.ros.wait_for(lambda: np.hypot(*base.pose[:2]) > 0.2)
+    speed, turn, age_s = np.array(base.commands).T
+    drive = DriveSettings.pick(base.values)
+    assert speed.min() >= 0 and abs(turn).max() <= drive.max_turn_rad_s + 1e-6
+    assert (speed + abs(turn) * drive.wheel_separation_m / 2).max() <= drive.max_speed_m_s + 1e-6
+    assert abs(np.median(age_s)) < 0.5
+
+    os.killpg(process.pid, signal.SIGINT)  # As Ctrl-C does.
+    base.ros.wait_for(lambda: process.poll() is not None and not base.twist.any())
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("victim", "number"),
+    [
+        ("main", signal.SIGKILL),
+        ("guard", signal.SIGKILL),
+        ("main", signal.SIGTERM),
+        ("main", signal.SIGHUP),
+        ("main", signal.SIGTSTP),
+    ],
+)
+def test_the_base_is_stopped_however_the_command_ends(robot, victim, number):
+    base = robot()
+    process = base.command_line()
+    base.drive()
+    (guard,) = map(
+        int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    )
+    os.kill(guard if victim == "guard" else process.pid, number)
+
+    def guard_is_gone():
+        with suppress(OSError):
+            return Path(f"/proc/{guard}/stat").read_text().rpartition(") ")[2].startswith("Z")
+        return True
+
+    base.ros.wait_for(
+        lambda: process.poll() is not None and guard_is_gone() and not base.twist.any()
+    )
+    assert (process.returncode == 0) == (number != signal.SIGKILL)
+
+
+@pytest.mark.parametrize("victim", ["binaural_frontend", "localizer", "mce_planner", "guard"])
+def test_the_base_is_stopped_when_any_one_process_is_killed(robot, victim):
+    base = robot()
+    processes = base.processes()
+    base.drive()
+    processes[victim].kill()
+    if victim == "guard":
+        base.ros.wait_for(lambda: not base.twist.any())
+    else:
+        base.wait_until_stopped("no usable")
+
+
+def test_orders_faults_and_other_drivers(robot):
+    base = robot()
+    ros = base.ros
+    hazard = ros.create_publisher(Bool, base.topic("hazard"), 1)
+    goals = ros.create_publisher(PoseStamped, base.topic("goal_pose"), 1)
+    teleop = ros.create_publisher(TwistStamped, base.cmd_vel, 1)
+    base.command_line()
+    base.wait_until_ready()
+    ros.wait_for(lambda: goals.get_subscription_count() and hazard.get_subscription_count())
+
+    goal = PoseStamped(header=header(0, "map"), pose=pose_message(np.array([2.0, 0, 0])))
+    goals.publish(goal)
+    base.pass_time()
+    assert not base.commands
+    goal.header.frame_id = "odom"
+    ros.wait_for(lambda: goals.publish(goal) or base.pass_time(5) or base.twist.any())
+
+    base.call("stop")
+    base.wait_until_stopped("stopped")
+    goals.publish(goal)
+    base.pass_time()
+    assert not base.twist.any()
+
+    for fault, sensor in ("scan", "scan"), ("covered", "scan"), ("odometry", "odometry"):
+        base.drive()
+        base.silent = {fault}
+        base.wait_until_stopped(f"no usable {sensor}")
+        base.silent = set()
+    base.drive()
+    hazard.publish(Bool(data=True))
+    base.wait_until_stopped("a hazard")
+    assert not base.call("start").success
+    hazard.publish(Bool(data=False))
+    base.drive()
+    teleop.publish(TwistStamped())
+    base.wait_until_stopped("another node")
+    base.drive()
+    base.pose = base.pose + np.array([5, 0, 0])
+    base.wait_until_stopped("odometry jumped")
+
+
+def test_a_repeated_goal_undoes_neither_a_restart_of_the_base_nor_a_stall(robot):
+    base = robot()
+    base.command_line()
+    base.repeat_goal()
+    base.ros.wait_for(lambda: base.pose[0] > 0.2)
+    base.silent = {"base"}
+    base.wait_until_stopped("the order lapsed")
+    base.pose, base.silent = np.zeros(3), set()
+    base.ros.wait_for(lambda: "only repeated" in base.statuses[-1].values[0].value)
+    assert base.stands_for()
+
+    base.drive()
+    base.stuck = True
+    base.wait_until_stopped("no progress")
+    base.stuck = False
+    assert base.stands_for()
+
+
+def test_a_teleops_stop_is_told_from_the_guards_own_and_an_idle_teleop_is_named(robot):
+    base = robot("turtlebot3_burger", Twist)
+    teleop = rclpy.create_node("teleop_keyboard")
+    base.ros.spin_too(teleop)
+    base.command_line()
+    base.wait_until_ready()
+    keys = teleop.create_publisher(Twist, base.cmd_vel, 1)
+    base.drive()
+    base.call("stop")  # So that the guard has just sent zeros.
+    base.wait_until_stopped("stopped")
+    base.drive()
+    keys.publish(Twist())
+    base.wait_until_stopped("took over")
+    teleop.create_timer(0.1, lambda: keys.publish(Twist()))
+    base.ros.wait_for(
+        lambda: "(teleop_keyboard) commands the base; quit it" in base.call("start").message
+    )
+
+
+def test_goal_pose_is_left_to_another_navigator(robot):
+    base = robot()
+    base.ros.spin_too(navigator := rclpy.create_node("bt_navigator"))
+    taken = []
+    navigator.create_subscription(PoseStamped, base.topic("goal_pose"), taken.append, 1)
+    base.command_line()
+    base.wait_until_ready()
+    base.repeat_goal()
+    base.ros.wait_for(lambda: len(taken) > 4)
+    assert not base.commands
+    base.repeat_goal("planner/goal_pose")
+    base.ros.wait_for(base.twist_is_on)
+
+
+def test_it_says_what_it_assumes_and_stops_for_late_scans_and_a_backward_lidar(robot):
+    base = robot("turtlebot4")
+    base.mount = base.mount + np.array([0, 0, np.pi])
+    base.scan_delay_s = 3.0
+    base.command_line()
+    base.wait_until_ready()
+    base.ros.wait_for(lambda: "no usable scan: it arrives 3." in base.call("start").message)
+    base.scan_delay_s = 0.0
+    while not (reply := base.call("start")).success:
+        base.pass_time(2)
+    assert "cliffs and bumps go unheard" in reply.message
+    assert "mount is assumed: lidar_x_m -0.04, lidar_yaw_deg 90" in reply.message
+    base.wait_until_stopped("the scans move against the odometry")
+
+
+def test_a_step_of_the_bases_clock_changes_nothing(robot):
+    base = robot()
+    base.command_line()
+    for offset_s in 0, 3600, -3600:
+        base.clock_offset_s, count = offset_s, len(base.sources)
+        if not offset_s:
+            base.drive()
+            continue
+        base.pass_time(20)
+        base.ros.wait_for(lambda: base.twist.any() and abs(base.commands[-1][2]) < 0.5)
+        assert not any("no sound" in status.values[0].value for status in base.sources[count:])
+
+
+def test_a_conflict_of_types_is_named(robot):
+    base = robot()
+    code = (
+        "import rclpy; from geometry_msgs.msg import Twist; rclpy.init();"
+        "node = rclpy.create_node('old_base');"
+        f"node.create_subscription(Twist, '{base.cmd_vel}', print, 1); rclpy.spin(node)"
+    )
+    base._run([sys.executable, "-c", code])
+    base.command_line()
+    base.wait_until_ready()
+    base.ros.wait_for(
+        lambda: (
+            "two types: old_base for twist and observer for twist_stamped"
+            in base.call("start").message
+        )
+    )
+
+
+def test_listening_only(robot):
+    base = robot()
+    estimates = base.ros.record(PoseWithCovarianceStamped, base.topic("source/estimate"))
+    base.command_line("--listen-only")
+    base.ros.wait_for(lambda: len(estimates) > 20)
+    place = estimates[-1].pose.pose.position
+    assert np.degrees(np.arctan2(place.y, abs(place.x))) == pytest.approx(35, abs=8)
+    assert base.ros.count_publishers(base.cmd_vel) == 0
+
+
+def test_calibrate_turns_the_base_behind_the_guard_and_stop_holds(robot, tmp_path):
+    base = robot()
+    process = base.command_line("--out", str(tmp_path / "head.npz"), command="calibrate")
+    base.ros.wait_for(lambda: base.pose[2] > 0.5)
+    assert base.twist.tolist() == [0, 0.35]
+    base.call("stop")
+    base.wait_until_stopped("stopped")
+    count = len(base.statuses)
+    base.ros.wait_for(lambda: len(base.statuses) > count + 50)
+    assert not base.twist.any()
+    process.terminate()
+    base.ros.wait_for(lambda: process.poll() is not None)
+    assert process.returncode == 130 and not (tmp_path / "head.npz").exists()
+
+
+def test_it_says_when_nobody_listens_and_how_far_off_the_bases_clock_is(robot):
+    base = robot()
+    base.clock_offset_s = 3600
+    base.ros.destroy_subscription(base.listener)
+    diagnostics = base.ros.record(DiagnosticArray, "/diagnostics")
+    base.command_line()
+    base.wait_until_ready()
+    assert base.call("start").message.startswith(f"nothing listens on {base.cmd_vel}")
+
+    def offsets_s():
+        pairs = (pair for report in diagnostics for pair in report.status[0].values)
+        return [float(pair.value) for pair in pairs if pair.key == "base_clock_offset_s"]
+
+    base.ros.wait_for(lambda: offsets_s() and abs(offsets_s()[-1] - 3600) < 0.5)
+
+
+def test_calibrate_drives_its_routine_and_learns_a_turned_pair(robot, tmp_path):
+    base = robot()
+    # The test renders what is heard along the base's path. The file's dead ear keeps it out.
+    soundfile.write(base.wav, np.random.default_rng(0).normal(0, 0.1, (16_000, 2)) * [1, 0], 16_000)
+    start, source = np.array([2.5, 2.5, 0]), np.array([3.55, 2.45, 1])
+    scene = SceneSettings(
+        t60_s=0.3, true_head="pair:0.15", head_yaw_deg=25, min_pause_s=0, max_pause_s=0.2
+    )
+    world = Simulator(scene, DriveSettings(), Placement(source, source, source, start, start[:2]))
+    audio = base.ros.create_publisher(PointCloud2, base.topic("ears/audio"), 100)
+    zero_s = time.time()
+
+    def render():
+        while (now_s := zero_s + world.ticks / 10) + 0.1 < base.track.end_s:
+            sensed = world.sense(compose(start, base.track.at(now_s + np.linspace(0, 0.1, 9))))
+            audio.publish(
+                table_message(
+                    audio_table(AudioBlock(now_s, sensed.first_sample, sensed.ears)), now_s, "head"
+                )
+            )
+
+    base.ros.create_timer(0.05, render)
+    process = base.command_line("--out", str(tmp_path / "head.npz"), command="calibrate")
+    base.ros.wait_for(lambda: process.poll() is not None and not base.twist.any(), timeout_s=300)
+    assert process.returncode == 0 and base.pose[0] == pytest.approx(0.4, abs=0.2)
+    assert head_settings(str(tmp_path / "head.npz"))["head_yaw_deg"] == pytest.approx(25, abs=4)
