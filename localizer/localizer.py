@@ -16,7 +16,7 @@ from localizer.belief import Belief, Estimator
 from localizer.filter.estimator import EvidenceEstimator
 from localizer.paper.estimator import RegressionEstimator
 from localizer.settings import LocalizerSettings
-from localizer.tracking.convergence import Certainty
+from localizer.tracking.convergence import ConvergenceTest
 from localizer.tracking.ear_order import EarOrder, EarOrderTest
 from localizer.tracking.source_motion import RandomWalk
 
@@ -87,7 +87,7 @@ class Localizer:
         )
         self._told_s = -np.inf
         self._sound_s = -np.inf
-        self._certainty = Certainty(settings.found_within_m)
+        self._convergence = ConvergenceTest(settings.found_within_m)
 
     def add_cues(self, cues: Array) -> None:
         """Queue `CUE_ROW`s. Non-finite, repeated and late ones are dropped."""
@@ -104,7 +104,7 @@ class Localizer:
         """Take rows of `POSITION_ROW` in the poses' frame. The paper's estimator does without."""
         points_m, covariances = sources_in(rows)
         if len(points_m) and isinstance(self._estimator, EvidenceEstimator):
-            self._estimator.add_hints(max(self.newest_cue_s, 0), points_m, covariances)
+            self._estimator.add_measurements(max(self.newest_cue_s, 0), points_m, covariances)
 
     def step(self, *, flush: bool = False) -> Report | None:
         """`take`, and then `report`."""
@@ -161,7 +161,7 @@ class Localizer:
                 return State.SILENT, "there is sound, but too faint or diffuse to give a direction"
             return State.SILENT, "no sound above the noise floor"
         spread_m = semi_major_m(belief.covariance)
-        found = self._certainty.update(time_s, spread_m)
+        found = self._convergence.update(time_s, spread_m)
         # Any sound is worth searching on for, but only the source's own keeps it found.
         heard_s = self._estimator.heard_s
         if time_s - (heard_s if found else self._told_s) > self._settings.silent_after_s:

@@ -28,7 +28,7 @@ from localizer.particle_table import PARTICLE_ROW, read_particle_table
 from mce_planner.display import Display
 from mce_planner.guard.orders import GoalStream
 from mce_planner.guard.settings import GuardSettings
-from mce_planner.guard.watchdog import Backstop
+from mce_planner.guard.watchdog import Watchdog
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
 
@@ -59,24 +59,24 @@ class PlannerNode(SettingsNode):
         self._blind = ScanInput(
             self, self._poses, self._frames, self._on_scan
         ).settings.drive_without_lidar
-        self._backstop: Backstop | None = None
+        self._watchdog: Watchdog | None = None
         if not self.simulated:
-            self._backstop = Backstop(
+            self._watchdog = Watchdog(
                 self, self._poses.base_header, self._search, self._stop_if_stale
             )
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_shared_goal, 1)
         self.create_subscription(PoseStamped, "planner/goal_pose", self._on_goal, 1)
         self.add_post_set_parameters_callback(self._on_parameters)
-        if not (self.lockstep or self._backstop):
+        if not (self.lockstep or self._watchdog):
             self.every(0.05, self._stop_if_stale)
 
     def close(self) -> None:
         """Leave the base standing."""
         if self._moving_at is not None:
             self._send(np.zeros(2))
-        if self._backstop:
-            self._backstop.close()
+        if self._watchdog:
+            self._watchdog.close()
 
     def _new_planner(self, settings: PlannerSettings) -> Planner:
         return Planner(settings, self.settings(DriveSettings), self._mount)
@@ -163,7 +163,7 @@ class PlannerNode(SettingsNode):
         if max(abs(now_s - heard_s), abs(now_s - scan_s)) > _OLDEST_INPUT_S:
             return  # With no new command, the base is stopped.
         belief, self._belief = self._belief[1:], None
-        if self._backstop and not (self._backstop.enabled and self._ordered):
+        if self._watchdog and not (self._watchdog.enabled and self._ordered):
             self._planner.halt()
             self._send(np.zeros(2))
         else:

@@ -11,7 +11,7 @@ from audition_core.drive import DriveSettings
 from audition_core.geometry import to_local, to_world
 from audition_core.heads.files import load_head
 from audition_core.typing import Array
-from sim_bridge.acoustics.ego_noise import OwnNoise
+from sim_bridge.acoustics.ego_noise import EgoNoise
 from sim_bridge.acoustics.renderer import BLOCK, POSES_PER_BLOCK, Renderer
 from sim_bridge.acoustics.room import Room
 from sim_bridge.acoustics.sounds import Fan, Playlist, load_sounds
@@ -65,7 +65,7 @@ class Simulator(Layout):
             self._others.append(
                 (self._renderer_at(self.placement.second_source_m), lambda n: gain * read(n))
             )
-        self._own_noise = OwnNoise(head, drive, stream("own noise")) if settings.own_noise else None
+        self._ego_noise = EgoNoise(head, drive, stream("own noise")) if settings.own_noise else None
         self._noise_level = 10 ** (-settings.snr_db / 20) / 2
         self.ticks = 0
 
@@ -83,11 +83,11 @@ class Simulator(Layout):
         ears = self._renderer.render(self._playlist.read(BLOCK) * self.settings.source_on, path)
         for renderer, read in self._others:
             ears += renderer.render(read(BLOCK), path)
-        if self._own_noise:
+        if self._ego_noise:
             ears += (
                 10 ** (self.settings.own_noise_db / 20)
                 / 2
-                * self._own_noise.render(self.base.twist)
+                * self._ego_noise.render(self.base.twist)
             )
         ears = ears + self._noise_level * self._noise.standard_normal((BLOCK, 2), np.float32)
         self.ticks += 1

@@ -10,7 +10,7 @@ import numpy as np
 
 from array_triangulation.fusion.bearings import Window
 from array_triangulation.fusion.fixes import Fix
-from array_triangulation.fusion.similarity import Likeness
+from array_triangulation.fusion.similarity import Similarity
 from array_triangulation.fusion.triangulation import Rays
 from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
@@ -32,7 +32,7 @@ _MIDDLE_RAD, _MIDDLE_POWER = np.radians(12), 4.0  # Against a steady sound's.
 _EDGE_RAD, _EDGE_POWER = np.radians(25), 0.4
 
 
-class SameSound:
+class Association:
     """`slack_s` is how far the arrays' stamps may be off."""
 
     def __init__(self, poses: Poses, settings: FusionSettings, slack_s: float) -> None:
@@ -48,8 +48,8 @@ class SameSound:
             kept = steady[:, 0] == steady[:, 1]
             if kept.any():
                 described = window.bearings["described"] & self._settings.compares_sounds
-                likeness = Likeness(window, described, self._poses.travel_s, self._slack_s)
-                seeds = _Seeds(rays, likeness, pairs[kept], points_m[kept], len(self._poses))
+                similarity = Similarity(window, described, self._poses.travel_s, self._slack_s)
+                seeds = _Seeds(rays, similarity, pairs[kept], points_m[kept], len(self._poses))
                 fixes += [*seeds.sounds(), *seeds.ghosts()]
         return fixes
 
@@ -58,9 +58,9 @@ class _Seeds:
     """The crossings (P,) of one window, against all its bearings (n,)."""
 
     def __init__(
-        self, rays: Rays, likeness: Likeness, pairs: Array, points_m: Array, arrays: int
+        self, rays: Rays, similarity: Similarity, pairs: Array, points_m: Array, arrays: int
     ) -> None:
-        self._rays, self._likeness, self._pairs = rays, likeness, pairs
+        self._rays, self._similarity, self._pairs = rays, similarity, pairs
         self._quorum = min(arrays, 3)
         same_array = rays.arrays[:, None] == rays.arrays
         self._misses = rays.misses(pairs, points_m)
@@ -70,7 +70,7 @@ class _Seeds:
         delays_s = (
             self._arrivals_s[:, None] - np.take_along_axis(self._arrivals_s, pairs, 1)[..., None]
         )
-        alike = likeness.at(pairs[..., None], np.arange(len(rays.arrays)), delays_s)
+        alike = similarity.at(pairs[..., None], np.arange(len(rays.arrays)), delays_s)
         self._own = alike[np.arange(len(pairs)), 0, pairs[:, 1]]
         self._others = alike.mean(axis=1)
         self._groups: list[set[int]] = []
@@ -97,7 +97,7 @@ class _Seeds:
                 self._groups.append(set(members))
                 self._places_m.append(fix.place.position_m[:2])
                 taken[members] = True
-                echoes |= self._likeness.echoes(members)
+                echoes |= self._similarity.echoes(members)
                 if fix.steady or not self._is_splash(fix.bearings):
                     yield fix
 
@@ -140,9 +140,9 @@ class _Seeds:
         if not place or place.misfit > _GATE:
             return None
         bearings, arrivals_s = self._rays.bearings[members], self._arrivals_s[seed, members]
-        alike = self._likeness.at(members[:, None], members, arrivals_s - arrivals_s[:, None])
+        alike = self._similarity.at(members[:, None], members, arrivals_s - arrivals_s[:, None])
         np.fill_diagonal(alike, 0)
-        by_sound = bool(self._likeness.by_sound[members[0], members[1]])
+        by_sound = bool(self._similarity.by_sound[members[0], members[1]])
         votes = np.sort(bearings["votes"])[-2]
         unconfirmed = len(members) < self._quorum
         score = discount * alike.max(axis=1).mean() * votes / (votes + _HALF_VOTES[unconfirmed])

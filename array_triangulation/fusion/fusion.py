@@ -1,6 +1,6 @@
 """From the DoA rows of several arrays to fixes, by the method that the settings choose."""
 
-from array_triangulation.fusion.association import SameSound
+from array_triangulation.fusion.association import Association
 from array_triangulation.fusion.fixes import Fix, Method
 from array_triangulation.fusion.paper.triplets import Triplets
 from array_triangulation.fusion.similarity import STAMP_ERROR_S
@@ -22,7 +22,7 @@ class Fusion:
         self._method: Method
         if not settings.uses_triplets:
             slack_s = clock_error_s + STAMP_ERROR_S
-            self._method = SameSound(poses, settings, slack_s)
+            self._method = Association(poses, settings, slack_s)
             self._windows = Windows(settings.window_s, poses.travel_s + slack_s)
         else:
             if not 3 <= len(poses) <= MAX_TRIPLET_ARRAYS:

@@ -14,7 +14,7 @@ _COMPRESSION = 0.2  # Of power. The ground's reflection colours a song different
 _ECHO, _ECHO_LEVEL = 0.5, 0.4
 
 
-class Likeness:
+class Similarity:
     """The cosine between prints, or for a bearing with none, between when they were heard."""
 
     def __init__(self, window: Window, described: Array, travel_s: float, slack_s: float) -> None:

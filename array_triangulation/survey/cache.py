@@ -23,7 +23,7 @@ _PACKAGES = ("array_triangulation", "audition_core")
 _FILE = "<file>"  # Stands for the recording's path, which may change while its content does not.
 
 
-class Heard:
+class ListeningCache:
     """A folder that may be deleted at any time; all in it can be made again.
 
     A chunk is stored under a hash of its audio, its settings and the code, and never of a path.

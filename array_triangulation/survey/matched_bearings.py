@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from array_triangulation.fusion.bearings import Window, azimuth_sigmas
-from array_triangulation.fusion.similarity import Likeness
+from array_triangulation.fusion.similarity import Similarity
 from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
 from audition_core.geometry import wrap
@@ -18,7 +18,7 @@ _SAME_PLACE = np.radians(4)
 _MAX_PLACES, _MAX_SEEN = 400, 25
 
 
-def sightings(
+def matched_bearings(
     windows: Iterable[Window], poses: Poses, settings: FusionSettings, slack_s: float
 ) -> tuple[Array, Array]:
     """For each distinct place, the azimuths (N, A), NaN where it was not heard, and their sigmas.
@@ -60,7 +60,7 @@ def _groups(
     if len(np.unique(bearings["array"][free])) < quorum:
         return
     described = bearings["described"] & settings.compares_sounds
-    alike = Likeness(window, described, poses.travel_s, slack_s).anywhere() * free
+    alike = Similarity(window, described, poses.travel_s, slack_s).anywhere() * free
     for first in np.argsort(-bearings["votes"]):
         members = [first]
         for array in set(bearings["array"].tolist()) - {bearings["array"][first]}:

@@ -47,7 +47,7 @@ class Refinement:
 
 
 def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -> Refinement:
-    """From what `sightings` gives."""
+    """From what `matched_bearings` gives."""
     count = len(azimuths)
     if not count:
         return Refinement(given)

@@ -19,7 +19,7 @@ from array_triangulation.fusion.windows import Windows
 from array_triangulation.settings import ListenerSettings, SurveySettings
 from array_triangulation.site_file import Site
 from array_triangulation.site_file.poses import Poses
-from array_triangulation.survey.cache import Heard
+from array_triangulation.survey.cache import ListeningCache
 from array_triangulation.survey.clocks import align
 from array_triangulation.survey.event_table import (
     EVENT_LABELS,
@@ -27,7 +27,7 @@ from array_triangulation.survey.event_table import (
     event_rows,
     without_false_noise,
 )
-from array_triangulation.survey.matched_bearings import sightings
+from array_triangulation.survey.matched_bearings import matched_bearings
 from array_triangulation.survey.recordings.catalogue import Recordings
 from array_triangulation.survey.refinement import Refinement, SiteCheck, refine
 from array_triangulation.survey.timeline import Timeline
@@ -35,7 +35,7 @@ from audition_core.errors import InputError
 from audition_core.typing import Array
 
 _TRIPLET_HISTORY = 6000
-_SIGHTING_WINDOWS = 4000
+_MATCHING_WINDOWS = 4000
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Survey:
     def __init__(
         self, site: Site, settings: SurveySettings, folder: Path, progress: bool = False
     ) -> None:
-        self._site, self._settings, self._heard = site, settings, Heard(folder)
+        self._site, self._settings, self._heard = site, settings, ListeningCache(folder)
         self._bar = partial(tqdm, disable=not progress, unit="chunk", smoothing=0)
         Fusion(site.poses, settings)  # Refuses a method that this site cannot have.
         self._recordings = Recordings.of(site, ListenerSettings.pick(vars(settings)))
@@ -103,7 +103,9 @@ class Survey:
         refinement = Refinement(self._site.poses)
         if self._settings.refine_poses:
             slack_s = self._clock_error_s + STAMP_ERROR_S
-            found = sightings(self._windows(timeline), self._site.poses, self._settings, slack_s)
+            found = matched_bearings(
+                self._windows(timeline), self._site.poses, self._settings, slack_s
+            )
             refinement = refine(self._site.poses, self._site.names, *found)
         events = self.events(self.fixes(timeline, refinement.poses), refinement.poses)
         warnings = [*refinement.faults, *self._recordings.warnings]
@@ -147,7 +149,7 @@ class Survey:
         hop_s = max(self._settings.window_s, 0.5)
         windows = Windows(hop_s, self._site.poses.travel_s + self._clock_error_s + STAMP_ERROR_S)
         longest_s = max(np.diff(spans_s).sum() for spans_s in timeline.spans_s)
-        stride = int(longest_s / hop_s / _SIGHTING_WINDOWS) + 1
+        stride = int(longest_s / hop_s / _MATCHING_WINDOWS) + 1
         for array, rows, until_s in timeline.rows(self._heard):
             windows.add(array, rows)
             yield from windows.take(until_s)[::stride]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from array_triangulation.survey.cache import Heard
+from array_triangulation.survey.cache import ListeningCache
 from array_triangulation.survey.clocks import Clock
 from array_triangulation.survey.recordings.chunks import Chunk, spans_of
 from audition_core.typing import Array
@@ -41,7 +41,7 @@ class Timeline:
         begun = np.searchsorted(np.sort(others_s[:, 0]), self.spans_s[array][:, 1])
         return begun > np.searchsorted(np.sort(others_s[:, 1]), self.spans_s[array][:, 0], "right")
 
-    def rows(self, heard: Heard) -> Iterator[tuple[int, Array, float]]:
+    def rows(self, heard: ListeningCache) -> Iterator[tuple[int, Array, float]]:
         """Chunk by chunk: the array, its rows, and the time before which no more will come."""
         order = sorted(
             (start_s, array, index)

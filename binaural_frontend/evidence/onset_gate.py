@@ -37,13 +37,13 @@ class OnsetGate:
 
     def process(self, power: Array, vectors: Array) -> tuple[Array, Array]:
         """Which frames are audible, and each bin's weight or 0, from `stokes` of (slices, bins)."""
-        likeness = self._like_background(vectors / (power[..., None] + 1e-30))
+        similarity = self._like_background(vectors / (power[..., None] + 1e-30))
         power = power.astype(float) + 1e-20
         frame_power = power.reshape(-1, self._per_frame, power.shape[1]).mean(axis=1)
         floor = self._over_floor * self._floor.update(frame_power)
         audible = np.sum(frame_power > floor, axis=1) >= _AUDIBLE_BINS
         recent = self._over_recent * self._recent_level(power)
-        background = floor.repeat(self._per_frame, axis=0) * (1 + _BACKGROUND_MARGIN * likeness)
+        background = floor.repeat(self._per_frame, axis=0) * (1 + _BACKGROUND_MARGIN * similarity)
         rise = power / np.maximum(recent, background)
         return audible, (np.sqrt(np.minimum(rise, _MAX_RISE)) * (rise > 1)).astype(np.float32)
 

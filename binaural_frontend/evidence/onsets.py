@@ -16,14 +16,14 @@ _CLEAN_SCORE = 1.3
 TELLING_WEIGHT = 8.0  # Enough to start a belief, or to speak for or against one.
 
 
-def murk(evidence: Array, weight: float) -> float:
+def diffuseness(evidence: Array, weight: float) -> float:
     """How poorly the best direction explains some bins: 0 for direct sound alone, 1 for noise."""
     return float(_CLEAN_SCORE - evidence.max() / weight)
 
 
 def has_direction(evidence: Array, weight: float) -> bool:
     """Whether an onset is more than noise being switched on. A few bins agree by chance."""
-    return murk(evidence, weight) < (0.6 if weight > 12 else 0.45)
+    return diffuseness(evidence, weight) < (0.6 if weight > 12 else 0.45)
 
 
 class OnsetEvidence:

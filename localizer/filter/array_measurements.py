@@ -11,36 +11,42 @@ _KEPT_S = 10.0
 _MOST = 8
 
 
-class Hints:
+class ArrayMeasurements:
     """The newest position of each place replaces the one before, as their errors are the same.
 
-    The arrays may hear another source than the robot, so a hint rules nothing out.
+    The arrays may hear another source than the robot, so a measurement rules nothing out.
     """
 
     def __init__(self) -> None:
-        self._hints: list[tuple[float, Array, Array]] = []
+        self._measurements: list[tuple[float, Array, Array]] = []
 
     def has_stale(self, time_s: float) -> bool:
         """Whether `add` would drop one for its age."""
-        return any(abs(time_s - hint[0]) >= _KEPT_S for hint in self._hints)
+        return any(abs(time_s - measurement[0]) >= _KEPT_S for measurement in self._measurements)
 
     def add(self, time_s: float, points_m: Array, covariances: Array) -> None:
         """Positions (n, 2) in the belief's frame, and their covariances (n, 2, 2)."""
-        hints = [hint for hint in self._hints if abs(time_s - hint[0]) < _KEPT_S]
+        measurements = [
+            measurement
+            for measurement in self._measurements
+            if abs(time_s - measurement[0]) < _KEPT_S
+        ]
         for point_m, covariance in zip(points_m, covariances, strict=True):
             precision = np.linalg.inv(covariance + _LEAST_SIGMA_M**2 * np.eye(2))
-            hints = [h for h in hints if (h[1] - point_m) @ h[2] @ (h[1] - point_m) > _SAME_PLACE]
-            hints.append((time_s, point_m, precision))
-        self._hints = hints[-_MOST:]
+            measurements = [
+                h for h in measurements if (h[1] - point_m) @ h[2] @ (h[1] - point_m) > _SAME_PLACE
+            ]
+            measurements.append((time_s, point_m, precision))
+        self._measurements = measurements[-_MOST:]
 
     def log_likelihood(self, points_m: Array) -> Array | float:
         """Of points (2, n), up to a constant."""
-        if not self._hints:
+        if not self._measurements:
             return 0.0
         density = 0.0
-        for _, centre_m, precision in self._hints:
+        for _, centre_m, precision in self._measurements:
             offsets_m = points_m - centre_m[:, None]
             squares = np.sum(offsets_m * (precision @ offsets_m), axis=0)
             # Student's t with 4 degrees of freedom: reflections now and then throw a position off.
             density += np.sqrt(np.linalg.det(precision)) / (2 * np.pi) * (1 + squares / 4) ** -3
-        return np.log1p(_ODDS_M2 * density / len(self._hints))
+        return np.log1p(_ODDS_M2 * density / len(self._measurements))

@@ -7,12 +7,12 @@ from binaural_frontend.cues.interaural import FRAME_S
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT, has_direction
 from binaural_frontend.evidence.steady import LAG_FRAMES
 from localizer.belief import Belief, HeadAt, covering_covariance
-from localizer.filter.keyframes import View
+from localizer.filter.keyframes import Keyframe
 from localizer.filter.particle_filter import ParticleFilter
-from localizer.filter.posterior import Posterior, view_likelihood
+from localizer.filter.posterior import Posterior, keyframe_likelihood
 from localizer.settings import LocalizerSettings
-from localizer.tracking.change_detector import Doubt
-from localizer.tracking.ego_noise import OwnNoise
+from localizer.tracking.change_detector import ChangeDetector
+from localizer.tracking.ego_noise import EgoNoise
 from localizer.tracking.hypotheses import hypotheses
 from localizer.tracking.source_motion import SourceMotion
 
@@ -33,8 +33,8 @@ class EvidenceEstimator:
         self._motion = motion
         self._posterior = Posterior(settings)
         self._filter = ParticleFilter(self._posterior, settings.particles, rng)
-        self._doubt = Doubt()
-        self._own_noise = OwnNoise()
+        self._change = ChangeDetector()
+        self._ego_noise = EgoNoise()
         self._last: Array | None = None
         self._belief: Belief | None = None
         self._onset_s = -np.inf
@@ -43,42 +43,42 @@ class EvidenceEstimator:
     @property
     def heard_s(self) -> float:
         """Faint sounds, and those from elsewhere, do not count."""
-        return self._doubt.supported_s
+        return self._change.supported_s
 
     def update(self, cues: Array, head_at: HeadAt) -> bool:
         """Take about 100 ms of cues."""
         time_s = float(cues["time_s"][-1])
         self._follow(head_at(cues["time_s"][-1:])[0])
-        if self._posterior.hints.has_stale(time_s):
-            self.add_hints(time_s, np.zeros((0, 2)), np.zeros((0, 2, 2)))
+        if self._posterior.measurements.has_stale(time_s):
+            self.add_measurements(time_s, np.zeros((0, 2)), np.zeros((0, 2, 2)))
         onset_weight = cues["onset_weight"].sum()
-        self._own_noise.note_level(float(cues["level_db"].max()), onset_weight >= TELLING_WEIGHT)
+        self._ego_noise.note_level(float(cues["level_db"].max()), onset_weight >= TELLING_WEIGHT)
         steady = onset_weight < _LEAST_WEIGHT
         if steady and time_s - self._onset_s < _STEADY_AFTER_S:
             return False
-        if not steady and onset_weight < TELLING_WEIGHT and self._own_noise.is_all_there_is:
+        if not steady and onset_weight < TELLING_WEIGHT and self._ego_noise.is_all_there_is:
             return False  # Motors make faint onsets now and then.
         kind = "steady" if steady else "onset"
         rows = cues[cues[f"{kind}_weight"] > 0]
         if not len(rows):
             return False
         poses = head_at(rows["time_s"] - steady * LAG_FRAMES * FRAME_S)
-        glimpse = View.empty(time_s, poses[0], self._filter.driven, steady)
+        observation = Keyframe.empty(time_s, poses[0], self._filter.driven, steady)
         for pose, row in zip(poses, rows, strict=True):
-            glimpse.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
-        if steady and self._is_own_noise(glimpse):
+            observation.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
+        if steady and self._is_ego_noise(observation):
             self._forget_steady()
             return False
-        return self._take(glimpse)
+        return self._take(observation)
 
-    def add_hints(self, time_s: float, points_m: Array, covariances: Array) -> None:
+    def add_measurements(self, time_s: float, points_m: Array, covariances: Array) -> None:
         """Take positions (n, 2) from fixed arrays. Alone, they make no belief."""
-        self._filter.add_hints(time_s, points_m, covariances)
+        self._filter.add_measurements(time_s, points_m, covariances)
         self._belief = None
 
     def belief(self) -> Belief | None:
         """The belief now, or nothing before the first evidence."""
-        if not self._posterior.views or self._last is None:
+        if not self._posterior.keyframes or self._last is None:
             return None
         if self._belief is None:
             particles, weights = self._filter.particles[:3].T.copy(), self._filter.weights
@@ -96,68 +96,72 @@ class EvidenceEstimator:
             self._belief = None
         self._last = pose
 
-    def _take(self, glimpse: View) -> bool:
-        views, time_s = self._posterior.views, glimpse.time_s
-        telling = glimpse.steady or glimpse.weight >= TELLING_WEIGHT
-        clear = glimpse.steady or has_direction(glimpse.evidence, glimpse.weight)
-        if not views and not (telling and clear):
+    def _take(self, observation: Keyframe) -> bool:
+        keyframes, time_s = self._posterior.keyframes, observation.time_s
+        telling = observation.steady or observation.weight >= TELLING_WEIGHT
+        clear = observation.steady or has_direction(observation.evidence, observation.weight)
+        if not keyframes and not (telling and clear):
             return False
-        if views and telling:
-            agreement = self._agreement(glimpse)
-            if glimpse.steady and agreement < 1 and self._steady_is_background(time_s):
+        if keyframes and telling:
+            agreement = self._agreement(observation)
+            if observation.steady and agreement < 1 and self._steady_is_background(time_s):
                 return False
-            self._doubt.note(glimpse, agreement)
-        if telling and not glimpse.steady:
+            self._change.note(observation, agreement)
+        if telling and not observation.steady:
             self._onset_s = time_s
             self._onsets += 1
 
         self._belief = None
-        if not views or self._doubt.prevails(time_s):
-            self._start_over(list(self._doubt.unexplained) or [glimpse])
+        if not keyframes or self._change.prevails(time_s):
+            self._start_over(list(self._change.unexplained) or [observation])
         else:
-            self._filter.diffuse(self._motion.covariance(time_s - views[-1].time_s))
-            self._file(glimpse)
-            self._filter.refresh_newest_view()
+            self._filter.diffuse(self._motion.covariance(time_s - keyframes[-1].time_s))
+            self._file(observation)
+            self._filter.refresh_newest_keyframe()
         return True
 
     def _steady_is_background(self, time_s: float) -> bool:
         """An alarm has one onset, at its start. A source that has had many is not the hum."""
         return self._onsets >= _MANY_ONSETS or time_s - self._onset_s < _STEADY_ALONE_AFTER_S
 
-    def _is_own_noise(self, glimpse: View) -> bool:
+    def _is_ego_noise(self, observation: Keyframe) -> bool:
         """A noisy robot's hum, even a new one, must not keep up a search that an onset began."""
-        explained = self._own_noise.explains(glimpse.time_s, glimpse.pose, glimpse.evidence)
-        return explained or (self._onsets > 0 and self._own_noise.is_all_there_is)
+        explained = self._ego_noise.explains(
+            observation.time_s, observation.pose, observation.evidence
+        )
+        return explained or (self._onsets > 0 and self._ego_noise.is_all_there_is)
 
     def _forget_steady(self) -> None:
         """Drop what was taken for a source before it proved to be the robot."""
-        views = self._posterior.views
-        onsets = [view for view in views if not view.steady]
+        keyframes = self._posterior.keyframes
+        onsets = [keyframe for keyframe in keyframes if not keyframe.steady]
         if not (self._onsets and onsets):
-            self._posterior.forget(len(views))
-            self._doubt.unexplained.clear()  # Or the next belief would start from the hum.
-        elif len(onsets) < len(views):
+            self._posterior.forget(len(keyframes))
+            self._change.unexplained.clear()  # Or the next belief would start from the hum.
+        elif len(onsets) < len(keyframes):
             self._belief = None
             self._start_over(onsets)
 
-    def _start_over(self, glimpses: list[View]) -> None:
-        self._posterior.forget(len(self._posterior.views))
-        for glimpse in glimpses:
-            self._file(glimpse)
+    def _start_over(self, observations: list[Keyframe]) -> None:
+        self._posterior.forget(len(self._posterior.keyframes))
+        for observation in observations:
+            self._file(observation)
             self._posterior.refresh_newest()
         self._filter.restart()
-        self._onsets = sum(not glimpse.steady for glimpse in glimpses)
-        self._doubt.clear(glimpses[-1].time_s)
+        self._onsets = sum(not observation.steady for observation in observations)
+        self._change.clear(observations[-1].time_s)
 
-    def _agreement(self, glimpse: View) -> float:
-        table, state = glimpse.likelihood(_LENIENT_DEG), self._filter
-        return float(state.weights @ view_likelihood(glimpse, table, state.particles, state.driven))
+    def _agreement(self, observation: Keyframe) -> float:
+        table, state = observation.likelihood(_LENIENT_DEG), self._filter
+        return float(
+            state.weights @ keyframe_likelihood(observation, table, state.particles, state.driven)
+        )
 
-    def _file(self, glimpse: View) -> None:
-        """Add the glimpse to the newest view if it is from there, or begin a view with it."""
-        views = self._posterior.views
-        pose = np.append(glimpse.position_m, glimpse.pose[2])
-        if views and views[-1].steady == glimpse.steady and views[-1].reaches(pose):
-            views[-1].add(glimpse.time_s, pose, glimpse.evidence, glimpse.weight)
+    def _file(self, observation: Keyframe) -> None:
+        """Add the observation to the newest keyframe if it is from there, or begin a new one."""
+        keyframes = self._posterior.keyframes
+        pose = np.append(observation.position_m, observation.pose[2])
+        if keyframes and keyframes[-1].steady == observation.steady and keyframes[-1].reaches(pose):
+            keyframes[-1].add(observation.time_s, pose, observation.evidence, observation.weight)
         else:
-            self._posterior.add(glimpse)
+            self._posterior.add(observation)

@@ -10,25 +10,25 @@ import numpy as np
 
 from audition_core.geometry import wrap
 from audition_core.typing import Array
-from binaural_frontend.evidence.onsets import murk
+from binaural_frontend.evidence.onsets import diffuseness
 from binaural_frontend.evidence.steering import AZIMUTHS
 from localizer.filter.bearing_likelihood import bearing_likelihood
 
 _RADIUS_M = 0.08
 _TURN_RAD = np.radians(12)
 _MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stands still can adapt.
-_MURK_SIGMA = 0.12
+_DIFFUSENESS_SIGMA = 0.12
 _CLEAN_SIGMA_DEG = 0.6
-_SIGMA_DEG_PER_MURK = 2.0
+_SIGMA_DEG_PER_DIFFUSENESS = 2.0
 _FULL_CIRCLE = np.append(AZIMUTHS, 2 * np.pi)  # With `period`, np.interp would sort at each call.
 
 
 @dataclass
-class View:
+class Keyframe:
     """Sums over what was heard near one pose. `evidence` is by azimuth from `pose`'s heading.
 
     `driven` (5,) holds the odometry's running sums: of each turn, of that times the x and y at
-    which it was made, and of x and y. They tell how odometry's errors have moved this view since.
+    which it was made, and of x and y. They tell how odometry's errors have moved this one since.
     """
 
     time_s: float
@@ -41,17 +41,17 @@ class View:
     novelty: float = 1.0  # Less if the robot has listened from here before.
 
     @classmethod
-    def empty(cls, time_s: float, pose: Array, driven: Array, steady: bool) -> "View":
-        """A view that has heard nothing yet."""
+    def empty(cls, time_s: float, pose: Array, driven: Array, steady: bool) -> "Keyframe":
+        """A keyframe that has heard nothing yet."""
         return cls(time_s, pose, driven, steady, np.zeros(len(AZIMUTHS)), 0.0, pose[:2])
 
     def reaches(self, pose: Array) -> bool:
-        """Whether sound heard at `pose` belongs in this view."""
+        """Whether sound heard at `pose` belongs in this keyframe."""
         dx, dy, turn = pose - self.pose
         return bool(np.hypot(dx, dy) < _RADIUS_M and abs(turn) < _TURN_RAD)
 
     def add(self, time_s: float, pose: Array, evidence: Array, weight: float) -> None:
-        """Add one frame's evidence, turned to this view's heading."""
+        """Add one frame's evidence, turned to this keyframe's heading."""
         azimuths = (AZIMUTHS - (pose[2] - self.pose[2])) % (2 * np.pi)
         turned = np.interp(azimuths, _FULL_CIRCLE, np.append(evidence, evidence[0]))
         total = self.weight + weight
@@ -60,29 +60,29 @@ class View:
         self.evidence = (self.evidence + turned) * (self.weight / total)
         self.time_s = time_s
 
-    def likeness(self, poses: Array) -> Array:
-        """How much of their error views at `poses` (n, 3) share with this one."""
+    def similarity(self, poses: Array) -> Array:
+        """How much of their error keyframes at `poses` (n, 3) share with this one."""
         apart = np.sum((poses[:, :2] - self.pose[:2]) ** 2, axis=1) / _RADIUS_M**2
         turned = (wrap(poses[:, 2] - self.pose[2]) / (2 * _TURN_RAD)) ** 2
         return np.exp(-(apart + turned) / 2)
 
     @property
-    def murk(self) -> float:
+    def diffuseness(self) -> float:
         """Rises with the reverberation, and so with the distance."""
-        return murk(self.evidence, self.weight)
+        return diffuseness(self.evidence, self.weight)
 
     @property
-    def murk_precision(self) -> float:
-        """One over the variance of `murk` as a cue to distance."""
-        return 0.0 if self.steady else 1 / (_MURK_SIGMA**2 + 1 / self.weight)
+    def diffuseness_precision(self) -> float:
+        """One over the variance of `diffuseness` as a cue to distance."""
+        return 0.0 if self.steady else 1 / (_DIFFUSENESS_SIGMA**2 + 1 / self.weight)
 
     def likelihood(self, least_sigma_deg: float = 0.0) -> Array:
-        """The view's table, as in `bearing_likelihood`."""
+        """The keyframe's table, as in `bearing_likelihood`."""
         if self.steady:
             # A steady sound arrives together with its echoes, and a tone's pattern is aliased.
             weight = min(self.weight, 20.0)
             return bearing_likelihood(self.evidence * weight / self.weight, weight, 8.0, 0.3)
-        muddied = max(self.murk, 0.0)
-        sigma_deg = max(_CLEAN_SIGMA_DEG + _SIGMA_DEG_PER_MURK * muddied, least_sigma_deg)
+        muddied = max(self.diffuseness, 0.0)
+        sigma_deg = max(_CLEAN_SIGMA_DEG + _SIGMA_DEG_PER_DIFFUSENESS * muddied, least_sigma_deg)
         outliers = min(0.02 + 1.5 / self.weight + 0.4 * muddied**2, 0.9)
         return bearing_likelihood(self.evidence, self.weight, sigma_deg, outliers)

@@ -15,7 +15,7 @@ _ANNEALING = np.geomspace(1e-3, 1, 12)
 
 
 class ParticleFilter:
-    """`particles` (11, n) as in `Posterior`. `driven` is the odometry's now, as in `View`."""
+    """`particles` (11, n) as in `Posterior`. `driven` is the odometry's now, as in `Keyframe`."""
 
     def __init__(self, posterior: Posterior, count: int, rng: np.random.Generator) -> None:
         self._posterior = posterior
@@ -38,23 +38,23 @@ class ParticleFilter:
         root = np.linalg.cholesky(covariance + 1e-18 * np.eye(2))
         self.particles[:2] += root @ self._rng.standard_normal(self.particles[:2].shape)
 
-    def refresh_newest_view(self) -> None:
-        """Reweight by what the newest view has heard since it was last taken in."""
-        newest = len(self._posterior.views) - 1
+    def refresh_newest_keyframe(self) -> None:
+        """Reweight by what the newest keyframe has heard since it was last taken in."""
+        newest = len(self._posterior.keyframes) - 1
         before = self._posterior.log_likelihood(self.particles, self.driven, newest)
         self._posterior.refresh_newest()
         self._reweight(self._posterior.log_likelihood(self.particles, self.driven, newest) - before)
 
-    def add_hints(self, time_s: float, points_m: Array, covariances: Array) -> None:
+    def add_measurements(self, time_s: float, points_m: Array, covariances: Array) -> None:
         """Reweight by how these change what the arrays say."""
-        hints = self._posterior.hints
-        before = hints.log_likelihood(self.particles[:2])
-        hints.add(time_s, points_m, covariances)
-        if self._posterior.views:
-            self._reweight(np.asarray(hints.log_likelihood(self.particles[:2]) - before))
+        measurements = self._posterior.measurements
+        before = measurements.log_likelihood(self.particles[:2])
+        measurements.add(time_s, points_m, covariances)
+        if self._posterior.keyframes:
+            self._reweight(np.asarray(measurements.log_likelihood(self.particles[:2]) - before))
 
     def restart(self) -> None:
-        """Draw afresh from the prior, and bring the kept views in gradually."""
+        """Draw afresh from the prior, and bring the kept keyframes in gradually."""
         self.particles = self._posterior.draw_prior(len(self.weights), self._rng)
         self.weights = np.full(len(self.weights), 1 / len(self.weights))
         for gain, exponent in zip(np.diff(_ANNEALING, prepend=0), _ANNEALING, strict=True):
@@ -96,7 +96,7 @@ class ParticleFilter:
         proposal = self.particles + scale * (self.particles[:, first] - self.particles[:, second])
 
         radial = rng.random(count) < 0.25
-        listener = np.append(self._posterior.views[-1].position_m, 0)[:, None]
+        listener = np.append(self._posterior.keyframes[-1].position_m, 0)[:, None]
         offsets = self.particles[:3] - listener
         spread = np.std(np.log(np.hypot(*offsets[:2]) + 1e-9)) + 0.02
         log_stretch = np.where(radial, 2 * spread * rng.standard_normal(count), 0)

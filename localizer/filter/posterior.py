@@ -1,4 +1,4 @@
-"""The posterior over the source and the robot's own errors, given the views so far.
+"""The posterior over the source and the robot's own errors, given the keyframes so far.
 
 A particle is a column of: the source's x, y in the present odometry frame and its height over
 the ears; four coefficients of the head model's bearing error; odometry's errors in turns and in
@@ -8,24 +8,24 @@ distance; and how the room muddies the evidence, at no distance and for each met
 import numpy as np
 
 from audition_core.typing import Array
-from localizer.filter.array_measurements import Hints
+from localizer.filter.array_measurements import ArrayMeasurements
 from localizer.filter.bearing_likelihood import LATERAL_STEPS, STEPS_PER_RAD
-from localizer.filter.keyframes import View
+from localizer.filter.keyframes import Keyframe
 from localizer.settings import LocalizerSettings
 
 TURN_ERROR = 7
 DISTANCE_ERROR = 8
-_MAX_VIEWS = 100
+_MAX_KEYFRAMES = 100
 # A delay between the ears, a turned mount, another head size and a tilted mount.
 _HEAD_ERRORS = np.array([0.6, 1.2, 1.1, 0.75])
-# The distance cue: murk = a + b * distance. The room is unknown, so a and b are estimated too.
-_MURK_MEANS = np.array([[0.0], [0.07]])
-_MURK_SIGMAS = (0.07, 0.06)
+# The distance cue: diffuseness = a + b * distance. The room's a and b are estimated too.
+_DIFFUSENESS_MEANS = np.array([[0.0], [0.07]])
+_DIFFUSENESS_SIGMAS = (0.07, 0.06)
 _RANGE_SPREAD = 0.7  # Of the logarithm of the distance.
 
 
 class Posterior:
-    """Keeps the newest views, so that a particle can be judged against all of them again."""
+    """Keeps the newest keyframes, so that a particle can be judged against all of them again."""
 
     def __init__(self, settings: LocalizerSettings) -> None:
         self._range_m = settings.typical_range_m
@@ -35,44 +35,48 @@ class Posterior:
             *head,
             settings.turn_sigma,
             settings.distance_sigma,
-            *_MURK_SIGMAS,
+            *_DIFFUSENESS_SIGMAS,
         ]
         self._sigmas = np.array(sigmas)[:, None]
         self._origin_m: Array = np.zeros(2)
-        self.views: list[View] = []
-        self.hints = Hints()
-        self._tables = np.zeros((_MAX_VIEWS, 2, LATERAL_STEPS), np.float32)
-        self._geometry = np.zeros((_MAX_VIEWS, 10))
+        self.keyframes: list[Keyframe] = []
+        self.measurements = ArrayMeasurements()
+        self._tables = np.zeros((_MAX_KEYFRAMES, 2, LATERAL_STEPS), np.float32)
+        self._geometry = np.zeros((_MAX_KEYFRAMES, 10))
 
     @property
     def full(self) -> bool:
-        """Whether one more view would push the oldest out."""
-        return len(self.views) == _MAX_VIEWS
+        """Whether one more keyframe would push the oldest out."""
+        return len(self.keyframes) == _MAX_KEYFRAMES
 
-    def add(self, view: View) -> None:
-        """Keep a new view, which says nothing until it is refreshed."""
+    def add(self, keyframe: Keyframe) -> None:
+        """Keep a new keyframe, which says nothing until it is refreshed."""
         if self.full:
             self.forget(1)
-        if not self.views:
-            self._origin_m = view.pose[:2]
-        view.novelty = 1 / (1 + view.likeness(self._geometry[: len(self.views), :3]).sum())
-        self._tables[len(self.views)] = 0
-        self._geometry[len(self.views)] = _geometry(view)
-        self.views.append(view)
+        if not self.keyframes:
+            self._origin_m = keyframe.pose[:2]
+        keyframe.novelty = 1 / (
+            1 + keyframe.similarity(self._geometry[: len(self.keyframes), :3]).sum()
+        )
+        self._tables[len(self.keyframes)] = 0
+        self._geometry[len(self.keyframes)] = _geometry(keyframe)
+        self.keyframes.append(keyframe)
 
     def forget(self, count: int) -> None:
-        """Drop the oldest views, and centre the prior on what is left."""
-        del self.views[:count]
+        """Drop the oldest keyframes, and centre the prior on what is left."""
+        del self.keyframes[:count]
         for array in self._tables, self._geometry:
-            array[: len(self.views)] = array[count : count + len(self.views)]
-        if self.views:
-            self._origin_m = self.views[0].pose[:2]
+            array[: len(self.keyframes)] = array[count : count + len(self.keyframes)]
+        if self.keyframes:
+            self._origin_m = self.keyframes[0].pose[:2]
 
     def refresh_newest(self) -> None:
-        """Take in what the newest view has heard since."""
-        view, index = self.views[-1], len(self.views) - 1
-        self._tables[index] = view.novelty * np.log(view.likelihood())
-        self._geometry[index] = _geometry(view, view.novelty * view.murk_precision)
+        """Take in what the newest keyframe has heard since."""
+        keyframe, index = self.keyframes[-1], len(self.keyframes) - 1
+        self._tables[index] = keyframe.novelty * np.log(keyframe.likelihood())
+        self._geometry[index] = _geometry(
+            keyframe, keyframe.novelty * keyframe.diffuseness_precision
+        )
 
     def draw_prior(self, count: int, rng: np.random.Generator) -> Array:
         """Particles (11, count)."""
@@ -88,34 +92,39 @@ class Posterior:
         return -(gaussian + (log_distance / _RANGE_SPREAD) ** 2) / 2 - 2 * log_distance
 
     def log_likelihood(self, particles: Array, driven: Array, first: int = 0) -> Array:
-        """Of the hints, and the views from `first` on; `driven` is the present, as in `View`."""
-        views = slice(first, len(self.views))
-        geometry = self._geometry[views]
-        bearings, distance_m = _look_up(self._tables[views], geometry, particles, driven)
-        murk, precision = geometry[:, 8:].T.astype(np.float32)
-        base, per_metre = (particles[DISTANCE_ERROR + 1 :] + _MURK_MEANS).astype(np.float32)
-        miss = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 6) - murk[:, None]
-        hinted = self.hints.log_likelihood(particles[:2])
-        return bearings.sum(axis=0) - (precision / 2) @ (miss * miss) + hinted
+        """Of the arrays' positions and the keyframes from `first` on, at the odometry `driven`."""
+        keyframes = slice(first, len(self.keyframes))
+        geometry = self._geometry[keyframes]
+        bearings, distance_m = _look_up(self._tables[keyframes], geometry, particles, driven)
+        diffuseness, precision = geometry[:, 8:].T.astype(np.float32)
+        base, per_metre = (particles[DISTANCE_ERROR + 1 :] + _DIFFUSENESS_MEANS).astype(np.float32)
+        miss = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 6) - diffuseness[:, None]
+        from_arrays = self.measurements.log_likelihood(particles[:2])
+        return bearings.sum(axis=0) - (precision / 2) @ (miss * miss) + from_arrays
 
 
-def view_likelihood(view: View, table: Array, particles: Array, driven: Array) -> Array:
-    """The entry (n,) of `table` that each particle points to from `view`."""
-    return _look_up(table[None], _geometry(view)[None], particles, driven)[0][0]
+def keyframe_likelihood(keyframe: Keyframe, table: Array, particles: Array, driven: Array) -> Array:
+    """The entry (n,) of `table` that each particle points to from `keyframe`."""
+    return _look_up(table[None], _geometry(keyframe)[None], particles, driven)[0][0]
 
 
-def _geometry(view: View, murk_precision: float = 0.0) -> Array:
+def _geometry(keyframe: Keyframe, diffuseness_precision: float = 0.0) -> Array:
     return np.concatenate(
-        [view.position_m, view.pose[2:], view.driven, [view.murk, murk_precision]]
+        [
+            keyframe.position_m,
+            keyframe.pose[2:],
+            keyframe.driven,
+            [keyframe.diffuseness, diffuseness_precision],
+        ]
     )
 
 
 def _look_up(
     tables: Array, geometry: Array, particles: Array, driven: Array
 ) -> tuple[Array, Array]:
-    """The entries (views, particles) that each particle points to, and its distances."""
-    # Each coordinate in a view's frame is linear in these, which makes it one matrix product.
-    # They are relative to the newest view, to keep float32 exact on maps with a far origin.
+    """The entries (keyframes, particles) that each particle points to, and its distances."""
+    # Each coordinate in a keyframe's frame is linear in these, which makes it one matrix product.
+    # They are relative to the newest keyframe, to keep float32 exact on maps with a far origin.
     centre = geometry[-1, :2]
     x, y = particles[:2] - centre[:, None]
     error, stretch = particles[TURN_ERROR], particles[DISTANCE_ERROR]

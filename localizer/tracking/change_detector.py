@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from localizer.filter.keyframes import View
+from localizer.filter.keyframes import Keyframe
 
 _SUPPORT = 1.5  # The belief foresaw the sound this much better than chance.
 _LEAST_SURPRISE = 7.0  # In nats: about three clear sounds from elsewhere.
@@ -13,20 +13,20 @@ _LEAST_SURPRISE = 7.0  # In nats: about three clear sounds from elsewhere.
 _UNSUPPORTED_S = 4.5
 
 
-class Doubt:
+class ChangeDetector:
     """Adds up how surprising the sounds have been since one last supported the belief."""
 
     def __init__(self) -> None:
-        self.unexplained: deque[View] = deque(maxlen=50)
+        self.unexplained: deque[Keyframe] = deque(maxlen=50)
         self.supported_s = -np.inf
         self._surprise = 0.0
 
-    def note(self, glimpse: View, agreement: float) -> None:
+    def note(self, observation: Keyframe, agreement: float) -> None:
         """`agreement` is a sound's likelihood under the belief, over that of chance."""
         if agreement > _SUPPORT:
-            self.clear(glimpse.time_s)
+            self.clear(observation.time_s)
         else:
-            self.unexplained.append(replace(glimpse))
+            self.unexplained.append(replace(observation))
             self._surprise = max(self._surprise - np.log(agreement), 0.0)
 
     def clear(self, time_s: float) -> None:

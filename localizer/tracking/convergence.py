@@ -2,14 +2,14 @@
 
 import numpy as np
 
-# A wall or the stand-off can keep the robot from the views that it would need to do better.
+# A wall or the stand-off can keep the robot from the places that it would need to do better.
 _GOOD_ENOUGH_FACTOR = 2.0
 _PATIENCE_S = 8.0
 _PROGRESS = 0.9
 _LOST_FACTOR = 3.0  # Hysteresis, so that a robot does not stop and start at the threshold.
 
 
-class Certainty:
+class ConvergenceTest:
     """Found is within `within_m`, or within twice that and no longer improving."""
 
     def __init__(self, within_m: float) -> None:

@@ -18,14 +18,14 @@ from audition_core.typing import Array
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT
 from localizer.belief import HeadAt
 from localizer.filter.bearing_likelihood import LATERAL_STEPS, STEPS_PER_RAD
-from localizer.filter.keyframes import View
+from localizer.filter.keyframes import Keyframe
 from localizer.settings import LocalizerSettings
 
 # Log odds, and the models' constants, tuned on simulated drives past still and walking sources.
 _DECISIVE = 7.0
 _SUGGESTIVE = 1.5
 _SOURCES = 8192
-_VIEWS = 60  # In a stretch. More would narrow the posterior down to a few of the sources.
+_KEYFRAMES = 60  # In a stretch. More would narrow the posterior down to a few of the sources.
 _STRETCHES = 10
 _SIGMA_DEG = 3.0
 _OUTLIERS = 0.1
@@ -51,13 +51,13 @@ class EarOrderTest:
     def __init__(self, settings: LocalizerSettings) -> None:
         self._still = _StillSource(settings)
         self._moving = _MovingSource()
-        self._view: View | None = None
-        self._views = 0
+        self._keyframe: Keyframe | None = None
+        self._keyframes = 0
         self._stretches = deque([(0.0, 0.0)], _STRETCHES)
 
     @property
     def verdict(self) -> EarOrder:
-        """From all but the newest view, which is still listening."""
+        """From all but the newest keyframe, which is still listening."""
         if_still, if_any = map(sum, zip(*self._stretches, strict=True))
         if if_still > _DECISIVE:
             return EarOrder.SWAPPED if if_any > _DECISIVE else EarOrder.DIVERGENT
@@ -72,23 +72,27 @@ class EarOrderTest:
             return
         rows = cues[cues["onset_weight"] > 0]
         for pose, row in zip(head_at(rows["time_s"]), rows, strict=True):
-            if self._view and not self._view.reaches(pose):
-                self._weigh(self._view)
-                self._view = None
-            self._view = self._view or View.empty(row["time_s"], pose, np.zeros(5), False)
-            self._view.add(row["time_s"], pose, row["onset_evidence"], float(row["onset_weight"]))
+            if self._keyframe and not self._keyframe.reaches(pose):
+                self._weigh(self._keyframe)
+                self._keyframe = None
+            self._keyframe = self._keyframe or Keyframe.empty(
+                row["time_s"], pose, np.zeros(5), False
+            )
+            self._keyframe.add(
+                row["time_s"], pose, row["onset_evidence"], float(row["onset_weight"])
+            )
 
-    def _weigh(self, view: View) -> None:
-        if self._views % _VIEWS == 0:
-            self._still.begin(view)
-            self._moving.begin(view)
+    def _weigh(self, keyframe: Keyframe) -> None:
+        if self._keyframes % _KEYFRAMES == 0:
+            self._still.begin(keyframe)
+            self._moving.begin(keyframe)
             self._stretches.append((0.0, 0.0))
-        self._views += 1
+        self._keyframes += 1
         # Front and back are left out: another head than the model's can confuse them throughout.
-        table = (1 - _OUTLIERS) * view.likelihood(_SIGMA_DEG).mean(axis=0) + _OUTLIERS
+        table = (1 - _OUTLIERS) * keyframe.likelihood(_SIGMA_DEG).mean(axis=0) + _OUTLIERS
         tables = np.stack([table, table[::-1]])
-        still = self._still.log_evidence(view, tables)
-        best = np.maximum(still, self._moving.log_evidence(view, tables))
+        still = self._still.log_evidence(keyframe, tables)
+        best = np.maximum(still, self._moving.log_evidence(keyframe, tables))
         right, swapped = np.maximum(still - best[::-1], 0)
         self._stretches[-1] = float(still[1] - still[0]), float(swapped - right)
 
@@ -107,16 +111,18 @@ class _StillSource:
         sigmas = np.array([head_rad, 1.5 * settings.turn_sigma, bias_rad_s], np.float32)
         self._errors = sigmas[:, None] * normal[2:]
 
-    def begin(self, view: View) -> None:
-        """Centre the prior on `view`."""
-        self._first, self._sums = view, np.zeros((2, _SOURCES), np.float32)
+    def begin(self, keyframe: Keyframe) -> None:
+        """Centre the prior on `keyframe`."""
+        self._first, self._sums = keyframe, np.zeros((2, _SOURCES), np.float32)
 
-    def log_evidence(self, view: View, tables: Array) -> Array:
-        """Of the views so far (2,), given this one's `tables` (2, LATERAL_STEPS)."""
+    def log_evidence(self, keyframe: Keyframe, tables: Array) -> Array:
+        """Of the keyframes so far (2,), given this one's `tables` (2, LATERAL_STEPS)."""
         first = self._first
-        x, y = self._places_m - (view.position_m - first.position_m).astype(np.float32)[:, None]
-        since = np.array([1, view.pose[2] - first.pose[2], view.time_s - first.time_s], np.float32)
-        headings = np.float32(view.pose[2] % (2 * np.pi)) + since @ self._errors
+        x, y = self._places_m - (keyframe.position_m - first.position_m).astype(np.float32)[:, None]
+        since = np.array(
+            [1, keyframe.pose[2] - first.pose[2], keyframe.time_s - first.time_s], np.float32
+        )
+        headings = np.float32(keyframe.pose[2] % (2 * np.pi)) + since @ self._errors
         cos, sin = np.cos(headings), np.sin(headings)
         lateral = np.arctan2(y * cos - x * sin, np.hypot(x * cos + y * sin, self._heights_m))
         self._sums += _at(np.log(tables), lateral)
@@ -127,17 +133,20 @@ class _StillSource:
 class _MovingSource:
     """The forward algorithm for a bearing, in whole degrees, that takes a random walk."""
 
-    def begin(self, view: View) -> None:
+    def begin(self, keyframe: Keyframe) -> None:
         """Know nothing of the bearing."""
-        self._time_s, self._sums = view.time_s, np.zeros((len(_WANDER_DEG), 2))
+        self._time_s, self._sums = keyframe.time_s, np.zeros((len(_WANDER_DEG), 2))
         self._bearings: Array = np.ones((len(_WANDER_DEG), 2, 360))
 
-    def log_evidence(self, view: View, tables: Array) -> Array:
+    def log_evidence(self, keyframe: Keyframe, tables: Array) -> Array:
         """As `_StillSource.log_evidence`, at the pace of wandering that fits best."""
-        root_s, self._time_s = np.sqrt(np.clip(view.time_s - self._time_s, 0.01, 30)), view.time_s
+        root_s, self._time_s = (
+            np.sqrt(np.clip(keyframe.time_s - self._time_s, 0.01, 30)),
+            keyframe.time_s,
+        )
         for bearings, wander_deg in zip(self._bearings, _WANDER_DEG, strict=True):
             bearings[:] = ndimage.gaussian_filter1d(bearings, wander_deg * root_s, mode="wrap")
-        heard = _at(tables, lateral_angle(np.radians(np.arange(360)) - view.pose[2]))
+        heard = _at(tables, lateral_angle(np.radians(np.arange(360)) - keyframe.pose[2]))
         joint = ((1 - _ANOTHER_SOURCE) * self._bearings + _ANOTHER_SOURCE) * heard
         evidence = joint.mean(axis=2)
         self._bearings, self._sums = joint / evidence[..., None], self._sums + np.log(evidence)

@@ -16,7 +16,7 @@ _LEAST_RISE_DB = 6.0  # Driving off must not pass for the onset's sound going on
 _STEPS_BEFORE = 5
 
 
-class OwnNoise:
+class EgoNoise:
     """Remembers the patterns of evidence that have stayed the same through a turn.
 
     An alarm's standing waves can do that too. But it starts with an onset, which the robot's noise

@@ -15,7 +15,7 @@ from mce_planner.guard.settings import GuardSettings
 _ZEROS = 5
 
 
-class Backstop:
+class Watchdog:
     """Its publisher on `cmd_vel` stands ready, since discovery would take too long afterwards."""
 
     def __init__(

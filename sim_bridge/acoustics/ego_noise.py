@@ -16,7 +16,7 @@ _FAN_SHARE = 0.4  # Of the power at top speed; the motors have the rest.
 _WHINE_HZ = 900.0  # Of the gears at top speed.
 
 
-class OwnNoise:
+class EgoNoise:
     """Fixed in the head's frame, from below. At top speed it has unit power at the ears."""
 
     def __init__(self, head: Head, drive: DriveSettings, rng: np.random.Generator) -> None:

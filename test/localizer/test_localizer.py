@@ -209,7 +209,7 @@ def test_a_walker_on_a_course_of_its_own_is_not_taken_for_swapped_ears(velocity_
         assert report.ear_order is not EarOrder.SWAPPED
 
 
-def hinted(listener, *points, label=0):
+def from_arrays(listener, *points, label=0):
     rows = np.zeros(len(points), POSITION_ROW)
     rows["x"], rows["y"] = np.transpose(points)
     rows["covariance"], rows["label"] = [0.02, 0, 0, 0.02], label
@@ -219,12 +219,12 @@ def hinted(listener, *points, label=0):
 
 def test_an_arrays_position_gives_the_distance_but_repeating_it_adds_nothing():
     listener, source = Listener(), (3, 1.5, 0)
-    assert hinted(listener, (9, 9)).belief is None
+    assert from_arrays(listener, (9, 9)).belief is None
     before_m = semi_major_m(listener.drive((0, 0.5), 2, source).belief.covariance)
-    once_m = semi_major_m(hinted(listener, source[:2]).belief.covariance)
+    once_m = semi_major_m(from_arrays(listener, source[:2]).belief.covariance)
     assert np.linalg.norm(listener.error(source)) < 0.2 and once_m < before_m / 2
     for _ in range(20):
-        report = hinted(listener, source[:2])
+        report = from_arrays(listener, source[:2])
     assert semi_major_m(report.belief.covariance) == pytest.approx(once_m, rel=0.2)
     listener.drive((0, 0), 11, None)  # Then it is forgotten, and only the bearing is left.
     assert semi_major_m(listener.drive((0, 0), 1, source).belief.covariance) > 1.5 * once_m
@@ -233,6 +233,6 @@ def test_an_arrays_position_gives_the_distance_but_repeating_it_adds_nothing():
 def test_other_sounds_ghosts_and_nonsense_from_the_arrays_do_not_mislead():
     listener, source = Listener(), (3, 1.5, 0)
     listener.drive((0, 0.5), 2, source)
-    hinted(listener, (-2, -2), (np.nan, 1), (1e30, 0))
-    hinted(listener, (1, 0.5), label=1)
+    from_arrays(listener, (-2, -2), (np.nan, 1), (1e30, 0))
+    from_arrays(listener, (1, 0.5), label=1)
     assert listener.covers(source) and semi_major_m(listener.report.belief.covariance) > 1

@@ -7,7 +7,7 @@ import soundfile
 from active_localization.evaluation.closed_loop import ClosedLoop
 from binaural_frontend.evidence.steering import AZIMUTHS
 from localizer.localizer import State
-from localizer.tracking.ego_noise import OwnNoise
+from localizer.tracking.ego_noise import EgoNoise
 
 
 @pytest.mark.parametrize(("seed", "slam_s"), [(1, 1.5), (2, 1.5), (3, 8.0)])
@@ -23,7 +23,7 @@ def test_a_door_slam_does_not_set_the_robot_after_its_own_fan(tmp_path, seed, sl
 
 def own_after_a_turn(levels_db):
     """One pattern, heard all through a quarter turn, after an onset out of -50 dB."""
-    noise = OwnNoise()
+    noise = EgoNoise()
     noise.note_level(-50, onset=False)
     noise.note_level(-25, onset=True)
     for step, level_db in enumerate(levels_db):
