@@ -250,5 +250,5 @@ def test_a_bad_site_file_is_explained(tmp_path):
 
 def test_rviz_joins_the_simulated_site_in_its_namespace(ros, rviz, tmp_path):
     with arrays_launched(tmp_path / "log", "namespace:=fen"):
-        ros.wait_for(lambda: rviz.exists() and rviz.read_text())
+        ros.wait_for(lambda: rviz.exists() and ros.count_publishers("/fen/sources/positions"))
     assert {"__ns:=/fen", "/tf:=tf"} <= set(rviz.read_text().split())
