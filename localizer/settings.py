@@ -18,6 +18,11 @@ class MeasurementSettings(Settings):
     model: str = setting("", "A regression model from `train`; empty for the bundled one.")
     seed: int = setting(0, "Chooses all that is random.", "", (0, 2**31 - 1))
 
+    @property
+    def needs_auditory_cues(self) -> bool:
+        """Whether the front end must compute the paper's ITD, ILD and IC for the estimator."""
+        return self.estimator != "evidence"
+
 
 @dataclass(frozen=True)
 class LocalizerSettings(MeasurementSettings, MountSettings):
