@@ -9,16 +9,14 @@ from dataclasses import replace
 import numpy as np
 
 from active_localization.configuration.loading import configure
+from active_localization.pipeline import Perception
 from audition_core.audio import RATE_HZ
 from audition_core.audio.ear_files import two_live_ears
 from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError, InputWarning
 from audition_core.files.pose_checks import since_last_jump, unit_fault, usable_poses
 from audition_core.pose_track import PoseTrack
-from binaural_frontend.settings import FrontendSettings
-from binaural_frontend.stream import EarStream
-from localizer.localizer import Localizer, Report
-from localizer.settings import LocalizerSettings
+from localizer.localizer import Report
 
 
 def reports(
@@ -49,16 +47,10 @@ def replay(
     blocks: Iterable[AudioBlock], track: PoseTrack, checked: Mapping[str, object]
 ) -> Iterator[Report]:
     """`reports`, for a `Recording` and the result of `configure`."""
-    settings = LocalizerSettings.pick(checked)
-    auditory_cues = settings.estimator != "evidence"
-    stream = EarStream(FrontendSettings.pick(checked), auditory_cues=auditory_cues)
-    localizer = Localizer(settings, track)
+    perception = Perception(checked, track)
     for block in blocks:
-        cues = stream.process(block)
-        times_s = cues["time_s"]
-        localizer.add_cues(cues[(times_s >= track.times_s[0]) & (times_s <= track.end_s)])
-        yield from iter(localizer.step, None)
-    if report := localizer.step(flush=True):
+        yield from perception.hear(block)
+    if report := perception.finish():
         yield report
 
 

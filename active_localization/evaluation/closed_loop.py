@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from active_localization.pipeline import Perception
+from audition_core.audio_table import AudioBlock
 from audition_core.drive import DriveSettings
 from audition_core.geometry import to_world
+from audition_core.heads.mount import MountSettings
 from audition_core.typing import Array
-from binaural_frontend.frontend import Frontend
-from binaural_frontend.settings import FrontendSettings
-from localizer.localizer import Localizer, Report, State
-from localizer.settings import LocalizerSettings
+from localizer.localizer import Report, State
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
 from sim_bridge.settings import SceneSettings
@@ -30,7 +30,7 @@ class Tick:
 
 
 class ClosedLoop:
-    """Simulator, front end, localizer and planner, from one mapping of settings."""
+    """Simulator, perception and planner, from one mapping of settings."""
 
     def __init__(
         self,
@@ -42,20 +42,18 @@ class ClosedLoop:
         drive = DriveSettings.pick(values)
         self.simulator = Simulator(SceneSettings.pick(values), drive, placement)
         values = {**values, **(assumed or {})}
-        settings = LocalizerSettings.pick(values)
-        auditory_cues = settings.estimator != "evidence"
-        self._frontend = Frontend(FrontendSettings.pick(values), auditory_cues=auditory_cues)
-        self.localizer = Localizer(settings)
-        self.localizer.track.append(0.0, self.simulator.base.odometry)
-        self.planner = Planner(PlannerSettings.pick(values), drive, settings)
+        self._perception = Perception(values)
+        self._perception.track.append(0.0, self.simulator.base.odometry)
+        self.localizer = self._perception.localizer
+        self.planner = Planner(PlannerSettings.pick(values), drive, MountSettings.pick(values))
         self._report: Report | None = None
 
     def step(self, twist: Array) -> Tick:
         """Drive `twist` for one tick, and listen."""
         sensed = self.simulator.step(twist)
-        self.localizer.track.append(sensed.time_s, sensed.odometry)
-        self.localizer.add_cues(self._frontend.process(sensed.ears, sensed.time_s - TICK_S))
-        while report := self.localizer.step():
+        self._perception.track.append(sensed.time_s, sensed.odometry)
+        block = AudioBlock(sensed.time_s - TICK_S, sensed.first_sample, sensed.ears)
+        for report in self._perception.hear(block):
             self._report = report
         talkers_m = self.simulator.in_odometry_frame(self.simulator.talkers_m[:, :2])
         return Tick(sensed, self._report, talkers_m)
