@@ -4,11 +4,26 @@ import importlib
 import io
 import os
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from active_localization.arguments import parser
 from audition_core.errors import InputError
 
+COMMANDS = (
+    "sim",
+    "robot",
+    "devices",
+    "calibrate",
+    "bearing",
+    "locate",
+    "doa",
+    "survey",
+    "arrays",
+    "train",
+    "evaluate",
+    "bench",
+    "soak",
+)
 _ROS = (
     "needs ROS 2: source your ROS install, or on x86-64 Linux run "
     '`pip install ".[ros]"` in the checkout'
@@ -25,6 +40,20 @@ _MISSING = {
 }
 
 
+def parser() -> ArgumentParser:
+    """The command line's grammar, gathered from the modules in `commands`."""
+    top = ArgumentParser(prog="active-localization", description="Tells where a sound is.")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = importlib.import_module(f"active_localization.commands.{name}")
+        description = f"{module.SUMMARY[0].upper()}{module.SUMMARY[1:]}."
+        command = commands.add_parser(name, help=module.SUMMARY, description=description)
+        module.add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print results as JSON")
+        command.set_defaults(run=module.run)
+    return top
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Unusable input exits 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected on Windows, it has no λ or σ.
@@ -33,8 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for variable in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS":  # The matrices are small.
         os.environ.setdefault(variable, "1")
     try:
-        command = importlib.import_module(f"active_localization.commands.{arguments.command}")
-        return int(command.run(arguments))
+        return int(arguments.run(arguments))
     except InputError as error:
         message = str(error)
     except ModuleNotFoundError as error:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from active_localization.arguments import parser
 from active_localization.benchmarks.drive import recorded_drive
 from active_localization.benchmarks.line import Line, figure
 from active_localization.benchmarks.timing import medians_s
+from active_localization.cli import parser
 from active_localization.commands import locate
 from audition_core.files.poses import write_poses
 

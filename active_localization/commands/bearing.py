@@ -1,20 +1,39 @@
 """`bearing`: the direction of the main source in binaural files."""
 
 import math
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from pathlib import Path
 
-from active_localization.commands.console import complain, files_from, settings_from, show, warn
-from active_localization.commands.drives import unused_settings
-from audition_core.audio.ear_files import ear_blocks, highest_hz, two_live_ears
+from active_localization.commands.console import (
+    add_settings,
+    complain,
+    files_from,
+    settings_from,
+    show,
+    unused_settings,
+    warn,
+)
 from audition_core.errors import InputError
-from audition_core.heads.files import load_head
-from binaural_frontend.bearing.direction import main_bearing
-from binaural_frontend.settings import FrontendSettings
+
+SUMMARY = "give the direction of the main source in binaural files"
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `bearing`."""
+    command.add_argument(
+        "files", type=Path, nargs="+", metavar="FILE", help="two channels, left ear first"
+    )
+    add_settings(command)
 
 
 def run(arguments: Namespace) -> int:
     """One line for each file. An unusable file does not stop the others."""
+    from audition_core.audio.ear_files import ear_blocks, highest_hz, two_live_ears
+    from audition_core.heads.files import load_head
+    from binaural_frontend.bearing.direction import main_bearing
+    from binaural_frontend.settings import FrontendSettings
+
     settings = FrontendSettings.pick(settings_from(arguments))
     load_head(settings.head)
     for warning in unused_settings(arguments, FrontendSettings):

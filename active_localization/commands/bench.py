@@ -1,17 +1,32 @@
 """`bench`: the speed of each part on this machine, beside its peer."""
 
-from argparse import Namespace
+from __future__ import annotations
 
-from tqdm import tqdm
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
-from active_localization.benchmarks.catalogue import chosen, lacks, measure
-from active_localization.benchmarks.line import Line
-from active_localization.benchmarks.table import as_json, as_text
 from active_localization.commands.console import complain, show
+
+if TYPE_CHECKING:
+    from active_localization.benchmarks.line import Line
+
+SUMMARY = "measure the speed of each part beside its peer"
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `bench`."""
+    command.add_argument(
+        "names", nargs="*", metavar="NAME", help="the benchmarks to run (default: all)"
+    )
 
 
 def run(arguments: Namespace) -> int:
     """Exits 1 if an answer is wrong. A missed target is only reported: machines differ."""
+    from tqdm import tqdm
+
+    from active_localization.benchmarks.catalogue import chosen, lacks, measure
+    from active_localization.benchmarks.table import as_json, as_text
+
     lines: list[Line] = []
     skipped = {}
     for name in (bar := tqdm(chosen(arguments.names), unit="benchmark", leave=False)):

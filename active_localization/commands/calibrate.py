@@ -1,25 +1,57 @@
 """`calibrate`: a head file for this robot, from a short drive or a recording of one."""
 
-from argparse import Namespace
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from active_localization.calibration.calibration import Calibration, calibrate
-from active_localization.commands.console import settings_from, show, warn
-from active_localization.commands.drives import recording_from, unused_settings
-from active_localization.recordings.recording import Recording
+from active_localization.commands.console import (
+    add_base,
+    add_poses,
+    add_settings,
+    recording_from,
+    settings_from,
+    show,
+    unused_settings,
+    warn,
+)
 from audition_core.errors import InputError
-from audition_core.files.outputs import Outputs
-from audition_core.heads.files import head_settings, save_head
 
+if TYPE_CHECKING:
+    from active_localization.calibration.calibration import Calibration
+    from active_localization.recordings.recording import Recording
+
+SUMMARY = "learn the robot's head from a loudspeaker a metre ahead"
 _LONGEST_S = 600.0
 _NOTABLE = {"gain_db": 2.0, "head_yaw_deg": 3.0, "audio_delay_s": 0.03}
 
 
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `calibrate`."""
+    add = command.add_argument
+    add("recording", type=Path, nargs="?", metavar="EARS|BAG", help="use this, and do not drive")
+    add_poses(command)
+    add_base(command, required=False)
+    add(
+        "--out",
+        dest="head_file",
+        type=Path,
+        default=Path("head.npz"),
+        metavar="FILE",
+        help="(default: head.npz)",
+    )
+    add("--overwrite", action="store_true", help="replace FILE and its plot")
+    add_settings(command)
+
+
 def run(arguments: Namespace) -> int:
     """Write the head and its plot, and say what was found."""
+    import numpy as np
+
+    from audition_core.files.outputs import Outputs
+    from audition_core.heads.files import head_settings, save_head
+
     values, out = settings_from(arguments), arguments.head_file
     if bool(arguments.recording) == bool(arguments.profile):
         raise InputError("give either --profile, to drive the robot, or a recording")
@@ -68,6 +100,8 @@ def _learn(arguments: Namespace, values: dict[str, Any]) -> tuple[Calibration, l
 
 
 def _calibrated(recording: Recording, name: object) -> Calibration:
+    from active_localization.calibration.calibration import calibrate
+
     if recording.duration_s > _LONGEST_S:
         raise InputError(f"{name}: is longer than a calibration, {_LONGEST_S:.0f} s at most")
     try:

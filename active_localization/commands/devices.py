@@ -1,24 +1,42 @@
 """`devices`: the audio inputs, and one's live levels."""
 
+from __future__ import annotations
+
 import dataclasses
 import sys
 import threading
-from argparse import Namespace
-
-import numpy as np
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from active_localization.commands.console import show
-from audition_core.audio.devices import Device, choose, list_inputs, record
-from audition_core.audio.faults import EarStatistics
-from audition_core.typing import Array
-from binaural_frontend.settings import CaptureSettings
 
+if TYPE_CHECKING:
+    from audition_core.audio.devices import Device
+    from audition_core.typing import Array
+
+SUMMARY = "list the audio inputs and show their levels"
 _METER_S = 0.2
 _FLOOR_DB = -100.0
 
 
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `devices`."""
+    add = command.add_argument
+    add(
+        "--device",
+        default="",
+        metavar="NAME",
+        help="the input to listen to (default: the system's)",
+    )
+    add("--channels", default="0,1", metavar="L,R", help="the ears' channels (default: 0,1)")
+    add("--seconds", type=float, default=5.0, metavar="S", help="0 only lists (default: 5)")
+
+
 def run(arguments: Namespace) -> int:
     """List the inputs, then listen to the chosen one for some seconds."""
+    from audition_core.audio.devices import choose, list_inputs
+    from binaural_frontend.settings import CaptureSettings
+
     settings = CaptureSettings(device=arguments.device, channels=arguments.channels)
     devices = list_inputs()
     lines = [
@@ -45,6 +63,11 @@ def run(arguments: Namespace) -> int:
 
 def _listen(device: Device, ears: list[int], duration_s: float) -> tuple[Array, list[str]]:
     """The loudest level of each ear, and what is wrong with them."""
+    import numpy as np
+
+    from audition_core.audio.devices import record
+    from audition_core.audio.faults import EarStatistics
+
     statistics, loudest_db, held = EarStatistics(), np.full(2, _FLOOR_DB), np.empty((0, 2))
     for samples, _ in record(device, max(ears) + 1, device.rate_hz, threading.Event()):
         statistics.add(samples[:, ears])
@@ -63,6 +86,8 @@ def _listen(device: Device, ears: list[int], duration_s: float) -> tuple[Array, 
 
 
 def _meter(levels_db: Array) -> str:
+    import numpy as np
+
     return "  ".join(
         f"{side} {'#' * int(np.clip((level + 80) / 4, 0, 20)):.<20} {level:4.0f} dB"
         for side, level in zip(("left", "right"), levels_db, strict=True)

@@ -1,26 +1,58 @@
 """`doa`: the directions of the sources in array recordings."""
 
-from argparse import Namespace
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from active_localization.commands.console import complain, files_from, settings_from, show, warn
-from array_triangulation.directions import Direction, main_directions
-from array_triangulation.importers.harkbird import HarkBirdFolder
-from array_triangulation.importers.odas import read_odas
-from array_triangulation.importers.tracks import as_doa_rows
-from array_triangulation.listener.files import ArrayFile, channel_list
-from array_triangulation.microphones import Microphones
-from array_triangulation.microphones.files import read_microphones
-from array_triangulation.settings import ListenerSettings
-from array_triangulation.stft import STEP_S
+from active_localization.commands.console import (
+    add_settings,
+    complain,
+    files_from,
+    settings_from,
+    show,
+    warn,
+)
 from audition_core.errors import InputError
 
+if TYPE_CHECKING:
+    from array_triangulation.directions import Direction
+    from array_triangulation.microphones import Microphones
+    from array_triangulation.settings import ListenerSettings
+
+SUMMARY = "give the directions of the sources in array recordings"
 _BATCH = 10_000
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `doa`."""
+    add = command.add_argument
+    add(
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="a channel for each microphone; or ODAS's .json, or a HARKBird result folder",
+    )
+    add("--mics", type=Path, metavar="FILE", help="x,y,z in metres, or HARK's XML or zip")
+    add(
+        "--channels",
+        dest="array_channels",
+        default="",
+        metavar="LIST",
+        help="the microphones' channels from 0, such as 1-4 (default: all)",
+    )
+    add_settings(command, head=False)
 
 
 def run(arguments: Namespace) -> int:
     """One line for each file. An unusable file does not stop the others."""
+    from array_triangulation.listener.files import channel_list
+    from array_triangulation.microphones.files import read_microphones
+    from array_triangulation.settings import ListenerSettings
+
     settings = ListenerSettings.pick(settings_from(arguments))
     channels = channel_list(arguments.array_channels)
     microphones = read_microphones(arguments.mics) if arguments.mics else None
@@ -48,6 +80,9 @@ def _heard(
     channels: tuple[int, ...],
     settings: ListenerSettings,
 ) -> list[Direction]:
+    from array_triangulation.directions import main_directions
+    from array_triangulation.listener.files import ArrayFile
+
     if not microphones:
         raise InputError(f"{path}: a recording needs --mics FILE")
     file = ArrayFile.open(path, microphones, channels)
@@ -61,6 +96,12 @@ def _heard(
 
 
 def _tracked(path: Path) -> list[Direction]:
+    from array_triangulation.directions import main_directions
+    from array_triangulation.importers.harkbird import HarkBirdFolder
+    from array_triangulation.importers.odas import read_odas
+    from array_triangulation.importers.tracks import as_doa_rows
+    from array_triangulation.stft import STEP_S
+
     if path.is_dir():
         tracks = HarkBirdFolder.read(path).tracks
         duration_s = max(float(tracks["time_s"].max(initial=0)), 0) + STEP_S

@@ -1,28 +1,26 @@
 """`evaluate`: the accuracy tables."""
 
+from __future__ import annotations
+
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tqdm import tqdm
-
-from active_localization.arguments import DATA_VARIABLE, SUITES
 from active_localization.commands.console import show
-from active_localization.evaluation import cluster
-from active_localization.evaluation.arrays import cases as arrays
-from active_localization.evaluation.case import T60S_S, Case, Data
-from active_localization.evaluation.report.cells import Runs
-from active_localization.evaluation.report.plots import PLOTS, draw_all
-from active_localization.evaluation.report.tables import all_tables
-from active_localization.evaluation.runner import run_cases
-from active_localization.evaluation.store import Store, holds_runs, is_table_of_runs, write_csv
-from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
 from audition_core.errors import InputError
-from audition_core.files.outputs import Outputs
 
+if TYPE_CHECKING:
+    from active_localization.evaluation.case import Case, Data
+    from active_localization.evaluation.store import Store
+    from audition_core.files.outputs import Outputs
+
+SUMMARY = "make the accuracy tables"
+DATA_VARIABLE = "ACTIVE_LOCALIZATION_DATA"
+SUITES = ("standard", "sweeps", "measured", "robot", "paper", "arrays")
 _MAX_RUNS = 2000
 _MAX_SEED = 10**9
 _OTHER_CODE = (
@@ -30,8 +28,46 @@ _OTHER_CODE = (
 )
 
 
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `evaluate`."""
+    add = command.add_argument
+    add("--suite", choices=SUITES, nargs="+", action="extend", help="(default: all)")
+    add(
+        "--runs",
+        type=int,
+        metavar="N",
+        help="runs a cell (default: 50; 2 to 15 in the slower suites)",
+    )
+    add(
+        "--data",
+        type=Path,
+        metavar="DIR",
+        help=f"the public recordings (default: ${DATA_VARIABLE})",
+    )
+    add(
+        "--out",
+        type=Path,
+        default=Path("evaluation"),
+        metavar="DIR",
+        help="resumed if it holds runs (default: evaluation)",
+    )
+    add("--overwrite", action="store_true", help="discard the runs in DIR")
+    add("--seed", type=int, default=0, metavar="N", help="of the first run (default: 0)")
+    add("--jobs", type=int, default=0, metavar="N", help="processes (default: one for each core)")
+    add(
+        "--dask",
+        metavar="ADDRESS",
+        help="run on the Dask cluster with this scheduler, such as tcp://host:8786",
+    )
+
+
 def run(arguments: Namespace) -> int:
     """Run what the folder does not hold yet, then write the tables."""
+    from active_localization.evaluation import cluster
+    from active_localization.evaluation.case import Data
+    from active_localization.evaluation.store import holds_runs
+    from audition_core.files.outputs import Outputs
+
     root = arguments.data or os.environ.get(DATA_VARIABLE)
     if not root:
         raise InputError(f"give --data DIR or set {DATA_VARIABLE}; see docs/evaluation.md")
@@ -63,15 +99,22 @@ def run(arguments: Namespace) -> int:
 
 
 def _files(suite: str, folder: Path) -> list[str]:
+    from active_localization.evaluation.report.plots import PLOTS
+
     models = _models(folder) if suite == "paper" else []
     return [f"{suite}.csv", f"{suite}.md", *[f"{suite}.png"] * (suite in PLOTS), *models]
 
 
 def _models(folder: Path) -> list[str]:
+    from active_localization.evaluation.case import T60S_S
+    from active_localization.evaluation.suites import paper
+
     return [paper.fold_model(folder, t60_s).name for t60_s in T60S_S]
 
 
 def _earlier_evaluation(folder: Path) -> list[str]:
+    from active_localization.evaluation.store import holds_runs, is_table_of_runs
+
     if not holds_runs(folder):
         return []
     finished = (suite for suite in SUITES if is_table_of_runs(folder / f"{suite}.csv"))
@@ -81,6 +124,9 @@ def _earlier_evaluation(folder: Path) -> list[str]:
 def _evaluate(
     suites: dict[str, list[Case]], data: Data, arguments: Namespace, outputs: Outputs
 ) -> int:
+    from active_localization.evaluation.store import Store
+    from active_localization.evaluation.suites import paper
+
     folder = outputs.folder
     store = Store(folder, arguments.overwrite)
     if store.closed:
@@ -110,6 +156,10 @@ def _evaluate(
 
 def _complete(cases: list[Case], store: Store, arguments: Namespace) -> None:
     """Run those that the store lacks."""
+    from tqdm import tqdm
+
+    from active_localization.evaluation.runner import run_cases
+
     wanted = [case for case in cases if case.key not in store.runs]
     results = run_cases(wanted, arguments.jobs or -1, arguments.dask)
     for case, metrics in tqdm(
@@ -142,6 +192,11 @@ def _held(suite: str, data: Data, arguments: Namespace, store: Store) -> list[Ca
 
 def _report(suite: str, cases: list[Case], store: Store, outputs: Outputs) -> str:
     """A suite's tables. Its files are written, unless they are from more runs than these."""
+    from active_localization.evaluation.report.cells import Runs
+    from active_localization.evaluation.report.plots import draw_all
+    from active_localization.evaluation.report.tables import all_tables
+    from active_localization.evaluation.store import write_csv
+
     runs, folder = [store.runs[case.key] for case in cases], outputs.folder
     tables, names = all_tables(Runs(runs)), {case.table for case in cases}
     has_more = sum(run["table"] in names for run in store.runs.values()) > len(runs)
@@ -159,6 +214,9 @@ def _report(suite: str, cases: list[Case], store: Store, outputs: Outputs) -> st
 
 
 def _cases(suite: str, data: Data, arguments: Namespace, runs: int | None) -> Iterator[Case]:
+    from active_localization.evaluation.arrays import cases as arrays
+    from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
+
     size = {"runs": runs} if runs else {}
     if suite == "paper":
         return paper.cases(data, arguments.out.resolve(), arguments.seed, **size)

@@ -1,31 +1,50 @@
 """`locate`: a source's position from a recorded drive."""
 
-from argparse import Namespace
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
 from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tqdm import tqdm
-
-from active_localization.commands.console import settings_from, show, warn
-from active_localization.commands.drives import recording_from, unused_settings
-from active_localization.offline import replay
-from active_localization.recordings.recording import Recording
-from audition_core.audio import RATE_HZ
-from audition_core.audio.ear_files import highest_hz
-from audition_core.audio_table import AudioBlock
+from active_localization.commands.console import (
+    add_estimation,
+    add_poses,
+    recording_from,
+    settings_from,
+    show,
+    unused_settings,
+    warn,
+)
 from audition_core.errors import InputError
-from audition_core.geometry.ellipses import semi_major_m
-from binaural_frontend.settings import FrontendSettings
-from localizer.localizer import Report
-from localizer.settings import LocalizerSettings
-from localizer.tracking.ear_order import EarOrder
-from localizer.tracking.hypotheses import hypotheses
+
+if TYPE_CHECKING:
+    from active_localization.recordings.recording import Recording
+    from audition_core.audio_table import AudioBlock
+    from localizer.localizer import Report
+    from localizer.tracking.ear_order import EarOrder
+
+SUMMARY = "give a source's position from a recorded drive"
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `locate`."""
+    command.add_argument(
+        "recording", type=Path, metavar="EARS|BAG", help="binaural audio, or a ROS 2 bag"
+    )
+    add_poses(command)
+    command.add_argument("--namespace", default="", help="the robot's, if a bag holds several")
+    add_estimation(command)
 
 
 def run(arguments: Namespace) -> int:
     """Print the estimate at the end of the recording, in the poses' frame."""
+    from audition_core.audio.ear_files import highest_hz
+    from binaural_frontend.settings import FrontendSettings
+    from localizer.settings import LocalizerSettings
+    from localizer.tracking.ear_order import EarOrder
+
     values = settings_from(arguments)
     if arguments.poses:
         values["high_hz"] = min(
@@ -58,6 +77,8 @@ def run(arguments: Namespace) -> int:
 
 def _about_the_ears(ear_order: EarOrder, path: Path, values: Mapping[str, object]) -> str:
     """A warning. Where the result may be far off, the user must vouch for the ears."""
+    from localizer.tracking.ear_order import EarOrder
+
     given, other = ("true", "false") if values.get("swap_ears") else ("false", "true")
     fix = f"`--set swap_ears={other}`"
     if ear_order is EarOrder.SWAPPED:
@@ -77,11 +98,16 @@ def _about_the_ears(ear_order: EarOrder, path: Path, values: Mapping[str, object
 
 
 def _last_report(recording: Recording, values: Mapping[str, object]) -> Report | None:
+    from active_localization.offline import replay
+
     last = deque(replay(_with_progress(recording), recording.track, values), maxlen=1)
     return last[0] if last else None
 
 
 def _result(report: Report | None, start_s: float) -> dict[str, Any]:
+    from audition_core.geometry.ellipses import semi_major_m
+    from localizer.tracking.hypotheses import hypotheses
+
     result = {
         **dict.fromkeys(["x_m", "y_m", "covariance", "last_heard_s"]),
         "status": report.state.name.lower() if report else "silent",
@@ -116,6 +142,10 @@ def _in_words(result: dict[str, Any]) -> str:
 
 
 def _with_progress(recording: Recording) -> Iterator[AudioBlock]:
+    from tqdm import tqdm
+
+    from audition_core.audio import RATE_HZ
+
     total_s = round(recording.duration_s)
     with tqdm(total=total_s, unit="s", unit_scale=True, delay=2, leave=False) as bar:
         for block in recording.blocks:

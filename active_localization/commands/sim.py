@@ -1,24 +1,86 @@
 """`sim`: the ROS graph with a simulated robot."""
 
+from __future__ import annotations
+
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-from tqdm import tqdm
-
-from active_localization.commands.console import settings_from, show
-from active_localization.graph.description import claim_sim_namespace, sim_graph
-from active_localization.graph.one_process import run_graph
-from active_localization.reporter.node import ReporterNode
+from active_localization.commands.console import add_estimation, settings_from, show
 from audition_core.errors import InputError
-from audition_core.ros.node import SettingsNode
-from sim_bridge.settings import RunSettings
+
+if TYPE_CHECKING:
+    from audition_core.ros.node import SettingsNode
+
+SUMMARY = "run the ROS graph with a simulated robot"
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `sim`."""
+    add = command.add_argument
+    add(
+        "--t60",
+        dest="t60_s",
+        type=float,
+        metavar="S",
+        help="reverberation time, 0 to 1 (default: 0.5)",
+    )
+    add(
+        "--duration",
+        dest="duration_s",
+        type=float,
+        metavar="S",
+        help="simulated time; 0 for no end (default: 60)",
+    )
+    add(
+        "--fast",
+        dest="lockstep",
+        action="store_true",
+        default=None,
+        help="run in lock-step, not in real time",
+    )
+    add("--out", metavar="DIR", help="leave the result, pictures and the recording here")
+    add("--overwrite", action="store_true", default=None, help="replace an earlier run in DIR")
+    add(
+        "--sounds",
+        metavar="PATH",
+        help="an audio file or a folder of them (default: bundled speech)",
+    )
+    add(
+        "--true-head",
+        metavar="FILE",
+        help="the head that the simulator hears with (default: MIT KEMAR)",
+    )
+    add(
+        "--goal",
+        dest="goal_xy",
+        type=float,
+        nargs=2,
+        metavar=("X", "Y"),
+        help="drive here, in metres ahead and to the left",
+    )
+    add(
+        "--lambda",
+        dest="goal_weight",
+        type=float,
+        metavar="L",
+        help="0 only listens, 1 only travels (default: 0.25)",
+    )
+    add("--namespace", help="for all topics (default: sim, or sim_2 and so on if that is in use)")
+    add_estimation(command)
 
 
 def run(arguments: Namespace) -> int:
     """Run to the end, or to Ctrl-C, and print the result."""
+    from tqdm import tqdm
+
+    from active_localization.graph.description import claim_sim_namespace, sim_graph
+    from active_localization.graph.one_process import run_graph
+    from active_localization.reporter.node import ReporterNode
+    from sim_bridge.settings import RunSettings
+
     if arguments.goal_xy:
         arguments.goal = "{},{}".format(*arguments.goal_xy)
     values = settings_from(arguments)

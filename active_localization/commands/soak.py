@@ -2,23 +2,33 @@
 
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from tqdm import tqdm
-
 from active_localization.commands.console import show
-from active_localization.evaluation.trial import NEAR_M
-from active_localization.graph.description import claim_sim_namespace
-from active_localization.soak.runner import Soak
 from audition_core.errors import InputError
-from sim_bridge.settings import SceneSettings
 
+SUMMARY = "run the ROS graph for long, with lost messages and restarted nodes"
 _DURATION_S = (60, 86_400)  # Any less leaves no time to recover.
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `soak`."""
+    add = command.add_argument
+    add(
+        "--duration", type=float, default=3600.0, metavar="S", help="simulated time (default: 3600)"
+    )
+    add("--seed", type=int, default=0, metavar="N", help="chooses all that is random (default: 0)")
 
 
 def run(arguments: Namespace) -> int:
     """Exit 1 if a bound is broken."""
+    from tqdm import tqdm
+
+    from active_localization.graph.description import claim_sim_namespace
+    from active_localization.soak.runner import Soak
+    from sim_bridge.settings import SceneSettings
+
     if not _DURATION_S[0] <= arguments.duration <= _DURATION_S[1]:
         raise InputError("--duration must be {} to {} s".format(*_DURATION_S))
     seed = SceneSettings(seed=arguments.seed).seed
@@ -33,6 +43,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _in_words(result: dict[str, Any]) -> str:
+    from active_localization.evaluation.trial import NEAR_M
+
     def figure(value: float | None) -> str:
         return "never" if value is None else f"{value:g}"
 

@@ -1,34 +1,53 @@
 """`survey`: positions from the recordings of several arrays."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from joblib import cpu_count
-
-from active_localization.commands.console import settings_from, show, warn
-from array_triangulation.settings import SurveySettings
-from array_triangulation.site_file import Site
-from array_triangulation.survey.outputs import (
-    keep_inputs,
-    open_folder,
-    result_names,
-    summary,
-    write_into,
-)
-from array_triangulation.survey.survey import Survey
+from active_localization.commands.console import add_preset, add_settings, settings_from, show, warn
 from audition_core.errors import InputError
-from audition_core.files.outputs import Outputs
-from audition_core.position_table import LABELS
-from sim_bridge.site.settings import SiteSceneSettings
 
+SUMMARY = "map who sang where, from the recordings of several arrays"
 _EXAMPLE_S = 40
 _MOST_JOBS = 4  # Each takes about 100 MB.
 
 
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `survey`."""
+    add, site = command.add_argument, command.add_mutually_exclusive_group(required=True)
+    site.add_argument("site_file", type=Path, nargs="?", metavar="SITE.yaml", help="the arrays")
+    site.add_argument("--example", action="store_true", help="simulate a site, and survey that")
+    add(
+        "--out",
+        dest="folder",
+        type=Path,
+        default=Path("survey"),
+        metavar="DIR",
+        help="resumed if a run was stopped there (default: survey)",
+    )
+    add("--overwrite", action="store_true", help="replace the results in DIR")
+    add_preset(command)
+    add("--jobs", type=int, default=0, metavar="N", help="processes (default: the cores, up to 4)")
+    add_settings(command, head=False)
+
+
 def run(arguments: Namespace) -> int:
     """Nothing is computed until every file has been checked."""
+    from joblib import cpu_count
+
+    from array_triangulation.settings import SurveySettings
+    from array_triangulation.site_file import Site
+    from array_triangulation.survey.outputs import (
+        keep_inputs,
+        open_folder,
+        result_names,
+        summary,
+        write_into,
+    )
+    from array_triangulation.survey.survey import Survey
+    from audition_core.position_table import LABELS
+
     values, folder = settings_from(arguments), arguments.folder
     settings = SurveySettings.pick(values)
     if not 0 <= arguments.jobs <= 256:
@@ -59,8 +78,11 @@ def run(arguments: Namespace) -> int:
 
 def _example(values: dict[str, Any], folder: Path, overwrite: bool) -> Path:
     """Simulate a site, and give its file."""
+    from array_triangulation.site_file import Site
+    from audition_core.files.outputs import Outputs
     from sim_bridge.site.files import FILES, write_site  # Only now is it worth its memory.
     from sim_bridge.site.scene import SiteScene
+    from sim_bridge.site.settings import SiteSceneSettings
 
     def earlier_example(_: Path) -> tuple[str, ...]:
         return FILES if Site.read(folder / "site.yaml").name == "Simulated site" else ()

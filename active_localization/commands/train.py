@@ -1,21 +1,43 @@
 """`train`: the paper's regression model for a head."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-import numpy as np
+from active_localization.commands.console import HEAD_HELP, show
 
-from active_localization.commands.console import show
-from active_localization.training import fit_models, room_samples
-from audition_core.files.outputs import Outputs
-from audition_core.heads.files import load_head
-from localizer.paper.model_files import load_model, save_models
-from localizer.paper.regression import CUES
-from sim_bridge.settings import SceneSettings
+SUMMARY = "make the paper's regression model for a head"
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    """The flags of `train`."""
+    add = command.add_argument
+    add(
+        "--out", type=Path, default=Path("model.json"), metavar="FILE", help="(default: model.json)"
+    )
+    add("--overwrite", action="store_true", help="replace FILE")
+    add("--head", default="", metavar="FILE", help=HEAD_HELP)
+    add(
+        "--t60",
+        type=float,
+        nargs="+",
+        default=[0, 0.25, 0.5, 0.75],
+        metavar="S",
+        help="the rooms (default: the paper's four)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="chooses the noise (default: 0)")
 
 
 def run(arguments: Namespace) -> int:
     """Render the grid in each room, fit both variants and write them."""
+    import numpy as np
+
+    from active_localization.training import fit_models, room_samples
+    from audition_core.files.outputs import Outputs
+    from audition_core.heads.files import load_head
+    from localizer.paper.model_files import load_model, save_models
+    from localizer.paper.regression import CUES
+    from sim_bridge.settings import SceneSettings
+
     scenes = [SceneSettings(t60_s=t60_s, seed=arguments.seed) for t60_s in arguments.t60]
     head = load_head(arguments.head)
     out = arguments.out

@@ -81,7 +81,9 @@ def test_the_others_say_what_to_install(bare, arguments, need):
     assert need in bare(*arguments, status=2)
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "active_localization", "--help"]
+@pytest.mark.parametrize("words", [["--help"], ["sim", "--help"], ["evaluate", "--help"]])
+def test_help_imports_nothing_heavy(words):
+    command = [sys.executable, "-X", "importtime", "-m", "active_localization", *words]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "active_localization.arguments" in imports and "numpy" not in imports
+    assert "active_localization.commands.console" in imports
+    assert not [heavy for heavy in ("numpy", "rclpy", "yaml", "tqdm") if heavy in imports]
