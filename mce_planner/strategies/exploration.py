@@ -1,10 +1,20 @@
-"""Monte Carlo exploration (Section 3.1): the beliefs that each move might lead to."""
+"""Monte Carlo exploration (Section 3): the moves, the beliefs they may lead to, and the reward."""
+
+import itertools
 
 import numpy as np
 
 from audition_core.typing import Array
 from localizer.belief import normalized
 
+STEP_S = 0.5  # How long a plan holds each command.
+
+# Left and right wheel, in [-1, 1]; standing still comes first. None reverses the base, which
+# cannot see behind it.
+WHEEL_COMMANDS = np.array(
+    [pair for pair in itertools.product((0, 0.5, 1, -0.5, -1), repeat=2) if sum(pair) >= 0]
+    + [(1, 0.75), (0.75, 1)]
+)
 SIMULATIONS = 24
 
 
@@ -30,3 +40,17 @@ def predicted_covariances(expected: Array, sources_m: Array, noise: Array) -> Ar
     covariance = sums[..., 2:].reshape(*mean.shape, 2) - mean[..., None] * mean[..., None, :]
     # Each particle stands for a patch of the belief; one survivor does not mean certainty.
     return covariance + terms[:, 2:].mean(axis=0).reshape(2, 2) / len(sources_m)
+
+
+def reward(goal_weight: float, goal_distance_m: Array, uncertainty: Array) -> Array:
+    """Eq. 5, with `goal_weight` as lambda and `uncertainty` as H, in nats."""
+    return -(goal_weight * goal_distance_m + (1 - goal_weight) * uncertainty)
+
+
+def log_error(covariance: Array) -> Array:
+    """The log of the expected squared error, for covariances (..., 2, 2).
+
+    Up to a constant it is Eq. 4's entropy for a round belief. Entropy also rewards making a
+    belief thin, and two far-apart modes on one line are very thin; this does not.
+    """
+    return np.log(covariance[..., 0, 0] + covariance[..., 1, 1] + 1e-12)

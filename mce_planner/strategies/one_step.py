@@ -5,10 +5,14 @@ import numpy as np
 from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import to_world
 from localizer.belief import entropy
-from mce_planner.strategies.actions import STEP_S, WHEEL_COMMANDS
-from mce_planner.strategies.exploration import predicted_covariances, simulated_noise
+from mce_planner.strategies.exploration import (
+    STEP_S,
+    WHEEL_COMMANDS,
+    predicted_covariances,
+    reward,
+    simulated_noise,
+)
 from mce_planner.strategies.listening import Listening
-from mce_planner.strategies.reward import reward
 from mce_planner.strategies.strategy import Plan, Situation
 
 # Distance to the goal is taken from a point ahead of the axle. From the axle no turn on the spot

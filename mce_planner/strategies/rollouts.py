@@ -6,10 +6,15 @@ from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import azimuth_and_distance
 from audition_core.typing import Array
 from mce_planner.settings import PlannerSettings
-from mce_planner.strategies.actions import STEP_S, WHEEL_COMMANDS
-from mce_planner.strategies.exploration import predicted_covariances, simulated_noise
+from mce_planner.strategies.exploration import (
+    STEP_S,
+    WHEEL_COMMANDS,
+    log_error,
+    predicted_covariances,
+    reward,
+    simulated_noise,
+)
 from mce_planner.strategies.listening import Listening
-from mce_planner.strategies.reward import log_error, reward
 from mce_planner.strategies.strategy import Goal, Plan, Situation
 
 _STEPS = 12

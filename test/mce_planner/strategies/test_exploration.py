@@ -3,8 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from localizer.belief import entropy
-from mce_planner.strategies.exploration import predicted_covariances, simulated_noise
-from mce_planner.strategies.reward import log_error, reward
+from mce_planner.strategies.exploration import (
+    log_error,
+    predicted_covariances,
+    reward,
+    simulated_noise,
+)
 
 
 def test_the_predicted_belief_is_kalmans_for_a_linear_model():
