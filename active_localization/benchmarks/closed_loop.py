@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from active_localization.benchmarks.line import Check, Line, figure
+from active_localization.benchmarks.table import Check, Line, figure
 from active_localization.benchmarks.timing import timed
 from active_localization.configuration.presets import PRESETS
 from active_localization.evaluation.closed_loop import ClosedLoop

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from active_localization.benchmarks.line import Check
+from active_localization.benchmarks.table import Check
 from active_localization.evaluation.closed_loop import ClosedLoop
 from active_localization.evaluation.trial import NEAR_M
 from audition_core.audio import RATE_HZ

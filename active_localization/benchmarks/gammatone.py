@@ -6,7 +6,7 @@ import numpy as np
 from gammatone.filters import erb_filterbank, make_erb_filters
 
 from active_localization.benchmarks.drive import recorded_drive
-from active_localization.benchmarks.line import Check, Line, figure
+from active_localization.benchmarks.table import Check, Line, figure
 from active_localization.benchmarks.timing import medians_s
 from audition_core.audio import RATE_HZ
 from audition_core.typing import Array

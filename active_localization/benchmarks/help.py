@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 
-from active_localization.benchmarks.line import Check, Line, figure
+from active_localization.benchmarks.table import Check, Line, figure
 
 
 def measure(rounds: int = 5) -> list[Line]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyroomacoustics
 from scipy import fft
 
-from active_localization.benchmarks.line import Check, Line, figure
+from active_localization.benchmarks.table import Check, Line, figure
 from active_localization.benchmarks.timing import medians_s
 from array_triangulation.listener.music import (
     covariances,

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from active_localization.benchmarks.drive import RESTLESS
-from active_localization.benchmarks.line import Check, Line, figure
+from active_localization.benchmarks.table import Check, Line, figure
 from active_localization.benchmarks.timing import timed
 from active_localization.evaluation.closed_loop import ClosedLoop
 from audition_core.typing import Array

@@ -7,7 +7,7 @@ import numpy as np
 import pyroomacoustics
 from scipy import signal
 
-from active_localization.benchmarks.line import Check, Line, figure
+from active_localization.benchmarks.table import Check, Line, figure
 from active_localization.benchmarks.timing import timed
 from active_localization.evaluation.suites.measured import reference_response
 from audition_core.audio import RATE_HZ

@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from active_localization.benchmarks.drive import RESTLESS, Drive, recorded_drive
-from active_localization.benchmarks.isolation import isolated
-from active_localization.benchmarks.line import Check, Line, figure
-from active_localization.benchmarks.live.latency import belief_delays_s
+from active_localization.benchmarks.live.isolation import isolated
+from active_localization.benchmarks.live.meters import Usage, belief_delays_s
 from active_localization.benchmarks.live.node import ReplayedBase, replay
-from active_localization.benchmarks.live.usage import Usage
+from active_localization.benchmarks.table import Check, Line, figure
 from active_localization.configuration.loading import configure
 from active_localization.graph.description import robot_graph
 

@@ -1,14 +1,18 @@
-"""What some processes and their children take of the machine."""
+"""What the live nodes take of the machine, and how late their belief comes."""
 
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 import psutil
+
+from audition_core.typing import Array
+from binaural_frontend.cues.interaural import FRAME_S
 
 
 class Usage:
-    """Counts from when it is made."""
+    """Of some processes and their children, from when it is made."""
 
     def __init__(self, pids: Sequence[int]) -> None:
         parents = [psutil.Process(pid) for pid in pids]
@@ -38,3 +42,13 @@ class Usage:
 
     def _cpu_s(self) -> float:
         return sum(sum(process.cpu_times()[:2]) for process in self._processes)
+
+
+def belief_delays_s(ends_s: Array, stamps_s: Array, arrivals_s: Array) -> Array:
+    """From each block's end to that belief's arrival, for the blocks that have one.
+
+    A block's last frame is not asked for: the filters need 16 ms of the next block for it.
+    """
+    answers = np.searchsorted(stamps_s, ends_s - 1.5 * FRAME_S)
+    answered = answers < len(stamps_s)
+    return arrivals_s[answers[answered]] - ends_s[answered]

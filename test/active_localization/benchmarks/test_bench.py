@@ -11,11 +11,9 @@ import pytest
 
 from active_localization.benchmarks import closed_loop, locate, music, planning, room
 from active_localization.benchmarks.drive import recorded_drive
-from active_localization.benchmarks.isolation import isolated
-from active_localization.benchmarks.line import Check, Line
-from active_localization.benchmarks.live.latency import belief_delays_s
-from active_localization.benchmarks.live.usage import Usage
-from active_localization.benchmarks.table import as_json, as_text
+from active_localization.benchmarks.live.isolation import isolated
+from active_localization.benchmarks.live.meters import Usage, belief_delays_s
+from active_localization.benchmarks.table import Check, Line, as_json, as_text
 from sim_bridge.acoustics.renderer import Renderer
 
 
@@ -78,9 +76,9 @@ def test_the_planner_arrives():
     assert not failed(planning.measure(runs=1))
 
 
-def test_the_closed_loop_keeps_its_json_key():
+def test_the_closed_loop_has_a_line_for_each_preset():
     result = as_json(closed_loop.measure(duration_s=1, runs=1), {})
-    assert set(result["closed_loop_times_real_time"]) == {"default", "paper"}
+    assert set(result["lines"]) == {"closed_loop_default", "closed_loop_paper"}
     assert not result["lines"]["closed_loop_default"]["agrees"]  # It has hardly moved.
 
 
@@ -139,6 +137,14 @@ def test_live_nodes_are_measured_and_ended():
     assert cpu.detail == "2 processes" and cpu.value > 0 and memory.value > 50
     assert latency.value > 0 and np.isfinite(cpu.checks[0].error)
     assert not [child for child in psutil.Process().children() if "--wav" in child.cmdline()]
+
+
+def test_the_command_reaches_the_live_benchmark(cli, monkeypatch):
+    pytest.importorskip("rclpy")
+    from active_localization.benchmarks.live import benchmark as live
+
+    monkeypatch.setattr(live, "measure", lambda: [Line("live_cpu", "Live", 1, "%", "", [])])
+    assert list(json.loads(cli("bench", "live", "--json")[1])["lines"]) == ["live_cpu"]
 
 
 def test_live_nodes_that_die_give_no_figures_and_their_log(capsys):
