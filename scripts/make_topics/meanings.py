@@ -30,8 +30,8 @@ TOPICS = {
     "The source": {
         "source/estimate": "The position; nothing until a sound has been heard. "
         "The orientation means nothing.",
-        "source/particles": "The belief",
-        "source/hypotheses": "The belief's modes",
+        "source/particles": "The belief, as weighted particles",
+        "source/hypotheses": "The belief's modes: the separate places that fit",
         "source/status": "`message` is `silent`, `searching` or `found`. "
         "Values: `reason`, `time_s`, `entropy_nats`, and `last_heard_s`, which is when the source "
         "last sounded.",
@@ -151,15 +151,15 @@ TABLES = {
             "azimuth elevation": "In degrees, counter-clockwise from +x, and upwards",
             "votes": "About the number of frequency bins that agree",
             "time_s": "The beginning of the 100 ms, as in the stamp",
-            "print_db": "The level of the print's peak",
-            "print": f"The separated sound's spectrogram: frames of 10 ms with {BANDS} bands each, "
-            "in half decibels with 255 at the peak",
+            "print_db": "The level of the fingerprint's peak",
+            "print": "The fingerprint, a spectrogram of the separated sound: "
+            f"frames of 10 ms with {BANDS} bands each, in half decibels with 255 at the peak",
             "spectrum": "Its mean 128-point spectrum, likewise",
             "steady": "1 for a sound that hardly pauses, such as a river",
-            "systematic_deg random_deg": "The azimuth's standard deviations: the part that lasts, "
-            "and this row's own. They are large for a low call, and 0 where unknown",
+            "systematic_deg random_deg": "The azimuth's standard deviations: the systematic part, "
+            "and this row's random part. They are large for a low call, and 0 where unknown",
             "envelope_only": "1 from a device without `publish_audio`. All of a frame's power is "
-            "then in the print's first band, and the spectrum is flat",
+            "then in the fingerprint's first band, and the spectrum is flat",
         },
     ),
     "<array>/separated": Table(
