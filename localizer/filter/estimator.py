@@ -1,4 +1,4 @@
-"""The default estimator: per-band bearing evidence, by viewpoint, in a particle filter."""
+"""The default estimator: per-band bearing evidence, by keyframe, in a particle filter."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from binaural_frontend.evidence.steady import LAG_FRAMES
 from localizer.belief import Belief, HeadAt, covering_covariance
 from localizer.filter.keyframes import Keyframe
 from localizer.filter.particle_filter import ParticleFilter
+from localizer.filter.particles import XYZ
 from localizer.filter.posterior import Posterior, keyframe_likelihood
 from localizer.settings import LocalizerSettings
 from localizer.tracking.change_detector import ChangeDetector
@@ -33,7 +34,7 @@ class EvidenceEstimator:
         self._motion = motion
         self._posterior = Posterior(settings)
         self._filter = ParticleFilter(self._posterior, settings.particles, rng)
-        self._change = ChangeDetector()
+        self._change_detector = ChangeDetector()
         self._ego_noise = EgoNoise()
         self._last: Array | None = None
         self._belief: Belief | None = None
@@ -43,7 +44,7 @@ class EvidenceEstimator:
     @property
     def heard_s(self) -> float:
         """Faint sounds, and those from elsewhere, do not count."""
-        return self._change.supported_s
+        return self._change_detector.supported_s
 
     def update(self, cues: Array, head_at: HeadAt) -> bool:
         """Take about 100 ms of cues."""
@@ -81,7 +82,7 @@ class EvidenceEstimator:
         if not self._posterior.keyframes or self._last is None:
             return None
         if self._belief is None:
-            particles, weights = self._filter.particles[:3].T.copy(), self._filter.weights
+            particles, weights = self._filter.particles[XYZ].T.copy(), self._filter.weights
             best = hypotheses(particles, weights, self._last[:2])[0]
             position = np.array([best["x"], best["y"]])
             covariance = covering_covariance(particles[:, :2] - position, weights)
@@ -106,17 +107,17 @@ class EvidenceEstimator:
             agreement = self._agreement(observation)
             if observation.steady and agreement < 1 and self._steady_is_background(time_s):
                 return False
-            self._change.note(observation, agreement)
+            self._change_detector.note(observation, agreement)
         if telling and not observation.steady:
             self._onset_s = time_s
             self._onsets += 1
 
         self._belief = None
-        if not keyframes or self._change.prevails(time_s):
-            self._start_over(list(self._change.unexplained) or [observation])
+        if not keyframes or self._change_detector.has_changed(time_s):
+            self._start_over(list(self._change_detector.unexplained) or [observation])
         else:
             self._filter.diffuse(self._motion.covariance(time_s - keyframes[-1].time_s))
-            self._file(observation)
+            self._add_to_keyframes(observation)
             self._filter.refresh_newest_keyframe()
         return True
 
@@ -137,7 +138,8 @@ class EvidenceEstimator:
         onsets = [keyframe for keyframe in keyframes if not keyframe.steady]
         if not (self._onsets and onsets):
             self._posterior.forget(len(keyframes))
-            self._change.unexplained.clear()  # Or the next belief would start from the hum.
+            # Or the next belief would start from the hum.
+            self._change_detector.unexplained.clear()
         elif len(onsets) < len(keyframes):
             self._belief = None
             self._start_over(onsets)
@@ -145,11 +147,11 @@ class EvidenceEstimator:
     def _start_over(self, observations: list[Keyframe]) -> None:
         self._posterior.forget(len(self._posterior.keyframes))
         for observation in observations:
-            self._file(observation)
+            self._add_to_keyframes(observation)
             self._posterior.refresh_newest()
         self._filter.restart()
         self._onsets = sum(not observation.steady for observation in observations)
-        self._change.clear(observations[-1].time_s)
+        self._change_detector.clear(observations[-1].time_s)
 
     def _agreement(self, observation: Keyframe) -> float:
         table, state = observation.likelihood(_LENIENT_DEG), self._filter
@@ -157,7 +159,7 @@ class EvidenceEstimator:
             state.weights @ keyframe_likelihood(observation, table, state.particles, state.driven)
         )
 
-    def _file(self, observation: Keyframe) -> None:
+    def _add_to_keyframes(self, observation: Keyframe) -> None:
         """Add the observation to the newest keyframe if it is from there, or begin a new one."""
         keyframes = self._posterior.keyframes
         pose = np.append(observation.position_m, observation.pose[2])

@@ -1,4 +1,4 @@
-"""Evidence gathered by viewpoint.
+"""Keyframes: bearing evidence, summed by the pose at which it was heard.
 
 One pose always gives the same reflections, so all that is heard there counts as one measurement,
 which improves as it grows but never repeats.
@@ -14,6 +14,8 @@ from binaural_frontend.evidence.onsets import diffuseness
 from binaural_frontend.evidence.steering import AZIMUTHS
 from localizer.filter.bearing_likelihood import bearing_likelihood
 
+TURN, MOMENT, SHIFT = 0, slice(1, 3), slice(3, 5)
+"""Odometry's running sums (5,): of each turn, of that times its x and y, and of x and y."""
 _RADIUS_M = 0.08
 _TURN_RAD = np.radians(12)
 _MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stands still can adapt.
@@ -27,8 +29,7 @@ _FULL_CIRCLE = np.append(AZIMUTHS, 2 * np.pi)  # With `period`, np.interp would 
 class Keyframe:
     """Sums over what was heard near one pose. `evidence` is by azimuth from `pose`'s heading.
 
-    `driven` (5,) holds the odometry's running sums: of each turn, of that times the x and y at
-    which it was made, and of x and y. They tell how odometry's errors have moved this one since.
+    `driven` holds odometry's running sums then. They tell how its errors have moved the pose since.
     """
 
     time_s: float
@@ -60,10 +61,10 @@ class Keyframe:
         self.evidence = (self.evidence + turned) * (self.weight / total)
         self.time_s = time_s
 
-    def similarity(self, poses: Array) -> Array:
-        """How much of their error keyframes at `poses` (n, 3) share with this one."""
-        apart = np.sum((poses[:, :2] - self.pose[:2]) ** 2, axis=1) / _RADIUS_M**2
-        turned = (wrap(poses[:, 2] - self.pose[2]) / (2 * _TURN_RAD)) ** 2
+    def shared_error(self, positions_m: Array, yaws: Array) -> Array:
+        """How much of their error keyframes at `positions_m` (n, 2) share with this one."""
+        apart = np.sum((positions_m - self.pose[:2]) ** 2, axis=1) / _RADIUS_M**2
+        turned = (wrap(yaws - self.pose[2]) / (2 * _TURN_RAD)) ** 2
         return np.exp(-(apart + turned) / 2)
 
     @property
@@ -82,7 +83,7 @@ class Keyframe:
             # A steady sound arrives together with its echoes, and a tone's pattern is aliased.
             weight = min(self.weight, 20.0)
             return bearing_likelihood(self.evidence * weight / self.weight, weight, 8.0, 0.3)
-        muddied = max(self.diffuseness, 0.0)
-        sigma_deg = max(_CLEAN_SIGMA_DEG + _SIGMA_DEG_PER_DIFFUSENESS * muddied, least_sigma_deg)
-        outliers = min(0.02 + 1.5 / self.weight + 0.4 * muddied**2, 0.9)
+        diffuse = max(self.diffuseness, 0.0)
+        sigma_deg = max(_CLEAN_SIGMA_DEG + _SIGMA_DEG_PER_DIFFUSENESS * diffuse, least_sigma_deg)
+        outliers = min(0.02 + 1.5 / self.weight + 0.4 * diffuse**2, 0.9)
         return bearing_likelihood(self.evidence, self.weight, sigma_deg, outliers)

@@ -8,14 +8,16 @@ import numpy as np
 
 from audition_core.typing import Array
 from localizer.belief import normalized, systematic_draw
-from localizer.filter.posterior import DISTANCE_ERROR, TURN_ERROR, Posterior
+from localizer.filter.keyframes import MOMENT, SHIFT, TURN
+from localizer.filter.particles import DISTANCE_ERROR, TURN_ERROR, XY, XYZ
+from localizer.filter.posterior import Posterior
 
 _MAX_SWEEPS = 6
 _ANNEALING = np.geomspace(1e-3, 1, 12)
 
 
 class ParticleFilter:
-    """`particles` (11, n) as in `Posterior`. `driven` is the odometry's now, as in `Keyframe`."""
+    """`particles` (11, n) with their `weights`. `driven` holds odometry's running sums now."""
 
     def __init__(self, posterior: Posterior, count: int, rng: np.random.Generator) -> None:
         self._posterior = posterior
@@ -26,17 +28,18 @@ class ParticleFilter:
 
     def follow_odometry(self, driven: Array) -> None:
         """What odometry overstates, it takes the source along with: round a turn, or ahead."""
-        turn, moment_x, moment_y, *shift = driven - self.driven
-        x, y = self.particles[:2]
+        step = driven - self.driven
+        turn, (moment_x, moment_y) = step[TURN], step[MOMENT]
+        x, y = self.particles[XY]
         swing = np.stack([moment_y - turn * y, turn * x - moment_x])
-        self.particles[:2] += self.particles[TURN_ERROR] * swing
-        self.particles[:2] += np.outer(shift, self.particles[DISTANCE_ERROR])
+        self.particles[XY] += self.particles[TURN_ERROR] * swing
+        self.particles[XY] += np.outer(step[SHIFT], self.particles[DISTANCE_ERROR])
         self.driven = driven
 
     def diffuse(self, covariance: Array) -> None:
         """Let the source wander."""
         root = np.linalg.cholesky(covariance + 1e-18 * np.eye(2))
-        self.particles[:2] += root @ self._rng.standard_normal(self.particles[:2].shape)
+        self.particles[XY] += root @ self._rng.standard_normal(self.particles[XY].shape)
 
     def refresh_newest_keyframe(self) -> None:
         """Reweight by what the newest keyframe has heard since it was last taken in."""
@@ -48,10 +51,10 @@ class ParticleFilter:
     def add_measurements(self, time_s: float, points_m: Array, covariances: Array) -> None:
         """Reweight by how these change what the arrays say."""
         measurements = self._posterior.measurements
-        before = measurements.log_likelihood(self.particles[:2])
+        before = measurements.log_likelihood(self.particles[XY])
         measurements.add(time_s, points_m, covariances)
         if self._posterior.keyframes:
-            self._reweight(np.asarray(measurements.log_likelihood(self.particles[:2]) - before))
+            self._reweight(np.asarray(measurements.log_likelihood(self.particles[XY]) - before))
 
     def restart(self) -> None:
         """Draw afresh from the prior, and bring the kept keyframes in gradually."""
@@ -97,8 +100,9 @@ class ParticleFilter:
 
         radial = rng.random(count) < 0.25
         listener = np.append(self._posterior.keyframes[-1].position_m, 0)[:, None]
-        offsets = self.particles[:3] - listener
-        spread = np.std(np.log(np.hypot(*offsets[:2]) + 1e-9)) + 0.02
+        offsets = self.particles[XYZ] - listener
+        spread = np.std(np.log(np.hypot(*offsets[XY]) + 1e-9)) + 0.02
         log_stretch = np.where(radial, 2 * spread * rng.standard_normal(count), 0)
-        stretched = np.vstack([listener + offsets * np.exp(log_stretch), self.particles[3:]])
+        stretched = self.particles.copy()
+        stretched[XYZ] = listener + offsets * np.exp(log_stretch)
         return np.where(radial, stretched, proposal), 3 * log_stretch

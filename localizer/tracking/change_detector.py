@@ -35,7 +35,7 @@ class ChangeDetector:
         self.unexplained.clear()
         self._surprise = 0.0
 
-    def prevails(self, time_s: float) -> bool:
+    def has_changed(self, time_s: float) -> bool:
         """Whether the source has moved, or never was where it is believed to be."""
         unsupported = time_s - self.supported_s > _UNSUPPORTED_S
         return unsupported and self._surprise > _LEAST_SURPRISE
