@@ -96,7 +96,7 @@ def _sums_by_cell(batches: Iterable[Array]) -> Array:
         parts, directions = np.zeros(len(rows), _SUMS), directions_of(rows)
         parts["votes"], parts["energy"] = rows["votes"], 10 ** (rows["power"].astype(float) / 10)
         parts["steady_energy"] = parts["energy"] * rows["steady"]
-        # A row with no print may be at any pitch.
+        # A row with no fingerprint may be at any pitch.
         bands = np.count_nonzero(rows["print"].reshape(-1, FRAMES, BANDS), axis=1) + 1e-6
         parts["bands"] = bands * (rows["votes"] / bands.sum(axis=1))[:, None]
         parts["weight"] = weights = rows["votes"] * sharpness(rows)

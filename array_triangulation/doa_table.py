@@ -83,7 +83,7 @@ def sharpness(rows: Array) -> Array:
 
 
 def envelopes_of(rows: Array) -> Array:
-    """The rows with only each sound's loudness: a print's bands are enough to rebuild speech."""
+    """The rows with only each sound's loudness: speech can be rebuilt from a fingerprint."""
     rows, described = rows.copy(), rows["spectrum"].any(axis=1, keepdims=True)
     powers = from_bytes(rows["print"], rows["print_db"]).reshape(-1, FRAMES, BANDS).sum(axis=2)
     rows["print"] = 0

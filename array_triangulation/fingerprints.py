@@ -1,7 +1,7 @@
 """Two small descriptions of 100 ms of a separated sound, by which arrays compare what they heard.
 
-A print is its spectrogram, in frames of 10 ms. A spectrum is the paper's 128-point STFT, averaged.
-Both are bytes: half decibels, with 255 at the peak and 0 for nothing.
+A spectral fingerprint, the column `print`, is its spectrogram in frames of 10 ms. A spectrum is the
+paper's 128-point STFT, averaged. Both are bytes: half decibels, 255 at the peak and 0 for nothing.
 """
 
 import numpy as np
@@ -24,9 +24,9 @@ def band_powers(bins: Array, powers: Array) -> Array:
     return np.tensordot(powers, _BAND_OF[bands.clip(0, BANDS - 1)], (0, 0))
 
 
-def band_hz(prints: Array, peaks_db: Array, groups: Array) -> Array:
+def band_hz(fingerprints: Array, peaks_db: Array, groups: Array) -> Array:
     """The lowest and highest frequency (2, G) within 20 dB of the peak of each group (G, rows)."""
-    codes = prints.reshape(-1, FRAMES, BANDS).max(axis=1)
+    codes = fingerprints.reshape(-1, FRAMES, BANDS).max(axis=1)
     powers = groups @ from_bytes(codes, peaks_db)
     loud = powers > powers.max(axis=1, keepdims=True) / 100
     edges_hz = EDGES_HZ[[loud.argmax(axis=1), BANDS - loud[:, ::-1].argmax(axis=1)]]

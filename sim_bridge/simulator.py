@@ -65,7 +65,7 @@ class Simulator(Layout):
             self._others.append(
                 (self._renderer_at(self.placement.second_source_m), lambda n: gain * read(n))
             )
-        self._ego_noise = EgoNoise(head, drive, stream("own noise")) if settings.own_noise else None
+        self._ego_noise = EgoNoise(head, drive, stream("ego-noise")) if settings.own_noise else None
         self._noise_level = 10 ** (-settings.snr_db / 20) / 2
         self.ticks = 0
 
@@ -84,11 +84,8 @@ class Simulator(Layout):
         for renderer, read in self._others:
             ears += renderer.render(read(BLOCK), path)
         if self._ego_noise:
-            ears += (
-                10 ** (self.settings.own_noise_db / 20)
-                / 2
-                * self._ego_noise.render(self.base.twist)
-            )
+            level = 10 ** (self.settings.own_noise_db / 20) / 2
+            ears += level * self._ego_noise.render(self.base.twist)
         ears = ears + self._noise_level * self._noise.standard_normal((BLOCK, 2), np.float32)
         self.ticks += 1
         return Sensed(

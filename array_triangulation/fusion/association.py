@@ -19,7 +19,7 @@ from audition_core.geometry import wrap
 from audition_core.typing import Array
 
 _GATE = 3.0**2
-_ALIKE = 0.3
+_LEAST_SIMILARITY = 0.3
 _UNCONFIRMED = 0.85  # For two bearings, where a third array might have agreed.
 _UNCONFIRMED_TIMING = 0.45  # Timing alone does not make two bearings one sound.
 _HALF_VOTES = {False: 2.0, True: 10.0}  # Those that halve the score, if confirmed or not.
@@ -70,16 +70,16 @@ class _Seeds:
         delays_s = (
             self._arrivals_s[:, None] - np.take_along_axis(self._arrivals_s, pairs, 1)[..., None]
         )
-        alike = similarity.at(pairs[..., None], np.arange(len(rays.arrays)), delays_s)
-        self._own = alike[np.arange(len(pairs)), 0, pairs[:, 1]]
-        self._others = alike.mean(axis=1)
+        similarities = similarity.at(pairs[..., None], np.arange(len(rays.arrays)), delays_s)
+        self._own = similarities[np.arange(len(pairs)), 0, pairs[:, 1]]
+        self._others = similarities.mean(axis=1)
         self._groups: list[set[int]] = []
         self._places_m: list[Array] = []
 
     def sounds(self) -> Iterator[Fix]:
         """The groups that agree, the best first."""
         agrees = (self._misses < _GATE) & (
-            self._others >= np.maximum(_ALIKE, self._own[:, None] / 2)
+            self._others >= np.maximum(_LEAST_SIMILARITY, self._own[:, None] / 2)
         )
         gains = self._best_of_each_array(agrees * self._others * np.exp(-self._misses / _GATE))
         votes = self._rays.bearings["votes"]
@@ -88,7 +88,9 @@ class _Seeds:
         for seed in np.argsort(-merits):
             members = np.r_[self._pairs[seed], np.flatnonzero(gains[seed])]
             # A third bearing can vouch for a taken one: two birds may be in line with an array.
-            if self._own[seed] < _ALIKE or (len(members) == 2 and (taken | echoes)[members].any()):
+            if self._own[seed] < _LEAST_SIMILARITY or (
+                len(members) == 2 and (taken | echoes)[members].any()
+            ):
                 continue
             discount = np.where(taken, _SHARED, np.where(echoes, _ECHO, 1))[members].mean()
             if taken[members].all() and not self._is_new(members):
@@ -140,12 +142,16 @@ class _Seeds:
         if not place or place.misfit > _GATE:
             return None
         bearings, arrivals_s = self._rays.bearings[members], self._arrivals_s[seed, members]
-        alike = self._similarity.at(members[:, None], members, arrivals_s - arrivals_s[:, None])
-        np.fill_diagonal(alike, 0)
+        similarities = self._similarity.at(
+            members[:, None], members, arrivals_s - arrivals_s[:, None]
+        )
+        np.fill_diagonal(similarities, 0)
         by_sound = bool(self._similarity.by_sound[members[0], members[1]])
         votes = np.sort(bearings["votes"])[-2]
         unconfirmed = len(members) < self._quorum
-        score = discount * alike.max(axis=1).mean() * votes / (votes + _HALF_VOTES[unconfirmed])
+        score = (
+            discount * similarities.max(axis=1).mean() * votes / (votes + _HALF_VOTES[unconfirmed])
+        )
         if unconfirmed:
             score *= _UNCONFIRMED if by_sound else _UNCONFIRMED_TIMING
         if by_sound and (len(members) == 2 or discount < 1):

@@ -14,9 +14,9 @@ BEARING = np.dtype(
     [
         ("array", "i4"),
         ("steady", "?"),
-        ("described", "?"),  # Whether the array gave a print of the sound.
+        ("described", "?"),  # Whether the array gave a fingerprint of the sound.
         *((name, "f8") for name in ("azimuth", "elevation", "votes", "power", "start_s", "end_s")),
-        ("low_hz", "f4"),  # NaN without a print's bands.
+        ("low_hz", "f4"),  # NaN without a fingerprint's bands.
         ("high_hz", "f4"),
         ("systematic", "f8"),  # The azimuth's errors by the array's own account; 0 if it gave none.
         ("random", "f8"),

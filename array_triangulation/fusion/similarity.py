@@ -15,7 +15,7 @@ _ECHO, _ECHO_LEVEL = 0.5, 0.4
 
 
 class Similarity:
-    """The cosine between prints, or for a bearing with none, between when they were heard."""
+    """The cosine between fingerprints or, for a bearing with none, between the times heard."""
 
     def __init__(self, window: Window, described: Array, travel_s: float, slack_s: float) -> None:
         self._reach = round((travel_s + slack_s) / HOP_S)
@@ -23,10 +23,10 @@ class Similarity:
         powers = from_bytes(window.rows["print"], window.rows["print_db"], _COMPRESSION)
         powers = powers.reshape(-1, FRAMES, BANDS)
         self._arrays = window.bearings["array"]
-        self._prints = _laid_out(
+        self._fingerprints = _laid_out(
             window, powers[..., powers.any(axis=(0, 1)) | (np.arange(BANDS) == 0)]
         )
-        cosines = _cosines(self._prints, self._reach)
+        cosines = _cosines(self._fingerprints, self._reach)
         if not described.all():
             activity = _laid_out(window, np.ones((len(powers), FRAMES, 1), np.float32))
             cosines = np.where(self.by_sound[..., None], cosines, _cosines(activity, self._reach))
@@ -45,9 +45,9 @@ class Similarity:
         return self._table.max(axis=2)
 
     def echoes(self, members: Array) -> Array:
-        """Which bearings (n,) are mostly a copy of a part of their array's member's print."""
+        """Which bearings (n,) are mostly a copy of a part of their array's member's fingerprint."""
         others, which = np.nonzero(self._arrays[:, None] == self._arrays[members])
-        theirs, own = self._prints[members[which]] ** 2, self._prints[others] ** 2
+        theirs, own = self._fingerprints[members[which]] ** 2, self._fingerprints[others] ** 2
         copied = own * (np.abs(theirs - own) < _ECHO_LEVEL * own)
         echoes = np.zeros(len(self._arrays), bool)
         echoes[others] = copied.sum(axis=(1, 2)) > _ECHO * own.sum(axis=(1, 2))

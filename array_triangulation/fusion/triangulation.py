@@ -96,7 +96,7 @@ class Rays:
         return Place(position_m, covariance * max(misfit, 1), misfit)
 
     def elevation_miss(self, members: Array, position_m: Array) -> float:
-        """The worst error in the cosine of the elevation, beyond the bearing's own doubt.
+        """The worst error in the cosine of the elevation, beyond the bearing's own error.
 
         That cosine is what a level array measures, and as well as it does the azimuth.
         """

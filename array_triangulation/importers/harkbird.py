@@ -24,7 +24,7 @@ _WINDOW_S = 0.5  # Of HARK's MUSIC; also its longest usual period and preroll.
 _MAX_TRACKED_S = 10**6
 _LARGEST = 10**9
 _BINS = 8000 // BIN_HZ + 1
-_PRINT_RANGE = 10**-2.5
+_FINGERPRINT_RANGE = 10**-2.5
 
 
 @dataclass(frozen=True)
@@ -84,20 +84,22 @@ class HarkBirdFolder:
             return samples, file.samplerate
 
     def describe(self, rows: Array) -> Array:
-        """The `rows` with their sounds' prints, less those in which a track has outlived it."""
+        """The `rows` with their fingerprints, less those in which a track outlives its sound."""
         heard = np.ones(len(rows), bool)
         for track in self.sounds.keys() & set(rows["id"].tolist()):
             own = np.flatnonzero(rows["id"] == track)
             samples, rate_hz = self.sound(track, rows["time_s"][own[0]], (len(own) + 1) * STEP_S)
             spectra = list(Analysis(rate_hz, 1, _BINS).push(samples[:, None]))[: len(own)]
-            prints = band_powers(np.arange(_BINS), np.abs(np.hstack(spectra)) ** 2)
-            floor = 10 * np.percentile(prints, 10, axis=(0, 1))
-            prints *= prints > np.maximum(floor, _PRINT_RANGE * prints.max())
+            fingerprints = band_powers(np.arange(_BINS), np.abs(np.hstack(spectra)) ** 2)
+            floor = 10 * np.percentile(fingerprints, 10, axis=(0, 1))
+            fingerprints *= fingerprints > np.maximum(
+                floor, _FINGERPRINT_RANGE * fingerprints.max()
+            )
             steps = samples[: len(samples) // (len(own) + 1) * len(own)].reshape(len(own), -1)
-            rows["print"][own], rows["print_db"][own] = to_bytes(prints.reshape(len(own), -1))
+            rows["print"][own], rows["print_db"][own] = to_bytes(fingerprints.reshape(len(own), -1))
             rows["spectrum"][own] = to_bytes(paper_spectra(steps))[0]
             rows["power"][own] = 10 * np.log10(np.mean(steps**2, axis=1) + 1e-20)
-            heard[own] = prints.any(axis=(1, 2)) | (rows["steady"][own] == 1)
+            heard[own] = fingerprints.any(axis=(1, 2)) | (rows["steady"][own] == 1)
         return rows[heard]
 
 

@@ -143,8 +143,8 @@ class Listener:
         y[self._band] = self._ghdss.separate(x, ids, steering, active)
         sounds = self._synthesis.push(y, ids)
 
-        # What leaks from a louder source would pass for this one's sound. So a print keeps only the
-        # cells in which the array's signal fits this direction as well as any.
+        # What leaks from a louder source would pass for this one's sound. So a fingerprint keeps
+        # only the cells in which the array's signal fits this direction as well as any.
         total = np.sum(np.abs(x[active]) ** 2, axis=1, keepdims=True) + np.float32(1e-36)
         fit = np.abs(steering[active].conj() @ x[active]) ** 2 / total
         margins = _AS_WELL * self._resolution[active, None, None]
@@ -152,9 +152,9 @@ class Listener:
         own &= total > OVER_FLOOR * x.shape[1] * floor[active, None, None]
         bins, heard = active + self._band.start, [ids.index(source) for source in rows["id"]]
         if heard:
-            prints = band_powers(bins, (own * np.abs(y[bins]) ** 2)[:, heard])
-            prints[rows["steady"] == 1] = 0
-            rows["print"], rows["print_db"] = to_bytes(prints.reshape(len(rows), -1))
+            fingerprints = band_powers(bins, (own * np.abs(y[bins]) ** 2)[:, heard])
+            fingerprints[rows["steady"] == 1] = 0
+            rows["print"], rows["print_db"] = to_bytes(fingerprints.reshape(len(rows), -1))
             rows["spectrum"] = to_bytes(paper_spectra(sounds[heard]))[0]
         return dict(zip(ids, sounds, strict=True))
 

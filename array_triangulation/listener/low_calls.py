@@ -57,7 +57,7 @@ class LowCallFinder(DirectionFinder):
         kept = list(peaks)
         calls = [] if self._ringing else self._calls(x, noise, power, floor, least)
         for call in calls:
-            rivals = [peak for peak in peaks if self._association(call, peak, calls)]
+            rivals = [peak for peak in peaks if self._is_same_sound(call, peak, calls)]
             if all(_variance(call) < _variance(peak) for peak in rivals):
                 kept = [peak for peak in kept if not any(peak is rival for rival in rivals)]
                 kept.append(replace(call, votes=max(peak.votes for peak in [call, *rivals])))
@@ -98,7 +98,7 @@ class LowCallFinder(DirectionFinder):
         others = (peak.bins < len(self._hz)) & (np.abs(peak.bins - loudest) > _SKIRT)
         return bool(np.count_nonzero(others) >= _BROAD)
 
-    def _association(self, call: Peak, peak: Peak, calls: list[Peak]) -> bool:
+    def _is_same_sound(self, call: Peak, peak: Peak, calls: list[Peak]) -> bool:
         """By direction; or else by the bins, since a large array's lobes all share theirs."""
         apart = self._microphones.apart
         if near := [one for one in calls if apart(one.direction, peak.direction) < _SAME_RAD]:

@@ -24,7 +24,7 @@ _POSE_KEYS = {"latitude", "longitude", "heading_deg", "declination_deg"}
 
 @dataclass(frozen=True)
 class Site:
-    """`entries` hold each array's keys, as `site_keys.ARRAY_KEYS` describes them."""
+    """`entries` hold each array's keys, as `keys.ARRAY_KEYS` describes them."""
 
     path: Path
     name: str

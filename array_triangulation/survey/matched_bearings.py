@@ -11,7 +11,7 @@ from array_triangulation.site_file.poses import Poses
 from audition_core.geometry import wrap
 from audition_core.typing import Array
 
-_ALIKE = 0.65
+_LEAST_SIMILARITY = 0.65
 _CLEARLY = 0.7  # Any rival must be less alike than this share of it.
 _LEAST_VOTES = 15.0
 _SAME_PLACE = np.radians(4)
@@ -60,12 +60,12 @@ def _groups(
     if len(np.unique(bearings["array"][free])) < quorum:
         return
     described = bearings["described"] & settings.compares_sounds
-    alike = Similarity(window, described, poses.travel_s, slack_s).anywhere() * free
+    similarities = Similarity(window, described, poses.travel_s, slack_s).anywhere() * free
     for first in np.argsort(-bearings["votes"]):
         members = [first]
         for array in set(bearings["array"].tolist()) - {bearings["array"][first]}:
-            own = alike[first] * (bearings["array"] == array)
-            if own.max() >= _ALIKE and np.count_nonzero(own > _CLEARLY * own.max()) == 1:
+            own = similarities[first] * (bearings["array"] == array)
+            if own.max() >= _LEAST_SIMILARITY and np.count_nonzero(own > _CLEARLY * own.max()) == 1:
                 members.append(own.argmax())
         if len(members) >= quorum and free[members].all():
             free[members] = False

@@ -57,8 +57,8 @@ def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -
             return Refinement(given)
         return _inconsistent(given, "most bearings of one sound do not cross; check the headings")
     poses, fault = bundle.adjusted(given), "the bearings of one sound do not meet in one place"
-    doubtful = bundle.share(poses) < _MOST or _surprises(given, poses, names)
-    if doubtful and count >= _CONVINCING:
+    suspect = bundle.share(poses) < _MOST or _surprises(given, poses, names)
+    if suspect and count >= _CONVINCING:
         index, mirrored, turned = _culprit(given, azimuths, sigmas)
         if turned and mirrored:
             fault = f"array {names[index]} hears a mirror image; check the order of its microphones"
@@ -73,8 +73,8 @@ def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -
             return Refinement(poses, count, [], check)
     # Nothing is mended, so the poses are taken to be as wrong as the bearings show.
     miss = np.median(np.abs(bundle.misses(given)[0]).max(axis=1))
-    doubt = np.tile([0, 0, min(2 * miss, np.pi / 4) ** 2], len(given))
-    return _inconsistent(replace(given, covariance=given.covariance + np.diag(doubt)), fault)
+    variances = np.tile([0, 0, min(2 * miss, np.pi / 4) ** 2], len(given))
+    return _inconsistent(replace(given, covariance=given.covariance + np.diag(variances)), fault)
 
 
 def _inconsistent(poses: Poses, cause: str) -> Refinement:

@@ -84,7 +84,7 @@ class Survey:
     def __init__(
         self, site: Site, settings: SurveySettings, folder: Path, progress: bool = False
     ) -> None:
-        self._site, self._settings, self._heard = site, settings, ListeningCache(folder)
+        self._site, self._settings, self._cache = site, settings, ListeningCache(folder)
         self._bar = partial(tqdm, disable=not progress, unit="chunk", smoothing=0)
         Fusion(site.poses, settings)  # Refuses a method that this site cannot have.
         self._recordings = Recordings.of(site, ListenerSettings.pick(vars(settings)))
@@ -95,9 +95,9 @@ class Survey:
 
     def run(self, jobs: int = 1) -> Result:
         """`jobs` processes listen."""
-        missing = self._heard.missing(self._bar(self._chunks, "Checking", delay=2))
+        missing = self._cache.missing(self._bar(self._chunks, "Checking", delay=2))
         done = {"initial": len(self._chunks) - len(missing), "total": len(self._chunks)}
-        for _ in self._bar(self._heard.listen(missing, jobs), "Listening", **done):
+        for _ in self._bar(self._cache.listen(missing, jobs), "Listening", **done):
             pass
         timeline = self._timeline()
         refinement = Refinement(self._site.poses)
@@ -120,7 +120,7 @@ class Survey:
         """Those of every window, a chunk's worth at a time."""
         fusion = Fusion(poses, self._settings, self._clock_error_s, _TRIPLET_HISTORY)
         for array, rows, until_s in self._bar(
-            timeline.rows(self._heard), "Locating", len(timeline)
+            timeline.rows(self._cache), "Locating", len(timeline)
         ):
             fusion.add(array, rows)
             yield fusion.fixes(until_s)
@@ -135,7 +135,7 @@ class Survey:
 
     def _timeline(self) -> Timeline:
         chunks, blur_s = self._recordings.chunks, self._clock_error_s + STAMP_ERROR_S / 2
-        activity = partial(self._heard.load, name="activity")
+        activity = partial(self._cache.load, name="activity")
         timeline = Timeline(chunks, align(chunks, activity, self._settings.max_offset_s, blur_s))
         if not any(timeline.shared(array).any() for array in range(len(chunks))):
             raise InputError(
@@ -150,14 +150,14 @@ class Survey:
         windows = Windows(hop_s, self._site.poses.travel_s + self._clock_error_s + STAMP_ERROR_S)
         longest_s = max(np.diff(spans_s).sum() for spans_s in timeline.spans_s)
         stride = int(longest_s / hop_s / _MATCHING_WINDOWS) + 1
-        for array, rows, until_s in timeline.rows(self._heard):
+        for array, rows, until_s in timeline.rows(self._cache):
             windows.add(array, rows)
             yield from windows.take(until_s)[::stride]
 
     def _warnings(self, timeline: Timeline, events: Array) -> Iterator[str]:
         for array, name in enumerate(self._site.names):
             chunks = timeline.recordings[array]
-            faults = (fault for chunk in chunks for fault in self._heard.faults(chunk))
+            faults = (fault for chunk in chunks for fault in self._cache.faults(chunk))
             yield from (f"array {name}: {fault}" for fault in dict.fromkeys(faults))
             used = {chunk.content.path for chunk in compress(chunks, timeline.shared(array))}
             if alone := sorted({chunk.content.path for chunk in chunks} - used):
@@ -165,7 +165,7 @@ class Survey:
                     f"array {name}: no other array recorded during {len(alone)} of its files, such "
                     f"as {alone[0].name}; if its clock was wrong, give it a start or an offset_s"
                 )
-            if not any(self._heard.load(chunk, "activity").any() for chunk in chunks):
+            if not any(self._cache.load(chunk, "activity").any() for chunk in chunks):
                 yield f"array {name} heard no passing sound with a direction"
             elif used and not timeline.clocks[array].checked:
                 yield (

@@ -41,7 +41,7 @@ class Timeline:
         begun = np.searchsorted(np.sort(others_s[:, 0]), self.spans_s[array][:, 1])
         return begun > np.searchsorted(np.sort(others_s[:, 1]), self.spans_s[array][:, 0], "right")
 
-    def rows(self, heard: ListeningCache) -> Iterator[tuple[int, Array, float]]:
+    def rows(self, cache: ListeningCache) -> Iterator[tuple[int, Array, float]]:
         """Chunk by chunk: the array, its rows, and the time before which no more will come."""
         order = sorted(
             (start_s, array, index)
@@ -50,7 +50,7 @@ class Timeline:
         )
         nexts_s = [*(start_s for start_s, *_ in order[1:]), np.inf]
         for (start_s, array, index), next_s in zip(order, nexts_s, strict=True):
-            rows = heard.load(self.recordings[array][index], "rows")
+            rows = cache.load(self.recordings[array][index], "rows")
             rows["time_s"] += start_s
             rows["id"] = rows["id"] % _IDS + index % 2 * _IDS
             yield array, rows, next_s

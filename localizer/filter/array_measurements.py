@@ -1,5 +1,7 @@
 """Where fixed arrays have heard a sound, as evidence about the robot's source."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from audition_core.typing import Array
@@ -11,6 +13,16 @@ _KEPT_S = 10.0
 _MOST = 8
 
 
+class _Measurement(NamedTuple):
+    time_s: float
+    point_m: Array
+    precision: Array
+
+    def is_at(self, point_m: Array) -> bool:
+        offset_m = self.point_m - point_m
+        return bool(offset_m @ self.precision @ offset_m <= _SAME_PLACE)
+
+
 class ArrayMeasurements:
     """The newest position of each place replaces the one before, as their errors are the same.
 
@@ -18,26 +30,20 @@ class ArrayMeasurements:
     """
 
     def __init__(self) -> None:
-        self._measurements: list[tuple[float, Array, Array]] = []
+        self._measurements: list[_Measurement] = []
 
     def has_stale(self, time_s: float) -> bool:
         """Whether `add` would drop one for its age."""
-        return any(abs(time_s - measurement[0]) >= _KEPT_S for measurement in self._measurements)
+        return any(abs(time_s - old.time_s) >= _KEPT_S for old in self._measurements)
 
     def add(self, time_s: float, points_m: Array, covariances: Array) -> None:
         """Positions (n, 2) in the belief's frame, and their covariances (n, 2, 2)."""
-        measurements = [
-            measurement
-            for measurement in self._measurements
-            if abs(time_s - measurement[0]) < _KEPT_S
-        ]
+        kept = [old for old in self._measurements if abs(time_s - old.time_s) < _KEPT_S]
         for point_m, covariance in zip(points_m, covariances, strict=True):
             precision = np.linalg.inv(covariance + _LEAST_SIGMA_M**2 * np.eye(2))
-            measurements = [
-                h for h in measurements if (h[1] - point_m) @ h[2] @ (h[1] - point_m) > _SAME_PLACE
-            ]
-            measurements.append((time_s, point_m, precision))
-        self._measurements = measurements[-_MOST:]
+            kept = [old for old in kept if not old.is_at(point_m)]
+            kept.append(_Measurement(time_s, point_m, precision))
+        self._measurements = kept[-_MOST:]
 
     def log_likelihood(self, points_m: Array) -> Array | float:
         """Of points (2, n), up to a constant."""

@@ -52,7 +52,7 @@ class EarOrderTest:
         self._still = _StillSource(settings)
         self._moving = _MovingSource()
         self._keyframe: Keyframe | None = None
-        self._keyframes = 0
+        self._weighed = 0
         self._stretches = deque([(0.0, 0.0)], _STRETCHES)
 
     @property
@@ -75,19 +75,16 @@ class EarOrderTest:
             if self._keyframe and not self._keyframe.reaches(pose):
                 self._weigh(self._keyframe)
                 self._keyframe = None
-            self._keyframe = self._keyframe or Keyframe.empty(
-                row["time_s"], pose, np.zeros(5), False
-            )
-            self._keyframe.add(
-                row["time_s"], pose, row["onset_evidence"], float(row["onset_weight"])
-            )
+            time_s, weight = row["time_s"], float(row["onset_weight"])
+            self._keyframe = self._keyframe or Keyframe.empty(time_s, pose, np.zeros(5), False)
+            self._keyframe.add(time_s, pose, row["onset_evidence"], weight)
 
     def _weigh(self, keyframe: Keyframe) -> None:
-        if self._keyframes % _KEYFRAMES == 0:
+        if self._weighed % _KEYFRAMES == 0:
             self._still.begin(keyframe)
             self._moving.begin(keyframe)
             self._stretches.append((0.0, 0.0))
-        self._keyframes += 1
+        self._weighed += 1
         # Front and back are left out: another head than the model's can confuse them throughout.
         table = (1 - _OUTLIERS) * keyframe.likelihood(_SIGMA_DEG).mean(axis=0) + _OUTLIERS
         tables = np.stack([table, table[::-1]])
@@ -140,10 +137,8 @@ class _MovingSource:
 
     def log_evidence(self, keyframe: Keyframe, tables: Array) -> Array:
         """As `_StillSource.log_evidence`, at the pace of wandering that fits best."""
-        root_s, self._time_s = (
-            np.sqrt(np.clip(keyframe.time_s - self._time_s, 0.01, 30)),
-            keyframe.time_s,
-        )
+        root_s = np.sqrt(np.clip(keyframe.time_s - self._time_s, 0.01, 30))
+        self._time_s = keyframe.time_s
         for bearings, wander_deg in zip(self._bearings, _WANDER_DEG, strict=True):
             bearings[:] = ndimage.gaussian_filter1d(bearings, wander_deg * root_s, mode="wrap")
         heard = _at(tables, lateral_angle(np.radians(np.arange(360)) - keyframe.pose[2]))

@@ -1,4 +1,4 @@
-"""Tells the robot's own steady noise from a steady source: it turns with the head."""
+"""Tells ego-noise, the robot's own hum, from a steady source: it turns with the head."""
 
 from collections import deque
 
@@ -24,7 +24,7 @@ class EgoNoise:
     """
 
     def __init__(self) -> None:
-        self._own: list[Array] = []
+        self._patterns: list[Array] = []
         self._pose: Array = np.zeros(3)
         self._heard: tuple[float, float, Array] | None = None
         self._levels_db: deque[float] = deque(maxlen=_STEPS_BEFORE)
@@ -43,22 +43,22 @@ class EgoNoise:
     @property
     def is_all_there_is(self) -> bool:
         """Whether the robot is known to be noisy, and no onset's sound is heard over it."""
-        return bool(self._own) and self._held_above_db == np.inf
+        return bool(self._patterns) and self._held_above_db == np.inf
 
     def explains(self, time_s: float, pose: Array, evidence: Array) -> bool:
         """Whether steady `evidence` (azimuths,), heard at `pose`, is the robot's own."""
         yaw, moving, self._pose = pose[2], np.abs(pose - self._pose).max() > _STILL, pose
         if self._held_above_db < np.inf:
             return False
-        if self._own and moving:  # Motors differ with speed, so such a robot listens standing.
+        if self._patterns and moving:  # Motors differ with speed, so such a robot listens standing.
             return True
         pattern = evidence / (np.linalg.norm(evidence) + 1e-12)
-        known = any(pattern @ own > _SAME for own in self._own)
+        known = any(pattern @ learned > _SAME for learned in self._patterns)
         if self._heard and pattern @ self._heard[2] > _SAME and time_s - self._heard[0] < _RECENT_S:
             _, first_yaw, first = self._heard
             # A half turn leaves a source straight ahead sounding much the same, too.
             if not known and abs(np.sin(wrap(yaw - first_yaw))) > np.sin(_TURN_RAD):
-                self._own = [*self._own, first, pattern][-_MOST_PATTERNS:]
+                self._patterns = [*self._patterns, first, pattern][-_MOST_PATTERNS:]
                 known = True
             self._heard = time_s, first_yaw, first
         else:

@@ -7,7 +7,7 @@ from sim_bridge.settings import SceneSettings
 from sim_bridge.world.obstacles import scatter
 from sim_bridge.world.placement import Placement, place
 
-_STREAMS = ("places", "sounds", "tail", "noise", "wheels", "second source", "boxes", "own noise")
+_STREAMS = ("places", "sounds", "tail", "noise", "wheels", "second source", "boxes", "ego-noise")
 
 
 def random_stream(settings: SceneSettings, name: str) -> np.random.Generator:

@@ -65,7 +65,7 @@ def triangle():
 
 @pytest.fixture(scope="session")
 def sung():
-    """The rows in which an array hears a song. One `voice` has one print, and None has none."""
+    """The rows in which an array hears a song. Each `voice` but None has one fingerprint."""
 
     def rows_of(poses, array, perch, voice, start_s=0.0, steps=10, late_s=0.0):
         dx, dy, dz = offset = np.array([*perch, 3.0])[:3] - poses.places_m[array]

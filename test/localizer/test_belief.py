@@ -39,9 +39,9 @@ def test_modes_are_ranked_and_not_split_at_the_seam():
 
 
 def test_found_has_hysteresis():
-    certainty = ConvergenceTest(0.1)
+    convergence = ConvergenceTest(0.1)
     verdicts = [
-        certainty.update(time_s, spread)
+        convergence.update(time_s, spread)
         for time_s, spread in enumerate([0.5, 0.15, 0.09, 0.25, 0.4])
     ]
     assert verdicts == [False, False, True, True, False]
@@ -49,5 +49,5 @@ def test_found_has_hysteresis():
 
 @pytest.mark.parametrize(("spread_m", "found"), [(0.15, True), (0.25, False)])
 def test_a_search_that_stops_improving_ends_only_if_it_is_good_enough(spread_m, found):
-    certainty = ConvergenceTest(0.1)
-    assert [certainty.update(time_s, spread_m) for time_s in range(20)][-1] == found
+    convergence = ConvergenceTest(0.1)
+    assert [convergence.update(time_s, spread_m) for time_s in range(20)][-1] == found

@@ -92,7 +92,7 @@ def test_a_box_stops_the_base_shows_on_the_lidar_and_can_cut_a_room_in_two():
     assert connected(ends, floor, boxes, 0.15) and not connected(ends, floor, boxes, 0.3)
 
 
-def test_own_noise_rises_with_speed_to_the_sources_level_at_two_metres():
+def test_ego_noise_rises_with_speed_to_the_sources_level_at_two_metres():
     world = Simulator(SceneSettings(own_noise=True, source_on=False, snr_db=60), DriveSettings())
     standing, turning = (
         np.std([world.step(np.array([0, turn])).ears for _ in range(20)]) for turn in (0, 1.81)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from array_triangulation.survey import cache as heard
+from array_triangulation.survey import cache
 from array_triangulation.survey.recordings import digests as recording_digests
 from array_triangulation.survey.recordings.digests import RecordingDigests
 from audition_core.files.digests import digest
@@ -36,8 +36,8 @@ def test_cards_whose_files_have_the_same_status_are_told_apart(tmp_path, monkeyp
 def test_the_codes_fingerprint_follows_subfolders(tmp_path, monkeypatch):
     def of(source):
         (tmp_path / "survey/chunks.py").write_text(source)
-        return heard._code.__wrapped__()
+        return cache._code.__wrapped__()
 
     (tmp_path / "survey").mkdir()
-    monkeypatch.setattr(heard, "files", lambda _: tmp_path)
+    monkeypatch.setattr(cache, "files", lambda _: tmp_path)
     assert of("x = 1") != of("x = 2")

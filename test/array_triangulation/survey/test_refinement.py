@@ -49,7 +49,7 @@ def test_mirrored_microphones_are_named(triangle):
     assert "array c hears a mirror image" in result.faults[0]
 
 
-def test_a_site_that_cannot_be_mended_is_flagged_and_doubted(triangle):
+def test_a_site_that_cannot_be_mended_is_flagged_and_its_headings_widened(triangle):
     result, _ = refined(triangle, shifts_m=triangle.places_m[[1, 0, 2]] - triangle.places_m)
     assert "cannot be trusted" in result.faults[0]
     assert np.degrees(result.poses.sigmas[:, 2]).min() > 10

@@ -12,8 +12,7 @@ import soundfile
 from PIL import Image
 
 from active_localization.cli import main
-from array_triangulation.survey import cache as heard
-from array_triangulation.survey import outputs
+from array_triangulation.survey import cache, outputs
 from sim_bridge.site.layout import ARRAYS_M, RATE_HZ, YAWS_DEG
 
 NASTY = "=1+1</script><b>"
@@ -89,7 +88,7 @@ def test_without_refinement_sigma_owns_up_to_the_error(done, field, tmp_path):
 def test_the_refined_site_serves_again_and_nothing_is_heard_twice(
     done, field, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(heard, "_store", None)
+    monkeypatch.setattr(cache, "_store", None)
     site = done.out / "refined_site.yaml"
     assert_songs(again(done, tmp_path, "--set=refine_poses=false", site=site), field.songs)
 

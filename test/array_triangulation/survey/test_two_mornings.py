@@ -14,7 +14,7 @@ import yaml
 from active_localization.cli import main
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
-from array_triangulation.survey import cache as heard
+from array_triangulation.survey import cache
 from array_triangulation.survey.outputs import write_results
 from array_triangulation.survey.survey import Survey
 from audition_core.errors import InputError
@@ -101,7 +101,7 @@ def test_results_with_no_record_are_kept_as_backups(survey):
 
 
 def test_a_copied_project_is_not_heard_again(survey, monkeypatch):
-    monkeypatch.setattr(heard, "_store", None)
+    monkeypatch.setattr(cache, "_store", None)
     assert_both(survey())
 
 

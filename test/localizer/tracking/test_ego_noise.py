@@ -1,4 +1,4 @@
-"""The robot's own noise is not followed, whatever else has been heard; an alarm is."""
+"""Ego-noise is not followed, whatever else has been heard; an alarm is."""
 
 import numpy as np
 import pytest
