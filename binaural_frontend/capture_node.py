@@ -10,7 +10,7 @@ from sensor_msgs.msg import PointCloud2
 
 from audition_core.audio import RATE_HZ
 from audition_core.audio.faults import EarMonitor
-from audition_core.audio.files import open_audio
+from audition_core.audio.files import AudioFile
 from audition_core.audio.sources import Source, SourceThread, from_device, from_file
 from audition_core.audio_table import AudioBlock, AudioTopicSettings, audio_table
 from audition_core.errors import InputError
@@ -57,12 +57,10 @@ class CaptureNode(SettingsNode):
         if not settings.wav:
             return from_device(settings.device, ears, rate_hz, RATE_HZ, self.now_s, stop)
         path = Path(settings.wav).expanduser()
-        with open_audio(path) as file:
-            if file.channels <= max(ears):
-                raise InputError(
-                    f"{path}: has {file.channels} channels, "
-                    f"too few for the ears {settings.channels}"
-                )
+        if (present := len(AudioFile.of(path).channels)) <= max(ears):
+            raise InputError(
+                f"{path}: has {present} channels, too few for the ears {settings.channels}"
+            )
         return from_file(path, ears, self.now_s, stop)
 
     def _take(self, item: AudioBlock | str) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from audition_core.audio.channels import channel_list
 from audition_core.errors import InputError
 from audition_core.settings import Settings, setting
 
@@ -46,9 +47,8 @@ class CaptureSettings(Settings):
 
     def channel_map(self) -> list[int]:
         """`channels` as numbers."""
-        parts = self.channels.replace(",", " ").split()
-        if len(parts) != 2 or not all(map(str.isdecimal, parts)) or int(parts[0]) == int(parts[1]):
+        if len(ears := channel_list(self.channels)) != 2:
             raise InputError(
                 f"channels must be two different numbers such as 0,1, not {self.channels!r}"
             )
-        return [int(part) for part in parts]
+        return list(ears)

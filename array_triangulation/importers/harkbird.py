@@ -12,7 +12,7 @@ from array_triangulation.fingerprints import band_powers, paper_spectra, to_byte
 from array_triangulation.importers.harkbird_spectrum import spectrum_peaks
 from array_triangulation.importers.tracks import TRACK_ROW, finished
 from array_triangulation.stft import BIN_HZ, HOP_S, STEP_S, Analysis
-from audition_core.audio.files import open_audio
+from audition_core.audio.files import AudioFile
 from audition_core.errors import InputError, NoAudioError
 from audition_core.files.tables import read_table
 from audition_core.geometry import unit_vectors
@@ -64,8 +64,8 @@ class HarkBirdFolder:
         sounds, preroll_s = {}, _preroll_s(files)
         for own in owns:
             if path := files.get(f"sep_{own[0, 1]:.0f}.wav"):
-                with suppress(NoAudioError), open_audio(path) as file:
-                    spare_s = file.frames / file.samplerate - (own[-1, 0] - own[0, 0] + period_s)
+                with suppress(NoAudioError):
+                    spare_s = AudioFile.of(path).duration_s - (own[-1, 0] - own[0, 0] + period_s)
                     lead_s = np.clip(spare_s / 2, 0, _WINDOW_S) if preroll_s is None else preroll_s
                     sounds[int(own[0, 1])] = path, own[0, 0] - lead_s
         tracks = np.concatenate([np.zeros(0, TRACK_ROW), *(_steps(own, period_s) for own in owns)])
@@ -74,14 +74,13 @@ class HarkBirdFolder:
     def sound(self, track: int, start_s: float, duration_s: float) -> tuple[Array, int]:
         """Samples and their rate, silent where the track's file has none."""
         path, begins_s = self.sounds[track]
-        with open_audio(path) as file:
-            first = round((start_s - begins_s) * file.samplerate)
-            samples = np.zeros(round(duration_s * file.samplerate), np.float32)
-            file.seek(min(max(first, 0), file.frames))
-            room = samples[max(-first, 0) :]
-            own = file.read(len(room), "float32", always_2d=True)[:, 0]
-            room[: len(own)] = np.nan_to_num(own, posinf=0, neginf=0)
-            return samples, file.samplerate
+        file = AudioFile.of(path)
+        first, count = round((start_s - begins_s) * file.rate_hz), round(duration_s * file.rate_hz)
+        samples, at = np.zeros(count, np.float32), min(max(-first, 0), count)
+        for block in file.unchecked_blocks(max(first, 0), count - at):
+            samples[at : at + len(block)] = block[:, 0]
+            at += len(block)
+        return np.nan_to_num(samples, posinf=0, neginf=0), file.rate_hz
 
     def describe(self, rows: Array) -> Array:
         """The `rows` with their fingerprints, less those in which a track outlives its sound."""
@@ -147,8 +146,8 @@ def _peaks(spectrum: Path, recording: Path | None) -> tuple[Array, float]:
     reports, rows = spectrum_peaks(spectrum)
     period_s = _PERIOD_S
     if recording:
-        with suppress(NoAudioError), open_audio(recording) as file:
-            covered_s = file.frames / file.samplerate - _WINDOW_S
+        with suppress(NoAudioError):
+            covered_s = AudioFile.of(recording).duration_s - _WINDOW_S
             if abs(covered_s - rows * period_s) > 2 * _WINDOW_S:
                 period_s = max(round(covered_s / rows / HOP_S), 1) * HOP_S
     return reports * [period_s, 1, 1, 1], period_s

@@ -1,7 +1,5 @@
 """An array's recording, read at its own rate."""
 
-import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,65 +11,29 @@ from array_triangulation.microphones import Microphones
 from array_triangulation.microphones.channel_map import channel_map
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.stft import STEP_S
-from audition_core.audio.files import open_audio
+from audition_core.audio.channels import channel_list as channel_list
+from audition_core.audio.files import AudioFile
 from audition_core.errors import InputError
 from audition_core.typing import Array
 
 _LOOK_AHEAD_S = 8
-_BLOCK_SAMPLES = 2**19  # Of all channels together.
-
-
-def channel_list(text: str) -> tuple[int, ...]:
-    """From `1,2,3,4` or `1-4`, counted from 0. Empty for all."""
-    channels: list[int] = []
-    for part in filter(None, re.split(r"[\s,;]+", text)):
-        if not (match := re.fullmatch(r"(\d{1,3})(?:-(\d{1,3}))?", part)) or int(match[1]) > int(
-            match[2] or match[1]
-        ):
-            raise InputError(f"channels must be like 1,2,3,4 or 1-4, not {text!r}")
-        channels += range(int(match[1]), int(match[2] or match[1]) + 1)
-    if len(set(channels)) < len(channels):
-        raise InputError(f"the channels {text} name one twice")
-    return tuple(channels)
 
 
 @dataclass(frozen=True)
-class ArrayFile:
+class ArrayFile(AudioFile):
     """A file whose `channels` are the `microphones`."""
 
-    path: Path
     microphones: Microphones
-    channels: list[int]
-    rate_hz: int
-    frames: int
 
     @classmethod
     def open(cls, path: Path, microphones: Microphones, wanted: Sequence[int]) -> "ArrayFile":
         """Reads only the header."""
-        with open_audio(path) as file:
-            present, rate_hz, frames = file.channels, file.samplerate, file.frames
+        file = AudioFile.of(path)
         try:
-            channels = channel_map(microphones, wanted, present)
+            channels = channel_map(microphones, wanted, len(file.channels))
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
-        return cls(path, microphones, channels, rate_hz, frames)
-
-    @property
-    def duration_s(self) -> float:
-        """How long it plays."""
-        return self.frames / self.rate_hz
-
-    def blocks(self, start_s: float, duration_s: float) -> Iterator[Array]:
-        """Samples (n, microphones), as far as the file has them."""
-        first = min(max(round(start_s * self.rate_hz), 0), self.frames)
-        left = min(math.ceil(duration_s * self.rate_hz), self.frames - first)
-        with open_audio(self.path) as file:
-            file.seek(first)
-            while len(block := file.read(min(left, _BLOCK_SAMPLES // file.channels), "float32")):
-                left -= len(block)
-                if not np.isfinite(block := block[:, self.channels]).all():
-                    raise InputError(f"{self.path}: holds samples that are not finite")
-                yield block
+        return cls(path, channels, file.rate_hz, file.frames, microphones)
 
     def listen(
         self, settings: ListenerSettings, start_s: float, duration_s: float

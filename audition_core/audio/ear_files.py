@@ -5,7 +5,7 @@ from pathlib import Path
 
 from audition_core.audio import RATE_HZ
 from audition_core.audio.faults import EarStatistics
-from audition_core.audio.files import audio_blocks, open_audio
+from audition_core.audio.files import AudioFile, audio_blocks
 from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError
 
@@ -23,8 +23,8 @@ def ear_blocks(path: Path) -> Iterator[AudioBlock]:
 
 def highest_hz(path: Path) -> float:
     """The top of the band that a file holds. Above it there are only the resampler's images."""
-    with open_audio(path) as file:
-        return 7800.0 if file.samplerate >= RATE_HZ else 0.42 * file.samplerate
+    rate_hz = AudioFile.of(path).rate_hz
+    return 7800.0 if rate_hz >= RATE_HZ else 0.42 * rate_hz
 
 
 def two_live_ears(blocks: Iterable[AudioBlock], source: Path | str) -> Iterator[AudioBlock]:

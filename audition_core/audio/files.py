@@ -1,8 +1,10 @@
-"""Audio files at any rate, read as 16 kHz."""
+"""Audio files: finding them, and reading them at their own rate or at 16 kHz."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,8 @@ from audition_core.errors import InputError, NoAudioError
 from audition_core.typing import Array
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".opus", ".w64")
-_CHUNK_S = 2
+_BLOCK_S = 2
+_MOST_SAMPLES = 2**20  # In a block, of all channels together.
 _RATES_HZ = (8000, 768_000)
 _MOST_CHANNELS = 64
 _NO_LENGTH = 2**63 - 1  # libsndfile's count of frames when it has none.
@@ -60,16 +63,53 @@ def _fault(file: soundfile.SoundFile) -> str | None:
     return None
 
 
+@dataclass(frozen=True)
+class AudioFile:
+    """What a file's header says, and which of its `channels` are read."""
+
+    path: Path
+    channels: list[int]
+    rate_hz: int
+    frames: int
+
+    @staticmethod
+    def of(path: Path) -> "AudioFile":
+        """With all its channels."""
+        with open_audio(path) as file:
+            return AudioFile(path, list(range(file.channels)), file.samplerate, file.frames)
+
+    @property
+    def duration_s(self) -> float:
+        """How long it plays."""
+        return self.frames / self.rate_hz
+
+    def unchecked_blocks(self, first: int, count: int) -> Iterator[Array]:
+        """Float32 blocks (n, channels) of `count` frames from `first`, as far as it has them."""
+        with open_audio(self.path) as file:
+            size = min(_BLOCK_S * self.rate_hz, _MOST_SAMPLES // file.channels)
+            if first:  # Some codecs cannot seek at all.
+                file.seek(min(first, self.frames))
+            while len(block := file.read(min(count, size), "float32", always_2d=True)):
+                count -= len(block)
+                yield block.take(self.channels, axis=1)
+
+    def blocks(self, start_s: float = 0.0, duration_s: float | None = None) -> Iterator[Array]:
+        """The same by time. Samples that are not finite or would overflow are refused."""
+        count = self.frames if duration_s is None else math.ceil(duration_s * self.rate_hz)
+        for block in self.unchecked_blocks(max(round(start_s * self.rate_hz), 0), count):
+            if not np.abs(block).max() < _LOUDEST:
+                raise InputError(
+                    f"{self.path}: holds samples that are not finite, or far too large"
+                )
+            yield block
+
+
 def audio_blocks(path: Path) -> Iterator[Array]:
     """Stream a file as float32 blocks (samples, channels) at 16 kHz."""
-    with open_audio(path) as file:
-        resampler = Resampler(file.samplerate, file.channels)
-        while len(block := file.read(_CHUNK_S * file.samplerate, "float32", always_2d=True)):
-            if not np.abs(block).max() < _LOUDEST:
-                raise InputError(f"{path}: holds samples that are not finite, or far too large")
-            if len(ready := resampler.push(block)):
-                yield ready
-        yield resampler.finish()
+    file = AudioFile.of(path)
+    resampler = Resampler(file.rate_hz, len(file.channels))
+    yield from filter(len, map(resampler.push, file.blocks()))
+    yield resampler.finish()
 
 
 def read_audio(path: Path) -> Array:
@@ -79,5 +119,21 @@ def read_audio(path: Path) -> Array:
 
 def duration_s(path: Path) -> float:
     """How long a file plays."""
-    with open_audio(path) as file:
-        return float(file.frames / file.samplerate)
+    return AudioFile.of(path).duration_s
+
+
+def audio_files_in(folder: Path) -> list[Path]:
+    """In order, from it and below, without what macOS and Windows leave on a card."""
+
+    def hidden(file: Path) -> bool:
+        parts = file.relative_to(folder).parts
+        return any(part.startswith((".", "$")) or part == "__MACOSX" for part in parts)
+
+    if files := sorted(file for file in folder.rglob("*") if is_audio(file) and not hidden(file)):
+        return files
+    raise InputError(f"{folder}: holds no audio files ({', '.join(AUDIO_SUFFIXES)})")
+
+
+def is_audio(path: Path) -> bool:
+    """By its suffix."""
+    return path.suffix.lower() in AUDIO_SUFFIXES and path.is_file()

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import signal
 
 from audition_core.audio import RATE_HZ
-from audition_core.audio.files import AUDIO_SUFFIXES, duration_s, read_audio
+from audition_core.audio.files import audio_files_in, duration_s, read_audio
 from audition_core.errors import InputError
 from audition_core.heads.files import BUNDLED_HEAD
 from audition_core.typing import Array
@@ -22,13 +22,7 @@ def load_sounds(name: str) -> tuple[Array, ...]:
     if name in ("beep", "alarm"):
         return (_levelled(_buzzer(0.25 if name == "beep" else 600.0)),)
     path = BUNDLED_HEAD.parent / "speech" if name == "speech" else Path(name).expanduser()
-    files = [path]
-    if path.is_dir():
-        # Hidden files include the ._ companions that macOS leaves beside each recording.
-        visible = (file for file in path.rglob("*") if not file.name.startswith("."))
-        files = sorted(file for file in visible if file.suffix.lower() in AUDIO_SUFFIXES)
-        if not files:
-            raise InputError(f"{path}: holds no audio files ({', '.join(AUDIO_SUFFIXES)})")
+    files = audio_files_in(path) if path.is_dir() else [path]
     if sum(map(duration_s, files)) > _LONGEST_S:
         raise InputError(
             f"{path}: holds more than {_LONGEST_S // 3600} hours of sound; choose less"

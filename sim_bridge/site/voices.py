@@ -1,12 +1,13 @@
 """The sounds of a site: songs cut from recordings, or synthesized."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from scipy import ndimage, signal
 
-from audition_core.audio.files import AUDIO_SUFFIXES, open_audio
+from audition_core.audio.files import AudioFile, audio_files_in
 from audition_core.audio.resampling import resample
 from audition_core.errors import InputError
 from audition_core.typing import Array
@@ -20,9 +21,8 @@ _SONG_S = (0.4, 6.0)
 @lru_cache(maxsize=6)
 def recording(path: Path) -> Array:
     """The first channel, or its first five minutes."""
-    with open_audio(path) as file:
-        samples = file.read(_LONGEST_S * file.samplerate, "float32", always_2d=True)[:, 0]
-        return resample(samples, file.samplerate, to_hz=RATE_HZ)
+    file = replace(AudioFile.of(path), channels=[0])
+    return resample(np.vstack(list(file.blocks(0, _LONGEST_S)))[:, 0], file.rate_hz, to_hz=RATE_HZ)
 
 
 def repertoires(songs: str, rng: np.random.Generator) -> list[list[Array]]:
@@ -30,11 +30,8 @@ def repertoires(songs: str, rng: np.random.Generator) -> list[list[Array]]:
     if not songs:
         return [[_call(rng, low_hz) for _ in range(4)] for low_hz in (2200, 4000, 8200)]
     path = Path(songs).expanduser()
-    files = [path]
-    if path.is_dir():
-        files = sorted(file for file in path.iterdir() if file.suffix.lower() in AUDIO_SUFFIXES)
-    if not files:
-        raise InputError(f"{path}: holds no audio files")
+    files = audio_files_in(path) if path.is_dir() else [path]
+    files = [file for file in files if file.parent == path] or files
     return [_songs_in(file) for file in files]
 
 

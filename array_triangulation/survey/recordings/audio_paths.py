@@ -4,7 +4,7 @@ import glob
 import re
 from pathlib import Path
 
-from audition_core.audio.files import AUDIO_SUFFIXES
+from audition_core.audio.files import audio_files_in, is_audio
 from audition_core.errors import InputError
 
 
@@ -16,21 +16,14 @@ def audio_paths(path: Path, folder: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if path.is_dir():
-        found = [file for file in path.rglob("*") if not _hidden(file.relative_to(path))]
-    else:
-        root = folder if path.is_relative_to(folder) else Path(path.anchor)
-        pattern = re.sub(r"\[[^]]*\]|[A-Za-z]", _any_case, str(path.relative_to(root)))
-        found = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
-    files = sorted(f for f in found if f.suffix.lower() in AUDIO_SUFFIXES and f.is_file())
-    if not files:
-        raise InputError(f"{path}: {'holds no audio files' if path.is_dir() else 'no such file'}")
+        return audio_files_in(path)
+    root = folder if path.is_relative_to(folder) else Path(path.anchor)
+    pattern = re.sub(r"\[[^]]*\]|[A-Za-z]", _any_case, str(path.relative_to(root)))
+    found = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
+    if not (files := sorted(filter(is_audio, found))):
+        raise InputError(f"{path}: no such file")
     return files
 
 
 def _any_case(match: re.Match[str]) -> str:
     return f"[{match[0].lower()}{match[0].upper()}]" if len(match[0]) == 1 else match[0]
-
-
-def _hidden(path: Path) -> bool:
-    """Such as what macOS and Windows leave on a card."""
-    return any(part.startswith((".", "$")) or part == "__MACOSX" for part in path.parts)

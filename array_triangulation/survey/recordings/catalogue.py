@@ -12,7 +12,7 @@ import numpy as np
 
 from array_triangulation.importers import odas
 from array_triangulation.importers.harkbird import HarkBirdFolder
-from array_triangulation.listener.files import ArrayFile, channel_list
+from array_triangulation.listener.files import ArrayFile
 from array_triangulation.microphones.files import read_microphones
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.site_file import Site
@@ -20,6 +20,7 @@ from array_triangulation.survey.recordings.audio_paths import audio_paths
 from array_triangulation.survey.recordings.chunks import AudioContent, Chunk, Content, TrackContent
 from array_triangulation.survey.recordings.file_dates import Dates, dates_of, starts_of, typed_date
 from array_triangulation.survey.recordings.timestamps import stamp_of
+from audition_core.audio.channels import channel_list
 from audition_core.errors import InputError, NoAudioError
 from audition_core.typing import Array
 
