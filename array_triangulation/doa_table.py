@@ -33,6 +33,8 @@ _SHARP_DEG = 2.0
 _MAX_ROWS = 16
 MODEST_VOTES = 5.0
 """What a direction from another program counts for."""
+STEADY_AFTER_S = 30.0
+"""A track that is heard without a break for so long is taken for a river or the like."""
 SCATTER = np.radians(4.0)
 """Of a direction with one vote."""
 

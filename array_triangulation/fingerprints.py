@@ -7,7 +7,8 @@ paper's 128-point STFT, averaged. Both are bytes: half decibels, 255 at the peak
 import numpy as np
 from scipy import fft
 
-from array_triangulation.stft import BIN_HZ, FRAMES, hann
+from array_triangulation.stft import BIN_HZ, FRAMES
+from audition_core.audio.spectra import hann
 from audition_core.typing import Array
 
 EDGES_HZ = np.r_[200:2000:100, 2000:10_000:200, 10_000:12_000:500, 12_000:24_001:3000]

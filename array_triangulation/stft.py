@@ -7,17 +7,13 @@ import numpy as np
 from scipy import fft
 
 from audition_core.audio.resampling import Resampler
+from audition_core.audio.spectra import hann
 from audition_core.typing import Array
 
 BIN_HZ = 50
 HOP_S = 0.01
 FRAMES = 10
 STEP_S = 0.1
-
-
-def hann(size: int) -> Array:
-    """The periodic window."""
-    return (np.sin(np.pi * np.arange(size) / size) ** 2).astype(np.float32)
 
 
 class Analysis:

@@ -2,11 +2,6 @@
 
 from collections import deque
 
-import numpy as np
-
-from audition_core.geometry import wrap
-from audition_core.typing import Array
-
 _WINDOW_S = 2.0
 STEPPED_BACK_S = 0.2  # More than messages overtake each other by.
 LONGEST_DELAY_S = 10.0  # No link holds a sensor's messages longer: more is another clock.
@@ -14,9 +9,6 @@ AGREE_S = 0.15  # Clocks that differ by less are taken for one.
 _DRIFT = 1e-3  # Crystals differ by a tenth of this at most.
 _LONGEST_STEP_S = 5.0
 _CONVINCING = 3  # Messages in a row.
-_SHORTEST_RESTART_S = 1.0
-_STILL_M = 0.03
-_STILL_RAD = 0.05
 
 
 class ClockOffset:
@@ -87,14 +79,3 @@ class Timeline:
                 return False
         self._newest_s, self._strays_s = stamp_s, set()
         return True
-
-
-def has_restarted(before: Array, after: Array, elapsed_s: float) -> bool:
-    """Whether odometry fell silent at the pose `before`, and began again at its origin.
-
-    The yaw may begin anywhere, since some bases take it from an IMU that ran on.
-    """
-    moved = np.hypot(*(after - before)[:2]) > _STILL_M
-    turned_back = abs(wrap(after[2] - before[2])) > _STILL_RAD > abs(wrap(after[2]))
-    at_origin = np.hypot(*after[:2]) < _STILL_M
-    return bool(elapsed_s > _SHORTEST_RESTART_S and at_origin and (moved or turned_back))

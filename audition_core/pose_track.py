@@ -12,6 +12,9 @@ _HICCUP_S = 0.5  # Too short for a base to stray from the line between two poses
 _SPARSEST_S = 6.0
 _LATE = 1.8  # Of the usual interval: more than jitter, less than one lost pose.
 _NEIGHBOURS = 5
+_SHORTEST_RESTART_S = 1.0
+_STILL_M = 0.03
+_STILL_RAD = 0.05
 _STANDING = np.array([0.02, 0.02, np.radians(1.0)])
 
 
@@ -101,3 +104,14 @@ def are_jumps(steps: Array, elapsed_s: Array) -> Array:
     """`is_jump` for steps (..., 3)."""
     too_far = np.hypot(steps[..., 0], steps[..., 1]) > 0.25 + 1.0 * elapsed_s
     return too_far | (np.abs(wrap(steps[..., 2])) > 0.4 + 4.0 * elapsed_s)
+
+
+def has_restarted(before: Array, after: Array, elapsed_s: float) -> bool:
+    """Whether odometry fell silent at the pose `before`, and began again at its origin.
+
+    The yaw may begin anywhere, since some bases take it from an IMU that ran on.
+    """
+    moved = np.hypot(*(after - before)[:2]) > _STILL_M
+    turned_back = abs(wrap(after[2] - before[2])) > _STILL_RAD > abs(wrap(after[2]))
+    at_origin = np.hypot(*after[:2]) < _STILL_M
+    return bool(elapsed_s > _SHORTEST_RESTART_S and at_origin and (moved or turned_back))

@@ -4,9 +4,9 @@ from collections import deque
 
 import numpy as np
 
+from array_triangulation.doa_table import STEADY_AFTER_S
 from array_triangulation.fusion.fixes import Fix
 from array_triangulation.fusion.fusion import Fusion
-from array_triangulation.importers.tracks import STEADY_AFTER_S
 from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.stft import STEP_S

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from array_triangulation.doa_table import doa_rows
+from array_triangulation.doa_table import STEADY_AFTER_S, doa_rows
 from array_triangulation.stft import STEP_S
 from audition_core.typing import Array
 
 TRACK_ROW = np.dtype(
     [("time_s", "f8"), ("id", "i4"), ("direction", "f4", 3), ("activity", "f4"), ("steady", "?")]
 )
-STEADY_AFTER_S = 30.0
-"""A track that is heard without a break for so long is taken for a river or the like."""
 _UNBROKEN = 0.9
 
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from array_triangulation.doa_table import DOA_ROW, doa_rows
 from array_triangulation.fingerprints import band_powers, paper_spectra, to_bytes
-from array_triangulation.listener.background import OVER_FLOOR, Background
+from array_triangulation.listener.background import OVER_FLOOR, Background, Onsets
 from array_triangulation.listener.direction_finder import DirectionFinder, Peak
 from array_triangulation.listener.ghdss import Ghdss
 from array_triangulation.listener.low_calls import LowCallFinder
 from array_triangulation.listener.music import covariances
-from array_triangulation.listener.onsets import Onsets
 from array_triangulation.listener.tracker import Track, Tracker
 from array_triangulation.microphones import Microphones
 from array_triangulation.settings import ListenerSettings

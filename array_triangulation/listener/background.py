@@ -1,4 +1,4 @@
-"""What an array hears when nothing sings: its level, its covariance and the channels' gains."""
+"""What a new sound must rise over: the noise, with its covariance and gains, and the echo."""
 
 import numpy as np
 
@@ -15,10 +15,12 @@ _MUTED = _STEPS // 10
 _MEMORY = 20  # Of every third step.
 _SETTLED = 8
 _DEAD = 10**-2.5
+_ECHO_DECAY = np.float32(0.75)  # Of power in 10 ms, as in a room with a T60 of 0.5 s.
+_OVER_ECHO = np.float32(2.0)
 
 
 class Background:
-    """Follows steps of spectra (F, M, frames)."""
+    """Follows steps of spectra (F, M, frames). The noise floor is each bin's tenth percentile."""
 
     def __init__(self, bins: int, channels: int) -> None:
         self._powers = np.zeros((bins, _STEPS), np.float32)
@@ -64,3 +66,19 @@ class Background:
             return np.ones(powers.shape[1], np.float32)
         levels = np.median(powers / powers.mean(axis=1, keepdims=True), axis=0)
         return np.where(levels > _DEAD * (np.sort(levels)[-2] or 1), levels, 0)
+
+
+class Onsets:
+    """How much of each frame is new sound. Echoes come later, so that part has the direction."""
+
+    def __init__(self, bins: int) -> None:
+        self._echo: Array = np.zeros(bins, np.float32)
+
+    def shares(self, spectra: Array) -> Array:
+        """(F, frames) of `spectra` (F, M, frames): from 0, for what the echo explains, to 1."""
+        powers = (spectra.real**2 + spectra.imag**2).mean(axis=1).T + np.float32(1e-36)
+        echoes = np.empty_like(powers)
+        for frame, power in enumerate(powers):
+            echoes[frame] = self._echo
+            self._echo = _ECHO_DECAY * np.maximum(self._echo, power)
+        return np.maximum(1 - _OVER_ECHO * echoes / powers, 0).T

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from audition_core.audio import SPEED_OF_SOUND_M_S
+from audition_core.audio.spectra import phasors
 from audition_core.errors import InputError
 from audition_core.geometry import unit_vectors
 from audition_core.typing import Array
@@ -66,8 +67,7 @@ class Microphones:
         """Unit vectors (F, D, M): the phases of plane waves from `directions` (D, 3)."""
         lead_s = (directions @ self.positions_m.T / SPEED_OF_SOUND_M_S).astype(np.float32)
         phase = (2 * np.pi * frequencies_hz).astype(np.float32)[:, None, None] * lead_s
-        vectors = np.empty(phase.shape, np.complex64)
-        vectors.real, vectors.imag = np.cos(phase), np.sin(phase)
+        vectors = phasors(phase)
         vectors *= len(self) ** -0.5
         return vectors
 

@@ -1,5 +1,6 @@
 """Results are written whole or not at all, and only ever over a command's own earlier results."""
 
+import hashlib
 import logging
 import os
 import shutil
@@ -10,7 +11,6 @@ from itertools import count
 from pathlib import Path
 
 from audition_core.errors import InputError
-from audition_core.files.digests import digest
 
 
 class Outputs:
@@ -170,6 +170,15 @@ def atomic(path: Path) -> Iterator[Path]:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of the whole file."""
+    hashed = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            hashed.update(block)
+    return hashed.hexdigest()
 
 
 def _sync(path: Path) -> None:

@@ -3,10 +3,9 @@
 import numpy as np
 from scipy import ndimage
 
-from audition_core.clocks import has_restarted
 from audition_core.errors import InputError
 from audition_core.geometry import wrap
-from audition_core.pose_track import PoseTrack, are_jumps
+from audition_core.pose_track import PoseTrack, are_jumps, has_restarted
 from audition_core.typing import Array
 
 _FASTEST_M_S = 3.0

@@ -8,6 +8,7 @@ from scipy import fft
 from scipy.spatial import ConvexHull
 
 from audition_core.audio import RATE_HZ, SPEED_OF_SOUND_M_S
+from audition_core.audio.spectra import phasors
 from audition_core.geometry import about_ear_axis, unit_vectors
 from audition_core.typing import Array
 
@@ -24,7 +25,7 @@ def sphere_delays_s(directions: Array, radius_m: float) -> Array:
 def delay_filter(delay_s: Array, size: int) -> Array:
     """Spectra (..., size // 2 + 1) that delay a signal by `delay_s` (...)."""
     phase = (delay_s[..., None] * (-2 * np.pi * fft.rfftfreq(size, 1 / RATE_HZ))).astype(np.float32)
-    return np.cos(phase) + np.complex64(1j) * np.sin(phase)
+    return phasors(phase)
 
 
 @dataclass(frozen=True, eq=False)

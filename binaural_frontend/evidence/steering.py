@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from audition_core.audio import RATE_HZ
+from audition_core.audio.spectra import hann
 from audition_core.geometry import about_ear_axis
 from audition_core.heads.head import Head
 from audition_core.typing import Array
@@ -36,7 +37,7 @@ class Steering:
     def __init__(self, head: Head, size: int, low_hz: float, high_hz: float) -> None:
         frequencies_hz = fft.rfftfreq(size, 1 / RATE_HZ)
         self._bins = (frequencies_hz >= low_hz) & (frequencies_hz <= high_hz)
-        self._window = np.hanning(size + 1)[:-1].astype(np.float32)
+        self._window = hann(size)
         self.frequencies_hz = frequencies_hz[self._bins]
 
         diffuse = head.diffuse_covariance(_DIFFUSE_SIZE)[:: _DIFFUSE_SIZE // size][self._bins]

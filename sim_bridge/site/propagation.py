@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft
 
 from audition_core.audio import SPEED_OF_SOUND_M_S
+from audition_core.audio.spectra import phasors
 from audition_core.typing import Array
 from sim_bridge.site.layout import RATE_HZ
 
@@ -13,10 +14,7 @@ GROUND_REFLECTION = 0.5
 def delays(delays_s: Array, size: int) -> Array:
     """The spectra (M, size // 2 + 1) of delays (M,), or of one for each bin."""
     turns = np.reshape(delays_s, (len(delays_s), -1)) * fft.rfftfreq(size, 1 / RATE_HZ)
-    phase = np.float32(-2 * np.pi) * (turns - np.rint(turns)).astype(np.float32)
-    spectra = np.empty(phase.shape, np.complex64)
-    spectra.real, spectra.imag = np.cos(phase), np.sin(phase)
-    return spectra
+    return phasors(np.float32(-2 * np.pi) * (turns - np.rint(turns)).astype(np.float32))
 
 
 def transfer(source_m: Array, microphones_m: Array, size: int) -> Array:

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from audition_core.clocks import ClockOffset, Timeline, has_restarted
+from audition_core.clocks import ClockOffset, Timeline
+from audition_core.pose_track import has_restarted
 
 TIMES_S = 1.7e9 + np.arange(0, 10, 0.05)
 ARRIVALS_S = TIMES_S + 0.005 + np.random.default_rng(0).exponential(0.01, len(TIMES_S))

@@ -4,8 +4,7 @@ import hashlib
 from pathlib import Path
 
 from audition_core.errors import InputError
-from audition_core.files.digests import digest
-from audition_core.files.outputs import atomic, make_folder
+from audition_core.files.outputs import atomic, digest, make_folder
 
 _PIECES, _PIECE_BYTES = 4, 2**16
 _SMALL_BYTES = 2**20  # Quicker to read than to remember.

@@ -7,7 +7,7 @@ import numpy as np
 from array_triangulation.survey import cache
 from array_triangulation.survey.recordings import digests as recording_digests
 from array_triangulation.survey.recordings.digests import RecordingDigests
-from audition_core.files.digests import digest
+from audition_core.files.outputs import digest
 
 
 def test_a_long_recording_is_read_once_until_any_of_it_changes(tmp_path, monkeypatch):
