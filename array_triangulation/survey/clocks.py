@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, ndimage
+import scipy  # Its `signal` is loaded on first use, which spares the listening processes.
+from scipy import ndimage
 
 from array_triangulation.stft import HOP_S
 from array_triangulation.survey.recordings.chunks import Chunk, spans_of
@@ -62,13 +63,6 @@ def align(
     return clocks
 
 
-def _sliding_dot(long: Array, short: Array) -> Array:
-    """As `scipy.signal.correlate`, whose import would cost each of a survey's processes 40 MB."""
-    size = fft.next_fast_len(len(long), real=True)
-    products = fft.irfft(fft.rfft(long, size) * fft.rfft(short.astype(float), size).conj(), size)
-    return products[: len(long) - len(short) + 1]
-
-
 class _Aligner:
     def __init__(self, activity: Callable[[Chunk], Array], blur_s: float) -> None:
         self._activity, self._blur_s = activity, blur_s
@@ -114,9 +108,10 @@ class _Aligner:
         others, covered = self._reference(first_s, len(own) + 2 * reach)
         if not (own.any() and others.any()):
             return expected_s, 0.0
-        products = _sliding_dot(others, own)
-        theirs = _sliding_dot(others**2, np.ones(len(own)))
-        mine = _sliding_dot(covered, own**2)
+        products, theirs, mine = (
+            scipy.signal.correlate(long, short.astype(float), "valid", "fft")
+            for long, short in ((others, own), (others**2, np.ones(len(own))), (covered, own**2))
+        )
         # Two songs always look a little alike, so a short overlap is not taken at face value.
         least = 0.25 * (own @ own)
         heights = products / np.sqrt(np.maximum(theirs, least / 4) * np.maximum(mine, least))

@@ -1,7 +1,6 @@
 """A short MP3 and a spectrogram of a sound event, small enough to put into a page."""
 
 import io
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from PIL import Image, ImageOps
 from scipy import fft
 
 from array_triangulation.survey.timeline import Moment
+from audition_core.audio.resampling import resample
 from audition_core.typing import Array
 
 LONGEST_S = 6.0
@@ -44,9 +44,7 @@ def make_clip(moment: Moment, duration_s: float, direction: Array, high_hz: floa
     rate_hz = next((rate for rate in _RATES_HZ if rate >= needed_hz), _RATES_HZ[-1])
     if len(samples) * rate_hz < 2 * _FRAME * own_hz:
         return None
-    size = math.ceil(len(samples) / own_hz * 4) * own_hz // 4  # Quick to transform.
-    spectrum = fft.rfft(samples - samples.mean(), size)
-    sound = fft.irfft(spectrum, round(size * rate_hz / own_hz))[: len(samples) * rate_hz // own_hz]
+    sound = resample(samples - samples.mean(), own_hz, to_hz=rate_hz)
     sound *= 0.7 / (np.abs(sound).max() + 1e-12)
     mp3 = io.BytesIO()
     soundfile.write(mp3, sound, rate_hz, format="MP3")
