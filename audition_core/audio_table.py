@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from audition_core.audio import RATE_HZ
+from audition_core.clocks import STARTED_OVER_S
 from audition_core.codec import MalformedMessageError, decode, stamp_s
 from audition_core.settings import Settings, setting
 from audition_core.typing import Array
@@ -43,6 +44,25 @@ class AudioBlock:
     def next_sample(self) -> int:
         """Where the next block begins, unless one is lost."""
         return self.first_sample + len(self.samples)
+
+
+class Continuity:
+    """Follows a stream whose blocks may be lost, come late or twice, or start over."""
+
+    def __init__(self) -> None:
+        self._last: AudioBlock | None = None
+        self.gaps = 0
+        """How often a block that was admitted did not continue the one before."""
+
+    def admits(self, block: AudioBlock) -> bool:
+        """False if both its samples and its stamp are a little behind: it is late, or a repeat."""
+        if (last := self._last) and block.first_sample != last.next_sample:
+            behind_s = (last.next_sample - block.first_sample) / block.rate_hz
+            if 0 < behind_s <= STARTED_OVER_S and block.start_s < (last.start_s + last.end_s) / 2:
+                return False
+            self.gaps += 1
+        self._last = block
+        return True
 
 
 def numbered(channels: Iterable[int]) -> list[str]:

@@ -4,6 +4,8 @@ from collections import deque
 
 _WINDOW_S = 2.0
 STEPPED_BACK_S = 0.2  # More than messages overtake each other by.
+# A stamp this far before the newest is no late message: a bag has looped, or its sender restarted.
+STARTED_OVER_S = 1.0
 LONGEST_DELAY_S = 10.0  # No link holds a sensor's messages longer: more is another clock.
 AGREE_S = 0.15  # Clocks that differ by less are taken for one.
 _DRIFT = 1e-3  # Crystals differ by a tenth of this at most.

@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from audition_core.clocks import STARTED_OVER_S as STARTED_OVER_S
 from audition_core.errors import InputError
 from audition_core.geometry import wrap
 from audition_core.typing import Array
 
-# A stamp this far before the newest is not a late message: a bag has looped, or a base restarted.
-STARTED_OVER_S = 1.0
 _HICCUP_S = 0.5  # Too short for a base to stray from the line between two poses.
 _SPARSEST_S = 6.0
 _LATE = 1.8  # Of the usual interval: more than jitter, less than one lost pose.

@@ -10,9 +10,8 @@ from array_triangulation.fusion.fusion import Fusion
 from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.stft import STEP_S
+from audition_core.clocks import STARTED_OVER_S
 from audition_core.typing import Array
-
-_STARTED_OVER_S = 3.0
 
 
 class _Feed:
@@ -24,7 +23,7 @@ class _Feed:
         self._tracks_s: dict[int, tuple[float, float]] = {}
 
     def add(self, stamp_s: float, rows: Array) -> None:
-        if stamp_s < self.end_s - _STARTED_OVER_S:
+        if stamp_s < self.end_s - STARTED_OVER_S:
             self.steps.clear()
             self.end_s, self._tracks_s = -np.inf, {}
         if all(abs(stamp_s - held_s) > 0.9 * STEP_S for held_s, _ in self.steps):
@@ -63,7 +62,7 @@ class LiveFusion:
         """One step's rows, which arrived at `now_s` on any steady clock."""
         feed = self._feeds[array]
         feed.arrived_s = now_s
-        if not self.until_s - _STARTED_OVER_S <= stamp_s < self.until_s - STEP_S / 2:
+        if not self.until_s - STARTED_OVER_S <= stamp_s < self.until_s - STEP_S / 2:
             feed.add(stamp_s, rows)
         else:  # Too late to be used, but it tells where that array's clock stands.
             feed.end_s = max(feed.end_s, stamp_s + STEP_S)
@@ -80,7 +79,7 @@ class LiveFusion:
         if len(ends_s) < 2:
             return None
         until_s = max(ends_s[0], ends_s[-2] - self._max_lag_s)
-        if ends_s[-2] < self.until_s - _STARTED_OVER_S:
+        if ends_s[-2] < self.until_s - STARTED_OVER_S:
             self._fusion, self.until_s = Fusion(self._poses, self._settings), -np.inf
         if until_s < self.until_s + 0.45:
             return None

@@ -9,10 +9,8 @@ import numpy as np
 from array_triangulation.listener import Listener, Step
 from array_triangulation.microphones import Microphones
 from array_triangulation.settings import ListenerSettings
-from audition_core.audio_table import AudioBlock
+from audition_core.audio_table import AudioBlock, Continuity
 from audition_core.typing import Array
-
-_STARTED_OVER_S = 2.0
 
 
 class ArrayStream:
@@ -21,22 +19,18 @@ class ArrayStream:
     def __init__(self, microphones: Microphones, settings: ListenerSettings) -> None:
         self._microphones, self._settings, self._ids = microphones, settings, count()
         self.listener: Listener | None = None
-        self._last: AudioBlock | None = None
-        self._samples = 0
-        self.gaps = 0
+        self.continuity = Continuity()
+        self._rate_hz = self._samples = 0
 
     def push(self, block: AudioBlock) -> Iterator[Step]:
         """The steps that `block` completes."""
-        last = self._last
-        if last and block.first_sample != last.next_sample:
-            if -_STARTED_OVER_S < block.start_s - last.start_s <= 0:
-                return
-            self.gaps += 1
-        if not (self.listener and last and last.rate_hz == block.rate_hz):
+        if not self.continuity.admits(block):
+            return
+        if not self.listener or block.rate_hz != self._rate_hz:
             self.listener = Listener(self._microphones, block.rate_hz, self._settings, self._ids)
-            self._samples = 0
+            self._rate_hz, self._samples = block.rate_hz, 0
         zero_s = block.start_s - self._samples / block.rate_hz
-        self._last, self._samples = block, self._samples + len(block.samples)
+        self._samples += len(block.samples)
         for step in self.listener.push(block.samples):
             step.rows["time_s"] += zero_s
             yield replace(step, time_s=step.time_s + zero_s)

@@ -96,7 +96,7 @@ class ArrayNode(SettingsNode):
         if self._thread:
             self._thread.check()
         problem = self._problem or (self._fault() if self._steps else "no audio")
-        self.diagnose(not problem, problem or "listening", {"gaps": self._stream.gaps})
+        self.diagnose(not problem, problem or "listening", {"gaps": self._stream.continuity.gaps})
         if problem:
             self.get_logger().warning(problem, throttle_duration_sec=30.0, skip_first=True)
         self._steps = 0
