@@ -1,4 +1,7 @@
-"""One array, from audio to tracked directions and separated sounds."""
+"""One array, from audio to tracked directions and separated sounds.
+
+Constants for songs were tuned on the simulated site: a robin and a wren, on site seeds from 1000.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,1 +1,4 @@
-"""The likelihood of each direction, from onsets and from steady sound."""
+"""The likelihood of each direction, from onsets and from steady sound.
+
+Constants were tuned in the simulated rooms of `evaluate`, on seeds from 100000.
+"""
