@@ -18,7 +18,8 @@ from audition_core.typing import Array
 
 _TYPES = {"twist": Twist, "twist_stamped": TwistStamped}
 _NAMES = {"geometry_msgs/msg/Twist": "twist", "geometry_msgs/msg/TwistStamped": "twist_stamped"}
-_WATCHDOGS = {"mce_planner", "calibrator"}  # They send only if the guard dies.
+# These two send only if the guard dies. DDS may not have told a publisher's name.
+_NO_RIVALS = {"mce_planner", "calibrator", "_NODE_NAME_UNKNOWN_"}
 _ECHO_S = 2.0
 
 
@@ -66,7 +67,7 @@ class BaseLink:
     def rivals(self) -> list[str]:
         """The names of the other nodes that may command the base."""
         names = {info.node_name for info in other_publishers(self._node, "cmd_vel")}
-        return sorted(names - _WATCHDOGS)
+        return sorted(names - _NO_RIVALS)
 
     def _open(self, kind: str) -> None:
         self.kind = kind

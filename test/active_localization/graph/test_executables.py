@@ -76,7 +76,7 @@ def started(executable, *arguments):
 
 def test_every_executable_is_installed_with_the_one_entry_point():
     assert {command(name)[2].split(";")[0] for name in EXECUTABLES} == {
-        "import sys, active_localization.executables"
+        "import sys, active_localization.graph.executables"
     }
 
 
