@@ -8,11 +8,10 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 
-from audition_core.clocks import Timeline
+from audition_core.clocks import STARTED_OVER_S, Timeline
 from audition_core.codec import decode_as, stamp_s
 from audition_core.heads.mount import MountSettings
 from audition_core.link import PoseSettings
-from audition_core.pose_track import STARTED_OVER_S
 from audition_core.position_table import POSITION_ROW
 from audition_core.ros.frames import FrameListener, Frames
 from audition_core.ros.messages import header, pose_message, status_message, table_message
