@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -24,24 +23,16 @@ class Belief:
     position_m: Array
     covariance: Array
 
+    def __post_init__(self) -> None:
+        shapes = tuple(np.shape(field) for field in vars(self).values())
+        count = np.size(self.weights)
+        if shapes != ((count, 3), (count,), (2,), (2, 2)):
+            raise ValueError(f"a Belief takes the shapes (n, 3), (n,), (2,), (2, 2), not {shapes}")
+
     def covers(self, point_m: Array) -> bool:
         """Whether the 95% ellipse holds `point_m` (2,)."""
         offset_m = point_m - self.position_m
         return bool(offset_m @ np.linalg.solve(self.covariance, offset_m) <= CHI2_95)
-
-
-class Estimator(Protocol):
-    """A recursive estimate of one source's position."""
-
-    @property
-    def heard_s(self) -> float:
-        """When a sound last came from the source that is believed in."""
-
-    def update(self, cues: Array, head_at: HeadAt) -> bool:
-        """Take the next `CUE_ROW`s. Say whether they told anything."""
-
-    def belief(self) -> Belief | None:
-        """The belief now, or nothing before the first evidence."""
 
 
 def moments(points: Array, weights: Array) -> tuple[Array, Array]:

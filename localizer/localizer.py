@@ -12,9 +12,8 @@ from audition_core.position_table import sources_in
 from audition_core.typing import Array
 from binaural_frontend.cues.interaural import FRAME_S
 from binaural_frontend.frontend import CUE_ROW
-from localizer.belief import Belief, Estimator
-from localizer.filter.estimator import EvidenceEstimator
-from localizer.paper.estimator import RegressionEstimator
+from localizer.belief import Belief
+from localizer.estimator import UsesArrays, estimator_class
 from localizer.settings import LocalizerSettings
 from localizer.tracking.convergence import ConvergenceTest
 from localizer.tracking.ear_order import EarOrder, EarOrderTest
@@ -80,11 +79,9 @@ class Localizer:
     def forget(self) -> None:
         """Clear the belief."""
         settings = self._settings
-        kind = EvidenceEstimator if settings.estimator == "evidence" else RegressionEstimator
         motion = RandomWalk(settings.source_diffusion_m2_s)
-        self._estimator: Estimator = kind(
-            settings, motion, np.random.default_rng([settings.seed, 1])
-        )
+        rng = np.random.default_rng([settings.seed, 1])
+        self._estimator = estimator_class(settings.estimator)(settings, motion, rng)
         self._told_s = -np.inf
         self._sound_s = -np.inf
         self._convergence = ConvergenceTest(settings.found_within_m)
@@ -101,9 +98,9 @@ class Localizer:
             self._frames = len(self._waiting) % _FRAMES_PER_STEP or _FRAMES_PER_STEP
 
     def add_positions(self, rows: Array) -> None:
-        """Take rows of `POSITION_ROW` in the poses' frame. The paper's estimator does without."""
+        """Take rows of `POSITION_ROW` in the poses' frame, if the estimator uses them."""
         points_m, covariances = sources_in(rows)
-        if len(points_m) and isinstance(self._estimator, EvidenceEstimator):
+        if len(points_m) and isinstance(self._estimator, UsesArrays):
             self._estimator.add_measurements(max(self.newest_cue_s, 0), points_m, covariances)
 
     def step(self, *, flush: bool = False) -> Report | None:

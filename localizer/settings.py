@@ -3,24 +3,33 @@
 from dataclasses import dataclass
 
 from audition_core.heads.mount import MountSettings
-from audition_core.settings import Settings, setting
+from audition_core.settings import Settings, class_setting, setting
+
+ESTIMATORS = {
+    "evidence": "localizer.filter.estimator:EvidenceEstimator",
+    "regression": "localizer.paper.estimator:RegressionEstimator",
+    "bearing_only": "localizer.paper.estimator:BearingOnlyEstimator",
+}
 
 
 @dataclass(frozen=True)
 class MeasurementSettings(Settings):
     """The measurement model, which the planner shares to predict what it will hear."""
 
-    estimator: str = setting(
+    estimator: str = class_setting(
         "evidence",
-        "Per-band evidence, the paper's regression, or its bearing-only variant.",
-        choices=("evidence", "regression", "bearing_only"),
+        "Per-band evidence, the paper's regression, its bearing-only variant, or a plug-in.",
+        ESTIMATORS,
     )
     model: str = setting("", "A regression model from `train`; empty for the bundled one.")
     seed: int = setting(0, "Chooses all that is random.", "", (0, 2**31 - 1))
 
     @property
     def needs_auditory_cues(self) -> bool:
-        """Whether the front end must compute the paper's ITD, ILD and IC for the estimator."""
+        """Whether the front end must compute the paper's ITD, ILD and IC.
+
+        A plug-in gets every cue, as it does from the front end's node.
+        """
         return self.estimator != "evidence"
 
 

@@ -12,9 +12,8 @@ from mce_planner.navigation.obstacles import Obstacles
 from mce_planner.navigation.route import Route
 from mce_planner.settings import PlannerSettings
 from mce_planner.strategies.listening import Mounted, listening_for
-from mce_planner.strategies.one_step import OneStep
-from mce_planner.strategies.rollouts import Rollouts, travel_time_s
-from mce_planner.strategies.strategy import Goal, Plan, Situation, Strategy
+from mce_planner.strategies.rollouts import travel_time_s
+from mce_planner.strategies.strategy import Goal, Plan, Situation, strategy_class
 
 _SOURCES = 200
 _GIVE_UP_AFTER_S = 60.0  # Past its deadline: the goal cannot be reached.
@@ -36,11 +35,7 @@ class Planner:
         self._drive = drive
         self._rng = np.random.default_rng([settings.seed, 2])
         listening = Mounted(listening_for(settings), mount)
-        self._strategy: Strategy = (
-            Rollouts(settings, drive, listening, self._rng)
-            if settings.strategy == "rollouts"
-            else OneStep(drive, listening, self._rng)
-        )
+        self._strategy = strategy_class(settings.strategy)(settings, drive, listening, self._rng)
         first_goal_m = settings.first_goal_m()
         self._new_goal_m: Array | None = np.array(first_goal_m) if first_goal_m else None
         self._goal: Goal | None = None
@@ -99,7 +94,7 @@ class Planner:
             situation = Situation(time_s, pose, sources_m, goal, weight, searching, obstacles)
             self.plan, self._planned_s = self._strategy.plan(situation), time_s
 
-        wanted = self.plan.twist if self.plan else np.zeros(2)
+        wanted = self._drive.limited(np.asarray(self.plan.twist)) if self.plan else np.zeros(2)
         if state is not State.FOUND or self._goal:
             self._facing = False
         elif not self._facing:

@@ -4,18 +4,23 @@ import math
 from dataclasses import dataclass
 
 from audition_core.errors import InputError
-from audition_core.settings import setting
+from audition_core.settings import class_setting, setting
 from localizer.settings import MeasurementSettings
+
+STRATEGIES = {
+    "rollouts": "mce_planner.strategies.rollouts:Rollouts",
+    "one_step": "mce_planner.strategies.one_step:OneStep",
+}
 
 
 @dataclass(frozen=True)
 class PlannerSettings(MeasurementSettings):
     """How the robot chooses its moves."""
 
-    strategy: str = setting(
+    strategy: str = class_setting(
         "rollouts",
-        "Rollouts several seconds deep, or the paper's single step.",
-        choices=("rollouts", "one_step"),
+        "Rollouts several seconds deep, the paper's single step, or a plug-in.",
+        STRATEGIES,
     )
     goal_weight: float = setting(
         0.25,

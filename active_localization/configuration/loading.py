@@ -10,13 +10,18 @@ from active_localization.graph.description import ALL_SETTINGS
 from audition_core.errors import InputError
 from audition_core.files.yaml import read_yaml
 from audition_core.heads.files import head_settings
+from audition_core.heads.mount import MountSettings
 from audition_core.settings import Declaration, require_known
-from localizer.settings import MeasurementSettings
+from localizer.estimator import estimator_class
+from mce_planner.settings import PlannerSettings
+from mce_planner.strategies.strategy import strategy_class
 
 DECLARATIONS: dict[str, Declaration] = {
     name: declaration for kind in ALL_SETTINGS for name, declaration in kind.declarations().items()
 }
-_PATHS = (
+# All that a head file may set. Heads are shared, and must not name code or loosen the guard.
+_OF_A_HEAD = {*MountSettings.declarations(), "audio_delay_s", "swap_ears"}
+PATH_SETTINGS = (
     "head",
     "true_head",
     "model",
@@ -44,17 +49,33 @@ def configure(
         | (_read(file) if file else {})
         | dict(_checked(given))
     )
-    values = dict(_checked(head_settings(str(values.get("head", ""))))) | values
+    values = _stored_with(str(values.get("head", ""))) | values
     for kind in ALL_SETTINGS:
         kind.pick(values)
-    regression = MeasurementSettings.pick(values).estimator != "evidence"
-    if values.get("model") and not regression:
-        raise InputError("a model is for the paper's estimator; add the preset paper")
-    if values.get("head") and regression and not values.get("model"):
+    _check_methods(PlannerSettings.pick(values), bool(values.get("head")))
+    return values
+
+
+def _stored_with(head: str) -> dict[str, object]:
+    stored = head_settings(head)
+    if others := sorted(stored.keys() - _OF_A_HEAD):
+        raise InputError(f"{head}: a head file may not set {', '.join(others)}")
+    return dict(_checked(stored))
+
+
+def _check_methods(settings: PlannerSettings, own_head: bool) -> None:
+    """Plug-ins are imported now, so that a fault shows before anything starts."""
+    if ":" in settings.estimator:
+        estimator_class(settings.estimator)
+    elif settings.estimator == "evidence":
+        if settings.model:
+            raise InputError("a model is for the paper's estimator; add the preset paper")
+    elif own_head and not settings.model:
         raise InputError(
             "the paper's estimator needs a model of that head too; make one with `train`"
         )
-    return values
+    if ":" in settings.strategy:
+        strategy_class(settings.strategy)
 
 
 def _checked(values: Mapping[Any, object]) -> Iterator[tuple[str, object]]:
@@ -70,7 +91,9 @@ def _parsed(value: object, declaration: Declaration) -> object:
     if not isinstance(value, str):
         return "" if value is None and declaration.default == "" else value
     if isinstance(declaration.default, str):
-        return value.strip().lower() if declaration.choices else value
+        if value.strip().lower() in declaration.choices:
+            return value.strip().lower()
+        return value.strip() if declaration.choices else value
     if isinstance(declaration.default, bool):
         return {"true": True, "false": False}.get(value.strip().lower(), value)
     try:
@@ -92,7 +115,7 @@ def _read(path: Path) -> dict[str, object]:
         raise InputError(f"{path}: {error.strerror}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    for name in _PATHS:
+    for name in PATH_SETTINGS:
         beside = path.parent / Path(str(values.get(name, ""))).expanduser()
         if values.get(name) and (name == "out" or beside.exists()):
             values[name] = str(beside)

@@ -1,5 +1,6 @@
 """The paper's estimator: ITD, ILD and IC of each sounding frame, through the GMSPPF."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,8 +11,8 @@ from localizer.belief import Belief, HeadAt, moments
 from localizer.paper.gmsppf import Gmsppf
 from localizer.paper.mixture import Mixture
 from localizer.paper.model_files import load_model
-from localizer.paper.regression import CUES
-from localizer.settings import LocalizerSettings
+from localizer.paper.regression import CUES, RegressionModel
+from localizer.settings import LocalizerSettings, MeasurementSettings
 from localizer.tracking.source_motion import SourceMotion
 
 _COMPONENTS = 8
@@ -19,19 +20,37 @@ _BELOW_PEAK_DB = 6.0
 _PEAK_FALL_DB = 0.25  # In each frame.
 
 
+@dataclass(frozen=True)
+class CueListening:
+    """What the planner expects to hear, by the paper's regression."""
+
+    model: RegressionModel
+
+    def expect(self, start: Array, poses: Array, sources_m: Array) -> Array:
+        """Whitened ITD, ILD and IC."""
+        return self.model.predict_whitened(poses[:, :, None], sources_m)
+
+
 class RegressionEstimator:
     """Its estimate is the conditional mean, as in Section 2.5."""
+
+    variant = "regression"  # Which of a model file's regressions it uses.
 
     def __init__(
         self, settings: LocalizerSettings, motion: SourceMotion, rng: np.random.Generator
     ) -> None:
         self._settings = settings
-        self._model = load_model(settings.model, settings.estimator)
+        self._model = load_model(settings.model, self.variant)
         self._motion = motion
         self._rng = rng
         self._filter: Gmsppf | None = None
         self._time_s = 0.0
         self._peak_db = -np.inf
+
+    @classmethod
+    def listening(cls, settings: MeasurementSettings) -> CueListening:
+        """The planner predicts with the filter's own regression."""
+        return CueListening(load_model(settings.model, cls.variant))
 
     @property
     def heard_s(self) -> float:
@@ -74,3 +93,9 @@ class RegressionEstimator:
         return Mixture(
             np.full(_COMPONENTS, 1 / _COMPONENTS), pose[:2] + range_m * ring, covariances
         )
+
+
+class BearingOnlyEstimator(RegressionEstimator):
+    """The paper's baseline, whose regression knows nothing of distance."""
+
+    variant = "bearing_only"

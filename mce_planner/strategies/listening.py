@@ -1,43 +1,20 @@
 """What the robot expects to hear: the measurement models as black-box simulators."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from audition_core.geometry import to_local
 from audition_core.heads.mount import MountSettings
 from audition_core.typing import Array
+from localizer.estimator import HasListening, Listening, estimator_class
 from localizer.filter.bearing_likelihood import even_error_angle
-from localizer.paper.model_files import load_model
-from localizer.paper.regression import RegressionModel
 from localizer.settings import MeasurementSettings
 
 # A second or so of listening in an ordinary room: the error grows with the distance.
 _NEAR_SIGMA_RAD = np.radians(2.0)
 _SIGMA_RAD_PER_M = np.radians(0.7)
 _NEW_POSE = np.array([0.25, 0.25, 2.0])  # A change of x, y or yaw that brings fresh evidence.
-
-
-class Listening(Protocol):
-    """A measurement model."""
-
-    def expect(self, start: Array, poses: Array, sources_m: Array) -> Array:
-        """Observations (a, n, m, d) of `sources_m` (m, 3), scaled to unit noise.
-
-        The robot listens at each of `poses` (a, n, 3) in turn, having last listened at `start`.
-        """
-
-
-@dataclass(frozen=True)
-class CueListening:
-    """The paper's regression."""
-
-    model: RegressionModel
-
-    def expect(self, start: Array, poses: Array, sources_m: Array) -> Array:
-        """Whitened ITD, ILD and IC."""
-        return self.model.predict_whitened(poses[:, :, None], sources_m)
 
 
 class BearingListening:
@@ -71,6 +48,5 @@ class Mounted:
 
 def listening_for(settings: MeasurementSettings) -> Listening:
     """The model that matches the localizer's estimator."""
-    if settings.estimator == "evidence":
-        return BearingListening()
-    return CueListening(load_model(settings.model, settings.estimator))
+    kind = estimator_class(settings.estimator)
+    return kind.listening(settings) if isinstance(kind, HasListening) else BearingListening()

@@ -5,6 +5,8 @@ import numpy as np
 from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import to_world
 from localizer.belief import entropy
+from localizer.estimator import Listening
+from mce_planner.settings import PlannerSettings
 from mce_planner.strategies.exploration import (
     STEP_S,
     WHEEL_COMMANDS,
@@ -12,7 +14,6 @@ from mce_planner.strategies.exploration import (
     reward,
     simulated_noise,
 )
-from mce_planner.strategies.listening import Listening
 from mce_planner.strategies.strategy import Plan, Situation
 
 # Distance to the goal is taken from a point ahead of the axle. From the axle no turn on the spot
@@ -26,7 +27,11 @@ class OneStep:
     period_s = 0.0
 
     def __init__(
-        self, drive: DriveSettings, listening: Listening, rng: np.random.Generator
+        self,
+        settings: PlannerSettings,
+        drive: DriveSettings,
+        listening: Listening,
+        rng: np.random.Generator,
     ) -> None:
         self._twists = drive.twist(WHEEL_COMMANDS)
         self._listening = listening

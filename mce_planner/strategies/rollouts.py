@@ -5,6 +5,7 @@ import numpy as np
 from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import azimuth_and_distance
 from audition_core.typing import Array
+from localizer.estimator import Listening
 from mce_planner.settings import PlannerSettings
 from mce_planner.strategies.exploration import (
     STEP_S,
@@ -14,7 +15,6 @@ from mce_planner.strategies.exploration import (
     reward,
     simulated_noise,
 )
-from mce_planner.strategies.listening import Listening
 from mce_planner.strategies.strategy import Goal, Plan, Situation
 
 _STEPS = 12

@@ -1,10 +1,16 @@
-"""What a way of choosing moves is given, and what it answers."""
+"""What a way of choosing moves is given, and what it answers. See docs/plugins.md."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
+from audition_core.drive import DriveSettings
+from audition_core.settings.plugins import load_class
 from audition_core.typing import Array
+from localizer.estimator import Listening
 from mce_planner.navigation.obstacles import Obstacles
+from mce_planner.settings import STRATEGIES, PlannerSettings
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,13 @@ class Plan:
     rewards: Array
     twist: Array
 
+    def __post_init__(self) -> None:
+        paths, rewards, twist = shapes = tuple(np.shape(field) for field in vars(self).values())
+        if (paths[2:], rewards, twist) != ((3,), paths[:1], (2,)):
+            raise ValueError(f"a Plan takes the shapes (a, steps, 3), (a,), (2,), not {shapes}")
+        if not np.isfinite(self.twist).all():
+            raise ValueError(f"a Plan's twist must be finite, not {self.twist}")
+
 
 class Strategy(Protocol):
     """Chooses the next move."""
@@ -47,3 +60,21 @@ class Strategy(Protocol):
 
     def plan(self, situation: Situation) -> Plan:
         """Weigh the candidate moves."""
+
+
+class StrategyClass(Protocol):
+    """How every strategy is constructed."""
+
+    def __call__(
+        self,
+        settings: PlannerSettings,
+        drive: DriveSettings,
+        listening: Listening,
+        rng: np.random.Generator,
+    ) -> Strategy:
+        """`listening` is the estimator's measurement model, for poses of the base."""
+
+
+def strategy_class(name: str) -> StrategyClass:
+    """The class that the setting `strategy` names."""
+    return load_class("strategy", STRATEGIES.get(name, name), StrategyClass, Strategy)

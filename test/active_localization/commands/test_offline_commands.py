@@ -292,7 +292,10 @@ def test_train_remakes_the_bundled_model(cli, tmp_path):
 def test_offline_commands_import_no_ros():
     code = (
         "import sys\n"
+        "from active_localization import offline, training\n"
         "from active_localization.commands import bearing, evaluate, locate, train\n"
+        "from active_localization.evaluation import runner, suites\n"
+        "from binaural_frontend.bearing import direction\n"
         "assert not {'rclpy', 'std_msgs', 'builtin_interfaces'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from audition_core.errors import InputError
 
 T = TypeVar("T", bool, int, float, str)
 S = TypeVar("S", bound="Settings")
+_CLASS_NAME = re.compile(r"{0}:{0}".format(r"[^\W\d]\w*(\.[^\W\d]\w*)*"))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Declaration:
     limits: tuple[float, float] | None
     choices: tuple[str, ...]
     live: bool
+    takes_class: bool = False
 
     def checked(self, name: str, value: object) -> bool | int | float | str:
         """Return `value` in the setting's type; a whole number serves as a float and back."""
@@ -32,8 +35,9 @@ class Declaration:
         if isinstance(self.default, str):
             if not isinstance(value, str):
                 raise InputError(f"{name} must be text in quotes, not {value!r}")
-            if self.choices and value not in self.choices:
-                raise InputError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
+            names_class = self.takes_class and _CLASS_NAME.fullmatch(value)
+            if self.choices and value not in self.choices and not names_class:
+                raise InputError(f"{name} must be one of {self.allowed}, not {value!r}")
             return value
         if isinstance(value, bool) or not isinstance(value, int | float):
             raise InputError(f"{name} must be a number, not {value!r}")
@@ -52,7 +56,7 @@ class Declaration:
         """The range or the choices, in words."""
         if self.limits:
             return f"{self.limits[0]:.10g} to {self.limits[1]:.10g}"
-        return ", ".join(self.choices)
+        return ", ".join(self.choices) + ", or module:Class" * self.takes_class
 
 
 def setting(
@@ -66,6 +70,15 @@ def setting(
 ) -> T:
     """Declare a field of a `Settings` class. A `live` one may change while its node runs."""
     declaration = Declaration(default, help, unit, limits, choices, live)
+    return dataclasses.field(default=default, metadata={"declaration": declaration})
+
+
+def class_setting(default: str, help: str, built_in: Iterable[str]) -> str:
+    """Declare a field that names a built-in class, or any other as `module:Class`.
+
+    It imports code, so it is never live: nobody on the network can set it.
+    """
+    declaration = Declaration(default, help, "", None, tuple(built_in), False, takes_class=True)
     return dataclasses.field(default=default, metadata={"declaration": declaration})
 
 

@@ -1,0 +1,67 @@
+"""What an estimator must do, whether built in or a plug-in. docs/plugins.md has an example."""
+
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from audition_core.settings.plugins import load_class
+from audition_core.typing import Array
+from localizer.belief import Belief, HeadAt
+from localizer.settings import ESTIMATORS, LocalizerSettings, MeasurementSettings
+from localizer.tracking.source_motion import SourceMotion
+
+
+class Estimator(Protocol):
+    """A recursive estimate of one source's position."""
+
+    @property
+    def heard_s(self) -> float:
+        """When a sound last came from the source that is believed in."""
+
+    def update(self, cues: Array, head_at: HeadAt) -> bool:
+        """Take the next `CUE_ROW`s. Say whether they told anything."""
+
+    def belief(self) -> Belief | None:
+        """The belief now, or nothing before the first evidence."""
+
+
+class EstimatorClass(Protocol):
+    """How every estimator is constructed."""
+
+    def __call__(
+        self, settings: LocalizerSettings, motion: SourceMotion, rng: np.random.Generator
+    ) -> Estimator:
+        """One that has heard nothing yet."""
+
+
+@runtime_checkable
+class UsesArrays(Protocol):
+    """An estimator that also takes what fixed arrays have found."""
+
+    def add_measurements(self, time_s: float, points_m: Array, covariances: Array) -> None:
+        """Take positions (n, 2) in the poses' frame, with their covariances (n, 2, 2)."""
+
+
+class Listening(Protocol):
+    """A measurement model, with which the planner predicts what a move would tell."""
+
+    def expect(self, start: Array, poses: Array, sources_m: Array) -> Array:
+        """Observations (a, n, m, d) of `sources_m` (m, 3), scaled to unit noise.
+
+        The robot listens at each of `poses` (a, n, 3) in turn, having last listened at `start`.
+        """
+
+
+@runtime_checkable
+class HasListening(Protocol):
+    """An estimator with a measurement model of its own. Others are taken to measure bearings."""
+
+    @classmethod
+    def listening(cls, settings: MeasurementSettings) -> Listening:
+        """The model, for poses of the head. The planner has no instance: it is another node."""
+
+
+def estimator_class(name: str) -> EstimatorClass:
+    """The class that the setting `estimator` names."""
+    target = ESTIMATORS.get(name, name)
+    return load_class("estimator", target, EstimatorClass, Estimator, (UsesArrays, HasListening))
