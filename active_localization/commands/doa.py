@@ -49,7 +49,8 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     """One line for each file. An unusable file does not stop the others."""
-    from array_triangulation.listener.files import channel_list
+    from audition_core.audio.channels import channel_list
+
     from array_triangulation.microphones.files import read_microphones
     from array_triangulation.settings import ListenerSettings
 
