@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 from active_localization.evaluation.case import Metrics
 from audition_core.typing import Array
@@ -47,14 +48,19 @@ class Runs:
 
 def interval(statistic: Callable[..., Array], digits: int, *paired: Array) -> str:
     """`statistic` of the `paired` values, along their last axis, and its percentile interval."""
-    count = len(paired[0])
-    if not count:
+    if not len(paired[0]):
         return "–"
     centre = f"{statistic(*paired):.{digits}f}"
-    draws = np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))
-    low, high = np.percentile(
-        statistic(*(values[draws] for values in paired)), [2.5, 97.5], method="nearest"
-    )
+    if len(paired[0]) == 1:
+        return centre
+    low, high = stats.bootstrap(
+        paired,
+        lambda *values, axis: statistic(*values),  # The axis is the last.
+        n_resamples=_RESAMPLES,
+        paired=True,
+        method="percentile",
+        random_state=np.random.default_rng(0),
+    ).confidence_interval
     return centre if low == high else f"{centre} ({low:.{digits}f}–{high:.{digits}f})"
 
 
