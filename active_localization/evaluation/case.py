@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from audition_core.errors import InputError
 
 Metrics = dict[str, Any]
+Values = Mapping[str, Any]  # Settings by name.
+UNCHANGED: Values = MappingProxyType({})
 T60S_S = (0.0, 0.25, 0.5, 0.75)
 
 
@@ -32,13 +35,20 @@ class Case:
 class Data:
     """The folder of public recordings, laid out as docs/evaluation.md describes."""
 
-    root: Path
+    root: Path | None
+    used: dict[str, Path] = field(default_factory=dict, compare=False)  # What `path` has given.
 
     def path(self, name: str) -> str:
         """A file or folder in it, which must exist."""
+        if not self.root:
+            raise InputError(
+                "give --data DIR or set ACTIVE_LOCALIZATION_DATA, or use --suite quick, which "
+                "needs no data; see docs/evaluation.md"
+            )
         if not (self.root / name).exists():
             raise InputError(f"{self.root}: has no {name}; docs/evaluation.md lists what is needed")
-        return str((self.root / name).resolve())
+        self.used[name] = (self.root / name).resolve()
+        return str(self.used[name])
 
     def head(self, name: str) -> str:
         """The file of one of `HEADS`."""

@@ -1,42 +1,43 @@
-"""A Dask cluster as joblib's backend, once its workers are known to be fit for the job."""
+"""Runs tasks on a Dask cluster, once its workers are known to be fit for the job."""
 
 import asyncio
 import concurrent.futures
-import multiprocessing
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from joblib import parallel_config
-
-from active_localization.evaluation.case import Data
-from active_localization.evaluation.fingerprint import fingerprint
+from active_localization.evaluation.case import Data, Metrics, Values
+from active_localization.evaluation.fingerprint import PLUGINS, fingerprint, plugin_fingerprints
 from audition_core.errors import InputError
 
 CONNECT_S = 10.0
-STALL_S = 900.0  # joblib is never told of a run that kills its workers, and would wait for ever.
+STALL_S = 900.0  # With all its workers gone, a scheduler would wait for ever.
 
 
-def require(address: str, arguments: object) -> None:
-    """Raise InputError unless the cluster has this code, and every path in `arguments`."""
-    with joblib_options(address, arguments):
-        pass
-
-
-@contextmanager
-def joblib_options(address: str, arguments: object) -> Iterator[dict[str, Any]]:
-    """The keywords that send a `Parallel` to the cluster, for tasks with these `arguments`."""
+def require(address: str, arguments: Sequence[Values]) -> None:
+    """Raise InputError unless the cluster has this code, and what `arguments` name."""
     with _connect(address) as client:
-        _check_workers(client, address, sorted(set(_paths(arguments))))
+        _check_workers(client, address, arguments)
+
+
+def results(
+    address: str, tasks: Sequence[Callable[[], Metrics]], arguments: Sequence[Values]
+) -> Iterator[Metrics]:
+    """What each task gives, in order. `arguments` are those that the tasks' trials are given."""
+    from distributed import KilledWorker
+
+    with _connect(address) as client:
+        _check_workers(client, address, arguments)
+        futures = [client.submit(task, pure=False, priority=-n) for n, task in enumerate(tasks)]
         try:
-            yield {"backend": _backend(client), "timeout": STALL_S}
+            for future in futures:
+                yield future.result(timeout=STALL_S)
         except (concurrent.futures.CancelledError, asyncio.CancelledError) as error:
             raise InputError(f"{address}: lost the scheduler; run again to resume") from error
-        except (TimeoutError, multiprocessing.TimeoutError) as error:
+        except (TimeoutError, asyncio.TimeoutError, KilledWorker) as error:
             raise InputError(
-                f"{address}: no result for {STALL_S:g} s; see the workers' logs, "
-                "and run again to resume"
+                f"{address}: no result for a run, which killed its workers or took {STALL_S:g} s; "
+                "see the workers' logs, and run again to resume"
             ) from error
 
 
@@ -55,20 +56,27 @@ def _connect(address: str) -> Any:
         raise InputError(f"{address}: no Dask scheduler answered in {CONNECT_S:g} s") from error
 
 
-def _check_workers(client: Any, address: str, paths: list[str]) -> None:
+def _check_workers(client: Any, address: str, arguments: Sequence[Values]) -> None:
     try:
         client.wait_for_workers(1, timeout=CONNECT_S)
     except (TimeoutError, asyncio.TimeoutError) as error:
         raise InputError(f"{address}: the scheduler has no workers") from error
-    code = fingerprint()
-    for worker, answer in client.run(_inspect, paths, on_error="return").items():
+    settings = (each.get("values", {}) for each in arguments)
+    pairs = {(name, values[name]) for values in settings for name in PLUGINS if name in values}
+    methods, paths = [dict([pair]) for pair in sorted(pairs)], sorted(set(_paths(arguments)))
+    code, plugins = fingerprint(), list(map(plugin_fingerprints, methods))
+    for worker, answer in client.run(_inspect, methods, paths, on_error="return").items():
         if isinstance(answer, Exception):
             raise InputError(f"the worker {worker} cannot run active_localization: {answer}")
-        its_code, missing = answer
+        its_code, its_plugins, missing = answer
         if its_code != code:
             raise InputError(
                 f"the worker {worker} has another version of active_localization or of Python"
             )
+        for method, ours, its in zip(methods, plugins, its_plugins, strict=True):
+            if its != ours:
+                (name,) = method.values()
+                raise InputError(f"the worker {worker} lacks {name}, or has another version of it")
         if missing:
             raise InputError(
                 f"the worker {worker} has no {missing[0]}; every worker needs the data, and for "
@@ -76,9 +84,10 @@ def _check_workers(client: Any, address: str, paths: list[str]) -> None:
             )
 
 
-def _inspect(paths: list[str]) -> tuple[str, list[str]]:
-    """On a worker: its code's fingerprint, and the paths that it lacks."""
-    return fingerprint(), [path for path in paths if not Path(path).exists()]
+def _inspect(methods: list[Values], paths: list[str]) -> tuple[str, list[Values], list[str]]:
+    """On a worker: the fingerprints of its code and its plug-ins, and the paths that it lacks."""
+    missing = [path for path in paths if not Path(path).exists()]
+    return fingerprint(), list(map(plugin_fingerprints, methods)), missing
 
 
 def _paths(value: object) -> Iterator[str]:
@@ -90,12 +99,3 @@ def _paths(value: object) -> Iterator[str]:
     elif isinstance(value, Mapping | list | tuple):
         for each in value.values() if isinstance(value, Mapping) else value:
             yield from _paths(each)
-
-
-def _backend(client: Any) -> Any:
-    with parallel_config("dask", client=client) as config:
-        backend = config["backend"]
-    # Told of only one thread, joblib would run everything in this process.
-    threads = max(2, sum(client.nthreads().values()))
-    backend.effective_n_jobs = lambda n_jobs: threads
-    return backend

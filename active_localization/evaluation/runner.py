@@ -1,7 +1,7 @@
 """Runs cases in parallel, on this machine or on a Dask cluster."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import partial
 
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
@@ -17,16 +17,13 @@ def run_cases(
 
     `jobs` counts the processes here. Given a scheduler, its workers run every case instead.
     """
+    tasks = [partial(_run, case) for case in cases]
     if dask_address is None:
-        yield from _results(cases, n_jobs=jobs)
+        parallel = Parallel(jobs, return_as="generator", batch_size=1)
+        results = parallel(delayed(task)() for task in tasks)
     else:
-        with cluster.joblib_options(dask_address, [case.arguments for case in cases]) as options:
-            yield from _results(cases, **options)
-
-
-def _results(cases: Sequence[Case], **options: Any) -> Iterator[tuple[Case, Metrics]]:
-    parallel = Parallel(return_as="generator", batch_size=1, **options)
-    return zip(cases, parallel(delayed(_run)(case) for case in cases), strict=True)
+        results = cluster.results(dask_address, tasks, [case.arguments for case in cases])
+    return zip(cases, results, strict=True)
 
 
 def _run(case: Case) -> Metrics:

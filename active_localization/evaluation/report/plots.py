@@ -60,6 +60,7 @@ def _sweeps(figure: Figure, runs: Runs) -> None:
 
 
 PLOTS: dict[str, Callable[[Figure, Runs], None]] = {
+    "quick": _standard,
     "standard": _standard,
     "paper": _paper,
     "sweeps": _sweeps,

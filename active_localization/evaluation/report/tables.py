@@ -26,6 +26,7 @@ _ACCURACY = [
 def all_tables(runs: Runs) -> str:
     """The tables of every suite that has runs."""
     makers = {
+        "quick": _quick,
         "standard": _standard,
         "paper": _paper,
         "sweeps": _sweeps,
@@ -52,6 +53,48 @@ def _accuracy(runs: Runs) -> list[str]:
 
 def _ratio(top: Array, bottom: Array) -> Array:
     return np.median(top, axis=-1) / np.maximum(np.median(bottom, axis=-1), 1e-9)
+
+
+def _best_paper_row(rows: dict[str, Runs]) -> str:
+    names = (name for name in PAPER_ROWS if name in rows)
+    return min(names, key=lambda name: float(np.median(rows[name].values("error_m"))))
+
+
+def _comparison(suite: str, rows: dict[str, Runs]) -> str:
+    """Scene by scene, so that a hard room falls on both sides of a ratio."""
+    best = _best_paper_row(rows)
+    columns = {
+        "Final error over the default's": ("Default", "error_m"),
+        f"Over the best paper row's ({best})": (best, "error_m"),
+        "RMSE from 0 s over the default's": ("Default", "rmse_m"),
+    }
+
+    def ratios(own: Runs) -> list[str]:
+        return [
+            interval(_ratio, 2, own.values(metric), rows[other].values(metric))
+            for other, metric in columns.values()
+        ]
+
+    return markdown(
+        f"{suite} suite: each row beside ours and the paper's",
+        ["", *columns, "Goals reached (%)", "Runs that touched a wall"],
+        (
+            [name, *ratios(own), own.percent("reached"), str(np.sum(own.values("bumps") > 0))]
+            for name, own in rows.items()
+        ),
+    )
+
+
+def _quick(runs: Runs) -> str:
+    rows = runs.split("row")
+    return markdown(
+        "Quick suite: accuracy",
+        ["", *_ACCURACY, "Within 0.3 m for good (s)", "Ellipse holds the truth (%)"],
+        (
+            [name, *_accuracy(own), own.median("settled_s", 1), own.percent("covered")]
+            for name, own in rows.items()
+        ),
+    ) + _comparison("Quick", rows)
 
 
 def _standard(runs: Runs) -> str:
@@ -89,9 +132,9 @@ def _standard(runs: Runs) -> str:
             if len(own.values("covered"))
         ),
     )
-    baselines = [rows[name].values("error_m") for name in PAPER_ROWS if name in rows]
-    errors = (min(baselines, key=lambda errors_m: np.median(errors_m)), default.values("error_m"))
+    errors = (rows[_best_paper_row(rows)].values("error_m"), default.values("error_m"))
     times = (default.values("settled_s"), rows["One-step planner"].values("settled_s"))
+    text += _comparison("Standard", rows)
     return text + markdown(
         "Standard suite: planning",
         ["", "Measured"],
@@ -257,7 +300,7 @@ def _locate(runs: Runs) -> str:
 
 def _robot(runs: Runs) -> str:
     rows = runs.split("row")
-    silent, among = rows.pop(NO_SOURCE), rows[OBSTACLES]
+    silent, among = rows.pop(NO_SOURCE, Runs([])), rows[OBSTACLES]
     reachable = among.values("reached")
     return markdown(
         "Robot suite: accuracy",

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from active_localization.configuration.presets import PRESETS
-from active_localization.evaluation.case import T60S_S, Case, Data, room_name
+from active_localization.evaluation.case import T60S_S, UNCHANGED, Case, Data, Values, room_name
 from active_localization.evaluation.trial import deaf, simulated
 from active_localization.training import fit_models, room_samples
 from audition_core.heads.files import load_head
@@ -68,13 +68,16 @@ def paper_scene(data: Data, seed: int, t60_s: float) -> dict[str, Any]:
     }
 
 
-def cases(data: Data, folder: Path, first_seed: int, runs: int = 50) -> Iterator[Case]:
+def cases(
+    data: Data, folder: Path, first_seed: int, runs: int = 50, settings: Values = UNCHANGED
+) -> Iterator[Case]:
     """`runs` for each room and row; as in the paper, each room has the same starts and goals."""
     rows = {f"AD, λ = {weight:g}": PRESETS["paper"] | {"goal_weight": weight} for weight in LAMBDAS}
     rows |= {BEARING_ONLY: PRESETS["paper_bearing_only"], "Default preset": {}}
     for seed in range(first_seed, first_seed + runs):
         for t60_s in T60S_S:
             scene = paper_scene(data, seed, t60_s) | {"model": str(fold_model(folder, t60_s))}
+            scene |= settings
             room = room_name(t60_s)
             for row, changes in rows.items():
                 yield Case(

@@ -9,7 +9,7 @@ import numpy as np
 
 from active_localization.calibration.calibration import calibrate
 from active_localization.calibration.routine import Routine
-from active_localization.evaluation.case import T60S_S, Case, Data, Metrics
+from active_localization.evaluation.case import T60S_S, UNCHANGED, Case, Data, Metrics, Values
 from active_localization.evaluation.suites.standard import DEAF, standard_scene
 from active_localization.evaluation.trial import deaf, simulated
 from audition_core.audio_table import AudioBlock
@@ -27,13 +27,15 @@ _MOUNT = {"head_x_m": -0.08, "head_y_m": 0.04, "head_yaw_deg": 7.0}
 _UNKNOWN_MOUNT = dict.fromkeys(_MOUNT, 0.0)
 
 
-def cases(data: Data, first_seed: int, runs: int = 12) -> Iterator[Case]:
+def cases(
+    data: Data, first_seed: int, runs: int = 12, settings: Values = UNCHANGED
+) -> Iterator[Case]:
     """`runs` for each row, over the four rooms, and about eight times that among obstacles."""
     heads = {name: data.head(name) for name in ("KU100", "LISTEN 1002")} | {
         "Bare pair": "pair:0.15"
     }
     for seed in range(first_seed, first_seed + runs * 100 // 12):
-        scene = standard_scene(data, seed, T60S_S[seed % len(T60S_S)])
+        scene = standard_scene(data, seed, T60S_S[seed % len(T60S_S)]) | dict(settings)
         among = {"values": scene | {"obstacles": 8}, "drive": "goal", "duration_s": 90}
         yield Case("robot", OBSTACLES, "", seed, simulated, among)
         if seed >= first_seed + runs:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from active_localization.evaluation.case import HEADS, Case, Data
+from active_localization.evaluation.case import HEADS, UNCHANGED, Case, Data, Values
 from active_localization.evaluation.suites.standard import DEAF, standard_scene
 from active_localization.evaluation.trial import deaf, simulated
 
 
-def cases(data: Data, first_seed: int, runs: int = 15) -> Iterator[Case]:
+def cases(
+    data: Data, first_seed: int, runs: int = 15, settings: Values = UNCHANGED
+) -> Iterator[Case]:
     """`runs` for each row."""
     rows: dict[str, dict[str, Any]] = {
         "Standard scene": {},
@@ -26,7 +28,7 @@ def cases(data: Data, first_seed: int, runs: int = 15) -> Iterator[Case]:
         **{f"Head: {name}": {"true_head": data.head(name)} for name in list(HEADS)[1:]},
     }
     for seed in range(first_seed, first_seed + runs):
-        scene = standard_scene(data, seed, 0.5)
+        scene = standard_scene(data, seed, 0.5) | dict(settings)
         for row, changes in rows.items():
             yield Case("sweeps", row, "", seed, simulated, {"values": scene | changes})
         passing = scene | {"room_length_m": 8, "room_width_m": 6, "sounds": "speech"}

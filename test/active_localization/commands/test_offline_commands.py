@@ -294,7 +294,7 @@ def test_offline_commands_import_no_ros():
         "import sys\n"
         "from active_localization import offline, training\n"
         "from active_localization.commands import bearing, evaluate, locate, train\n"
-        "from active_localization.evaluation import runner, suites\n"
+        "from active_localization.evaluation import folder\n"
         "from binaural_frontend.bearing import direction\n"
         "assert not {'rclpy', 'std_msgs', 'builtin_interfaces'} & set(sys.modules)"
     )

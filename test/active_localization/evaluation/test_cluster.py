@@ -13,7 +13,7 @@ from active_localization.evaluation import cluster
 from active_localization.evaluation.case import Case, Data
 from active_localization.evaluation.runner import run_cases
 from active_localization.evaluation.suites import sweeps
-from active_localization.evaluation.trial import simulated
+from active_localization.evaluation.trial import deaf, simulated
 from audition_core.errors import InputError
 
 dask = pytest.importorskip("dask", reason="needs the dask extra")
@@ -68,9 +68,12 @@ def test_the_results_are_those_of_this_machine(address):
 
 
 def test_the_command_writes_the_same_files(address, cli, data, tmp_path, monkeypatch):
-    def short_cases(data, seed, runs):
+    def short_cases(data, seed, runs, settings):
         values = {"seed": seed, "sounds": data.path("events")}
-        return [Case("sweeps", "Short", "", seed, simulated, {"values": values, "duration_s": 3})]
+        return [
+            Case("sweeps", "Short", "", seed, simulated, {"values": values, "duration_s": 3}),
+            Case("sweeps", sweeps.DEAF, "", seed, deaf, {"values": values}),
+        ]
 
     monkeypatch.setattr(sweeps, "cases", short_cases)
     monkeypatch.chdir(data)  # The workers are elsewhere, and must find it all the same.
@@ -92,6 +95,13 @@ def test_workers_with_other_code_are_refused(address, monkeypatch):
     monkeypatch.setattr(cluster, "fingerprint", lambda: "other")
     with pytest.raises(InputError, match="another version"):
         cluster.require(address, [])
+
+
+def test_workers_without_the_plug_in_are_refused(address, monkeypatch, tmp_path):
+    (tmp_path / "only_here.py").write_text("class Mine: pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match="lacks only_here:Mine"):
+        cluster.require(address, [{"values": {"strategy": "only_here:Mine"}}])
 
 
 def test_unusable_input_on_a_worker_is_explained(address):

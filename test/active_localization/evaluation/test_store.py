@@ -55,6 +55,13 @@ def test_rows_that_the_other_code_did_not_have_are_left_out(evaluate):
     assert status == 0 and "15 of its 51 stored runs" in err and "Steady alarm" in out
 
 
+def test_they_open_without_the_data_but_take_no_new_row(cli, evaluate, tmp_path, monkeypatch):
+    assert "other code" in evaluate(EARLIER, "--row", "Mine", "particles=200")[2]
+    monkeypatch.delenv("ACTIVE_LOCALIZATION_DATA")
+    status, out, _ = cli("evaluate", "--out", tmp_path, "--suite", "sweeps")
+    assert status == 0 and "| Two talkers | 1 |" in out
+
+
 def test_runs_that_it_lacks_are_not_made(evaluate):
     status, out, err = evaluate(EARLIER, "--seed", 7)
     assert (status, out) == (2, "") and "--seed" in err and "another --out" in err

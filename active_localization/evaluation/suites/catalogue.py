@@ -1,0 +1,87 @@
+"""The suites by name: their cases, their tables, and what a user may change in them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from active_localization.evaluation.arrays import cases as arrays
+from active_localization.evaluation.case import T60S_S, Case, Data, Metrics, room_name
+from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
+from active_localization.evaluation.suites.variations import (
+    LOOP_SETTINGS,
+    OFFLINE_SETTINGS,
+    Variations,
+)
+from audition_core.errors import InputError
+
+_OFFLINE = OFFLINE_SETTINGS - {"seed"}
+_ONE_ROOM = LOOP_SETTINGS - {"seed", "goal"}
+_FOUR_ROOMS = _ONE_ROOM - {"t60_s"}
+_SEARCH_AND_GOAL = {"Default": "", "To a goal": ", to a goal"}
+
+
+@dataclass(frozen=True)
+class Suite:
+    """`settings` may be changed, and an extra row is run `like` these rows of its own.
+
+    Where rows are paired, the `last` row and column of a seed show that its scenes are complete.
+    """
+
+    tables: tuple[str, ...]
+    settings: Set[str] = frozenset()
+    like: Mapping[str, str] = field(default_factory=dict)
+    last: tuple[str, str] | None = None
+
+    def finished(self, runs: Iterable[Metrics]) -> list[Metrics]:
+        """Those of `runs` that make its tables. Paired rows must all have the same scenes."""
+        own = [run for run in runs if run["table"] in self.tables]
+        if not self.last:
+            return own
+        row, column = self.last
+        seeds = {run["seed"] for run in own if run["row"] == row and column in ("", run["column"])}
+        own = sorted((run for run in own if run["seed"] in seeds), key=lambda run: run["seed"])
+        counts = Counter(run["row"] for run in own)
+        return [run for run in own if counts[run["row"]] == counts[row]]
+
+
+SUITES = {
+    "quick": Suite(("quick",), _FOUR_ROOMS, _SEARCH_AND_GOAL, (standard.DEAF, "")),
+    "standard": Suite(("standard",), _FOUR_ROOMS, _SEARCH_AND_GOAL, (standard.DEAF, "")),
+    "sweeps": Suite(("sweeps",), _ONE_ROOM, {"Standard scene": ""}, (standard.DEAF, "")),
+    "measured": Suite(("bearing", "sides", "locate"), _OFFLINE),
+    "robot": Suite(("robot",), _ONE_ROOM),
+    "paper": Suite(
+        ("paper",),
+        _FOUR_ROOMS,
+        {"Default preset": ""},
+        ("Deaf, prior uniform in the room", room_name(T60S_S[-1])),
+    ),
+    "arrays": Suite(("arrays", "separation", "helped")),
+}
+
+
+def cases_of(
+    name: str, data: Data, folder: Path, seed: int, runs: int | None, variations: Variations
+) -> list[Case]:
+    """The extra rows come first, so that a fault in a plug-in shows early."""
+    suite, settings = SUITES[name], variations.settings
+    if variations.rows and not suite.like:
+        takers = ", ".join(other for other in SUITES if SUITES[other].like)
+        raise InputError(f"the suite {name} takes no --row; give --suite, from {takers}")
+    if unused := sorted(set(settings).union(*variations.rows.values()) - suite.settings):
+        raise InputError(
+            f"the suite {name} cannot change {', '.join(unused)}; see docs/evaluation.md"
+        )
+    size = {"runs": runs} if runs else {}
+    make: dict[str, Callable[[], Iterable[Case]]] = {
+        "quick": lambda: standard.quick_cases(seed, settings=settings, **size),
+        "standard": lambda: standard.cases(data, seed, settings=settings, **size),
+        "sweeps": lambda: sweeps.cases(data, seed, settings=settings, **size),
+        "measured": lambda: measured.cases(data, seed, settings=settings, **size),
+        "robot": lambda: robot.cases(data, seed, settings=settings, **size),
+        "paper": lambda: paper.cases(data, folder.resolve(), seed, settings=settings, **size),
+        "arrays": lambda: arrays.cases(data, seed, **size),
+    }
+    cases = list(make[name]())
+    return variations.extra_cases(cases, suite.like) + cases
