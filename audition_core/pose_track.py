@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from audition_core.clocks import STARTED_OVER_S as STARTED_OVER_S
 from audition_core.errors import InputError
 from audition_core.geometry import wrap
 from audition_core.typing import Array

@@ -49,10 +49,9 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     """One line for each file. An unusable file does not stop the others."""
-    from audition_core.audio.channels import channel_list
-
     from array_triangulation.microphones.files import read_microphones
     from array_triangulation.settings import ListenerSettings
+    from audition_core.audio.channels import channel_list
 
     settings = ListenerSettings.pick(settings_from(arguments))
     channels = channel_list(arguments.array_channels)

@@ -11,7 +11,6 @@ from array_triangulation.microphones import Microphones
 from array_triangulation.microphones.channel_map import channel_map
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.stft import STEP_S
-from audition_core.audio.channels import channel_list as channel_list
 from audition_core.audio.files import AudioFile
 from audition_core.errors import InputError
 from audition_core.typing import Array
