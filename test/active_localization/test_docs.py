@@ -1,5 +1,6 @@
-"""The examples in docs/python.md run and are right, and docs/topics.md is current."""
+"""The manual's examples run, and its links, paths, quoted messages and topics are current."""
 
+import ast
 import re
 import runpy
 from pathlib import Path
@@ -11,6 +12,65 @@ from audition_core.geometry import wrap
 from sim_bridge.site.layout import ARRAYS_M
 
 ROOT = Path(__file__).parents[2]
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
+PACKAGES = sorted(path.parent for path in ROOT.glob("*/__init__.py"))
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def prose(page):
+    """Without the blocks of code."""
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor, if any, of each relative link."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / (name or page.name)).resolve(), anchor) for name, anchor in found]
+
+
+@each_page
+def test_links_and_their_anchors_resolve(page):
+    broken = [
+        f"{target}#{anchor}"
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {target for target, _ in links(ROOT / "README.md")}
+    assert {page.resolve() for page in (ROOT / "docs").rglob("*.md")} <= linked
+
+
+@each_page
+def test_the_source_files_that_a_page_names_exist(page):
+    """A path is from the root. A bare name may be in any package, or be a launch file."""
+    folders = [*PACKAGES, ROOT / "launch", ROOT / "scripts", ROOT / "test", ROOT / ".ci"]
+    paths = re.findall(rf"`((?:{'|'.join(f.name for f in folders)})/[\w./-]*)`", prose(page))
+    modules = re.findall(r"`([\w./]+\.py)`", prose(page))
+    known = {path.name for folder in folders for path in folder.rglob("*.py")}
+    known |= {name for name in modules if name.startswith("my_")}  # The reader's own.
+    assert not [name for name in {*paths, *modules} - known if not (ROOT / name).exists()]
+
+
+def test_troubleshooting_quotes_messages_that_exist():
+    texts = "\n".join(
+        node.value
+        for package in PACKAGES
+        for path in package.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    )
+    cells = re.findall(r"(?m)^\|([^|]*)", prose(ROOT / "docs" / "how-to" / "troubleshooting.md"))
+    quotes = re.findall(r'"(.*?)"', "\n".join(cells))
+    assert quotes and not [quote for quote in quotes if quote not in texts]
 
 
 @pytest.fixture
