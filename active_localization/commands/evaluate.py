@@ -29,7 +29,7 @@ def add_arguments(command: ArgumentParser) -> None:
         "--runs",
         type=int,
         metavar="N",
-        help="runs a cell (default: 50; 2 to 15 in the slower suites)",
+        help="runs a cell (default: 50; 2 to 15 in the other suites)",
     )
     add(
         "--data",
