@@ -48,6 +48,7 @@ class PlannerNode(SettingsNode):
         self._scan: tuple[float, Scan] | None = None
         self._goal: tuple[str, Array] | None = None  # In its own frame, which may move.
         self._goal_stream = GoalStream()
+        self._announced_m: tuple[Array, Array] = np.empty(0), np.empty(0)  # As given, and in odom.
         self._map_frame = self.settings(PoseSettings).map_frame
         self._ordered = False  # To search or to go somewhere, since the frame last changed.
         self._moving_at: float | None = None
@@ -142,14 +143,19 @@ class PlannerNode(SettingsNode):
                 f"goal refused: it is no place that leads from {frame!r} to {self._poses.frame!r}"
             )
             return
-        same = self._goal and frame == self._goal[0] and np.array_equal(place_m, self._goal[1])
-        # A repeat must not put off the time to give up.
-        if not (self._goal_stream.continues(time.monotonic(), place_m) and same):
+        repeat = self._goal_stream.continues(time.monotonic(), place_m)
+        if not (repeat and np.array_equal(place_m, self._announced_m[0])):
+            self._announced_m = place_m, goal_m
+            self._goal = None
+        if self._goal is None:  # A repeat must not put off the time to give up.
             self.get_logger().info("goal: ({:.2f}, {:.2f}) m".format(*goal_m))
             self._planner.set_goal(goal_m)
         self._goal, self._ordered = (frame, place_m), True
-        head = header(self._track.end_s, self._poses.frame)
-        self._goals.publish(PoseStamped(header=head, pose=pose_message(np.append(goal_m, 0))))
+        # The guard knows a repeat by its place, which a step of the goal's frame must not change.
+        announced = pose_message(np.append(self._announced_m[1], 0))
+        self._goals.publish(
+            PoseStamped(header=header(self._track.end_s, self._poses.frame), pose=announced)
+        )
 
     def _answer(self) -> None:
         if self._belief is None or not len(self._track.poses):

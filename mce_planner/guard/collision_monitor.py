@@ -6,6 +6,7 @@ from audition_core.drive import DriveSettings, advance
 from audition_core.geometry.scans import Scan
 from audition_core.typing import Array
 from mce_planner.guard.free_space import FreeSpace, Way
+from mce_planner.guard.progress import SLOWEST_ANSWER_S
 from mce_planner.guard.scan_matching import MotionCheck
 
 _LEAST_GAP_M = 0.02
@@ -78,7 +79,7 @@ class CollisionMonitor:
         if self._look and wanted.any() and (self._look[0] - pose[2]) * self._look[1] > 0:
             return self._drive.limited(np.array([0.0, self._look[1] * _LOOK_RAD_S]))
         self._look = None
-        if (self._motion.confirmed or not self._required) and not doubt_s:
+        if (self._motion.confirmed or not self._required) and doubt_s <= SLOWEST_ANSWER_S:
             return wanted
         # Whatever is near may really lie ahead, so the base must take longer to get that far than
         # it takes to find out.

@@ -15,6 +15,8 @@ from audition_core.typing import Array
 
 _REACH_M = 3.5  # An LDS-01's. Lidars that claim more miss dark things at about that range.
 _PROOF_SHARE = 0.85  # Of the reach: how far the base may drive on one return of a beam.
+_FADING_SHARE = 0.93
+_LAST_PROOF_M = 0.6
 _SURELY_SEEN_SHARE = 0.95
 _AHEAD = np.radians(85)  # The base's leading edge, to either side.
 _WIDEST_GAP = np.radians(25)  # A mast's shadow. At the bumper it hides things up to 0.13 m wide.
@@ -65,7 +67,10 @@ class FreeSpace:
             self._odometer_m += float(np.linalg.norm(poses[0, :2] - self._place_m))
         self._place_m, self._time_s = poses[0, :2], time_s
 
-        proven = self._odometer_m - self._proved_m[degrees] < _PROOF_SHARE * reach_m
+        # So the last things in range are the last chance to try the beams.
+        fading = hit.any() and scan.ranges_m[hit].min() > _FADING_SHARE * scan.max_range_m
+        proof_m = _LAST_PROOF_M if fading else _PROOF_SHARE * reach_m
+        proven = self._odometer_m - self._proved_m[degrees] < proof_m
         open_ = proven & np.isinf(scan.ranges_m)
         kept, missed = self._compare(scan, poses[:, 2], origin_m, reach_m, open_, degrees)
         failed = _failed(scan, missed)

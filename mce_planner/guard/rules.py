@@ -121,7 +121,7 @@ class Guard:
                 self._order.end("commands bring no progress; a wheel is stuck, or the base is deaf")
         was_moving = self._twist.any()
         self._twist = np.zeros(2) if self.reason(time_s) else self._safe(time_s, elapsed_s)
-        self._delay.note_command(time_s, self._twist)
+        self._delay.note_command(time_s, elapsed_s, self._twist)
         if was_moving or self._twist.any():
             self._moved_s = time_s
         return self._twist if self.commanding(time_s) else None

@@ -26,6 +26,7 @@ _CONVINCING_POINTS = 8.0  # More than a person's legs.
 _TURN_TO_JUDGE_RAD = 1.2
 _CATCH_UP_S = 4.0
 _FROZEN_M = 0.005
+_STANDING = 0.001  # In metres and radians.
 # The step that the scans may show, as a complex multiple of odometry's: the same, turned, or none.
 _STEPS = np.append(np.exp(1j * np.radians(np.arange(0, 360, 45))), 0)
 
@@ -124,7 +125,8 @@ class MotionCheck:
             self.skip()
             return
         self._check_repeat(scan, now)
-        if before is None or self.frozen:
+        # A base that stands by its odometry may have been carried.
+        if before is None or self.frozen or np.abs(now.pose - before.pose).max() < _STANDING:
             self._reference = now
             return
         step, turn = now.lidar - before.lidar, float(now.pose[2] - before.pose[2])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 pytest.importorskip("tf2_ros", reason="tf2_ros comes with a ROS install, and is not on PyPI")
-from geometry_msgs.msg import PoseWithCovarianceStamped
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import LaserScan, PointCloud2
@@ -18,6 +18,7 @@ from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
 from binaural_frontend.frontend import CUE_ROW
 from localizer.node import LocalizerNode
+from mce_planner.node import PlannerNode
 
 
 def test_scans_come_through_the_lidars_mount(ros):
@@ -94,3 +95,29 @@ def test_a_step_of_the_map_moves_the_results_and_leaves_the_belief_alone(ros, st
     turn = to_world(origin * [0, 0, 1], np.eye(2)).T
     own, turned = (m.pose.covariance.reshape(6, 6)[:2, :2] for m in (plain, mapped))
     np.testing.assert_allclose(turned, turn @ own @ turn.T, atol=1e-4)
+
+
+def test_a_repeated_goal_keeps_its_place_for_the_guard_when_the_map_steps(ros):
+    simulated = Parameter("simulated", value=True)
+    ros.spin_too(planner := PlannerNode(namespace="g", parameter_overrides=[simulated]))
+    announced = ros.record(PoseStamped, "/g/planner/goal")
+    odometry = ros.create_publisher(Odometry, "/g/odom", 1)
+    goals = ros.create_publisher(PoseStamped, "/g/goal_pose", 1)
+    frames, listener, origin = Frames(ros), FrameListener(planner), np.zeros(3)
+    goal = PoseStamped(header=header(0, "map"))
+    goal.pose.position.x = 2.0
+
+    def publish():
+        frames.send(header(planner.now_s(), "map"), "odom", origin)
+        odometry.publish(Odometry(header=header(planner.now_s(), "odom")))
+        goals.publish(goal)
+
+    ros.create_timer(0.05, publish)
+    ros.wait_for(lambda: announced)
+    origin[0] = 0.4
+    ros.wait_for(lambda: np.any(listener.pose_of("odom", "map")))
+    count = len(announced)
+    ros.wait_for(lambda: len(announced) > count + 5)
+    assert announced[-1].pose.position.x == 2.0
+    goal.pose.position.x = 3.0
+    ros.wait_for(lambda: announced[-1].pose.position.x == pytest.approx(2.6))

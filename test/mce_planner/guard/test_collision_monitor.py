@@ -70,6 +70,23 @@ def test_open_space_beyond_the_lidars_range_is_drivable(bench, room, no_return):
     assert head_for(base, (9, 0), 65), base.reason()
 
 
+def test_beams_that_fail_before_the_last_wall_leaves_the_range_are_not_trusted_after(bench):
+    base = bench(walls=bench.box(-2.4, -20, 6, 20), search_radius_m=20)
+    base.wanted = np.array([0, 1.0])
+    base.started().run(6)
+    base.blind(0, 60, 0.0)
+    assert not head_for(base, (9, 0), 45)
+    assert base.least_gap_m > 2 and "lidar" in base.reason()
+
+
+@pytest.mark.parametrize("shift_m", [(0, 0.1), (0, -0.1), (-0.1, 0), (-0.07, 0.07)])
+def test_a_base_that_was_carried_before_its_first_drive_is_not_condemned(bench, shift_m):
+    base = bench()
+    base.run(1)
+    base.pose = base.pose + np.append(shift_m, 0)
+    assert base.started().run(4)[-1, 0] == pytest.approx(0.2)
+
+
 def test_a_noisy_lidar_with_dropouts_and_a_mast_in_front_drives_all_round_a_room(bench):
     walls = np.vstack([bench.box(-1, -1, 6, 4), bench.box(2, 1, 3, 2)])
     base = bench(walls=walls, lidar_blind_m=0.15, search_radius_m=20)

@@ -240,7 +240,32 @@ def test_a_base_whose_messages_are_all_late_is_not_driven_into_a_wall(bench, del
     assert base.least_gap_m > 0.1 and f"odometry: it arrives {delay_s}.0 s late" in base.reason()
 
 
-def test_a_base_whose_clock_is_2_s_slow_drives_at_full_speed(bench):
+@pytest.mark.parametrize("behind_s", [0.3, 2.0])
+def test_a_base_whose_clock_is_slow_drives_at_full_speed(bench, behind_s):
     base = bench(walls=bench.box(-0.6, -0.6, 3, 0.6))
-    base.clock_behind_s = 2.0
+    base.clock_behind_s = behind_s
     assert base.started().run(5)[-1, 0] == pytest.approx(0.2)
+
+
+def test_what_late_odometry_shows_of_a_teleop_is_no_answer_to_us(bench):
+    base = bench(walls=bench.box(-2, -2, 1.2, 2))
+    base.odometry_delay_s = base.scan_delay_s = 2
+    base.run(6)
+    base.twist = np.array([0.1, 0])
+    base.run(2)
+    base.twist = np.zeros(2)
+    base.run(1.2)
+    assert base.guard.start(base.now_s) is None
+    base.run(15)
+    assert base.least_gap_m > 0.01
+
+
+def test_a_slow_clock_and_one_slow_start_do_not_stop_the_base_for_good(bench):
+    base = bench()
+    base.clock_behind_s, base.grip = 1.0, np.zeros(2)
+    base.run(2)
+    base.started().run(0.8)
+    base.grip = np.ones(2)
+    base.run(4)
+    assert "arrives 1.0 s late" in base.reason()
+    assert base.started().run(4)[-1, 0] == pytest.approx(0.2)
