@@ -55,15 +55,16 @@ def _make(kind: NodeKind, ignore_unknown: bool, **options: Any) -> SettingsNode:
             for old, new in base_remappings(values)
             if reader.resolve_topic_name(old) == reader.resolve_topic_name(old, only_expand=True)
         ]
-        if values.get("listen_only") and kind in (PLANNER, GUARD):
-            raise InputError(f"listen_only is set, and {kind.name} would command the base")
-        return resolve_name(kind.target)(
-            cli_args=remap_rules(remappings),
-            parameter_overrides=[Parameter(name, value=value) for name, value in values.items()],
-            **options,
-        )
     finally:
+        # First, or ROS's graph would list the node's topics under this namesake, and lose them.
         reader.destroy_node()
+    if values.get("listen_only") and kind in (PLANNER, GUARD):
+        raise InputError(f"listen_only is set, and {kind.name} would command the base")
+    return resolve_name(kind.target)(
+        cli_args=remap_rules(remappings),
+        parameter_overrides=[Parameter(name, value=value) for name, value in values.items()],
+        **options,
+    )
 
 
 def _configured(parameters: Mapping[str, Any], ignore_unknown: bool) -> dict[str, Any]:

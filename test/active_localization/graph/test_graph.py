@@ -87,8 +87,6 @@ def test_the_loop_closes_over_dds_and_stays_in_its_namespace(ros, start, tmp_pat
         lambda: {(name, "/loop") for name in nodes} <= set(ros.get_node_names_and_namespaces())
     )
     for name in nodes:
-        # A node's endpoints are announced apart from its name, and may come later.
-        ros.wait_for(lambda name=name: ros.get_publisher_names_and_types_by_node(name, "/loop"))
         published = {topic for topic, _ in ros.get_publisher_names_and_types_by_node(name, "/loop")}
         heard = {topic for topic, _ in ros.get_subscriber_names_and_types_by_node(name, "/loop")}
         assert {topic for topic in published | heard if not topic.startswith("/loop/")} == {

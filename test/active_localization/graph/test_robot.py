@@ -247,6 +247,14 @@ def test_the_base_is_stopped_when_any_one_process_is_killed(robot, victim):
         base.wait_until_stopped("no usable")
 
 
+def test_a_planner_in_its_own_process_does_not_take_itself_for_another_navigator(robot):
+    base = robot()
+    base.processes()
+    base.wait_until_ready()
+    base.repeat_goal()
+    base.ros.wait_for(base.twist_is_on)
+
+
 def test_orders_faults_and_other_drivers(robot):
     base = robot()
     ros = base.ros
