@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -23,6 +24,7 @@ _UNITS: dict[str, dict[str, float]] = {
     | dict.fromkeys(["ms", "msec", "milliseconds"], 1e-3)
     | dict.fromkeys(["us", "\N{GREEK SMALL LETTER MU}s", "usec", "microseconds"], 1e-6)
     | dict.fromkeys(["ns", "nsec", "nanosec", "nanoseconds"], 1e-9),
+    "Hz": {"hz": 1.0, "khz": 1e3},
     "m": {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 1e-2, "mm": 1e-3},
     "rad": {"rad": 1.0, "radians": 1.0, **dict.fromkeys(["deg", "degrees", "°"], math.pi / 180)},
 }
@@ -55,6 +57,22 @@ class Table:
     with_unit: frozenset[str]
 
 
+@dataclass(frozen=True)
+class Cells:
+    """A table as text: its header, and each row with the number of its line."""
+
+    header: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+
+    def find(self, column: Column) -> tuple[int, float] | None:
+        """The place of a column that may be absent, and the factor that gives its unit."""
+        rests = {rest for match in column.matches(self.header) for rest in match.values()}
+        if not (rests if column.unit else "" in rests):
+            return None
+        place, unit = _place(self.header, column)
+        return place, _UNITS[column.unit].get(unit, 1.0)
+
+
 def read_table(path: Path, columns: Mapping[str, str], *, may_be_empty: bool = False) -> Array:
     """The numbers (rows, columns) under the named headers, in the units that `columns` gives.
 
@@ -76,34 +94,42 @@ def read_columns(
 
     A table of numbers alone is given the header in `headerless` that is as wide as it is.
     """
+    with open_cells(path, layouts, headerless) as cells:
+        table = _read(cells, layouts)
+        if not (may_be_empty or any(map(len, table.columns.values()))):
+            raise ValueError("there are no rows under the header")
+        return table
+
+
+@contextmanager
+def open_cells(
+    path: Path, layouts: Sequence[Sequence[Column]], headerless: Sequence[Sequence[str]] = ()
+) -> Iterator[Cells]:
+    """For a table that also holds text. A `ValueError` in the block becomes an `InputError`."""
     try:
         if path.stat().st_size > _LARGEST_MB * 10**6:
             raise ValueError(f"is larger than {_LARGEST_MB} MB; thin its rows out")
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            table = _read(file, layouts, headerless)
-        if not (may_be_empty or any(map(len, table.columns.values()))):
-            raise ValueError("there are no rows under the header")
-        return table
+            top = list(islice(file, _HEADER_WITHIN_LINES))
+            start, separator, header = _find_header(top, layouts, headerless)
+            rows = _rows(enumerate(chain(top[start + 1 :], file), start + 2), separator, header)
+            first = list(islice(rows, 1))
+            if first and _names_units(first[0][1]):
+                units = first.pop()[1]
+                header = [f"{name} {unit}" for name, unit in zip(header, units, strict=False)]
+            yield Cells(header, chain(first, rows))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _read(
-    lines: Iterator[str], layouts: Sequence[Sequence[Column]], headerless: Sequence[Sequence[str]]
-) -> Table:
+def _read(cells: Cells, layouts: Sequence[Sequence[Column]]) -> Table:
     """Line by line, since a cell takes ten times the memory as text that it does as a number."""
-    top = list(islice(lines, _HEADER_WITHIN_LINES))
-    start, separator, header = _find_header(top, layouts, headerless)
-    rows = _rows(enumerate(chain(top[start + 1 :], lines), start + 2), separator, header)
-    first = list(islice(rows, 1))
-    if first and _names_units(first[0][1]):
-        header = [f"{name} {unit}" for name, unit in zip(header, first.pop()[1], strict=False)]
-    layout = min(layouts, key=lambda layout: len(_missing(layout, header)))
-    places, units = zip(*(_place(header, column) for column in layout), strict=True)
-    cells = ((line, row[place]) for line, row in chain(first, rows) for place in places)
-    numbers = np.fromiter(_numbers(cells), float).reshape(-1, len(layout))
+    layout = min(layouts, key=lambda layout: len(_missing(layout, cells.header)))
+    places, units = zip(*(_place(cells.header, column) for column in layout), strict=True)
+    wanted = ((line, row[place]) for line, row in cells.rows for place in places)
+    numbers = np.fromiter(numbers_in(wanted), float).reshape(-1, len(layout))
     return Table(
         {
             column.name: values * _UNITS[column.unit].get(unit, 1.0)
@@ -215,7 +241,8 @@ def _names_units(row: list[str]) -> bool:
     return (words == {""} or bool(units & words)) and not re.search(r"\d", "".join(row))
 
 
-def _numbers(cells: Iterable[tuple[int, str]]) -> Iterator[float]:
+def numbers_in(cells: Iterable[tuple[int, str]]) -> Iterator[float]:
+    """Of cells with their lines' numbers, which must all have the same decimal mark."""
     comma, point = "", False
     for line, cell in cells:
         if "," in cell and not comma:

@@ -1,0 +1,135 @@
+"""Detection tables of BirdNET-Analyzer, Raven, OpenSoundscape and locaR."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from audition_core.files.tables import Cells, Column, numbers_in, open_cells
+
+_START = Column("start", "s", ("begin time", "start time", "start", "begin", "from"))
+_END = Column("end", "s", ("end time", "end", "to"))
+_OFFSET = Column("File Offset", "s", ("file offset",))
+_LOW = Column("low frequency", "Hz", ("low (freq|frequency|f)", "f low"))
+_HIGH = Column("high frequency", "Hz", ("high (freq|frequency|f)", "f high"))
+_CONFIDENCE = Column("confidence")
+_FILE = Column("file", "", ("begin path", "begin file", "(audio )?file ?(path|name)?", "path"))
+_SELECTION = Column("selection")
+_STATION = re.compile(r"station ?\d*|recorder", re.IGNORECASE)
+_SPECIES = [
+    Column(name)
+    for name in ("common name", "species", "scientific name", "species code", "annotation", "label")
+]
+_ABSENT = ("", "NA", "NaN", "nan")  # As R and pandas write it.
+_TRUTHS = {"true": "1", "false": "0"}
+
+
+class Detection(NamedTuple):
+    """A sound in `file`, as the table spells it, or at some `stations`; either may be empty.
+
+    Times count from the file's beginning, or with no file from that of what was analysed.
+    """
+
+    file: str
+    stations: tuple[str, ...]
+    start_s: float
+    end_s: float
+    low_hz: float = 0.0
+    high_hz: float = math.inf
+    species: str = ""
+    confidence: float = 1.0
+
+
+def read_detections(path: Path, min_confidence: float = 0.0) -> list[Detection]:
+    """Each once, though Raven lists a selection for each of its views."""
+    with open_cells(path, [[_START, _END]]) as cells:
+        listed = any(map(cells.find, [*_SPECIES, _SELECTION, _CONFIDENCE, _LOW]))
+        found = _listed(cells, min_confidence) if listed else _scored(cells, min_confidence)
+        return list(dict.fromkeys(found))
+
+
+def _listed(cells: Cells, min_confidence: float) -> Iterator[Detection]:
+    """A row for each detection. BirdNET gives a file without any the species `nocall`."""
+    places = [found[0] for found in map(cells.find, _SPECIES) if found]
+    in_sequence, first_file = cells.find(_SELECTION) and not cells.find(_OFFSET), None
+    for line, row, detection in _rows(cells):
+        first_file = first_file or detection.file
+        if in_sequence and detection.file != first_file:
+            raise ValueError(
+                "times that run through several files need the column File Offset (s); "
+                "add that measurement in Raven"
+            )
+        if not 0 <= detection.confidence <= 1:
+            raise ValueError(f"line {line}: the confidence must be from 0 to 1")
+        species = _common_name(next(filter(None, (row[place] for place in places)), ""))
+        if species != "nocall" and detection.confidence >= min_confidence:
+            yield detection._replace(species=species)
+
+
+def _scored(cells: Cells, min_confidence: float) -> Iterator[Detection]:
+    """OpenSoundscape's row for each clip, with a column for each species.
+
+    Its scores are logits unless the user chose otherwise, which shows in any outside 0 to 1.
+    """
+    own = {found[0] for found in map(cells.find, (_FILE, _START, _END)) if found}
+    species = {
+        place: _common_name(name)
+        for place, name in enumerate(cells.header)
+        if name and place not in own and not _STATION.fullmatch(name)
+    }
+    clips, scores = [], []
+    for line, row, clip in _rows(cells):
+        texts = [_TRUTHS.get(row[place].lower(), row[place]) for place in species]
+        values = np.fromiter(numbers_in((line, text or "0") for text in texts), np.float32)
+        clips.append(clip)
+        scores.append(np.where([not text for text in texts], np.nan, values))  # A failed clip.
+    if not species:
+        yield from clips
+        return
+    table, names = np.reshape(scores, (-1, len(species))), list(species.values())
+    table = expit(table) if ((table < 0) | (table > 1)).any() else table
+    for clip, column in np.argwhere((table >= min_confidence) & (table > 0)).tolist():
+        confidence = round(float(table[clip, column]), 4)
+        yield clips[clip]._replace(species=names[column], confidence=confidence)
+
+
+def _rows(cells: Cells) -> Iterator[tuple[int, list[str], Detection]]:
+    """Those that have times, each with its line, and all that it says but the species."""
+    columns = _START, _END, _OFFSET, _LOW, _HIGH, _CONFIDENCE
+    numeric = {column: found for column in columns if (found := cells.find(column))}
+    file = cells.find(_FILE)
+    stations = [place for place, name in enumerate(cells.header) if _STATION.fullmatch(name)]
+    for line, row in cells.rows:
+        row = ["" if cell in _ABSENT else cell for cell in row]
+        given = {column: row[place] for column, (place, _) in numeric.items() if row[place]}
+        if _START not in given and _END not in given:
+            continue  # locaR keeps remarks in such rows.
+        numbers = zip(given, numbers_in((line, cell) for cell in given.values()), strict=True)
+        values = {column: number * numeric[column][1] for column, number in numbers}
+        start_s, end_s = values.get(_START, -1), values.get(_END, -1)
+        if not 0 <= start_s <= end_s:
+            raise ValueError(f"line {line}: needs a start of 0 s or more, and an end after it")
+        name = row[file[0]] if file else ""
+        in_file_s = values.get(_OFFSET, start_s) if name else start_s
+        yield (
+            line,
+            row,
+            Detection(
+                name,
+                tuple(filter(None, (row[place] for place in stations))),
+                in_file_s,
+                round(in_file_s + end_s - start_s, 6),
+                values.get(_LOW, 0.0),
+                values.get(_HIGH) or math.inf,
+                confidence=values.get(_CONFIDENCE, 1.0),
+            ),
+        )
+
+
+def _common_name(label: str) -> str:
+    """BirdNET's own labels are as `Turdus merula_Eurasian Blackbird`."""
+    return re.sub(r"^[A-Z][a-z]+ [a-z]+_(?=\w)", "", label)
