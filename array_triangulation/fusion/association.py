@@ -14,7 +14,6 @@ from array_triangulation.fusion.similarity import Similarity
 from array_triangulation.fusion.triangulation import Rays
 from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
-from audition_core.audio import SPEED_OF_SOUND_M_S
 from audition_core.geometry import wrap
 from audition_core.typing import Array
 
@@ -49,7 +48,7 @@ class Association:
             if kept.any():
                 described = window.bearings["described"] & self._settings.compares_sounds
                 similarity = Similarity(window, described, self._poses.travel_s, self._slack_s)
-                seeds = _Seeds(rays, similarity, pairs[kept], points_m[kept], len(self._poses))
+                seeds = _Seeds(rays, similarity, pairs[kept], points_m[kept], self._poses)
                 fixes += [*seeds.sounds(), *seeds.ghosts()]
         return fixes
 
@@ -58,15 +57,15 @@ class _Seeds:
     """The crossings (P,) of one window, against all its bearings (n,)."""
 
     def __init__(
-        self, rays: Rays, similarity: Similarity, pairs: Array, points_m: Array, arrays: int
+        self, rays: Rays, similarity: Similarity, pairs: Array, points_m: Array, poses: Poses
     ) -> None:
         self._rays, self._similarity, self._pairs = rays, similarity, pairs
-        self._quorum = min(arrays, 3)
+        self._quorum = min(len(poses), 3)
         same_array = rays.arrays[:, None] == rays.arrays
         self._misses = rays.misses(pairs, points_m)
         self._misses[same_array[pairs].any(axis=1)] = np.inf
         distances_m = np.linalg.norm(points_m[:, None] - rays.origins_m, axis=2)
-        self._arrivals_s = distances_m / SPEED_OF_SOUND_M_S
+        self._arrivals_s = distances_m / poses.speed_m_s
         delays_s = (
             self._arrivals_s[:, None] - np.take_along_axis(self._arrivals_s, pairs, 1)[..., None]
         )

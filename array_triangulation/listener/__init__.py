@@ -180,7 +180,8 @@ class Listener:
         changed, self.live = (live != self.live).any(), live
         if changed and live.sum() >= 2:
             try:
-                self._microphones, self._ghdss = Microphones(self._all.positions_m[live]), Ghdss()
+                own = Microphones(self._all.positions_m[live], speed_m_s=self._all.speed_m_s)
+                self._microphones, self._ghdss = own, Ghdss()
             except InputError:  # Those that are left make no array.
                 self.live = np.zeros_like(live)
                 return

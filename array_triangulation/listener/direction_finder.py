@@ -11,7 +11,6 @@ import numpy as np
 
 from array_triangulation.listener.music import iterated_subspace, noise_share
 from array_triangulation.microphones import Microphones
-from audition_core.audio import SPEED_OF_SOUND_M_S
 from audition_core.typing import Array
 
 _SOFTNESS = np.float32(0.1)  # A bin votes 1 / (1 + q / this): its MUSIC spectrum, capped.
@@ -93,7 +92,7 @@ class DirectionFinder:
         tolerances: Array | float = 1.0,
     ) -> None:
         self._microphones = microphones
-        rim = 2 * np.pi * frequencies_hz * microphones.radius_m / SPEED_OF_SOUND_M_S
+        rim = 2 * np.pi * frequencies_hz * microphones.radius_m / microphones.speed_m_s
         step = float(np.clip(_PHASE_STEP_RAD / rim.max(), *_GRID_RAD))
         while True:
             self._hz = frequencies_hz[rim <= max(1.5 * _PHASE_STEP_RAD / step, rim[0])]

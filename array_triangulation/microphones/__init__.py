@@ -26,12 +26,17 @@ class Microphones:
     Without those, they are in the order of the channels.
     """
 
-    def __init__(self, positions_m: Array, channels: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        positions_m: Array,
+        channels: Sequence[int] = (),
+        speed_m_s: float = SPEED_OF_SOUND_M_S,
+    ) -> None:
         if not 2 <= len(positions_m) <= MAX_MICROPHONES:
             raise InputError(
                 f"an array has 2 to {MAX_MICROPHONES} microphones, not {len(positions_m)}"
             )
-        self.channels = tuple(channels)
+        self.channels, self.speed_m_s = tuple(channels), speed_m_s
         self.positions_m = positions_m - positions_m.mean(axis=0)
         self.radius_m = float(np.linalg.norm(self.positions_m, axis=1).max())
         if not _RADII_M[0] <= self.radius_m <= _RADII_M[1]:
@@ -49,11 +54,15 @@ class Microphones:
         if len(self.axes) == 1 and abs(self.axes[0, 2]) > 1 - _THIN:
             raise InputError("the microphones lie above each other, which gives no azimuth")
         inverse = self.axes.T @ np.linalg.pinv(self.positions_m @ self.axes.T)
-        self.slope: Array = inverse * SPEED_OF_SOUND_M_S / (2 * np.pi)
+        self.slope: Array = inverse * speed_m_s / (2 * np.pi)
         """How a direction (3,) moves with the microphones' phases (M,), at 1 Hz."""
 
     def __len__(self) -> int:
         return len(self.positions_m)
+
+    def in_air(self, speed_m_s: float) -> "Microphones":
+        """The same array, where sound has that speed."""
+        return Microphones(self.positions_m, self.channels, speed_m_s)
 
     @property
     def ambiguity(self) -> str:
@@ -65,7 +74,7 @@ class Microphones:
 
     def steering(self, frequencies_hz: Array, directions: Array) -> Array:
         """Unit vectors (F, D, M): the phases of plane waves from `directions` (D, 3)."""
-        lead_s = (directions @ self.positions_m.T / SPEED_OF_SOUND_M_S).astype(np.float32)
+        lead_s = (directions @ self.positions_m.T / self.speed_m_s).astype(np.float32)
         phase = (2 * np.pi * frequencies_hz).astype(np.float32)[:, None, None] * lead_s
         vectors = phasors(phase)
         vectors *= len(self) ** -0.5
@@ -80,7 +89,7 @@ class Microphones:
 
     def diffuse_coherence(self, frequencies_hz: Array) -> Array:
         """Of sound from all round, as (F, M, M)."""
-        cycles = squareform(pdist(self.positions_m)) / SPEED_OF_SOUND_M_S
+        cycles = squareform(pdist(self.positions_m)) / self.speed_m_s
         return np.sinc(2 * frequencies_hz[:, None, None] * cycles)
 
     def resolution(self, frequencies_hz: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist
 
 from array_triangulation.site_file.georeference import Origin
 from array_triangulation.site_file.keys import FORMAT, read_entries
-from array_triangulation.site_file.poses import Poses
+from array_triangulation.site_file.poses import Poses, speed_of_sound_m_s
 from audition_core.errors import InputError
 from audition_core.geometry import wrap
 from audition_core.typing import Array
@@ -24,7 +24,10 @@ _POSE_KEYS = {"latitude", "longitude", "heading_deg", "declination_deg"}
 
 @dataclass(frozen=True)
 class Site:
-    """`entries` hold each array's keys, as `keys.ARRAY_KEYS` describes them."""
+    """`entries` hold the keys of each array, and then of each mono recorder.
+
+    `keys.ARRAY_KEYS` describes them. A recorder has a pose too, whose yaw means nothing.
+    """
 
     path: Path
     name: str
@@ -40,7 +43,7 @@ class Site:
             if len({entry["name"].casefold() for entry in entries}) < len(entries):
                 raise InputError("two arrays have the same name")
             origin, places_m = _places_m(top["origin"], entries)
-            yaws_deg = [_yaw_deg(entry) for entry in entries]
+            yaws_deg = [0.0 if "mono" in entry else _yaw_deg(entry) for entry in entries]
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
         except InputError as error:
@@ -48,12 +51,19 @@ class Site:
         sigmas_m = [entry.get("sigma_m", 3.0 if "latitude" in entry else 0.1) for entry in entries]
         yaw_sigmas = np.radians([entry.get("yaw_sigma_deg", 5.0) for entry in entries])
         poses = Poses.measured(places_m, np.radians(yaws_deg), np.array(sigmas_m), yaw_sigmas)
+        if given_c := [entry["temperature_c"] for entry in entries if "temperature_c" in entry]:
+            poses = replace(poses, speed_m_s=speed_of_sound_m_s(float(np.mean(given_c))))
         return cls(path, top.get("name", path.stem), entries, poses, origin)
 
     @property
     def names(self) -> list[str]:
-        """Of the arrays."""
+        """Of the arrays and the recorders."""
         return [entry["name"] for entry in self.entries]
+
+    @property
+    def array_count(self) -> int:
+        """How many of the entries are arrays. The rest are mono recorders."""
+        return sum("mono" not in entry for entry in self.entries)
 
     def beside(self, name: str) -> Path:
         """A path in the file."""
@@ -61,7 +71,7 @@ class Site:
 
     def text(self, poses: Poses, folder: Path) -> str:
         """A site file with other `poses`, to be saved in `folder`."""
-        arrays = []
+        lists: dict[str, list[dict[str, Any]]] = {}
         for entry, place_m, yaw, sigmas in zip(
             self.entries, poses.places_m, poses.yaws, poses.sigmas, strict=True
         ):
@@ -73,9 +83,12 @@ class Site:
             }
             own = {key: value for key, value in entry.items() if key not in _POSE_KEYS}
             own |= {key: self._moved(own[key], folder) for key in _PATH_KEYS if key in own}
-            arrays.append(own | {key: round(float(value), 3) for key, value in numbers.items()})
+            own |= {key: round(float(value), 3) for key, value in numbers.items()}
+            if mono := own.pop("mono", False):
+                del own["yaw_deg"], own["yaw_sigma_deg"]
+            lists.setdefault("recorders" if mono else "arrays", []).append(own)
         origin = {"origin": vars(self.origin)} if self.origin else {}
-        content = {"format": FORMAT, "name": self.name, **origin, "arrays": arrays}
+        content = {"format": FORMAT, "name": self.name, **origin, **lists}
         return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 
     def _moved(self, name: str | list[str], folder: Path) -> Any:

@@ -9,6 +9,7 @@ from audition_core.settings import Declaration, require_known
 
 FORMAT = 1
 MAX_ARRAYS = 32
+MAX_STATIONS = 64  # Arrays and recorders together.
 _FAR_M = 1e7  # Admits a map grid's eastings and northings.
 
 
@@ -32,6 +33,7 @@ ARRAY_KEYS = {
     "declination_deg": _number("East positive; 0 for true north.", "deg", -180, 180),
     "sigma_m": _number("Error of the place; 0.1, or 3 for latitudes, if not given.", "m", 0, 100),
     "yaw_sigma_deg": _number("Error of the yaw or heading; 5 if not given.", "deg", 0, 45),
+    "temperature_c": _number("Of the air, for the speed of sound; 20 if not given.", "°C", -50, 60),
     "mics": _text("The microphones: a table of x,y,z in metres, or HARK's XML or zip."),
     "channels": _text("The microphones' channels, from 0, such as 1-4; all if not given."),
     "audio": _text("A file, a folder or glob of timestamped files, or a list played in order."),
@@ -50,26 +52,35 @@ ARRAY_KEYS = {
     ),
     "rate_hz": _number("Live: the device's rate; its own if not given.", "Hz", 8000, 192_000),
 }
-"""Any of them but name and start may also stand above `arrays`, for all the arrays."""
-_SITE_KEYS = ("format", "name", "origin", "arrays")
+"""Any of them but name and start may also stand above `arrays`, for all the arrays.
+
+A mono recorder has the same keys but these. Its entry is marked with `mono`.
+"""
+_NOT_FOR_RECORDERS = {
+    *("mics", "yaw_deg", "heading_deg", "declination_deg", "yaw_sigma_deg"),
+    *("harkbird", "odas", "odas_hop_s", "device", "rate_hz"),
+}
+_SITE_KEYS = ("format", "name", "origin", "arrays", "recorders")
 
 
 def read_entries(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """What is said of the whole site, and of each array."""
+    """What is said of the whole site, and of each array and then each recorder."""
     top = read_yaml(path, as_text=True)
     if not isinstance(top, dict):
-        raise InputError("must hold a list `arrays:`")
+        raise InputError("must hold a list `arrays:` or `recorders:`")
     for key in (top := _lowered(top)):
         require_known(key, [*_SITE_KEYS, *ARRAY_KEYS], "key")
     if "start" in top:
         raise InputError("start belongs to one array; the others without a date begin with it")
     if top.get("format", str(FORMAT)) not in (str(FORMAT), f"{FORMAT}.0"):
         raise InputError(f"is not in format {FORMAT}; update active_localization")
-    arrays = top.get("arrays")
-    if not isinstance(arrays, list) or not all(isinstance(entry, dict) for entry in arrays):
-        raise InputError("must hold a list `arrays:`, with `- {name: ..., x_m: ...}` for each")
-    if not 2 <= len(arrays) <= MAX_ARRAYS:
+    arrays, recorders = (_listed(top, key) for key in ("arrays", "recorders"))
+    if not (0 if recorders else 2) <= len(arrays) <= MAX_ARRAYS:
         raise InputError(f"a site has 2 to {MAX_ARRAYS} arrays, not {len(arrays)}")
+    if recorders and not 3 <= len(recorders) <= MAX_STATIONS - len(arrays):
+        raise InputError(
+            f"this site can have 3 to {MAX_STATIONS - len(arrays)} recorders, not {len(recorders)}"
+        )
     common = {key: value for key, value in top.items() if key not in _SITE_KEYS}
     entries = []
     for number, entry in enumerate(arrays, 1):
@@ -79,9 +90,30 @@ def read_entries(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
             )
         except InputError as error:
             raise InputError(f"array {number}: {error}") from error
+    entries += [_recorder(number, common, entry) for number, entry in enumerate(recorders, 1)]
     if not isinstance(top.setdefault("origin", {}), dict):
         raise InputError("origin must be {latitude: ..., longitude: ...}")
     return _checked({"name": top.get("name", "")}) | {"origin": _checked(top["origin"])}, entries
+
+
+def _listed(top: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    entries = top.get(key) or []
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise InputError(f"must hold a list `{key}:`, with `- {{name: ..., x_m: ...}}` for each")
+    return entries
+
+
+def _recorder(number: int, common: dict[str, Any], entry: dict[str, Any]) -> dict[str, Any]:
+    try:
+        own = _checked(entry)
+        if unfit := _NOT_FOR_RECORDERS.intersection(own):
+            raise InputError(f"{min(unfit)} is for arrays; a recorder has one microphone")
+        shared = {k: v for k, v in _checked(common).items() if k not in _NOT_FOR_RECORDERS}
+    except InputError as error:
+        raise InputError(f"recorder {number}: {error}") from error
+    if "mics" in common:  # Then these are the arrays' channels.
+        shared.pop("channels", None)
+    return {"name": f"recorder{number}"} | shared | own | {"mono": True}
 
 
 def _lowered(mapping: dict[Any, Any]) -> dict[str, Any]:

@@ -35,6 +35,8 @@ def live_site(settings: LiveSiteSettings) -> Site:
     if not settings.site:
         raise InputError("the setting site must name a site file")
     site = Site.read(Path(settings.site).expanduser())
+    if site.array_count < len(site.names):
+        raise InputError(f"{site.path}: recorders are for `survey`; a live site has only arrays")
     for name in site.names:
         if not re.fullmatch("[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name) or len(name) > 100:
             raise InputError(
@@ -52,7 +54,7 @@ def live_array(settings: ArrayNodeSettings) -> LiveArray:
     try:
         if "mics" not in entry:
             raise InputError("needs mics")
-        microphones = read_microphones(site.beside(entry["mics"]))
+        microphones = read_microphones(site.beside(entry["mics"])).in_air(site.poses.speed_m_s)
         channels = channel_map(microphones, channel_list(entry.get("channels", "")), None)
     except InputError as error:
         raise InputError(f"{site.path}: array {settings.array}: {error}") from error

@@ -1,6 +1,6 @@
 """Where the arrays stand, and how well that is known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,11 @@ from audition_core.audio import SPEED_OF_SOUND_M_S
 from audition_core.typing import Array
 
 
+def speed_of_sound_m_s(temperature_c: float) -> float:
+    """In air of average humidity."""
+    return float(331.5 * np.sqrt(1 + temperature_c / 273.15))
+
+
 @dataclass(frozen=True)
 class Poses:
     """`places_m` (A, 3), `yaws` (A,), and the covariance (3 A, 3 A) of each x, y and yaw."""
@@ -17,6 +22,7 @@ class Poses:
     places_m: Array
     yaws: Array
     covariance: Array
+    speed_m_s: float = SPEED_OF_SOUND_M_S
 
     @classmethod
     def measured(cls, places_m: Array, yaws: Array, sigmas_m: Array, yaw_sigmas: Array) -> "Poses":
@@ -26,6 +32,14 @@ class Poses:
 
     def __len__(self) -> int:
         return len(self.yaws)
+
+    def of(self, some: slice) -> "Poses":
+        """Those of some neighbours in the list."""
+        columns = np.arange(3 * len(self)).reshape(-1, 3)[some].ravel()
+        covariance = self.covariance[np.ix_(columns, columns)]
+        return replace(
+            self, places_m=self.places_m[some], yaws=self.yaws[some], covariance=covariance
+        )
 
     @property
     def sigmas(self) -> Array:
@@ -40,4 +54,4 @@ class Poses:
     @property
     def travel_s(self) -> float:
         """The longest that a sound can reach one array before another."""
-        return self.span_m / SPEED_OF_SOUND_M_S
+        return self.span_m / self.speed_m_s

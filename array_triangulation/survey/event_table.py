@@ -14,7 +14,7 @@ EVENT_ROW = np.dtype(
     [
         *((name, "f8") for name in "xyz"),  # A map grid's coordinates need the digits.
         *POSITION_ROW.descr[3:],
-        ("heard_by", "u4"),  # A bit for each array.
+        ("heard_by", "u8"),  # A bit for each array or recorder.
         ("loudest", "u1"),
         *((name, "f4") for name in ("azimuth", "elevation", "low_hz", "high_hz")),  # At that one.
     ]

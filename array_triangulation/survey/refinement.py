@@ -161,7 +161,7 @@ class _Bundle:
         def moved(steps: Array) -> Poses:
             dx, dy, turns = (steps.reshape(-1, 3) * scales).T
             places_m = prior.places_m + np.column_stack([dx, dy, 0 * dx])
-            return Poses(places_m, prior.yaws + turns, prior.covariance)
+            return replace(prior, places_m=places_m, yaws=prior.yaws + turns)
 
         def residuals(steps: Array, weights: Array) -> Array:
             return np.r_[(self.misses(moved(steps))[0] * weights)[self._heard], steps]

@@ -99,6 +99,35 @@ def test_unusable_sites(tmp_path, old, new, cause):
         Site.read(saved(tmp_path, "site.yaml", SITE.replace(old, new)))
 
 
+RECORDERS = """recorders:
+  - {name: r, x_m: 0, y_m: 30}
+  - {name: s, x_m: 30, y_m: 30, z_m: 2}
+  - {x_m: 30, y_m: 0}
+"""
+
+
+def test_recorders_follow_the_arrays_and_take_no_key_of_theirs(tmp_path):
+    text = "mics: m.csv\nchannels: 1-4\ntemperature_c: 0\n" + RECORDERS + SITE
+    site = Site.read(saved(tmp_path, "site.yaml", text))
+    for own in site, Site.read(saved(tmp_path, "again.yaml", site.text(site.poses, tmp_path))):
+        assert own.names == ["a", "no", "r", "s", "recorder3"] and own.array_count == 2
+        assert not {"mics", "channels", "yaw_deg"} & set(own.entries[2])
+        assert own.poses.of(slice(3, 4)).places_m.tolist() == [[30, 30, 2]]
+        assert own.poses.speed_m_s == pytest.approx(331.4, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("z_m", "yaw_deg", "recorder 2: yaw_deg is for arrays"),
+        ("  - {x_m", "#", "3 to 64 recorders"),
+    ],
+)
+def test_unusable_recorders(tmp_path, old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        Site.read(saved(tmp_path, "site.yaml", RECORDERS.replace(old, new)))
+
+
 def odas_text(hops=250):
     source = {"id": 3, "x": 0, "y": 1, "z": 0, "activity": 0.9}
     empty = {"id": 0, "x": 0, "y": 0, "z": 0, "activity": 0}

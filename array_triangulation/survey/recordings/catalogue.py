@@ -17,10 +17,17 @@ from array_triangulation.microphones.files import read_microphones
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.site_file import Site
 from array_triangulation.survey.recordings.audio_paths import audio_paths
-from array_triangulation.survey.recordings.chunks import AudioContent, Chunk, Content, TrackContent
+from array_triangulation.survey.recordings.chunks import (
+    AudioContent,
+    Chunk,
+    Content,
+    RecorderContent,
+    TrackContent,
+)
 from array_triangulation.survey.recordings.file_dates import Dates, dates_of, starts_of, typed_date
 from array_triangulation.survey.recordings.timestamps import stamp_of
 from audition_core.audio.channels import channel_list
+from audition_core.audio.files import AudioFile
 from audition_core.errors import InputError, NoAudioError
 from audition_core.typing import Array
 
@@ -65,7 +72,7 @@ class Recordings:
 
 def _input(content: Content) -> tuple[Path, tuple[int, ...]]:
     """Arrays may share a file, each with channels of its own."""
-    channels = content.file.channels if isinstance(content, AudioContent) else ()
+    channels = content.file.channels if isinstance(content, AudioContent | RecorderContent) else ()
     return content.path.resolve(), tuple(sorted(channels))
 
 
@@ -138,9 +145,11 @@ def _dates(site: Site, entry: dict[str, Any], paths: list[Path]) -> Dates | None
 def _audio(
     site: Site, entry: dict[str, Any], settings: ListenerSettings, warnings: list[str]
 ) -> tuple[list[Chunk], Dates | None]:
-    if "mics" not in entry:
+    if "mics" not in entry and "mono" not in entry:
         raise InputError(f"{site.path}: array {entry['name']}: audio needs mics")
-    microphones = read_microphones(site.beside(entry["mics"]))
+    microphones = None
+    if "mics" in entry:
+        microphones = read_microphones(site.beside(entry["mics"])).in_air(site.poses.speed_m_s)
     channels = channel_list(entry.get("channels", ""))
     listed = isinstance(entry["audio"], list)
     names = entry["audio"] if listed else [entry["audio"]]
@@ -148,7 +157,11 @@ def _audio(
     files = []
     for path in paths:
         try:
-            files.append(ArrayFile.open(path, microphones, channels))
+            files.append(
+                ArrayFile.open(path, microphones, channels)
+                if microphones
+                else _mono(path, channels)
+            )
         except NoAudioError as error:
             if len(paths) == 1 or (listed and not stamp_of(path) and path != paths[-1]):
                 raise
@@ -171,12 +184,24 @@ def _audio(
         )
     chunks, played_s = [], 0.0
     for start_s, file in sorted(zip(starts_s, files, strict=True), key=lambda pair: pair[0]):
-        content = AudioContent(file, settings, len(paths) == 1)
+        content: Content = (
+            AudioContent(file, settings, len(paths) == 1)
+            if isinstance(file, ArrayFile)
+            else RecorderContent(file)
+        )
         cuts_s = [CHUNK_S * n for n in range(max(round(file.duration_s / CHUNK_S), 1))]
         for cut_s, end_s in zip(cuts_s, [*cuts_s[1:], file.duration_s], strict=True):
             chunks.append(Chunk(content, start_s + cut_s, cut_s, played_s + cut_s, end_s - cut_s))
         played_s += file.duration_s
     return chunks, dates
+
+
+def _mono(path: Path, channels: list[int]) -> AudioFile:
+    """The first channel, unless the site file names another."""
+    file = AudioFile.of(path)
+    if len(channels) > 1 or not set(channels) <= set(file.channels):
+        raise InputError(f"{path}: channels must be one of 0 to {file.channels[-1]} for a recorder")
+    return replace(file, channels=channels or [0])
 
 
 def _track_chunks(path: Path, tracks: Array, folder: HarkBirdFolder | None) -> Iterator[Chunk]:

@@ -14,6 +14,7 @@ from array_triangulation.importers.harkbird import HarkBirdFolder
 from array_triangulation.importers.tracks import as_doa_rows
 from array_triangulation.listener.files import ArrayFile
 from array_triangulation.settings import ListenerSettings
+from audition_core.audio.files import AudioFile
 from audition_core.errors import NoAudioError
 from audition_core.typing import Array
 
@@ -85,6 +86,7 @@ class AudioContent:
         facts = (
             self.file.channels,
             self.file.microphones.positions_m.tolist(),
+            self.file.microphones.speed_m_s,
             astuple(self.settings),
         )
         return repr(facts).encode()
@@ -114,6 +116,39 @@ class AudioContent:
         steering = self.file.microphones.steering(hz, direction[None])[:, 0]
         beam = np.einsum("fm,mf->f", steering.conj(), fft.rfft(samples, size))
         return fft.irfft(beam, size)[: samples.shape[1]], self.file.rate_hz
+
+
+@dataclass(frozen=True)
+class RecorderContent:
+    """One channel of a mono recorder. It has no directions: it is heard with its neighbours."""
+
+    file: AudioFile
+    stamp_error_s = 0.0
+
+    @property
+    def path(self) -> Path:
+        """The file."""
+        return self.file.path
+
+    @property
+    def audio_paths(self) -> list[Path]:
+        """The file alone."""
+        return [self.path]
+
+    def fingerprint(self) -> bytes:
+        """Of the channel."""
+        return repr(self.file.channels).encode()
+
+    def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
+        """Nothing."""
+        return np.zeros(0, DOA_ROW), []
+
+    def sound(self, start_s: float, duration_s: float, direction: Array) -> Sound | None:
+        """As it was recorded."""
+        blocks: list[Array] = []
+        with suppress(NoAudioError):
+            blocks.extend(self.file.blocks(start_s, duration_s))
+        return (np.vstack(blocks)[:, 0], self.file.rate_hz) if blocks else None
 
 
 @dataclass(frozen=True)
