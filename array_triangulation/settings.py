@@ -87,6 +87,18 @@ class SurveySettings(FusionSettings):
         (0, 7200),
     )
     refine_poses: bool = setting(True, "Refine the arrays' headings and places from the sounds.")
+    min_confidence: float = setting(
+        0.25, "A classifier's detections with less confidence are left out.", "", (0, 1)
+    )
+    song_post_m: float = setting(
+        1.5,
+        "Songs this near each other share a song post; more, if their positions are vaguer.",
+        "m",
+        (0.1, 100),
+    )
+    territory_m: float = setting(
+        100.0, "Song posts farther apart than this are in different territories.", "m", (1, 5000)
+    )
     report_mb: float = setting(
         20.0, "Room for clips and spectrograms in the report.", "MB", (0, 200)
     )

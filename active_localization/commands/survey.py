@@ -27,6 +27,12 @@ def add_arguments(command: ArgumentParser) -> None:
         help="resumed if a run was stopped there (default: survey)",
     )
     add("--overwrite", action="store_true", help="replace the results in DIR")
+    add(
+        "--sounds",
+        dest="with_sounds",
+        action="store_true",
+        help="also write each source's sound into DIR/sounds",
+    )
     add_preset(command)
     add("--jobs", type=int, default=0, metavar="N", help="processes (default: the cores, up to 4)")
     add_settings(command, head=False)
@@ -38,6 +44,7 @@ def run(arguments: Namespace) -> int:
 
     from array_triangulation.settings import SurveySettings
     from array_triangulation.site_file import Site
+    from array_triangulation.survey.exports.sounds import write_sounds
     from array_triangulation.survey.outputs import (
         keep_inputs,
         open_folder,
@@ -65,6 +72,8 @@ def run(arguments: Namespace) -> int:
             print(f"Array {name}: {reading}", file=sys.stderr)
         result = survey.run(jobs)
         write_into(outputs, result, settings.report_mb, jobs)
+        if arguments.with_sounds and not write_sounds(result, folder / "sounds", jobs):
+            warn("no sounds were written, since no source has audio")
     for warning in result.warnings:
         warn(warning)
     facts = summary(result) | {"out": str(folder)}

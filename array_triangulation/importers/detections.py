@@ -92,9 +92,9 @@ def _scored(cells: Cells, min_confidence: float) -> Iterator[Detection]:
         return
     table, names = np.reshape(scores, (-1, len(species))), list(species.values())
     table = expit(table) if ((table < 0) | (table > 1)).any() else table
-    for clip, column in np.argwhere((table >= min_confidence) & (table > 0)).tolist():
-        confidence = round(float(table[clip, column]), 4)
-        yield clips[clip]._replace(species=names[column], confidence=confidence)
+    for index, column in np.argwhere((table >= min_confidence) & (table > 0)).tolist():
+        confidence = round(float(table[index, column]), 4)
+        yield clips[index]._replace(species=names[column], confidence=confidence)
 
 
 def _rows(cells: Cells) -> Iterator[tuple[int, list[str], Detection]]:

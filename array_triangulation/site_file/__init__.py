@@ -18,7 +18,7 @@ from audition_core.geometry import wrap
 from audition_core.typing import Array
 
 _SPREAD_M = (0.2, 500.0)
-_PATH_KEYS = ("mics", "audio", "harkbird", "odas")
+_PATH_KEYS = ("mics", "audio", "harkbird", "odas", "detections")
 _POSE_KEYS = {"latitude", "longitude", "heading_deg", "declination_deg"}
 
 

@@ -40,6 +40,9 @@ ARRAY_KEYS = {
     "harkbird": _text("In place of audio: a HARKBird result folder."),
     "odas": _text("In place of audio: ODAS's SST or SSL output."),
     "odas_hop_s": _number("ODAS's hop over its rate; 0.008 if not given.", "s", 0.001, 0.1),
+    "detections": _text(
+        "Tables of species from BirdNET, Raven or OpenSoundscape: a file, a folder or a glob."
+    ),
     "start": _text("When it began, as 2026-05-01T05:30:00. It overrules the file names."),
     "date_order": Declaration(
         "", "How to read a date such as 01-05-2026.", "", None, ("dmy", "mdy", "ymd"), False

@@ -1,5 +1,6 @@
 """A survey's events as a table, which stays small over days of recordings."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -19,6 +20,7 @@ EVENT_ROW = np.dtype(
         *((name, "f4") for name in ("azimuth", "elevation", "low_hz", "high_hz")),  # At that one.
     ]
 )
+SOUND_STEM = re.compile(r"event_(\d+)_-?\d+ms")
 _LEAST_NOISE_S = (4.0, 15.0)
 _BUSY = 0.4  # Of the time.
 
@@ -34,6 +36,16 @@ def event_rows(events: Iterable[Fix], min_score: float) -> Array:
         )
         rows.append((*event.row(min_score), heard_by, *there))
     return np.array(rows, EVENT_ROW)
+
+
+def labelled(events: Array, *labels: str) -> Array:
+    """The places of those with any of these labels."""
+    return np.flatnonzero(np.isin(events["label"], list(map(EVENT_LABELS.index, labels))))
+
+
+def sound_stem(events: Array, index: int) -> str:
+    """The name of an event's separated sound. Its start tells it from another survey's."""
+    return f"event_{index + 1:06d}_{round(1000 * events['start_s'][index])}ms"
 
 
 def as_unreliable(events: Array) -> Array:

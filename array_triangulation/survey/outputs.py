@@ -1,26 +1,27 @@
 """The folder in which a survey leaves its results."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from array_triangulation.site_file import Site
-from array_triangulation.survey.exports import (
-    is_plain_raven,
-    raven_names,
-    write_csv,
-    write_geojson,
-    write_raven,
-)
+from array_triangulation.survey.exports.geojson import write_points, write_polygons
+from array_triangulation.survey.exports.raven import is_plain_raven, raven_names, write_raven
+from array_triangulation.survey.exports.records import write_positions, write_territories
 from array_triangulation.survey.refinement import INCONSISTENT, SiteCheck
 from array_triangulation.survey.report.page import write_report
+from array_triangulation.survey.species.territories import SONG_POST, TERRITORY
 from array_triangulation.survey.survey import Result
 from audition_core.errors import InputError
 from audition_core.files.outputs import Outputs
 
 FORMAT = 1
-_NAMES = ("report.html", "positions.csv", "positions.geojson", "refined_site.yaml", "summary.json")
+_NAMES = (
+    *("report.html", "positions.csv", "positions.geojson", "refined_site.yaml", "summary.json"),
+    *("territories.csv", "territories.geojson"),
+)
 
 
 def open_folder(folder: Path) -> Outputs:
@@ -32,19 +33,21 @@ def _earlier_survey(folder: Path) -> Iterator[str]:
     facts = json.loads((folder / "summary.json").read_bytes())
     tables = raven_names(list(facts["clock_offsets_s"]))
     on_the_map = Site.read(folder / "refined_site.yaml").origin
-    yield from (name for name in _NAMES if on_the_map or name != "positions.geojson")
+    names = (name for name in _NAMES if on_the_map or not name.endswith(".geojson"))
+    yield from (name for name in names if "territories" in facts or "territories" not in name)
     yield from (name for name in tables if is_plain_raven(folder / name))
 
 
 def result_names(site: Site) -> list[str]:
     """The files that a survey of this site writes."""
-    names = [name for name in _NAMES if site.origin or name != "positions.geojson"]
+    names = [name for name in _NAMES if site.origin or not name.endswith(".geojson")]
     return names + raven_names(site.names)
 
 
 def keep_inputs(folder: Path, site: Site) -> None:
     """Refuse a folder in which a result would replace one of the site's own files."""
-    named = (entry[key] for entry in site.entries for key in ("mics", "odas") if key in entry)
+    keys = "mics", "odas", "detections"
+    named = (entry[key] for entry in site.entries for key in keys if key in entry)
     for path in site.path, *map(site.beside, named):
         if path.resolve() in {(folder / name).resolve() for name in _NAMES}:
             raise InputError(f"{path}: is an input, and would be replaced; choose another folder")
@@ -53,6 +56,7 @@ def keep_inputs(folder: Path, site: Site) -> None:
 def summary(result: Result) -> dict[str, Any]:
     """The counts of each label, and what the survey found out about the site."""
     clocks, check = result.timeline.clocks, result.refinement.check
+    kinds = Counter(area.kind for area in result.singers.areas)
     facts = {
         "format": FORMAT,
         **result.counts(),
@@ -63,6 +67,9 @@ def summary(result: Result) -> dict[str, Any]:
             name: [round(float(clock.offsets_s[end]), 2) + 0.0 for end in (0, -1)]
             for name, clock in zip(result.site.names, clocks, strict=True)
         },
+        "species": dict(Counter(filter(None, result.singers.species)).most_common()),
+        "song_posts": kinds[SONG_POST],
+        "territories": kinds[TERRITORY],
         "dates": result.readings,
         "warnings": result.warnings,
     }
@@ -86,9 +93,11 @@ def write_into(outputs: Outputs, result: Result, clips_mb: float, jobs: int) -> 
     site = result.site
     with outputs.writing() as stage:
         write_report(result, stage / "report.html", clips_mb, jobs)
-        write_csv(result, stage / "positions.csv")
+        write_positions(result, stage / "positions.csv")
+        write_territories(result, stage / "territories.csv")
         if site.origin:
-            write_geojson(result, stage / "positions.geojson")
+            write_points(result, stage / "positions.geojson")
+            write_polygons(result, site.origin, stage / "territories.geojson")
         for array, name in enumerate(raven_names(site.names)):
             write_raven(result, array, stage / name)
         refined = f"# {result.verdict()}.\n" + site.text(result.refinement.poses, outputs.folder)

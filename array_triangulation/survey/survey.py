@@ -30,6 +30,8 @@ from array_triangulation.survey.event_table import (
 from array_triangulation.survey.matched_bearings import matched_bearings
 from array_triangulation.survey.recordings.catalogue import Recordings
 from array_triangulation.survey.refinement import Refinement, SiteCheck, refine
+from array_triangulation.survey.species.detections import Detections
+from array_triangulation.survey.species.singers import Singers, identify
 from array_triangulation.survey.timeline import Timeline
 from audition_core.errors import InputError
 from audition_core.typing import Array
@@ -50,6 +52,7 @@ class Result:
     warnings: list[str]
     readings: dict[str, str]
     """For each array, how its date was read."""
+    singers: Singers
 
     def counts(self) -> dict[str, int]:
         """Of the events with each label."""
@@ -88,6 +91,7 @@ class Survey:
         self._bar = partial(tqdm, disable=not progress, unit="chunk", smoothing=0)
         Fusion(site.poses, settings)  # Refuses a method that this site cannot have.
         self._recordings = Recordings.of(site, ListenerSettings.pick(vars(settings)))
+        self._detections = Detections(site, settings.min_confidence)
         self.readings = self._recordings.readings
         self._chunks = [chunk for own in self._recordings.chunks for chunk in own]
         self._clock_error_s = max(chunk.content.stamp_error_s for chunk in self._chunks)
@@ -114,7 +118,13 @@ class Survey:
             events = as_unreliable(events)
         late = timedelta(seconds=timeline.clocks[self._recordings.dated].offsets_s[0])
         zero = self._recordings.zero and self._recordings.zero - late
-        return Result(self._site, events, refinement, timeline, zero, warnings, self.readings)
+        singers, unmatched = identify(
+            events, self._detections, timeline, refinement.poses.places_m, self._settings
+        )
+        warnings += unmatched
+        return Result(
+            self._site, events, refinement, timeline, zero, warnings, self.readings, singers
+        )
 
     def fixes(self, timeline: Timeline, poses: Poses) -> Iterator[list[Fix]]:
         """Those of every window, a chunk's worth at a time."""

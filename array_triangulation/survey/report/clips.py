@@ -8,12 +8,11 @@ import soundfile
 from PIL import Image, ImageOps
 from scipy import fft
 
-from array_triangulation.survey.timeline import Moment
+from array_triangulation.survey.exports.separation import Excerpt
 from audition_core.audio.resampling import resample
 from audition_core.typing import Array
 
 LONGEST_S = 6.0
-_MARGIN_S = 0.15
 _RATES_HZ = (16_000, 24_000, 32_000, 48_000)
 _HEADROOM = 1.1
 _FRAME = 256
@@ -31,21 +30,16 @@ class Clip:
     top_hz: int
 
 
-def make_clip(moment: Moment, duration_s: float, direction: Array, high_hz: float) -> Clip | None:
+def make_clip(excerpt: Excerpt, high_hz: float) -> Clip | None:
     """At the lowest rate that holds `high_hz`, if known. None if the recording has no sound."""
-    start_s = max(moment.chunk.in_file_s + moment.into_s - _MARGIN_S, 0)
-    found = moment.chunk.content.sound(
-        start_s, min(duration_s + 2 * _MARGIN_S, LONGEST_S), direction
-    )
-    if not found:
+    if not (found := excerpt.sound()):
         return None
     samples, own_hz = found
     needed_hz = min(_HEADROOM * 2 * (high_hz or own_hz), own_hz)
     rate_hz = next((rate for rate in _RATES_HZ if rate >= needed_hz), _RATES_HZ[-1])
     if len(samples) * rate_hz < 2 * _FRAME * own_hz:
         return None
-    sound = resample(samples - samples.mean(), own_hz, to_hz=rate_hz)
-    sound *= 0.7 / (np.abs(sound).max() + 1e-12)
+    sound = resample(samples, own_hz, to_hz=rate_hz)
     mp3 = io.BytesIO()
     soundfile.write(mp3, sound, rate_hz, format="MP3")
     return Clip(mp3.getvalue(), _spectrogram(sound, rate_hz), len(sound) / rate_hz, rate_hz // 2)

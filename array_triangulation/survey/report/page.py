@@ -10,10 +10,11 @@ import jinja2
 import numpy as np
 from joblib import Parallel, delayed
 
-from array_triangulation.survey.exports import records
-from array_triangulation.survey.report.clips import Clip, make_clip
+from array_triangulation.survey.exports.records import records
+from array_triangulation.survey.exports.separation import Excerpt
+from array_triangulation.survey.report.clips import LONGEST_S, Clip, make_clip
 from array_triangulation.survey.survey import Result
-from audition_core.geometry import unit_vectors, wrap
+from audition_core.geometry import wrap
 from audition_core.position_table import GHOST, LABELS, NOISE
 from audition_core.typing import Array
 
@@ -47,15 +48,11 @@ def _clips(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     with Parallel(jobs) as parallel:
         for first in range(0, len(wanted) if room else 0, _BATCH):
-            work = {}
-            for index in wanted[first : first + _BATCH].tolist():
-                event = result.events[index]
-                times_s = float(event["start_s"]), float(event["end_s"])
-                if moment := result.timeline.moment(int(event["loudest"]), *times_s):
-                    direction = unit_vectors(event["azimuth"], event["elevation"])
-                    work[index] = delayed(make_clip)(
-                        moment, times_s[1] - times_s[0], direction, float(event["high_hz"])
-                    )
+            work = {
+                index: delayed(make_clip)(excerpt, float(result.events["high_hz"][index]))
+                for index in wanted[first : first + _BATCH].tolist()
+                if (excerpt := Excerpt.of(result, index, LONGEST_S))
+            }
             for index, clip in zip(work, parallel(work.values()), strict=True):
                 if clip:
                     room -= (len(clip.mp3) + len(clip.jpeg)) * 4 / 3

@@ -9,7 +9,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
+from matplotlib.path import Path as Polygon
 from PIL import Image
+from scipy import signal
 
 from active_localization.cli import main
 from array_triangulation.survey import cache, outputs
@@ -108,6 +110,53 @@ def test_geojson_and_raven(done):
     assert offset_m == pytest.approx([facts["x_m"], facts["y_m"]], abs=0.02)
     selections = table(done.out / "2_b.selections.txt", "\t")
     assert [row["Begin Time (s)"] for row in selections] == [row["start_s"] for row in done.sources]
+
+
+def test_ravens_tables_have_whole_paths_and_decimal_frequencies(done):
+    for row in table(done.out / "2_b.selections.txt", "\t"):
+        assert row["Begin Path"] == str(done.site.with_name("b.wav"))
+        assert re.fullmatch(r"\d+\.\d", row["Low Freq (Hz)"]) and "." in row["High Freq (Hz)"]
+
+
+def with_detections(done, folder, rows):
+    """The site, and a table that is laid out as BirdNET's."""
+    lines = ["Start (s),End (s),Common name,Confidence,File", *rows]
+    (folder / "found.csv").write_text("\n".join(lines))
+    site = done.site.with_name(f"{folder.name}.yaml")
+    site.write_text(f"{done.site.read_text()}detections: {folder / 'found.csv'}\n")
+    return site
+
+
+def test_species_and_their_territories_are_in_every_export(done, field, tmp_path):
+    names = ["=wren" if n < 6 else "" for n in range(len(field.songs))]
+    rows = [f"{start_s},{start_s + 0.5},=wren,0.8,C:\\b.wav" for start_s, *_ in field.songs[:6]]
+    site = with_detections(done, tmp_path, rows)
+    run = again(done, tmp_path, "--set=song_post_m=30", site=site)
+    assert [row["species"] for row in run.sources] == [name and f"'{name}" for name in names]
+    assert run.sources[0]["confidence"] == "0.8" and run.sources[0]["territory"] == "1"
+    assert run.facts["species"] == {"=wren": 6} and run.facts["territories"] == 1
+    assert table(tmp_path / "3_c.selections.txt", "\t")[0]["Species"] == "'=wren"
+    territory = json.loads((tmp_path / "territories.geojson").read_text())["features"][-1]
+    (ring,) = territory["geometry"]["coordinates"]
+    assert territory["properties"]["kind"] == "territory" and ring[0] == ring[-1]
+    songs = [(float(row["longitude"]), float(row["latitude"])) for row in run.sources[:6]]
+    assert Polygon(ring).contains_points(songs).all()
+    assert table(tmp_path / "territories.csv")[-1]["wkt"].startswith("POLYGON ((")
+
+
+def test_separated_sounds_go_to_a_classifier_and_its_species_come_back(done, field, tmp_path):
+    again(done, tmp_path, "--sounds")
+    paths = sorted((tmp_path / "sounds").glob("*.wav"))
+    for path, (*_, call) in zip(paths, field.songs, strict=True):
+        sound, rate_hz = soundfile.read(path)
+        match = np.abs(signal.correlate(sound, call)).max()
+        assert rate_hz == RATE_HZ and match > 0.6 * np.linalg.norm(sound) * np.linalg.norm(call)
+    rows = [f"0,3,tit,0.4,{paths[1]}", f"0,3,wren,0.9,{paths[1]}", "0,3,x,1,event_000001_9ms.wav"]
+    site = with_detections(done, tmp_path / "sounds", rows)
+    run = survey(site, tmp_path, "--overwrite", "--sounds", "--set=report_mb=0")
+    assert [row["species"] for row in run.sources[:3]] == ["", "wren", ""]
+    assert "event_000001_9ms" in run.facts["warnings"][0]
+    assert (tmp_path / "sounds/found.csv").exists()
 
 
 def test_names_stay_text(done):

@@ -1,0 +1,1 @@
+"""Who sang: given detections, each event's species, and song posts and territories."""
