@@ -36,6 +36,7 @@
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-pyproj</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-shapely</exec_depend>
   <!-- It also brings threadpoolctl, which has no key of its own. -->
   <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-soundfile</exec_depend>

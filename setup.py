@@ -75,6 +75,7 @@ setup(
         "rosbags>=0.10.11",
         "scikit-learn>=1.4",
         "scipy>=1.11",
+        "shapely>=2",
         "sounddevice>=0.4.6",
         "soundfile>=0.12",
         "threadpoolctl>=3.1",

@@ -4,11 +4,14 @@ import array
 
 import numpy as np
 from geometry_msgs.msg import Point32, PointStamped, PolygonStamped
+from nav_msgs.msg import OccupancyGrid as GridMessage
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from audition_core.audio_table import AudioBlock, audio_table
+from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.ros.frames import Frames
 from audition_core.ros.markers import lines
 from audition_core.ros.messages import header, point, pose_message, table_message, twist_message
@@ -16,10 +19,13 @@ from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array
 from sim_bridge.simulator import TICK_S, Sensed, Simulator
 from sim_bridge.world import lidar
+from sim_bridge.world.faces import Faces
+from sim_bridge.world.plan import Plan
 
 ODOMETRY_FRAME = "odom"
 BASE_FRAME = "base_footprint"
 HEAD_FRAME = "head"
+_TICKS_A_MAP = 10
 
 
 def odometry_message(time_s: float, frame: str, pose: Array, twist: Array) -> Odometry:
@@ -42,6 +48,26 @@ def scan_message(time_s: float, ranges_m: Array) -> LaserScan:
     )
 
 
+def _outlines(plan: Plan) -> MarkerArray:
+    """In the plan's frame, which the markers' pose is to give."""
+    head = header(0, ODOMETRY_FRAME)
+    sides_m = [Faces.around(piece.outline).ends_m for piece in plan.furniture]
+    furniture_m = np.concatenate([np.empty((0, 2, 2)), *sides_m])
+    return MarkerArray(
+        markers=[
+            lines(head, "obstacles", furniture_m, 0.05, 0.04, (0.6, 0.5, 0.4, 1.0)),
+            lines(head, "walls", plan.walls.ends_m, 0.05, 0.04, (0.2, 0.2, 0.2, 1.0)),
+        ]
+    )
+
+
+def _map_message(head: Header, grid: OccupancyGrid) -> GridMessage:
+    message = GridMessage(header=head, data=array.array("b", grid.cells.tobytes()))
+    message.info.height, message.info.width = grid.cells.shape
+    message.info.resolution, message.info.origin = grid.resolution_m, pose_message(grid.origin)
+    return message
+
+
 class Outputs:
     """The truth is given in the odometry frame, where it is right relative to the robot."""
 
@@ -50,7 +76,9 @@ class Outputs:
         self.audio = node.publisher(PointCloud2, "ears/audio")
         self.source = node.publisher(PointStamped, "truth/source")
         self._room = node.publisher(PolygonStamped, "truth/room")
-        self._boxes = node.publisher(MarkerArray, "truth/obstacles")
+        self._obstacles = node.publisher(MarkerArray, "truth/obstacles")
+        self._map = node.publisher(GridMessage, "truth/map")
+        self._outlines = _outlines(world.plan)
         self._frames, self._mount = Frames(node), Frames(node, static=True)
         mount = world.settings.head_poses(np.zeros(3))
         self._mount.send(header(0, BASE_FRAME), HEAD_FRAME, mount, world.settings.ear_height_m)
@@ -66,15 +94,14 @@ class Outputs:
         self._frames.send(head, BASE_FRAME, world.base.odometry)
         room = PolygonStamped(header=head)
         room.polygon.points = [
-            Point32(x=x, y=y) for x, y in world.in_odometry_frame(world.corners_m).tolist()
+            Point32(x=x, y=y) for x, y in world.in_odometry_frame(world.plan.corners_m).tolist()
         ]
         self._room.publish(room)
-        outlines = world.in_odometry_frame(world.box_corners_m)[:, [0, 1, 2, 3, 0]]
-        self._boxes.publish(
-            MarkerArray(
-                markers=[lines(head, "obstacles", outlines, 0.05, 0.04, (0.4, 0.4, 0.4, 1.0))]
-            )
-        )
+        for marker in self._outlines.markers:
+            marker.header, marker.pose = head, pose_message(world.in_odometry_pose(np.zeros(3)))
+        self._obstacles.publish(self._outlines)
+        if world.ticks % _TICKS_A_MAP == 0 and self._map.get_subscription_count():
+            self._map.publish(_map_message(head, world.map()))
         nearest = min(
             world.talkers_m, key=lambda talker: np.linalg.norm(talker[:2] - world.base.pose[:2])
         )

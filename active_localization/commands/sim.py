@@ -54,6 +54,19 @@ def add_arguments(command: ArgumentParser) -> None:
         help="the head that the simulator hears with (default: MIT KEMAR)",
     )
     add(
+        "--flat",
+        dest="floor_plan",
+        action="store_const",
+        const="flat",
+        help="in a generated, furnished flat, not in the empty room",
+    )
+    add(
+        "--map",
+        dest="true_map",
+        metavar="FILE",
+        help="in the plan of this map_server YAML file; the robot is not given it",
+    )
+    add(
         "--goal",
         dest="goal_xy",
         type=float,

@@ -24,6 +24,7 @@ _OF_A_HEAD = {*MountSettings.declarations(), "audio_delay_s", "swap_ears"}
 PATH_SETTINGS = (
     "head",
     "true_head",
+    "true_map",
     "model",
     "sounds",
     "wav",

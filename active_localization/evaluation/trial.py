@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+import shapely
 
 from active_localization.evaluation.case import Metrics
 from active_localization.evaluation.closed_loop import ClosedLoop, Tick
@@ -16,8 +17,8 @@ from mce_planner.strategies.rollouts import travel_time_s
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import TICK_S
 from sim_bridge.world.layout import Layout
-from sim_bridge.world.obstacles import connected
 from sim_bridge.world.placement import Placement
+from sim_bridge.world.routes import reachable
 
 NEAR_M = 0.3
 _EARLY_TICKS = 100
@@ -65,9 +66,9 @@ def simulated(
 
     if drive == "goal":
         world = loop.simulator
-        ends_m = np.array([world.placement.start[:2], world.placement.goal_m])
         radius_m = DriveSettings.pick(values).footprint_radius_m + loop.planner.settings.clearance_m
-        if not len(world.boxes) or connected(ends_m, world.floor_m, world.boxes, radius_m):
+        area = reachable(world.plan, world.placement.start[:2], radius_m)
+        if not world.plan.furniture or shapely.contains_xy(area, *world.placement.goal_m):
             metrics["reached"] = loop.planner.arrived
         if loop.planner.arrived:
             metrics |= {"goal_s": len(rows) * TICK_S, "goal_ratio": len(rows) * TICK_S / straight_s}
@@ -92,7 +93,7 @@ def simulated(
 def deaf(values: Mapping[str, Any], prior: str = "start") -> Metrics:
     """A robot that keeps its prior, whose mean is its `start` or the `room`'s centre."""
     world = Layout(SceneSettings.pick(values))
-    guess_m = world.placement.start[:2] if prior == "start" else world.corners_m.mean(axis=0)
+    guess_m = world.placement.start[:2] if prior == "start" else world.plan.corners_m.mean(axis=0)
     return _errors(np.full(600, np.linalg.norm(world.talkers_m[:, :2] - guess_m, axis=1).min()))
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.patches import Polygon
+from matplotlib.patches import PathPatch, Polygon
+from matplotlib.path import Path as Outline
 from PIL import Image
 
 from active_localization.reporter.record import Moment, RunRecord
@@ -22,16 +23,17 @@ _ROBOT_M = np.array([[0.22, 0], [-0.14, 0.14], [-0.07, 0], [-0.14, -0.14]])
 
 
 class _Map:
-    """The room seen from above, turned square to the page. It can be set to any moment."""
+    """The plan seen from above, in its own frame. It can be set to any moment."""
 
     def __init__(self, axes: Axes, record: RunRecord) -> None:
         self._axes, self._record = axes, record
-        wall = record.room_m[1] - record.room_m[0]
-        self._frame = np.append(record.room_m[0], np.arctan2(wall[1], wall[0]))
-        room = self._place(record.room_m)
-        axes.add_patch(Polygon(room, facecolor="#fafaf7", edgecolor="0.2", linewidth=2, zorder=0))
-        for box_m in record.boxes_m:
-            axes.add_patch(Polygon(self._place(box_m), color="0.8", zorder=0.5))
+        axes.set_facecolor("0.93")
+        air = Outline.make_compound_path(*map(Outline, _rings(record.walls_m)))
+        axes.add_patch(
+            PathPatch(air, facecolor="#fefefb", edgecolor="0.2", linewidth=1.5, zorder=0)
+        )
+        for ring_m in _rings(record.furniture_m):
+            axes.add_patch(Polygon(ring_m, color="#d9cfc1", zorder=0.5))
         (self._particles,) = axes.plot([], [], ".", color="0.5", ms=2, alpha=0.5, label="particles")
         (self._path,) = axes.plot([], [], "k--", lw=1, label="path")
         (self._ellipse,) = axes.plot([], [], color=_BELIEF, lw=1.5, label="95% ellipse")
@@ -40,35 +42,41 @@ class _Map:
         self._robot = Polygon(_ROBOT_M, color="0.15", zorder=3)
         axes.add_patch(self._robot)
         if record.goal_m is not None:
-            axes.plot(*self._place(record.goal_m), "kx", ms=9, mew=2, label="goal")
-        (left, bottom), (right, top) = room.min(axis=0) - 0.3, room.max(axis=0) + 0.3
-        axes.set(
-            xlim=(left, right), ylim=(bottom, top), aspect="equal", xlabel="along the room (m)"
-        )
+            axes.plot(
+                *to_local(record.moments[-1].frame, record.goal_m), "kx", ms=9, mew=2, label="goal"
+            )
+        ends_m = record.walls_m[:, 0]
+        (left, bottom), (right, top) = ends_m.min(axis=0) - 0.3, ends_m.max(axis=0) + 0.3
+        axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", xlabel="x in the plan (m)")
 
     def show(self, moment: Moment) -> None:
         """Draw the belief at `moment` and the path up to it."""
-        path = np.array([m.pose[:2] for m in self._record.moments if m.time_s <= moment.time_s])
+        poses = np.array(
+            [(m.frame, m.pose) for m in self._record.moments if m.time_s <= moment.time_s]
+        )
+        self._path.set_data(*to_local(poses[:, 0], poses[:, 1]).T)
         for line, points in (
             (self._particles, moment.particles_m),
-            (self._path, path),
             (self._ellipse, ellipse_outline(moment.position_m, moment.covariance)),
             (self._truth, moment.truth_m[None]),
             (self._estimate, moment.position_m[None]),
         ):
-            line.set_data(*self._place(points).T)
-        self._robot.set_xy(self._place(to_world(moment.pose, _ROBOT_M)))
+            line.set_data(*to_local(moment.frame, points).T)
+        self._robot.set_xy(to_local(moment.frame, to_world(moment.pose, _ROBOT_M)))
         self._axes.set_title(f"{moment.time_s:.1f} s: error {moment.error_m:.2f} m")
 
     def zoom(self, moment: Moment) -> None:
         """Close in on the source."""
-        x, y = self._place(moment.truth_m)
+        x, y = to_local(moment.frame, moment.truth_m)
         reach_m = max(3 * semi_major_m(moment.covariance), 1.3 * moment.error_m, 0.3)
         self._axes.set(xlim=(x - reach_m, x + reach_m), ylim=(y - reach_m, y + reach_m))
         self._axes.set_title("close-up")
 
-    def _place(self, points_m: Array) -> Array:
-        return to_local(self._frame, points_m)
+
+def _rings(sides_m: Array) -> list[Array]:
+    """Closed outlines (points, 2), from their sides (n, 2, 2) in order."""
+    starts = 1 + np.flatnonzero((sides_m[1:, 0] != sides_m[:-1, 1]).any(axis=1))
+    return [np.vstack([ring[:, 0], ring[-1, 1]]) for ring in np.split(sides_m, starts) if len(ring)]
 
 
 def draw_map(record: RunRecord, path: Path) -> None:
@@ -83,7 +91,7 @@ def draw_map(record: RunRecord, path: Path) -> None:
         view = _Map(axes, record)
         view.show(moment)
     view.zoom(moments[-1])
-    panels[0].set_ylabel("across the room (m)")
+    panels[0].set_ylabel("y in the plan (m)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="lower center", ncol=6, frameon=False)
     figure.set_layout_engine("constrained", rect=(0, 0.07, 1, 0.93))
     with atomic(path) as scratch:

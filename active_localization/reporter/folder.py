@@ -54,7 +54,7 @@ class RunFolder:
             write_poses(self._stage / "poses.csv", np.reshape(self._poses, (-1, 4)))
             result = json.dumps(record.result(), indent=1) + "\n"
             (self._stage / "result.json").write_text(result, encoding="utf-8")
-            if record.moments and len(record.room_m):
+            if record.moments and len(record.walls_m):
                 from active_localization.reporter import figures as run_figures  # Slow to import.
 
                 draws = run_figures.draw_map, run_figures.draw_error, run_figures.animate

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PointStamped, PolygonStamped, PoseStamped, PoseWithCovarianceStamped
+from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import MarkerArray
@@ -45,7 +45,7 @@ class ReporterNode(SettingsNode):
         )
         goal_m = self.settings(PlannerSettings).first_goal_m()
         self.record = RunRecord(goal_m=np.array(goal_m) if goal_m else None)
-        self._poses, self._truths = PoseTrack(200), PoseTrack(200)
+        self._poses, self._truths, self._frames = (PoseTrack(200) for _ in range(3))
         self._estimates: deque[PoseWithCovarianceStamped] = deque(maxlen=200)
         self._clouds: deque[PointCloud2] = deque(maxlen=200)
         self._audio_s = self._settled_s = 0.0
@@ -53,7 +53,6 @@ class ReporterNode(SettingsNode):
         self.subscribe(PointCloud2, "ears/audio", self._on_audio)
         self.subscribe(Odometry, "odom", self._on_odometry)
         self.subscribe(PointStamped, "truth/source", self._on_truth)
-        self.subscribe(PolygonStamped, "truth/room", self._on_room)
         self.subscribe(MarkerArray, "truth/obstacles", self._on_obstacles)
         self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
@@ -84,14 +83,17 @@ class ReporterNode(SettingsNode):
         self._truths.append(stamp_s(message), np.append(_places_m([message.point]), 0))
         self._settle()
 
-    def _on_room(self, message: PolygonStamped) -> None:
-        self.record.room_m = _places_m(message.polygon.points)
-
     def _on_obstacles(self, message: MarkerArray) -> None:
-        ends_m = _places_m([end for marker in message.markers for end in marker.points])
-        if len(ends_m) % 8:  # Both ends of each of four sides.
-            raise MalformedMessageError("the lines do not make boxes")
-        self.record.boxes_m = ends_m.reshape(-1, 8, 2)
+        ends_m = {marker.ns: _places_m(marker.points) for marker in message.markers}
+        if not ends_m or any(len(each) % 2 for each in ends_m.values()):
+            raise MalformedMessageError("there are no lines, or one has a single end")
+        first = message.markers[0]
+        _places_m([first.pose.position])
+        self._frames.append(stamp_s(first), planar_pose(first.pose))
+        self.record.walls_m, self.record.furniture_m = (
+            np.reshape(ends_m.get(name, []), (-1, 2, 2)) for name in ("walls", "obstacles")
+        )
+        self._settle()
 
     def _on_goal(self, message: PoseStamped) -> None:
         with suppress(MalformedMessageError):  # The planner says so.
@@ -130,7 +132,7 @@ class ReporterNode(SettingsNode):
     def _settle(self) -> None:
         """Record each belief whose estimate, pose and truth have all arrived."""
         while self._clouds and stamp_s(self._clouds[0]) <= min(
-            self._poses.end_s, self._truths.end_s
+            self._poses.end_s, self._truths.end_s, self._frames.end_s
         ):
             cloud, time_s = self._clouds[0], stamp_s(self._clouds[0])
             while self._estimates and stamp_s(self._estimates[0]) < time_s:
@@ -152,6 +154,7 @@ class ReporterNode(SettingsNode):
         moment = Moment(
             time_s,
             pose=self._poses.at(np.array([time_s]))[0],
+            frame=self._frames.at(np.array([time_s]))[0],
             truth_m=self._truths.at(np.array([time_s]))[0, :2],
             position_m=planar_pose(estimate.pose.pose)[:2],
             covariance=np.reshape(estimate.pose.covariance, (6, 6))[:2, :2],

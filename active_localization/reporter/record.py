@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from audition_core.geometry import to_local
 from audition_core.geometry.ellipses import semi_major_m
 from audition_core.typing import Array
 
@@ -13,10 +14,14 @@ _MAX_MOMENTS = 2400
 
 @dataclass(frozen=True)
 class Moment:
-    """The estimate and the truth at one time, in the odometry frame."""
+    """The estimate and the truth at one time, in the odometry frame.
+
+    `frame` is the pose of the plan there, which moves as the odometry drifts.
+    """
 
     time_s: float
     pose: Array
+    frame: Array
     truth_m: Array
     position_m: Array
     covariance: Array
@@ -33,8 +38,8 @@ class RunRecord:
     """A long run's moments are thinned evenly. The last one is always the newest."""
 
     moments: list[Moment] = field(default_factory=list)
-    room_m: Array = field(default_factory=lambda: np.empty((0, 2)))
-    boxes_m: Array = field(default_factory=lambda: np.empty((0, 8, 2)))
+    walls_m: Array = field(default_factory=lambda: np.empty((0, 2, 2)))  # In the plan's frame.
+    furniture_m: Array = field(default_factory=lambda: np.empty((0, 2, 2)))
     goal_m: Array | None = None
     time_s: float = 0.0
     state: str = "silent"
@@ -59,6 +64,7 @@ class RunRecord:
         result: dict[str, Any] = dict.fromkeys(["x_m", "y_m", "error_m", "covariance"])
         if self.moments:
             last = self.moments[-1]
+            plan_x_m, plan_y_m = to_local(last.frame, last.position_m).tolist()
             result = {
                 "x_m": float(last.position_m[0]),
                 "y_m": float(last.position_m[1]),
@@ -67,15 +73,18 @@ class RunRecord:
                 "semi_major_m": semi_major_m(last.covariance),
                 "true_x_m": float(last.truth_m[0]),
                 "true_y_m": float(last.truth_m[1]),
+                "plan_x_m": plan_x_m,
+                "plan_y_m": plan_y_m,
             }
         times = {"found_s": self.found_s, "duration_s": round(self.time_s, 1)}
         return result | {"status": self.state, "reason": self.reason} | times
 
     def summary(self) -> str:
-        """The outcome in a sentence."""
+        """The outcome in words, with positions as the pictures show them."""
         if not self.moments:
             return f"No source: {self.reason}."
         return (
-            "Source at ({x_m:.2f}, {y_m:.2f}) m, within {semi_major_m:.2f} m at 95% ({status}). "
-            "The truth is ({true_x_m:.2f}, {true_y_m:.2f}) m: error {error_m:.3f} m."
-        ).format(**self.result())
+            "Source at ({plan_x_m:.2f}, {plan_y_m:.2f}) m in the plan, within {semi_major_m:.2f} m "
+            "at 95% ({status}). The truth is ({:.2f}, {:.2f}) m: error {error_m:.3f} m. "
+            "In the odometry frame, the estimate is ({x_m:.2f}, {y_m:.2f}) m."
+        ).format(*to_local(self.moments[-1].frame, self.moments[-1].truth_m), **self.result())

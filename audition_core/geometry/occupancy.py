@@ -43,7 +43,7 @@ class OccupancyGrid:
 
     def contains(self, cells: Array) -> Array:
         """Which of `cells` (..., 2) lie inside the grid."""
-        return ((cells >= 0) & (cells < self.cells.shape)).all(axis=-1)
+        return np.asarray(((cells >= 0) & (cells < self.cells.shape)).all(axis=-1))
 
     def at(self, points_m: Array) -> Array:
         """The values under `points_m` (..., 2); unknown outside the grid."""

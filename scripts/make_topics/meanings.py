@@ -72,8 +72,9 @@ TOPICS = {
     "Simulation and health": {
         "truth/source": "The source, placed in the odometry frame so that it is right relative "
         "to the robot",
-        "truth/room": "The walls, likewise",
-        "truth/obstacles": "The obstacles, likewise",
+        "truth/room": "The rectangle that holds the plan, likewise",
+        "truth/obstacles": "The outlines of furniture and walls; their pose is the plan's frame",
+        "truth/map": "The plan as a grid, likewise, for display. The robot is not given it",
         "truth/odom": "The true pose in the frame `room`, which is not in TF",
         "truth/birds": "The birds that are singing on the simulated site",
         "/clock": "Simulated time",

@@ -24,16 +24,16 @@ def late_tail(room: Room, head: Head, rng: np.random.Generator) -> Array:
 
 
 class PartitionedConvolution:
-    """Streams blocks of one size through a long two-ear response."""
+    """Streams blocks of one size through long responses (n, samples)."""
 
     def __init__(self, response: Array, block: int) -> None:
         padded = np.pad(response, ((0, 0), (0, -response.shape[1] % block)))
-        self._partitions = fft.rfft(padded.reshape(2, -1, block), 2 * block)
+        self._partitions = fft.rfft(padded.reshape(len(response), -1, block), 2 * block)
         self._inputs = np.zeros(self._partitions.shape[1:], np.complex64)
         self._previous = np.zeros(block, np.float32)
 
     def process(self, dry: Array) -> Array:
-        """The next output (2, block)."""
+        """The next output (n, block)."""
         self._inputs[1:] = self._inputs[:-1]
         self._inputs[0] = fft.rfft(np.concatenate([self._previous, dry]))
         self._previous = dry

@@ -8,29 +8,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from audition_core.drive import DriveSettings
-from audition_core.typing import Array
+from sim_bridge.world.faces import Faces, angles_of
 from sim_bridge.world.layout import Layout
 
 _WHEEL_RADIUS_M = 0.033
-_BLOCK_HEIGHT_M = 0.5  # Walls are kept low, to see over.
-_WALL_M = 0.1
+_WALL_HEIGHT_M = 0.5  # Walls are kept low, to see over.
+_FLOOR_M, _PANEL_M = 0.1, 0.04
 
 
 def write_world(template: Path, world: Layout, drive: DriveSettings, path: Path) -> None:
-    """The same room, boxes, source and start as the acoustic simulator's."""
-    (length, width), start = world.floor_m, world.placement.start
-    outer = np.array([[-_WALL_M, -_WALL_M], [length + _WALL_M, width + _WALL_M]])
-    walls = [
-        [outer[0], [0, outer[1, 1]]],
-        [outer[0], [outer[1, 0], 0]],
-        [[length, outer[0, 1]], outer[1]],
-        [[outer[0, 0], width], outer[1]],
-    ]
-    blocks = [_block("floor", outer, -_WALL_M, 0.0)]
-    blocks += [
-        _block(f"block_{i}", box, 0.0, _BLOCK_HEIGHT_M)
-        for i, box in enumerate([*np.array(walls), *world.boxes])
-    ]
+    """The same plan, source and start as the acoustic simulator's. Each face is a panel."""
+    plan, start = world.plan, world.placement.start
+    low_m, high_m = plan.corners_m[::2]
+    floor = [*(low_m + high_m) / 2, -_FLOOR_M / 2, 0, 0, 0], [*high_m - low_m, _FLOOR_M]
+    blocks = [_block("floor", *floor), *_panels("wall", plan.walls, _WALL_HEIGHT_M)]
+    for number, piece in enumerate(plan.furniture):
+        blocks += _panels(
+            f"furniture_{number}", Faces.around(piece.outline, inwards=False), piece.height_m
+        )
     head_x, head_y, head_yaw = world.settings.head_poses(np.zeros(3))
     text = Template(template.read_text(encoding="utf-8")).substitute(
         blocks="".join(blocks),
@@ -60,12 +55,20 @@ def _numbers(values: ArrayLike) -> str:
     return " ".join(f"{value:.5f}" for value in np.asarray(values, float))
 
 
-def _block(name: str, box: Array, bottom_m: float, top_m: float) -> str:
-    centre, size = (
-        [*box.mean(axis=0), (bottom_m + top_m) / 2],
-        [*(box[1] - box[0]), top_m - bottom_m],
-    )
-    shape = f"<pose>{_numbers(centre)} 0 0 0</pose>"
+def _panels(name: str, faces: Faces, height_m: float) -> list[str]:
+    middles_m = faces.ends_m.mean(axis=1) - faces.normals * _PANEL_M / 2
+    return [
+        _block(
+            f"{name}_{i}",
+            [*middles_m[i], height_m / 2, 0, 0, yaw],
+            [faces.lengths_m[i], _PANEL_M, height_m],
+        )
+        for i, yaw in enumerate(angles_of(faces.along))
+    ]
+
+
+def _block(name: str, pose: ArrayLike, size: ArrayLike) -> str:
+    shape = f"<pose>{_numbers(pose)}</pose>"
     shape += f"<geometry><box><size>{_numbers(size)}</size></box></geometry>"
     colour = "<material><diffuse>0.8 0.8 0.8 1</diffuse></material>"
     visual = f'<visual name="{name}">{shape}{colour}</visual>'

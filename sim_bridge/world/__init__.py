@@ -1,1 +1,1 @@
-"""The room in plan: its boxes, the base and its lidar."""
+"""The world in plan: its walls and furniture, the base, its odometry and its lidar."""

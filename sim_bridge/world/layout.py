@@ -1,13 +1,25 @@
 """Where everything in a scene is. It needs no acoustics, so a launch file can use it too."""
 
+from pathlib import Path
+
 import numpy as np
 
+from audition_core.errors import InputError
+from audition_core.files.maps import read_map
 from audition_core.typing import Array
 from sim_bridge.settings import SceneSettings
+from sim_bridge.world.flats import generate_flat
+from sim_bridge.world.home_placement import place_in_home
 from sim_bridge.world.obstacles import scatter
 from sim_bridge.world.placement import Placement, place
+from sim_bridge.world.plan import Plan
+from sim_bridge.world.traced import trace_plan
 
-_STREAMS = ("places", "sounds", "tail", "noise", "wheels", "second source", "boxes", "ego-noise")
+_STREAMS = (
+    *("places", "sounds", "tail", "noise", "wheels", "second source", "boxes", "ego-noise"),
+    *("flat", "surfaces", "lidar"),
+)
+_MOST_FLATS = 200
 
 
 def random_stream(settings: SceneSettings, name: str) -> np.random.Generator:
@@ -16,17 +28,17 @@ def random_stream(settings: SceneSettings, name: str) -> np.random.Generator:
 
 
 class Layout:
-    """In the room's frame, which has a corner at its origin."""
+    """In the plan's frame: a map's own, or else one with the lowest corner at its origin."""
 
     def __init__(self, settings: SceneSettings, placement: Placement | None = None) -> None:
         self.settings = settings
-        self.floor_m: Array = np.array([settings.room_length_m, settings.room_width_m])
-        self.placement = at = placement or place(settings, random_stream(settings, "places"))
-        self.source_m = at.source_m
-        free_m = np.array([at.start[:2], at.goal_m, at.source_m[:2]])
-        self.boxes = scatter(
-            settings.obstacles, self.floor_m, free_m, random_stream(settings, "boxes")
-        )
+        if settings.is_home:
+            self.plan, drawn = _home(settings)
+            self.placement = placement or drawn
+        else:
+            self.placement = placement or place(settings, random_stream(settings, "places"))
+            self.plan = _room(settings, self.placement)
+        self.source_m = self.placement.source_m
 
     @property
     def talkers_m(self) -> Array:
@@ -34,12 +46,31 @@ class Layout:
         two = self.settings.second_source == "talker"
         return np.array([self.source_m, self.placement.second_source_m][: 1 + two])
 
-    @property
-    def corners_m(self) -> Array:
-        """The floor's corners (4, 2)."""
-        return self.floor_m * [[0, 0], [1, 0], [1, 1], [0, 1]]
 
-    @property
-    def box_corners_m(self) -> Array:
-        """The obstacles' corners (n, 4, 2)."""
-        return np.stack([self.boxes[:, [0, 1, 1, 0], 0], self.boxes[:, [0, 0, 1, 1], 1]], axis=-1)
+def _room(settings: SceneSettings, at: Placement) -> Plan:
+    floor_m = np.array([settings.room_length_m, settings.room_width_m])
+    free_m = np.array([at.start[:2], at.goal_m, at.source_m[:2]])
+    boxes = scatter(settings.obstacles, floor_m, free_m, random_stream(settings, "boxes"))
+    return Plan.room(floor_m, boxes, settings.room_height_m)
+
+
+def _home(settings: SceneSettings) -> tuple[Plan, Placement]:
+    """The map, or the first flat that has room for the scene."""
+    places, flats = random_stream(settings, "places"), random_stream(settings, "flat")
+    wanted = f"source_place {settings.source_place} and source_faces {settings.source_faces}"
+    wanted += f" with loop_radius_m {settings.loop_radius_m}" * bool(settings.loop_radius_m)
+    if settings.true_map:
+        grid = read_map(path := Path(settings.true_map).expanduser())
+        try:
+            plan = trace_plan(grid, settings.room_height_m)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        if placement := place_in_home(settings, plan, places):
+            return plan, placement
+        raise InputError(f"{path}: has no room for the robot and a source 2 m away, for {wanted}")
+    count = settings.rooms or int(flats.integers(2, 6))
+    for _ in range(_MOST_FLATS):
+        plan = generate_flat(count, settings.room_height_m, flats)
+        if placement := place_in_home(settings, plan, places):
+            return plan, placement
+    raise InputError(f"no flat of {count} rooms has a place for {wanted}")

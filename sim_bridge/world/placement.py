@@ -15,13 +15,18 @@ _MOVE_M = 2.0
 
 @dataclass(frozen=True)
 class Placement:
-    """In the room's frame: sources (3,), the start pose (3,) and a possible goal (2,)."""
+    """In the room's frame: sources (3,), the start pose (3,) and a possible goal (2,).
+
+    `facing` and `second_facing` are the yaws that talkers speak towards.
+    """
 
     source_m: Array
     moved_source_m: Array
     second_source_m: Array
     start: Array
     goal_m: Array
+    facing: float = 0.0
+    second_facing: float = 0.0
 
 
 def place(settings: SceneSettings, rng: np.random.Generator) -> Placement:
@@ -37,6 +42,7 @@ def place(settings: SceneSettings, rng: np.random.Generator) -> Placement:
     lowest = max(settings.ear_height_m - settings.source_height_range_m, 0.05)
     highest = settings.ear_height_m + settings.source_height_range_m
     height, second_height = rng.uniform(lowest, min(highest, settings.room_height_m - 0.05), 2)
+    height = settings.source_height_m or height
 
     starts, goals = rng.uniform(_ROBOT_MARGIN_M, floor - _ROBOT_MARGIN_M, (2, _DRAWS, 2))
     away = _apart(starts, source)

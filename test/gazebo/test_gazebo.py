@@ -71,7 +71,7 @@ def test_the_robot_locates_the_source_in_gazebo(ros, tmp_path):
         and np.linalg.norm(last[:2] - first[:2]) > 1
     )
     # Gazebo's lidar and the built-in one see the same room. Its beams begin behind the robot.
-    expected = np.roll(lidar.scan(last, world.floor_m, world.boxes), 180)
+    expected = np.roll(lidar.scan(last, world.plan), 180)
     seen = np.isfinite(expected) & np.isfinite(scans[-1].ranges)
     assert (
         seen.sum() > 90 and np.median(abs(np.array(scans[-1].ranges)[seen] - expected[seen])) < 0.1

@@ -12,7 +12,7 @@ from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
 from mce_planner.strategies.rollouts import travel_time_s
 from sim_bridge.world import lidar
-from sim_bridge.world.obstacles import NO_BOXES, clearance_m
+from sim_bridge.world.plan import Plan
 
 DRIVE = DriveSettings()
 NOTHING = np.empty((0, 3))
@@ -34,14 +34,15 @@ def drive(
     state=State.SEARCHING,
     start=(0, 0, 0),
     floor=None,
-    boxes=NO_BOXES,
+    boxes=(),
 ):
     """Poses and twists while the belief stays as it is."""
     pose, rows = np.array(start, float), []
     weights = np.ones(len(particles)) / max(len(particles), 1)
+    plan = floor and Plan.room(floor, boxes)
     for time_s in np.arange(0, duration_s, 0.1):
-        if floor:
-            planner.see(to_world(pose, lidar.returns(lidar.scan(pose, np.array(floor), boxes))))
+        if plan:
+            planner.see(to_world(pose, lidar.returns(lidar.scan(pose, plan))))
         twist = planner.command(time_s, pose, state, particles, weights)
         pose = advance(pose, twist, 0.1)
         rows.append([*pose, *twist])
@@ -155,4 +156,4 @@ def test_it_finds_the_way_out_of_a_dead_end():
     robot = planner(goal="5.5,3")
     poses, _ = drive(robot, NOTHING, 45, State.SILENT, (3.2, 3, 0), floor=(7, 6), boxes=boxes)
     assert robot.arrived
-    assert clearance_m(poses[:, :2], np.array([7, 6]), boxes).min() > DRIVE.footprint_radius_m
+    assert Plan.room([7, 6], boxes).clearance_m(poses[:, :2]).min() > DRIVE.footprint_radius_m

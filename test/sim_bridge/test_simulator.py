@@ -9,9 +9,6 @@ from audition_core.geometry import to_local
 from sim_bridge.acoustics.sounds import load_sounds
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import Simulator
-from sim_bridge.world import lidar
-from sim_bridge.world.base import Base
-from sim_bridge.world.obstacles import connected
 from sim_bridge.world.placement import Placement, place
 
 
@@ -24,25 +21,6 @@ def test_places_keep_the_stated_distances(floor):
         assert np.linalg.norm(places.start[:2] - places.goal_m) > (2.8 if floor == (4, 4) else 3)
         assert np.linalg.norm(places.moved_source_m - places.source_m) == pytest.approx(2)
         assert abs(places.source_m[2] - 1) <= 0.5
-
-
-def test_odometry_starts_at_zero_and_drifts():
-    base = Base(
-        DriveSettings(), np.array([9, 9]), np.array([2, 2, np.pi / 2]), np.array([0.01, -0.02])
-    )
-    base.drive(np.array([0.2, 0]), np.array([5.0]))
-    base.drive(np.array([0, 1.0]), np.array([1.0]))
-    assert_allclose(base.pose, [2, 3, np.pi / 2 + 1])
-    assert_allclose(base.odometry, [1.01, 0, 0.98])
-
-
-def test_a_wall_stops_the_base_and_the_lidar_sees_it():
-    floor = np.array([3, 9])
-    base = Base(DriveSettings(), floor, np.array([2.0, 2.0, 0]), np.zeros(2))
-    assert_allclose(lidar.scan(base.pose, floor)[[0, 90, 180, 270]], [1, np.inf, 2, 2])
-    for _ in range(100):
-        base.drive(np.array([9.0, 0]), np.array([0.1]))
-    assert 2.74 < base.pose[0] <= 2.78 and base.bumps
 
 
 def test_the_truth_is_relative_to_the_robot_despite_drift():
@@ -79,17 +57,6 @@ def test_a_folder_of_sounds_as_people_keep_it(tmp_path):
 def test_a_folder_without_sounds_is_named(tmp_path):
     with pytest.raises(InputError, match="holds no audio"):
         load_sounds(str(tmp_path))
-
-
-def test_a_box_stops_the_base_shows_on_the_lidar_and_can_cut_a_room_in_two():
-    floor, boxes = np.array([6, 3]), np.array([[[3, 0.5], [3.4, 2.5]]])
-    base = Base(DriveSettings(), floor, np.array([2.0, 1.5, 0]), np.zeros(2), boxes)
-    assert_allclose(lidar.scan(base.pose, floor, boxes)[[0, 30, 180]], [1, 1.1547, 2], atol=1e-4)
-    for _ in range(100):
-        base.drive(np.array([0.2, 0]), np.array([0.1]))
-    assert 2.74 < base.pose[0] <= 2.78 and base.bumps
-    ends = np.array([[1, 1.5], [5, 1.5]])
-    assert connected(ends, floor, boxes, 0.15) and not connected(ends, floor, boxes, 0.3)
 
 
 def test_ego_noise_rises_with_speed_to_the_sources_level_at_two_metres():

@@ -29,6 +29,7 @@ from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import Simulator
 from sim_bridge.world import lidar
 from sim_bridge.world.placement import Placement
+from sim_bridge.world.plan import Plan
 
 pytest.importorskip("rclpy")
 import rclpy
@@ -45,6 +46,7 @@ from audition_core.ros.messages import header, pose_message, table_message
 # A busy machine must not pass for a stale sensor.
 PATIENT = {"stale_after_s": 2.0, "hiccup_s": 2.0}
 ROOM_M = np.array([5.0, 4.5])
+ROOM = Plan.room(ROOM_M)
 NAMES = (f"tb{number}" for number in count())
 
 
@@ -97,7 +99,7 @@ class Robot:
         self._odometry.publish(odometry)
         if "scan" not in self.silent and now_s // 0.2 != self._swept:  # 5 Hz, as a TurtleBot 3's.
             self._swept = now_s // 0.2
-            seen = lidar.scan(compose(self.place, self.mount), ROOM_M)
+            seen = lidar.scan(compose(self.place, self.mount), ROOM)
             ranges = [0.0] * 360 if "covered" in self.silent else seen.tolist()
             head = header(now_s - self.scan_delay_s, "lidar")
             sweep = {"angle_increment": np.radians(1), "range_max": 3.5, "ranges": ranges}

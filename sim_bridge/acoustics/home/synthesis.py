@@ -1,0 +1,86 @@
+"""From paths to impulse responses, through the head from each path's own direction."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft, signal, sparse
+
+from audition_core.audio import RATE_HZ, SPEED_OF_SOUND_M_S
+from audition_core.geometry import unit_vectors
+from audition_core.heads.head import Head, delay_filter, sphere_delays_s
+from audition_core.typing import Array
+from sim_bridge.acoustics.home.paths import Paths
+from sim_bridge.acoustics.home.surfaces import BANDS_HZ
+
+LEAD = 16  # Samples of delay, in which a path's band filter rings ahead of it.
+# Paths whose delays fall in one slot are summed as short spectra, and share one inverse FFT.
+_SLOT, _SLOTS_A_FRAME = 48, 4
+_FRAME = _SLOT * _SLOTS_A_FRAME
+# A diffracted wave's slow tail wraps round its frame, whose edges would then click.
+_TAPER = signal.windows.tukey(_FRAME, 2 * LEAD / _FRAME).astype(np.float32)
+_FRACTIONS = 32  # Of a sample.
+_SPARE = 32  # Samples by which a microphone or a pose may be outside its path's slot.
+_AZIMUTHS, _ELEVATIONS = 180, 37
+_SAMPLES_PER_M = RATE_HZ / SPEED_OF_SOUND_M_S
+_DELAYS = delay_filter(
+    (np.arange((_SLOT + 2 * _SPARE) * _FRACTIONS) / _FRACTIONS - _SPARE + LEAD) / RATE_HZ, _FRAME
+)
+
+
+@lru_cache(maxsize=4)
+def band_weights(size: int) -> Array:
+    """What interpolates (bands, size // 2 + 1) from the octave bands to an FFT's bins."""
+    octaves = np.log2(np.maximum(fft.rfftfreq(size, 1 / RATE_HZ), 1))
+    return np.array([np.interp(octaves, np.log2(BANDS_HZ), one) for one in np.eye(len(BANDS_HZ))])
+
+
+@dataclass(frozen=True)
+class Responses:
+    """`taps` (poses, n, channels, samples) for the `signals` (n,), each after `delays` (n,)."""
+
+    taps: Array
+    signals: Array
+    delays: Array
+
+
+@lru_cache(maxsize=4)
+def _table(head: Head) -> Array:
+    """Spectra (elevations × azimuths, 2, bins), without the delays of the head's sphere."""
+    azimuths = np.arange(_AZIMUTHS) * 2 * np.pi / _AZIMUTHS
+    rings = unit_vectors(azimuths, np.linspace(-np.pi / 2, np.pi / 2, _ELEVATIONS)[:, None])
+    spectra = np.concatenate([head.spectra(ring, _FRAME) for ring in rings])
+    undo = delay_filter(-sphere_delays_s(rings.reshape(-1, 3), head.radius_m), _FRAME)
+    return np.asarray(spectra * undo, np.complex64)
+
+
+def responses(paths: Paths, poses: Array, head: Head) -> Responses:
+    """At head `poses` (n, 3) that are within centimetres of where the paths were found."""
+    x, y = np.moveaxis(paths.origins_m[:, None, :2] - poses[:, :2], -1, 0)
+    z, across_m = paths.origins_m[:, 2:], np.hypot(x, y)
+    azimuth, elevation = np.arctan2(y, x) - poses[:, 2], np.arctan2(z, across_m)
+    delays = (np.hypot(across_m, z) + paths.before_m[:, None]) * _SAMPLES_PER_M
+    slots = (delays[:, -1] // _SLOT).astype(int)
+    ears = sphere_delays_s(unit_vectors(azimuth, elevation), head.radius_m) * RATE_HZ
+    within = (delays - _SLOT * slots[:, None] + _SPARE)[..., None] + ears
+    row = np.rint((elevation / np.pi + 0.5) * (_ELEVATIONS - 1)).astype(int)
+    column = np.rint(azimuth * (_AZIMUTHS / (2 * np.pi))).astype(int) % _AZIMUTHS
+
+    spectra = _table(head).take(row * _AZIMUTHS + column, axis=0)
+    spectra *= _DELAYS.take(np.rint(within * _FRACTIONS).astype(int), axis=0, mode="clip")
+    spectra *= (paths.gains @ band_weights(_FRAME)).astype(np.complex64)[:, None, None]
+
+    signals, which = np.unique(paths.signals, return_inverse=True)
+    firsts = np.full(len(signals), slots.max())
+    np.minimum.at(firsts, which, slots)
+    slots -= firsts[which]
+    length = slots.max() + _SLOTS_A_FRAME
+    places, place = np.unique(which * length + slots, return_inverse=True)
+    adding = sparse.csc_array((np.ones(len(place), np.float32), place, np.arange(len(place) + 1)))
+    summed = (adding @ spectra.reshape(len(place), -1).view(np.float32)).view(np.complex64)
+    frames = fft.irfft(summed.reshape(len(places), *spectra.shape[1:])) * _TAPER
+    taps = np.zeros((*spectra.shape[1:3], len(signals) * length, _SLOT), np.float32)
+    for part, piece in enumerate(np.split(np.moveaxis(frames, 0, 2), _SLOTS_A_FRAME, axis=-1)):
+        taps[:, :, places + part] += piece
+    taps = taps.reshape(*taps.shape[:2], len(signals), -1).swapaxes(1, 2)
+    return Responses(taps, signals, firsts * _SLOT)
