@@ -44,6 +44,7 @@
   <exec_depend>python3-transforms3d</exec_depend>
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>tzdata</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

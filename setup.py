@@ -81,6 +81,7 @@ setup(
         "threadpoolctl>=3.1",
         "tqdm>=4.66",
         "transforms3d>=0.4.1",
+        "tzdata",
     ],
     extras_require={
         "ros": ros_wheels("jazzy"),

@@ -5,7 +5,7 @@ from pathlib import Path
 from active_localization.configuration.presets import PRESETS
 from active_localization.configuration.profiles import PROFILES
 from active_localization.graph.description import ALL_SETTINGS, NODES
-from array_triangulation.site_file.keys import ARRAY_KEYS
+from array_triangulation.site_file.keys import ARRAY_KEYS, SITE_KEYS
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 INTRODUCTION = """# Settings
@@ -26,8 +26,7 @@ Paths in a YAML file are relative to it. A ROS parameter file for `/**` serves t
 also a parameter of the nodes that read it. Those marked live can be changed with `ros2 param set`.
 """
 SITE_INTRODUCTION = """These keys describe each of a [site](surveys.md#the-site-file)'s `arrays`.
-Above that list they hold for all, except `start`,
-and `name` is the site's. `origin` and `format` (1) may stand there too.
+Above that list they hold for all, except `start` and `deployments`, and those of the second table.
 """
 
 
@@ -65,6 +64,8 @@ def page() -> str:
         lines.append(f"| `{name}` | {changes or 'nothing'} |")
     lines += ["", "## Site files", "", SITE_INTRODUCTION, "| Key | Meaning |", "| --- | --- |"]
     lines += [f"| `{key}` | {declared.help} |" for key, declared in ARRAY_KEYS.items()]
+    lines += ["", "| Key of the whole site | Meaning |", "| --- | --- |"]
+    lines += [f"| `{key}` | {meaning} |" for key, meaning in SITE_KEYS.items()]
     return "\n".join(lines) + "\n"
 
 

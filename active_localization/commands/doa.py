@@ -82,16 +82,20 @@ def _heard(
 ) -> list[Direction]:
     from array_triangulation.directions import main_directions
     from array_triangulation.listener.files import ArrayFile
+    from array_triangulation.survey.recordings.channel_faults import LEFT_OUT, screened
 
     if not microphones:
         raise InputError(f"{path}: a recording needs --mics FILE")
-    file = ArrayFile.open(path, microphones, channels)
+    whole = ArrayFile.open(path, microphones, channels)
+    file, faults = screened(whole, 0, whole.duration_s)
+    if not file:
+        raise InputError(faults[0].removesuffix(LEFT_OUT))
     listener, rows = file.listen(settings, 0, file.duration_s)
     found = main_directions(rows, file.duration_s)
     if listener.live.sum() < 2 and not found:
         raise InputError(f"{path}: too many of its channels are dead to give a direction")
-    for caveat in listener.caveats(file.channels):
-        warn(f"{path}: {caveat}")
+    for warning in *faults, *(f"{path}: {caveat}" for caveat in listener.caveats(file.channels)):
+        warn(warning)
     return found
 
 

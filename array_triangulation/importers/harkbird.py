@@ -18,6 +18,7 @@ from audition_core.files.tables import read_table
 from audition_core.geometry import unit_vectors
 from audition_core.typing import Array
 
+_TABLES = ("separated.csv", "sourcelist.csv", "df_separated.csv")
 _PADDING_S = (0.5, 1.0)  # Before and after a track in sourcelist.csv.
 _PERIOD_S = 0.2  # HARKBird's default.
 _WINDOW_S = 0.5  # Of HARK's MUSIC; also its longest usual period and preroll.
@@ -35,6 +36,8 @@ class HarkBirdFolder:
     period_s: float
     sounds: dict[int, tuple[Path, float]]
     """Each track's separated sound, and when that begins."""
+    duration_s: float
+    """Of the recording, if the folder has it as `remixed.wav`, or until the last track ends."""
 
     @classmethod
     def read(cls, folder: Path) -> "HarkBirdFolder":
@@ -42,6 +45,10 @@ class HarkBirdFolder:
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder")
         files = {file.name.lower(): file for file in folder.iterdir()}
+        duration_s = 0.0
+        if "remixed.wav" in files:
+            with suppress(NoAudioError):
+                duration_s = AudioFile.of(files["remixed.wav"]).duration_s
         if "separated.csv" in files:
             reports, period_s = _separated(files["separated.csv"])
         elif "sourcelist.csv" in files:
@@ -49,7 +56,7 @@ class HarkBirdFolder:
         elif "df_separated.csv" in files:
             reports, period_s = _data_frame(files["df_separated.csv"]), _PERIOD_S
             if not len(reports) and "spectrum.txt" in files:
-                reports, period_s = _peaks(files["spectrum.txt"], files.get("remixed.wav"))
+                reports, period_s = _peaks(files["spectrum.txt"], duration_s)
                 files = {}  # These tracks are not those of any separated sound.
         else:
             raise InputError(
@@ -69,7 +76,8 @@ class HarkBirdFolder:
                     lead_s = np.clip(spare_s / 2, 0, _WINDOW_S) if preroll_s is None else preroll_s
                     sounds[int(own[0, 1])] = path, own[0, 0] - lead_s
         tracks = np.concatenate([np.zeros(0, TRACK_ROW), *(_steps(own, period_s) for own in owns)])
-        return cls(finished(tracks), period_s, sounds)
+        duration_s = max(float(tracks["time_s"].max(initial=0)) + STEP_S, duration_s)
+        return cls(finished(tracks), period_s, sounds, duration_s)
 
     def sound(self, track: int, start_s: float, duration_s: float) -> tuple[Array, int]:
         """Samples and their rate, silent where the track's file has none."""
@@ -100,6 +108,11 @@ class HarkBirdFolder:
             rows["power"][own] = 10 * np.log10(np.mean(steps**2, axis=1) + 1e-20)
             heard[own] = fingerprints.any(axis=(1, 2)) | (rows["steady"][own] == 1)
         return rows[heard]
+
+
+def is_result_folder(path: Path) -> bool:
+    """Whether it holds one of HARKBird's tables."""
+    return path.is_dir() and any(file.name.lower() in _TABLES for file in path.iterdir())
 
 
 def _separated(path: Path) -> tuple[Array, float]:
@@ -141,15 +154,13 @@ def _data_frame(path: Path) -> Array:
     return np.reshape(reports, (-1, 4))
 
 
-def _peaks(spectrum: Path, recording: Path | None) -> tuple[Array, float]:
+def _peaks(spectrum: Path, duration_s: float) -> tuple[Array, float]:
     """The period is HARKBird's default, unless the recording's length shows another."""
     reports, rows = spectrum_peaks(spectrum)
     period_s = _PERIOD_S
-    if recording:
-        with suppress(NoAudioError):
-            covered_s = AudioFile.of(recording).duration_s - _WINDOW_S
-            if abs(covered_s - rows * period_s) > 2 * _WINDOW_S:
-                period_s = max(round(covered_s / rows / HOP_S), 1) * HOP_S
+    covered_s = duration_s - _WINDOW_S
+    if duration_s and abs(covered_s - rows * period_s) > 2 * _WINDOW_S:
+        period_s = max(round(covered_s / rows / HOP_S), 1) * HOP_S
     return reports * [period_s, 1, 1, 1], period_s
 
 

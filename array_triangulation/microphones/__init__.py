@@ -64,6 +64,10 @@ class Microphones:
         """The same array, where sound has that speed."""
         return Microphones(self.positions_m, self.channels, speed_m_s)
 
+    def mirrored(self) -> "Microphones":
+        """With left and right exchanged."""
+        return Microphones(self.positions_m * [1, -1, 1], self.channels, self.speed_m_s)
+
     @property
     def ambiguity(self) -> str:
         """What else it cannot tell apart, in words."""

@@ -31,12 +31,14 @@ class LiveArray:
 
 
 def live_site(settings: LiveSiteSettings) -> Site:
-    """The site, whose arrays' names must serve in topics."""
+    """The site as it was last set up, whose arrays' names must serve in topics."""
     if not settings.site:
         raise InputError("the setting site must name a site file")
-    site = Site.read(Path(settings.site).expanduser())
+    site = Site.read(Path(settings.site).expanduser()).latest()
     if site.array_count < len(site.names):
         raise InputError(f"{site.path}: recorders are for `survey`; a live site has only arrays")
+    if len(site.names) < 2:
+        raise InputError(f"{site.path}: a live site needs two arrays or more")
     for name in site.names:
         if not re.fullmatch("[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name) or len(name) > 100:
             raise InputError(
@@ -55,6 +57,7 @@ def live_array(settings: ArrayNodeSettings) -> LiveArray:
         if "mics" not in entry:
             raise InputError("needs mics")
         microphones = read_microphones(site.beside(entry["mics"])).in_air(site.poses.speed_m_s)
+        microphones = microphones.mirrored() if entry.get("mirrored") else microphones
         channels = channel_map(microphones, channel_list(entry.get("channels", "")), None)
     except InputError as error:
         raise InputError(f"{site.path}: array {settings.array}: {error}") from error

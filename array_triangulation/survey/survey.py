@@ -1,10 +1,9 @@
 """A survey's steps: listen, align the clocks, refine the poses, and find the sound events."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
-from itertools import compress
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +16,10 @@ from array_triangulation.fusion.fusion import Fusion
 from array_triangulation.fusion.similarity import STAMP_ERROR_S
 from array_triangulation.fusion.windows import Windows
 from array_triangulation.settings import ListenerSettings, SurveySettings
-from array_triangulation.site_file import Site
+from array_triangulation.site_file import Deployment, Site
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.survey.cache import ListeningCache
-from array_triangulation.survey.clocks import align
+from array_triangulation.survey.clocks import Clock, align
 from array_triangulation.survey.event_table import (
     EVENT_LABELS,
     as_unreliable,
@@ -29,7 +28,24 @@ from array_triangulation.survey.event_table import (
 )
 from array_triangulation.survey.matched_bearings import matched_bearings
 from array_triangulation.survey.recordings.catalogue import Recordings
+from array_triangulation.survey.recordings.channel_faults import LEFT_OUT
+from array_triangulation.survey.recordings.chunks import Chunk, mirrored
 from array_triangulation.survey.refinement import Refinement, SiteCheck, refine
+from array_triangulation.survey.season.calendar import Calendar
+from array_triangulation.survey.season.changes import (
+    Change,
+    clock_changes,
+    rewiring,
+    with_rewirings,
+)
+from array_triangulation.survey.season.deployments import Deployments, Period, Season
+from array_triangulation.survey.season.hours import WorkingDay, working_days
+from array_triangulation.survey.season.layouts.bundle import Bundle
+from array_triangulation.survey.season.sessions import Matcher, Sessions
+from array_triangulation.survey.season.tracks import pooled_tracks
+from array_triangulation.survey.season.verdict import overall, suspected
+from array_triangulation.survey.season.warnings import recorder_warnings
+from array_triangulation.survey.season.wiring import rewired
 from array_triangulation.survey.species.detections import Detections
 from array_triangulation.survey.species.singers import Singers, identify
 from array_triangulation.survey.timeline import Timeline
@@ -53,6 +69,18 @@ class Result:
     readings: dict[str, str]
     """For each array, how its date was read."""
     singers: Singers
+    periods: list[Period]
+    """In none of which a station changes. `refinement` has the poses of the first."""
+    changes: list[Change]
+    deployments: list[Deployment]
+    """The later ones, stated or found, as a site file would have them."""
+    hours: list[WorkingDay]
+    tracks: Array
+    """Rows of `BEARING`, if the site has only one array."""
+
+    def time_at(self, seconds: float) -> datetime | None:
+        """In the site's time zone, if the survey has dates."""
+        return Calendar(self.zero, self.site.zone).time_at(seconds)
 
     def counts(self) -> dict[str, int]:
         """Of the events with each label."""
@@ -93,37 +121,74 @@ class Survey:
         self._recordings = Recordings.of(site, ListenerSettings.pick(vars(settings)))
         self._detections = Detections(site, settings.min_confidence)
         self.readings = self._recordings.readings
-        self._chunks = [chunk for own in self._recordings.chunks for chunk in own]
-        self._clock_error_s = max(chunk.content.stamp_error_s for chunk in self._chunks)
+        chunks = (chunk for own in self._recordings.chunks for chunk in own)
+        self._clock_error_s = max(chunk.content.stamp_error_s for chunk in chunks)
         self._clock_error_s += site.poses.travel_s if settings.max_offset_s else 0
 
     def run(self, jobs: int = 1) -> Result:
         """`jobs` processes listen."""
-        missing = self._cache.missing(self._bar(self._chunks, "Checking", delay=2))
-        done = {"initial": len(self._chunks) - len(missing), "total": len(self._chunks)}
-        for _ in self._bar(self._cache.listen(missing, jobs), "Listening", **done):
-            pass
-        timeline = self._timeline()
-        refinement = Refinement(self._site.poses)
-        if self._settings.refine_poses:
-            slack_s = self._clock_error_s + STAMP_ERROR_S
-            found = matched_bearings(
-                self._windows(timeline), self._site.poses, self._settings, slack_s
+        site, wired = self._site, [rewired(own) for own in self._recordings.chunks]
+        timeline = self._timeline(self._heard([chunks for chunks, _ in wired], jobs))
+        late_s = self._late_s(timeline)
+        zero = self._recordings.zero and self._recordings.zero - timedelta(seconds=late_s)
+        calendar, later_s = (
+            Calendar(zero, site.zone),
+            [s + late_s for s in self._recordings.later_s],
+        )
+        sessions, matched = Sessions.of(timeline.spans_s, later_s), self._matcher(timeline)
+        deployments = Deployments(site, later_s, sessions)
+        season = deployments.stated()
+        if self._settings.refine_poses and site.array_count >= 3:
+            found = sessions.bearings(
+                matched, lambda a, n: self._activity(timeline.recordings[a][n]).sum()
             )
-            refinement = refine(self._site.poses, self._site.names, *found)
-        events = self.events(self.fixes(timeline, refinement.poses), refinement.poses)
-        warnings = [*refinement.faults, *self._recordings.warnings]
-        warnings += self._warnings(timeline, events)
-        if refinement.check is SiteCheck.INCONSISTENT:
-            events = as_unreliable(events)
-        late = timedelta(seconds=timeline.clocks[self._recordings.dated].offsets_s[0])
-        zero = self._recordings.zero and self._recordings.zero - late
+            season = deployments.found(Bundle(*found), calendar.when) if len(found[0]) else season
+        if any(period.mirrored for period in season.periods):
+            timeline = Timeline(self._heard(_unmirrored(timeline, season), jobs), timeline.clocks)
+            matched = self._matcher(timeline)
+        rewirings = [
+            rewiring(array, site.names[array], timeline.spans_s[array][n, 0], not n, calendar.when)
+            for array, (_, firsts) in enumerate(wired)
+            for n in firsts
+        ]
+        season = replace(
+            season, changes=with_rewirings(season.changes, rewirings, timeline.spans_s)
+        )
+
+        located = [self._located(timeline, own, season, matched) for own in season.periods]
+        periods, refinements, parts = map(list, zip(*located, strict=True))
+        events, refinement = np.concatenate(parts), overall(refinements, season, calendar.when)
+        events = events[np.argsort(events["start_s"], kind="stable")]
+        steps = list(clock_changes(site.names, timeline.clocks, calendar.when))
+        faults = [list(map(self._cache.faults, own)) for own in timeline.recordings]
+        working = [np.array([LEFT_OUT not in "".join(one) for one in own], bool) for own in faults]
+        warnings = [*refinement.faults, *(step.text for step in steps), *self._recordings.warnings]
+        warnings += recorder_warnings(
+            site, timeline, self._cache, faults, self._settings.max_offset_s
+        )
+        if not events["by_sound"][events["label"] == 0].all():
+            warnings.append(
+                "some or all positions rest on geometry and timing alone, with no sounds to "
+                "compare, so more of them are false, and two arrays alone confirm nothing"
+            )
         singers, unmatched = identify(
             events, self._detections, timeline, refinement.poses.places_m, self._settings
         )
-        warnings += unmatched
+        alone = timeline.rows(self._cache) if site.array_count == 1 else ()
         return Result(
-            self._site, events, refinement, timeline, zero, warnings, self.readings, singers
+            site,
+            events,
+            refinement,
+            timeline,
+            zero,
+            warnings + unmatched,
+            self.readings,
+            singers,
+            periods,
+            sorted([*season.changes, *steps], key=lambda change: change.at_s),
+            list(deployments.for_site_file(periods, calendar.time_at)),
+            working_days(site.names, timeline.spans_s, working, calendar.time_at),
+            pooled_tracks(rows for _, rows, _ in alone),
         )
 
     def fixes(self, timeline: Timeline, poses: Poses) -> Iterator[list[Fix]]:
@@ -140,19 +205,69 @@ class Survey:
         events, threshold = Events(poses, self._settings), self._settings.threshold
         parts = [event_rows(events.add(batch), threshold) for batch in fixes]
         rows = np.concatenate([*parts, event_rows(events.finish(), threshold)])
-        longest_s = min(max(c.duration_s for c in own) for own in self._recordings.chunks)
+        longest_s = min(max(c.duration_s for c in own) for own in self._recordings.chunks if own)
         return without_false_noise(rows[np.argsort(rows["start_s"], kind="stable")], longest_s)
 
-    def _timeline(self) -> Timeline:
-        chunks, blur_s = self._recordings.chunks, self._clock_error_s + STAMP_ERROR_S / 2
-        activity = partial(self._cache.load, name="activity")
-        timeline = Timeline(chunks, align(chunks, activity, self._settings.max_offset_s, blur_s))
-        if not any(timeline.shared(array).any() for array in range(len(chunks))):
+    def _heard(self, recordings: list[list[Chunk]], jobs: int) -> list[list[Chunk]]:
+        chunks = [chunk for own in recordings for chunk in own]
+        missing = self._cache.missing(self._bar(chunks, "Checking", delay=2))
+        done = {"initial": len(chunks) - len(missing), "total": len(chunks)}
+        for _ in self._bar(self._cache.listen(missing, jobs), "Listening", **done):
+            pass
+        return recordings
+
+    def _activity(self, chunk: Chunk) -> Array:
+        return self._cache.load(chunk, "activity")
+
+    def _timeline(self, recordings: Sequence[Sequence[Chunk]]) -> Timeline:
+        """Mono recorders keep their own times."""
+        count, blur_s = self._site.array_count, self._clock_error_s + STAMP_ERROR_S / 2
+        clocks = align(recordings[:count], self._activity, self._settings.max_offset_s, blur_s)
+        clocks += [Clock(np.zeros(len(own)), False) for own in recordings[count:]]
+        timeline = Timeline(recordings, clocks)
+        shared = any(timeline.shared(array).any() for array in range(len(recordings)))
+        if len(recordings) > 1 and not shared:
             raise InputError(
                 f"{self._site.path}: no two arrays recorded at the same time; "
-                "if a clock was wrong, give that array a start or an offset_s"
+                + "; ".join(
+                    [
+                        *self._recordings.warnings[:1],
+                        "if a clock was wrong, give that array a start or an offset_s",
+                    ]
+                )
             )
         return timeline
+
+    def _late_s(self, timeline: Timeline) -> float:
+        """How far the dated array's clock began behind the site's, unless it was plainly wrong."""
+        dated = self._recordings.dated
+        offsets_s = timeline.clocks[dated].offsets_s[np.argsort(timeline.spans_s[dated][:, 0])]
+        late_s = float(offsets_s[:1].sum())
+        return late_s if abs(late_s) <= self._settings.max_offset_s else 0.0
+
+    def _matcher(self, timeline: Timeline) -> Matcher:
+        poses = self._site.poses.of(slice(self._site.array_count))
+
+        def matched(start_s: float, end_s: float) -> tuple[Array, Array]:
+            windows = self._windows(timeline.between(start_s, end_s))
+            slack_s = self._clock_error_s + STAMP_ERROR_S
+            return matched_bearings(windows, poses, self._settings, slack_s)
+
+        return cache(matched)
+
+    def _located(
+        self, timeline: Timeline, period: Period, season: Season, matched: Matcher
+    ) -> tuple[Period, Refinement, Array]:
+        """The period with its refined poses, their check, and its events."""
+        refinement = Refinement(period.poses)
+        if self._settings.refine_poses and self._site.array_count >= 2:
+            found = matched(period.start_s, period.end_s)
+            refinement = suspected(refine(period.poses, self._site.names, *found), season)
+        own = timeline.between(period.start_s, period.end_s)
+        events = self.events(self.fixes(own, refinement.poses), refinement.poses)
+        if refinement.check is SiteCheck.INCONSISTENT:
+            events = as_unreliable(events)
+        return replace(period, poses=refinement.poses), refinement, events
 
     def _windows(self, timeline: Timeline) -> Iterator[Window]:
         """Spread over the whole survey."""
@@ -164,26 +279,17 @@ class Survey:
             windows.add(array, rows)
             yield from windows.take(until_s)[::stride]
 
-    def _warnings(self, timeline: Timeline, events: Array) -> Iterator[str]:
-        for array, name in enumerate(self._site.names):
-            chunks = timeline.recordings[array]
-            faults = (fault for chunk in chunks for fault in self._cache.faults(chunk))
-            yield from (f"array {name}: {fault}" for fault in dict.fromkeys(faults))
-            used = {chunk.content.path for chunk in compress(chunks, timeline.shared(array))}
-            if alone := sorted({chunk.content.path for chunk in chunks} - used):
-                yield (
-                    f"array {name}: no other array recorded during {len(alone)} of its files, such "
-                    f"as {alone[0].name}; if its clock was wrong, give it a start or an offset_s"
-                )
-            if not any(self._cache.load(chunk, "activity").any() for chunk in chunks):
-                yield f"array {name} heard no passing sound with a direction"
-            elif used and not timeline.clocks[array].checked:
-                yield (
-                    f"array {name}: too few sounds in common with the others to check its clock "
-                    f"within {self._settings.max_offset_s:g} s, so its times were taken as given"
-                )
-        if not events["by_sound"][events["label"] == 0].all():
-            yield (
-                "some or all positions rest on geometry and timing alone, with no sounds to "
-                "compare, so more of them are false, and two arrays alone confirm nothing"
+
+def _unmirrored(timeline: Timeline, season: Season) -> list[list[Chunk]]:
+    starts_s = [period.start_s for period in season.periods]
+    return [
+        [
+            mirrored(chunk) if array in season.periods[period].mirrored else chunk
+            for chunk, period in zip(
+                chunks, np.searchsorted(starts_s, spans_s.mean(axis=1), "right") - 1, strict=True
             )
+        ]
+        for array, (chunks, spans_s) in enumerate(
+            zip(timeline.recordings, timeline.spans_s, strict=True)
+        )
+    ]

@@ -1,13 +1,14 @@
 """All arrays' chunks on the site's clock."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from array_triangulation.survey.cache import ListeningCache
 from array_triangulation.survey.clocks import Clock
-from array_triangulation.survey.recordings.chunks import Chunk, spans_of
+from array_triangulation.survey.recordings.chunks import Chunk, overlap, spans_of
 from audition_core.typing import Array
 
 _IDS = 10**5  # For each chunk, whose own tracks all count from 0.
@@ -37,9 +38,20 @@ class Timeline:
 
     def shared(self, array: int) -> Array:
         """For each of an array's chunks, whether any other array recorded then."""
-        others_s = np.vstack(self.spans_s[:array] + self.spans_s[array + 1 :])
-        begun = np.searchsorted(np.sort(others_s[:, 0]), self.spans_s[array][:, 1])
-        return begun > np.searchsorted(np.sort(others_s[:, 1]), self.spans_s[array][:, 0], "right")
+        others_s = np.vstack([np.zeros((0, 2)), *self.spans_s[:array], *self.spans_s[array + 1 :]])
+        return overlap(self.spans_s[array], others_s)
+
+    def between(self, start_s: float, end_s: float) -> "Timeline":
+        """With only the chunks whose middle lies then."""
+        middles_s = [spans_s.mean(axis=1) for spans_s in self.spans_s]
+        kept = [(start_s <= own_s) & (own_s < end_s) for own_s in middles_s]
+        return Timeline(
+            [list(compress(*pair)) for pair in zip(self.recordings, kept, strict=True)],
+            [
+                replace(c, offsets_s=c.offsets_s[own])
+                for c, own in zip(self.clocks, kept, strict=True)
+            ],
+        )
 
     def rows(self, cache: ListeningCache) -> Iterator[tuple[int, Array, float]]:
         """Chunk by chunk: the array, its rows, and the time before which no more will come."""
@@ -48,7 +60,7 @@ class Timeline:
             for array, spans_s in enumerate(self.spans_s)
             for index, start_s in enumerate(spans_s[:, 0].tolist())
         )
-        nexts_s = [*(start_s for start_s, *_ in order[1:]), np.inf]
+        nexts_s = [*(start_s for start_s, *_ in order[1:]), np.inf][: len(order)]
         for (start_s, array, index), next_s in zip(order, nexts_s, strict=True):
             rows = cache.load(self.recordings[array][index], "rows")
             rows["time_s"] += start_s

@@ -59,6 +59,13 @@ def test_channels_are_picked_and_formats_agree(cli, recorded):
     assert off_deg(sources(cli, *extra, "--channels", "1-7")[0][0], clean["azimuth_deg"]) < 0.1
 
 
+def test_a_copied_channel_and_its_twin_are_left_out(cli, recorded):
+    ((clean, *_),) = sources(cli, *recorded())
+    status, out, errors = cli("doa", *recorded(lambda a: a[:, [0, 1, 2, 3, 4, 5, 1]]), "--json")
+    assert status == 0 and "channels 1 and 6 are identical, so those were left out" in errors
+    assert off_deg(json.loads(out)["sources"][0], clean["azimuth_deg"]) < 1
+
+
 def test_a_wildcard_that_the_shell_left(cli, recorded):
     path, *rest = recorded()
     assert sources(cli, path.with_name("s*.wav"), *rest) == sources(cli, path, *rest)
@@ -75,7 +82,7 @@ def test_silence_is_null_with_a_reason(cli, recorded):
         (lambda audio: audio[:, :4], "has 4 channels, but there are 7 microphones"),
         (lambda audio: audio[:, 0], "is mono"),
         (lambda audio: audio[:0], "holds no samples"),
-        (lambda audio: audio[:, [0, 1, 2, 3, 4, 5, 1]], "channels 1 and 6 are identical"),
+        (lambda audio: audio[:, [0] * 7], "channels 0 and 6 are identical"),
         (lambda audio: audio * (np.arange(7) == 0), "channels are dead"),
     ],
 )

@@ -90,7 +90,7 @@ arrays:
         ("name: no", "name: A", "same name"),
         ("x_m: 10,", "latitude: 10,", "the same way"),
         ("x_m: 10,", "x_m: 10000,", "0.2 to 500 m"),
-        ("  - {name: no", "#", "2 to 32 arrays, not 1"),
+        ("  - {name", "#", "1 to 32 arrays, not 0"),
         ("arrays:", "format: 2\narrays:", "update"),
     ],
 )

@@ -1,7 +1,6 @@
 """A row for each event, and one for each song post and territory."""
 
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -90,8 +89,21 @@ def write_territories(result: Result, path: Path) -> None:
     write_table(path, (*AREA_COLUMNS, "wkt"), rows)
 
 
+def write_hours(result: Result, path: Path) -> None:
+    """Each recorder's on each day, as CSV."""
+    rows = (
+        [
+            own.day,
+            own.name,
+            *(round(hours, 4) for hours in (own.recorded_h, own.working_h, own.shared_h)),
+        ]
+        for own in result.hours
+    )
+    write_table(path, ("day", "name", "recorded_h", "working_h", "shared_h"), rows)
+
+
 def _time(result: Result, time_s: float) -> str | None:
-    when = result.zero and result.zero + timedelta(seconds=float(time_s))
+    when = result.time_at(time_s)
     return when.isoformat(timespec="milliseconds") if when else None
 
 

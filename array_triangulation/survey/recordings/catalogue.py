@@ -1,39 +1,29 @@
-"""Finds what each array of a site has recorded, and cuts it into chunks."""
+"""Finds what each array of a site has recorded, and puts its chunks on one axis of time."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, timezone
-from itertools import accumulate, combinations, pairwise
+from datetime import datetime, timedelta, timezone, tzinfo
+from itertools import combinations, groupby, pairwise
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from array_triangulation.importers import odas
-from array_triangulation.importers.harkbird import HarkBirdFolder
-from array_triangulation.listener.files import ArrayFile
-from array_triangulation.microphones.files import read_microphones
 from array_triangulation.settings import ListenerSettings
-from array_triangulation.site_file import Site
-from array_triangulation.survey.recordings.audio_paths import audio_paths
+from array_triangulation.site_file import Deployment, Site
+from array_triangulation.site_file.keys import INPUTS
+from array_triangulation.site_file.zones import in_zone
+from array_triangulation.survey.recordings.cards import Card, cause
 from array_triangulation.survey.recordings.chunks import (
     AudioContent,
     Chunk,
     Content,
     RecorderContent,
-    TrackContent,
 )
-from array_triangulation.survey.recordings.file_dates import Dates, dates_of, starts_of, typed_date
-from array_triangulation.survey.recordings.timestamps import stamp_of
-from audition_core.audio.channels import channel_list
-from audition_core.audio.files import AudioFile
-from audition_core.errors import InputError, NoAudioError
-from audition_core.typing import Array
+from array_triangulation.survey.recordings.file_dates import typed_date
+from array_triangulation.survey.recordings.takes import Entry
+from audition_core.errors import InputError
 
-CHUNK_S = 60.0
 _RESET_S = 3e7  # A clock that is a year early has been reset, and must not be the origin of time.
-_INPUTS = ("audio", "harkbird", "odas")
+_NAMED_FILES = 3
 
 
 @dataclass(frozen=True)
@@ -46,28 +36,111 @@ class Recordings:
     warnings: list[str]
     readings: dict[str, str]
     """For each array, how its date was read."""
+    later_s: list[float]
+    """When each of the site's later deployments begins."""
 
     @classmethod
     def of(cls, site: Site, settings: ListenerSettings) -> "Recordings":
         """Opens every file, so that a fault shows before the work begins."""
+        cards = [_cards(site, array, settings) for array in range(len(site.entries))]
+        starts = [(n, card.start) for n, own in enumerate(cards) for card, _ in own if card.start]
+        zones = [start.tzinfo for _, start in starts if start.tzinfo]
+        # Names without a zone get the others' local one.
+        zone = site.zone or min(zones, key=lambda zone: zone == timezone.utc, default=None)
+        dated, zero = (starts[0][0], in_zone(starts[0][1], zone)) if starts else (0, None)
+        later_s = [_since_s(site, one, zero, zone) for one in site.later]
+        timed, readings = [], {}
         warnings: list[str] = []
-        found = [_recording(site, entry, settings, warnings) for entry in site.entries]
-        inputs = [{_input(chunk.content) for chunk in chunks} for chunks, _ in found]
-        for (first, own), (second, other) in combinations(zip(site.names, inputs, strict=True), 2):
-            if shared := own & other:
-                raise InputError(f"{min(shared)[0]}: is given for both {first} and {second}")
-        starts, readings = _in_one_zone(site.names, [dates for _, dates in found])
-        dated = next((index for index, start in enumerate(starts) if start), 0)
-        zero = starts[dated]
-        timed = []
-        for entry, (chunks, _), start in zip(site.entries, found, starts, strict=True):
-            late_s = (start - zero).total_seconds() if start and zero else 0.0
-            late_s += entry.get("offset_s", 0.0)
-            timed.append([replace(chunk, start_s=chunk.start_s + late_s) for chunk in chunks])
+        for array, (name, own) in enumerate(zip(site.names, cards, strict=True)):
+            since_s = [s for s, one in zip(later_s, site.later, strict=True) if one.array == array]
+            if since_s != sorted(set(since_s)):
+                raise InputError(
+                    f"{site.path}: array {name}: list its deployments in order of time"
+                )
+            faults = [fault for card, _ in own for fault in card.faults]
+            timed.append(_chunks(own, since_s, zero, zone, faults))
+            warnings += condensed(name, faults)
+            if zero and timed[-1]:
+                readings[name] = _reading(next(card for card, _ in own if card.takes), zone)
+        if not any(timed):
+            raise InputError(f"{site.path}: there is no usable recording; {warnings[0]}")
+        _require_own_inputs(site.names, timed)
         if zero and (reset_s := _first_shared_s(timed)) > _RESET_S:
             zero += timedelta(seconds=reset_s)
             timed = [[replace(c, start_s=c.start_s - reset_s) for c in own] for own in timed]
-        return cls(timed, zero, dated, warnings, readings)
+            later_s = [since_s - reset_s for since_s in later_s]
+        return cls(timed, zero, dated, warnings, readings, later_s)
+
+
+def condensed(name: str, faults: Iterable[tuple[Path, str]]) -> Iterator[str]:
+    """One warning for each kind of an array's faults, however many of its files have it."""
+    kinds: dict[str, dict[Path, None]] = defaultdict(dict)
+    for path, fault in faults:
+        kinds[fault][path] = None
+    for fault, paths in kinds.items():
+        named = ", ".join(map(str, list(paths)[:_NAMED_FILES]))
+        more = f" and {len(paths) - _NAMED_FILES} more" * (len(paths) > _NAMED_FILES)
+        yield f"array {name}: {named}{more}: {fault}"
+
+
+def _cards(site: Site, array: int, settings: ListenerSettings) -> list[tuple[Card, list[Entry]]]:
+    """With the deployments of each. A later card's folder may lie in an earlier one's."""
+    entries = [site.entries[array], *(one.entry for one in site.later if one.array == array)]
+    groups = [list(own) for _, own in groupby(entries, lambda e: [e.get(key) for key in INPUTS])]
+    claimed: set[Path] = set()
+    return [(Card.read(site, own, settings, claimed), own) for own in groups[::-1]][::-1]
+
+
+def _since_s(site: Site, one: Deployment, zero: datetime | None, zone: tzinfo | None) -> float:
+    try:
+        if not zero:
+            raise InputError("deployments need dates in the files' names, or a start")
+        order = one.entry.get("date_order", "")
+        since = in_zone(typed_date(one.said["from"], order, "from").times[0], zone)
+        if since.tzinfo and not zero.tzinfo:
+            raise InputError("from has a time zone, but the files have none; give a timezone")
+    except InputError as error:
+        raise InputError(f"{site.path}: array {site.names[one.array]}: {error}") from error
+    return (since - zero).total_seconds()
+
+
+def _chunks(
+    cards: list[tuple[Card, list[Entry]]],
+    since_s: list[float],
+    zero: datetime | None,
+    zone: tzinfo | None,
+    faults: list[tuple[Path, str]],
+) -> list[Chunk]:
+    """A take belongs to the deployment in which its middle lies, by the time in its name."""
+    chunks: list[Chunk] = []
+    played_s, first = 0.0, 0
+    for card, entries in cards:
+        late_s = 0.0 if not first else since_s[first - 1]
+        if card.start and zero:
+            late_s = (in_zone(card.start, zone) - zero).total_seconds()
+        changes_s, first = since_s[first : first + len(entries) - 1], first + len(entries)
+        for take, start_s, shared_s in card.takes:
+            own = sum(at_s <= late_s + start_s + take.duration_s / 2 for at_s in changes_s)
+            if isinstance(error := take.contents[own], InputError):
+                faults.append((take.path, f"{cause(take.path, error)}, and was left out"))
+                continue
+            offset_s = entries[own].get("offset_s", 0.0)
+            chunks += take.chunks(own, late_s + start_s + offset_s, shared_s, played_s)
+            played_s += take.duration_s
+    return sorted(chunks, key=lambda chunk: chunk.start_s)
+
+
+def _reading(card: Card, zone: tzinfo | None) -> str:
+    if not card.start:
+        return "has no date, and is taken to begin with the first array that has"
+    return card.reading + (f", and taken to be in {zone}" if zone and not card.start.tzinfo else "")
+
+
+def _require_own_inputs(names: list[str], recordings: list[list[Chunk]]) -> None:
+    inputs = [{_input(chunk.content) for chunk in chunks} for chunks in recordings]
+    for (first, own), (second, other) in combinations(zip(names, inputs, strict=True), 2):
+        if shared := own & other:
+            raise InputError(f"{min(shared)[0]}: is given for both {first} and {second}")
 
 
 def _input(content: Content) -> tuple[Path, tuple[int, ...]]:
@@ -81,136 +154,3 @@ def _first_shared_s(recordings: list[list[Chunk]]) -> float:
     starts = sorted((chunk.start_s, array) for array, own in enumerate(recordings) for chunk in own)
     shared = (at_s for (at_s, a), (next_s, b) in pairwise(starts) if a != b and next_s - at_s < 1e5)
     return next(shared, 0.0)
-
-
-def _in_one_zone(
-    names: list[str], dates: list[Dates | None]
-) -> tuple[list[datetime | None], dict[str, str]]:
-    """Each array's start and its reading. One without a zone gets the others' local one."""
-    zones = [zone for own in dates if own and (zone := min(own.times).tzinfo)]
-    zone = min(zones, key=lambda zone: zone == timezone.utc, default=None)
-    starts: list[datetime | None] = []
-    readings = {}
-    for name, own in zip(names, dates, strict=True):
-        start = min(own.times) if own else None
-        starts.append(start and start.replace(tzinfo=start.tzinfo or zone))
-        if own and start:
-            assumed = f", and taken to be in {zone}" if zone and not start.tzinfo else ""
-            readings[name] = own.reading + assumed
-        elif any(dates):
-            readings[name] = "has no date, and is taken to begin with the first array that has"
-    return starts, readings
-
-
-def _recording(
-    site: Site, entry: dict[str, Any], settings: ListenerSettings, warnings: list[str]
-) -> tuple[list[Chunk], Dates | None]:
-    """Chunks timed from the recording's own beginning, and when that was."""
-    kinds = [kind for kind in _INPUTS if kind in entry]
-    if len(kinds) != 1:
-        raise InputError(f"{site.path}: array {entry['name']}: give one of {', '.join(_INPUTS)}")
-    if kinds == ["audio"]:
-        chunks, dates = _audio(site, entry, settings, warnings)
-    else:
-        path = site.beside(entry[kinds[0]])
-        folder = HarkBirdFolder.read(path) if kinds == ["harkbird"] else None
-        tracks = (
-            folder.tracks
-            if folder
-            else odas.read_odas(path, entry.get("odas_hop_s", odas.HOP_S))[0]
-        )
-        chunks, dates = list(_track_chunks(path, tracks, folder)), _dates(site, entry, [path])
-    return chunks, _start(site, entry) or dates
-
-
-@contextmanager
-def _naming(site: Site, entry: dict[str, Any]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{site.path}: array {entry['name']}: {error}") from error
-
-
-def _start(site: Site, entry: dict[str, Any]) -> Dates | None:
-    with _naming(site, entry):
-        return typed_date(entry["start"], entry.get("date_order", "")) if "start" in entry else None
-
-
-def _dates(site: Site, entry: dict[str, Any], paths: list[Path]) -> Dates | None:
-    start = _start(site, entry)
-    with _naming(site, entry):
-        return dates_of(paths, entry.get("date_order", ""), start.times[0] if start else None)
-
-
-def _audio(
-    site: Site, entry: dict[str, Any], settings: ListenerSettings, warnings: list[str]
-) -> tuple[list[Chunk], Dates | None]:
-    if "mics" not in entry and "mono" not in entry:
-        raise InputError(f"{site.path}: array {entry['name']}: audio needs mics")
-    microphones = None
-    if "mics" in entry:
-        microphones = read_microphones(site.beside(entry["mics"])).in_air(site.poses.speed_m_s)
-    channels = channel_list(entry.get("channels", ""))
-    listed = isinstance(entry["audio"], list)
-    names = entry["audio"] if listed else [entry["audio"]]
-    paths = [path for n in names for path in audio_paths(site.beside(n), site.path.parent)]
-    files = []
-    for path in paths:
-        try:
-            files.append(
-                ArrayFile.open(path, microphones, channels)
-                if microphones
-                else _mono(path, channels)
-            )
-        except NoAudioError as error:
-            if len(paths) == 1 or (listed and not stamp_of(path) and path != paths[-1]):
-                raise
-            warnings.append(f"{error}, and was left out")
-    if not files:
-        raise InputError(f"{site.path}: array {entry['name']}: its audio files hold no samples")
-    durations_s = [file.duration_s for file in files]
-    usable = [file.path for file in files]
-    if dates := _dates(site, entry, usable):
-        starts = starts_of(usable, dates, durations_s)
-        first = min(starts)
-        starts_s = [(start - first).total_seconds() for start in starts]
-    elif len(files) == 1 or (listed and len(paths) == len(names)):
-        starts_s = [0.0, *accumulate(durations_s[:-1])]
-    else:
-        raise InputError(
-            f"{min(usable, key=lambda path: bool(stamp_of(path)))}: has no date and time in its "
-            "name, such as 20260501_053000; if the files follow each other without a gap, list "
-            "them in order under audio"
-        )
-    chunks, played_s = [], 0.0
-    for start_s, file in sorted(zip(starts_s, files, strict=True), key=lambda pair: pair[0]):
-        content: Content = (
-            AudioContent(file, settings, len(paths) == 1)
-            if isinstance(file, ArrayFile)
-            else RecorderContent(file)
-        )
-        cuts_s = [CHUNK_S * n for n in range(max(round(file.duration_s / CHUNK_S), 1))]
-        for cut_s, end_s in zip(cuts_s, [*cuts_s[1:], file.duration_s], strict=True):
-            chunks.append(Chunk(content, start_s + cut_s, cut_s, played_s + cut_s, end_s - cut_s))
-        played_s += file.duration_s
-    return chunks, dates
-
-
-def _mono(path: Path, channels: list[int]) -> AudioFile:
-    """The first channel, unless the site file names another."""
-    file = AudioFile.of(path)
-    if len(channels) > 1 or not set(channels) <= set(file.channels):
-        raise InputError(f"{path}: channels must be one of 0 to {file.channels[-1]} for a recorder")
-    return replace(file, channels=channels or [0])
-
-
-def _track_chunks(path: Path, tracks: Array, folder: HarkBirdFolder | None) -> Iterator[Chunk]:
-    minutes = (tracks["time_s"] + 1e-6) // CHUNK_S
-    for own in np.split(tracks, np.flatnonzero(np.diff(minutes)) + 1):
-        start_s = float((own["time_s"][0] + 1e-6) // CHUNK_S * CHUNK_S) if len(own) else 0.0
-        part = folder and replace(
-            folder,
-            tracks=own,
-            sounds={i: folder.sounds[i] for i in sorted({*own["id"].tolist()} & {*folder.sounds})},
-        )
-        yield Chunk(TrackContent(path, own, part), start_s, start_s, start_s, CHUNK_S)

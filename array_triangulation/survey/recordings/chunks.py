@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -14,8 +14,10 @@ from array_triangulation.importers.harkbird import HarkBirdFolder
 from array_triangulation.importers.tracks import as_doa_rows
 from array_triangulation.listener.files import ArrayFile
 from array_triangulation.settings import ListenerSettings
+from array_triangulation.survey.recordings.channel_faults import LEFT_OUT, deafness, screened
+from array_triangulation.survey.recordings.channel_files import SplitFile
 from audition_core.audio.files import AudioFile
-from audition_core.errors import NoAudioError
+from audition_core.errors import InputError
 from audition_core.typing import Array
 
 Sound = tuple[Array, int]
@@ -59,16 +61,22 @@ class Chunk:
 
 def spans_of(chunks: Sequence[Chunk], offsets_s: Array) -> Array:
     """When each begins and ends (n, 2), with its clock's offset added."""
-    return np.array([[c.start_s, c.start_s + c.duration_s] for c in chunks]) + offsets_s[:, None]
+    spans_s = np.reshape([[c.start_s, c.start_s + c.duration_s] for c in chunks], (-1, 2))
+    return spans_s + offsets_s[:, None]
+
+
+def overlap(spans_s: Array, others_s: Array) -> Array:
+    """Whether each of some spans (n, 2) overlaps any of the others."""
+    begun = np.searchsorted(np.sort(others_s[:, 0]), spans_s[:, 1])
+    return begun > np.searchsorted(np.sort(others_s[:, 1]), spans_s[:, 0], "right")
 
 
 @dataclass(frozen=True)
 class AudioContent:
-    """An array's own recording. Damage stops the survey only if it is that array's `alone`."""
+    """An array's own recording."""
 
     file: ArrayFile
     settings: ListenerSettings
-    alone: bool
     stamp_error_s = 0.0
 
     @property
@@ -78,8 +86,9 @@ class AudioContent:
 
     @property
     def audio_paths(self) -> list[Path]:
-        """The file alone."""
-        return [self.path]
+        """The file, or those of its channels."""
+        parts = self.file.parts if isinstance(self.file, SplitFile) else [self.file]
+        return [part.path for part in parts]
 
     def fingerprint(self) -> bytes:
         """Of the microphones and the settings."""
@@ -91,29 +100,39 @@ class AudioContent:
         )
         return repr(facts).encode()
 
+    def mirrored(self) -> "AudioContent":
+        """With left and right exchanged."""
+        return replace(self, file=replace(self.file, microphones=self.file.microphones.mirrored()))
+
     def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
-        """With a listener of its own."""
+        """With a listener of its own, on the channels that are sound."""
         rows = [np.zeros(0, DOA_ROW)]
         try:
-            listener, steps = self.file.listen(self.settings, start_s, duration_s)
+            file, faults = screened(self.file, start_s, duration_s)
+            if not file:
+                return rows[0], faults
+            listener, steps = file.listen(self.settings, start_s, duration_s)
             rows.extend(steps)
-        except NoAudioError as error:
-            if self.alone:
-                raise
-            return np.concatenate(rows), [f"{error}; the damaged part was left out"]
-        return np.concatenate(rows), list(listener.caveats(self.file.channels))
+            if not any(map(len, rows)) and (deaf := deafness(file, start_s, duration_s)):
+                return rows[0], deaf
+        except InputError as error:
+            return np.concatenate(rows), [f"{error}{LEFT_OUT}"]
+        if listener.live.sum() < 2:
+            return np.concatenate(rows), [f"too many of its channels are dead{LEFT_OUT}"]
+        return np.concatenate(rows), [*faults, *listener.caveats(file.channels)]
 
     def sound(self, start_s: float, duration_s: float, direction: Array) -> Sound | None:
         """By delay and sum."""
         blocks: list[Array] = []
-        with suppress(NoAudioError):
-            blocks.extend(self.file.blocks(start_s, duration_s))
+        with suppress(InputError):
+            file = screened(self.file, start_s, duration_s)[0] or self.file
+            blocks.extend(file.blocks(start_s, duration_s))
         if not blocks:
             return None
         samples = np.vstack(blocks).T
         size = fft.next_fast_len(samples.shape[1], real=True)
         hz = fft.rfftfreq(size, 1 / self.file.rate_hz)
-        steering = self.file.microphones.steering(hz, direction[None])[:, 0]
+        steering = file.microphones.steering(hz, direction[None])[:, 0]
         beam = np.einsum("fm,mf->f", steering.conj(), fft.rfft(samples, size))
         return fft.irfft(beam, size)[: samples.shape[1]], self.file.rate_hz
 
@@ -140,13 +159,16 @@ class RecorderContent:
         return repr(self.file.channels).encode()
 
     def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
-        """Nothing."""
-        return np.zeros(0, DOA_ROW), []
+        """No rows, but whether it worked."""
+        try:
+            return np.zeros(0, DOA_ROW), deafness(self.file, start_s, duration_s)
+        except InputError as error:
+            return np.zeros(0, DOA_ROW), [f"{error}{LEFT_OUT}"]
 
     def sound(self, start_s: float, duration_s: float, direction: Array) -> Sound | None:
         """As it was recorded."""
         blocks: list[Array] = []
-        with suppress(NoAudioError):
+        with suppress(InputError):
             blocks.extend(self.file.blocks(start_s, duration_s))
         return (np.vstack(blocks)[:, 0], self.file.rate_hz) if blocks else None
 
@@ -175,6 +197,21 @@ class TrackContent:
         begins_s = [(track, float(start_s)) for track, (_, start_s) in sounds.items()]
         return self.tracks.tobytes() + repr(begins_s).encode()
 
+    def during(self, start_s: float, end_s: float) -> "TrackContent":
+        """With only those rows, and their sounds."""
+        first, end = np.searchsorted(self.tracks["time_s"], [start_s - 1e-6, end_s - 1e-6])
+        tracks, folder = self.tracks[first:end], self.folder
+        if folder:
+            ids = sorted(folder.sounds.keys() & tracks["id"].tolist())
+            folder = replace(folder, tracks=tracks, sounds={i: folder.sounds[i] for i in ids})
+        return TrackContent(self.path, tracks, folder)
+
+    def mirrored(self) -> "TrackContent":
+        """With left and right exchanged."""
+        tracks = self.tracks.copy()
+        tracks["direction"][:, 1] *= -1
+        return replace(self, tracks=tracks)
+
     def hear(self, start_s: float, duration_s: float) -> tuple[Array, list[str]]:
         """As the other program heard it."""
         rows = as_doa_rows(self.tracks)
@@ -193,3 +230,9 @@ class TrackContent:
         return (
             self.folder.sound(track, start_s, duration_s) if track in self.folder.sounds else None
         )
+
+
+def mirrored(chunk: Chunk) -> Chunk:
+    """An array's, with left and right exchanged."""
+    assert isinstance(chunk.content, AudioContent | TrackContent)
+    return replace(chunk, content=chunk.content.mirrored())

@@ -1,6 +1,6 @@
 """Puts a recorder's files in order of time, reading all their names in the same way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -10,7 +10,9 @@ from array_triangulation.survey.recordings.timestamps import ORDERS, Stamp, stam
 from audition_core.errors import InputError
 
 _ROUNDING_S = 1.0  # A name has whole seconds.
-_OVERLAP_S = 3.0
+_FAST, _OVERLAP_S = 1e-3, 3.0  # A sample clock's error, and the most that it adds to a file.
+LEAST_REST_S = 10.0
+"""A file that overlaps another is left out, unless this much of it remains."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,11 @@ def dates_of(paths: Sequence[Path], order: str = "", start: datetime | None = No
     return _settled([path.name for path in paths], stamps, order, start)
 
 
-def typed_date(text: str, order: str = "") -> Dates:
-    """That of a site file's `start`."""
+def typed_date(text: str, order: str = "", key: str = "start") -> Dates:
+    """That of a site file's `start` or `from`."""
     if not (stamp := stamp_in(text.strip())):
-        raise InputError(f"start must be like 2026-05-01T05:30:00, not {text!r}")
-    return _settled([f"start {text}"], [stamp], order, None)
+        raise InputError(f"{key} must be like 2026-05-01T05:30:00, not {text!r}")
+    return _settled([f"{key} {text}"], [stamp], order, None)
 
 
 def _are_take_numbers(stamps: list[Stamp]) -> bool:
@@ -91,15 +93,23 @@ def _chosen(readings: dict[str, list[datetime]], start: datetime | None) -> str 
     return next(iter(readings)) if len(outcomes) == 1 else None
 
 
-def starts_of(paths: Sequence[Path], dates: Dates, durations_s: Sequence[float]) -> list[datetime]:
-    """When each file begins. One that follows another closely continues it."""
-    stamps, cut_s = dates.times, 0 if dates.has_seconds else 59
-    starts = list(stamps)
-    for before, index in pairwise(sorted(range(len(paths)), key=stamps.__getitem__)):
-        overlap_s = durations_s[before] - (stamps[index] - stamps[before]).total_seconds()
-        if overlap_s > cut_s + min(_OVERLAP_S, durations_s[before] / 2):
-            raise InputError(f"{paths[index]}: begins before {paths[before].name} ends")
-        end = starts[before] + timedelta(seconds=durations_s[before])
-        if -_ROUNDING_S - cut_s < (stamps[index] - end).total_seconds() < _ROUNDING_S:
-            starts[index] = end
-    return starts
+def starts_of(
+    stamps: Sequence[datetime], durations_s: Sequence[float], has_seconds: bool
+) -> Iterator[tuple[datetime, float]]:
+    """When each of some files in order begins, and for how long it overlaps those before.
+
+    One that follows another closely continues it.
+    """
+    cut_s = 0 if has_seconds else 59
+    end = named_end = None
+    for stamp, duration_s in zip(stamps, durations_s, strict=True):
+        start, shared_s = stamp, 0.0
+        if end and named_end:
+            slack_s = min(_ROUNDING_S + _FAST * duration_s, _OVERLAP_S, duration_s / 2)
+            if (named_end - stamp).total_seconds() > cut_s + slack_s:
+                shared_s = (end - stamp).total_seconds()
+            elif -_ROUNDING_S - cut_s < (stamp - end).total_seconds() < _ROUNDING_S:
+                start = end
+        yield start, shared_s
+        if duration_s - shared_s >= (LEAST_REST_S if shared_s else 0):
+            end, named_end = (time + timedelta(seconds=duration_s) for time in (start, stamp))

@@ -84,8 +84,10 @@ def _arrays(result: Result) -> Iterator[dict[str, Any]]:
             "moved_m": np.linalg.norm(poses.places_m[index] - given.places_m[index]),
             "yaw_sigma_deg": np.degrees(poses.sigmas[index, 2]),
             "sigma_m": poses.sigmas[index, :2].max(),
-            "offsets_s": [clock.offsets_s.min(), clock.offsets_s.max()],
+            "offsets_s": np.sort(clock.offsets_s)[[0, -1]].tolist() if len(spans_s) else [],
             "spans_s": np.c_[
                 spans_s[np.r_[0, breaks + 1], 0], spans_s[np.r_[breaks, -1], 1]
-            ].tolist(),
+            ].tolist()
+            if len(spans_s)
+            else [],
         }

@@ -121,9 +121,9 @@ def test_no_part_of_a_start_is_guessed(text):
 
 
 def seconds(names, durations_s):
-    paths = list(map(Path, names))
-    starts = starts_of(paths, dates_of(paths), durations_s)
-    return [(start - min(starts)).total_seconds() for start in starts]
+    dates = dates_of(list(map(Path, names)))
+    found = list(starts_of(dates.times, durations_s, dates.has_seconds))
+    return [(start - found[0][0]).total_seconds() + shared_s for start, shared_s in found]
 
 
 def test_a_card_whose_samples_run_fast_for_days():
@@ -131,11 +131,10 @@ def test_a_card_whose_samples_run_fast_for_days():
     assert seconds(names, [3600.18] * 72)[-1] == pytest.approx(71 * 3600, abs=1)
 
 
-def test_files_that_follow_each_other_join_and_copies_are_refused():
-    names = [f"20260501_05{time}.wav" for time in ("3100", "3000", "4000")]
-    assert seconds(names, [60, 60.4, 60]) == [60.4, 0, 600]
-    with pytest.raises(InputError, match="begins before"):
-        seconds(["20260501_053100.wav", "20260501_053100.flac"], [60, 60])
+def test_files_that_follow_each_other_join_and_an_overlap_is_skipped():
+    names = [f"20260501_05{time}.wav" for time in ("3000", "3100", "4000")]
+    assert seconds(names, [60.4, 60, 60]) == [0, 60.4, 600]
+    assert seconds(names[:2], [75, 60]) == [0, 75]
 
 
 def test_names_with_no_seconds_join_where_they_would_overlap():

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import soundfile
 import yaml
 
 from active_localization.cli import main
@@ -44,9 +45,12 @@ def survey(surveyed, tmp_path, monkeypatch, cli):
     """Works in a copy of the project, with its results."""
     monkeypatch.chdir(shutil.copytree(surveyed, tmp_path / "copy"))
 
-    def run(arrays=3, top=(), **changes):
+    def run(arrays=3, top=(), more=(), **changes):
         site = yaml.safe_load((surveyed / "site.yaml").read_text()) | dict(top)
-        entries = [entry | changes.get(entry["name"], {}) for entry in site["arrays"][:arrays]]
+        site["arrays"] += more
+        entries = [
+            entry | changes.get(entry["name"], {}) for entry in site["arrays"][: arrays + len(more)]
+        ]
         Path("site.yaml").write_text(yaml.safe_dump(site | {"arrays": entries}))
         status, text, errors = cli("survey", "site.yaml", "--out=out", "--overwrite", *OPTIONS)
         facts = json.loads(Path("out/summary.json").read_text())
@@ -193,3 +197,144 @@ def test_harkbird_4s_folders_as_the_arrays_input(survey):
     run = survey(**{n: {"audio": "", "harkbird": f"{n}/{folder.name}"} for n in "abc"})
     assert_both(run)
     assert run.rows[0]["time"].startswith("2026-05-01T05:30:01")
+
+
+SECOND = Path("b/20260502_053000.flac")
+
+
+def rewrite(change, path=SECOND):
+    samples, rate_hz = soundfile.read(SECOND)
+    soundfile.write(path, change(samples), rate_hz)
+
+
+def hours(column):
+    rows = table(Path("out/working_hours.csv"))
+    return {(row["name"], row["day"][5:]): round(3600 * float(row[column])) for row in rows}
+
+
+def test_odd_files_are_left_out_and_named(survey):
+    shutil.copy(SECOND, "b/test.flac")
+    rewrite(lambda samples: samples[:, :2], "b/20260501_053000_LR.flac")
+    for name in "20260502_053002", "20260502_053000 (1)":
+        shutil.copy(SECOND, f"b/{name}.flac")
+    for day in range(3, 9):
+        Path(f"c/2026050{day}_053000.flac").touch()
+    Path("d").mkdir()
+    assert_both(run := survey(more=[{"name": "d", "x_m": 0, "y_m": 9, "yaw_deg": 0, "audio": "d"}]))
+    assert [warning.split(": ", 2)[1:] for warning in run.facts["warnings"]] == [
+        ["b/test.flac", "has no date and time in its name, and was left out"],
+        [
+            "b/20260502_053000 (1).flac, b/20260502_053002.flac",
+            "overlaps another file, and was left out",
+        ],
+        [
+            "b/20260501_053000_LR.flac",
+            "has 2 channels, but there are 4 microphones, and was left out",
+        ],
+        [
+            ", ".join(f"c/2026050{day}_053000.flac" for day in (3, 4, 5)) + " and 3 more",
+            "the file is empty, and was left out",
+        ],
+        ["d", "holds no recordings"],
+    ]
+    assert hours("working_h") == {(n, f"05-0{d}"): 3 * (n != "d") for n in "abcd" for d in (1, 2)}
+
+
+def test_a_hissing_channel_is_named_and_the_others_still_hear(survey, data):
+    shutil.copyfile(data.parent / "cases/survey/replacements/b_hissing.flac", SECOND)
+    assert_both(run := survey())
+    assert run.facts["warnings"] == [f"array b: {SECOND}: channel 2 hisses, so it was left out"]
+
+
+def test_a_clipped_channel_is_named_and_the_others_still_hear(survey):
+    rewrite(lambda samples: np.clip(samples * [1, 300, 1, 1], -1, 1))
+    assert_both(run := survey())
+    assert run.facts["warnings"] == [f"array b: {SECOND}: channel 1 clips, so it was left out"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (np.zeros_like, "holds only digital silence"),
+        (lambda samples: samples[:, [0, 1, 2, 2]], "channels 2 and 3 are identical"),
+        (lambda samples: np.sign(samples), "every channel clips"),
+        (lambda s: 0.1 * np.random.default_rng(0).normal(size=s.shape), "holds only loud hiss"),
+    ],
+)
+def test_a_useless_file_costs_only_its_own_hours(survey, change, cause):
+    rewrite(change)
+    run = survey()
+    assert len(run.facts["warnings"]) == 1 and f"{SECOND}: {cause}" in run.errors
+    assert [(row["label"], row["arrays"]) for row in run.rows] == [
+        ("source", "a; b; c"),
+        ("source", "a; c"),
+    ]
+    assert [float(run.rows[1][key]) for key in ("x_m", "y_m")] == pytest.approx([5, 6], abs=0.2)
+    assert (hours("recorded_h")["b", "05-02"], hours("working_h")["b", "05-02"]) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    "tracks", [{"Tr1": [0], "Tr2": [1], "Tr3": [2], "Tr4": [3]}, {"ch1_2": [0, 1], "ch3_4": [2, 3]}]
+)
+def test_one_file_for_each_channel(survey, tracks):
+    for path in list(Path("b").iterdir()):
+        samples, rate_hz = soundfile.read(path)
+        path.unlink()
+        for name, channels in tracks.items():
+            soundfile.write(path.with_stem(f"{path.stem}_{name}"), samples[:, channels], rate_hz)
+    assert_both(run := survey())
+    assert not run.facts["warnings"]
+
+
+def test_a_time_zone_with_summer_time(survey):
+    for array, hours_of_day in {"a": (5, 5), "b": (5, 5), "c": (4, 3)}.items():
+        for path, day, hour in zip(
+            sorted(Path(array).iterdir()), (28, 29), hours_of_day, strict=True
+        ):
+            path.rename(path.with_stem(f"202603{day}_0{hour}3000"))
+    run = survey(top={"timezone": "europe/berlin"}, c={"clock_timezone": "UTC"})
+    assert_both(run)
+    times = [row["time"][8:16] + row["time"][-6:] for row in run.rows]
+    assert times == ["28T05:30+01:00", "29T05:30+02:00"] and not run.facts["warnings"]
+
+
+def test_stated_deployments_and_the_refined_file(survey):
+    rewrite(lambda samples: samples[:, [1, 2, 3, 0]])  # As if it were turned by 90°.
+    Path("a/20260502_053000.flac").rename("a/20260502_073000.flac")
+    Path("c/later").mkdir()
+    Path("c/20260502_053000.flac").rename("c/later/20000101_000000.flac")
+    later = {
+        "a": {"offset_s": -7200},
+        "b": {"yaw_deg": 225},
+        "c": {"audio": "c/later", "start": "2026-05-02 05:30"},
+    }
+    changes = {
+        n: {"deployments": [{"from": "2026-05-01 12:00", **own}]} for n, own in later.items()
+    }
+    assert_both(run := survey(**changes))
+    assert not run.facts["warnings"] and not run.facts["changes"]
+    again = Survey(
+        Site.read(Path("out/refined_site.yaml")), SurveySettings(), Path("out/heard")
+    ).run()
+    assert np.c_[again.events["x"], again.events["y"]] == pytest.approx(
+        np.array([[4, 3], [5, 6]]), abs=0.2
+    )
+    assert np.degrees(again.site.latest().poses.yaws[1]) == pytest.approx(-135, abs=1)
+
+
+def test_one_array_alone_gives_bearings_over_time(survey):
+    run = survey(arrays=1)
+    assert run.status == 0 and "bearings.csv" in run.text and not run.facts["warnings"]
+    rows = table(Path("out/bearings.csv"))
+    assert [row["time"][:19] for row in rows] == ["2026-05-01T05:30:01", "2026-05-02T05:30:00"]
+    angles = [float(row[key]) for row in rows for key in ("azimuth_deg", "compass_deg")]
+    assert angles == pytest.approx([16.9, 53.1, 30.2, 39.8], abs=0.7)
+    assert Path("out/bearings.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("name", ["site", "glob", "list"])
+def test_a_season_of_harkbird_folders(data, tmp_path, name):
+    site = Site.read(data.parent / f"cases/survey/harkbird_season/{name}.yaml")
+    result = Survey(site, SurveySettings(), tmp_path).run()
+    days = [result.time_at(event["start_s"]).day for event in result.events if not event["label"]]
+    assert days == [1, 1, 1, 2, 2, 2] and not result.changes
