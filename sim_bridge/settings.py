@@ -59,7 +59,8 @@ class SceneSettings(OdometrySettings, MountSettings):
         "", "The head that the simulator hears with (SOFA, CIPIC .mat); empty for the MIT KEMAR."
     )
     sounds: str = setting(
-        "speech", "What the source plays: an audio file, a folder of them, speech, beep or alarm."
+        "speech",
+        "What it plays: an audio file, a folder of them, speech, beep, alarm or smoke_alarm.",
     )
     source_place: str = setting(
         "random",

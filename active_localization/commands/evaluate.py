@@ -10,7 +10,18 @@ from audition_core.errors import InputError
 
 SUMMARY = "make the accuracy tables"
 DATA_VARIABLE = "ACTIVE_LOCALIZATION_DATA"
-SUITES = ("quick", "standard", "sweeps", "measured", "robot", "paper", "arrays")
+SUITES = (
+    "quick",
+    "home",
+    "home_sweeps",
+    "home_loops",
+    "standard",
+    "sweeps",
+    "measured",
+    "robot",
+    "paper",
+    "arrays",
+)
 _MAX_RUNS = 2000
 _MAX_SEED = 10**9
 
@@ -29,7 +40,15 @@ def add_arguments(command: ArgumentParser) -> None:
         "--runs",
         type=int,
         metavar="N",
-        help="runs a cell (default: 50; 2 to 15 in the other suites)",
+        help="runs a cell (default: 200 a row in home, 50 in standard, 2 to 50 in the others)",
+    )
+    add(
+        "--only",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="of a suite in homes, run only these rows and columns",
     )
     add(
         "--data",
@@ -75,7 +94,7 @@ def run(arguments: Namespace) -> int:
     from active_localization.evaluation.fingerprint import fingerprint
     from active_localization.evaluation.folder import evaluate, read_only
     from active_localization.evaluation.store import OTHER_CODE, Record, holds_runs
-    from active_localization.evaluation.suites.catalogue import cases_of
+    from active_localization.evaluation.suites.catalogue import cases_of, only
     from active_localization.evaluation.suites.variations import Variations
 
     folder, seed, runs = arguments.out, arguments.seed, arguments.runs
@@ -96,9 +115,10 @@ def run(arguments: Namespace) -> int:
         root = arguments.data or os.environ.get(DATA_VARIABLE)
         data = Data(Path(root).resolve() if root else None)
         names = [name for name in SUITES if name in (arguments.suite or SUITES[1:])]
+        suites = {name: cases_of(name, data, folder, seed, runs, variations) for name in names}
         tables = evaluate(
             folder,
-            {name: cases_of(name, data, folder, seed, runs, variations) for name in names},
+            {name: only(name, cases, set(arguments.only)) for name, cases in suites.items()},
             data,
             variations,
             overwrite=arguments.overwrite,

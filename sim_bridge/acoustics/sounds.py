@@ -12,6 +12,7 @@ from audition_core.errors import InputError
 from audition_core.heads.files import BUNDLED_HEAD
 from audition_core.typing import Array
 
+BUILT_IN_SOUNDS = ("speech", "beep", "alarm", "smoke_alarm")
 _FADE = 80
 _LONGEST_S = 4 * 3600  # All clips are kept in memory.
 
@@ -21,6 +22,8 @@ def load_sounds(name: str) -> tuple[Array, ...]:
     """Mono clips of unit RMS from a file, a folder tree or a built-in name."""
     if name in ("beep", "alarm"):
         return (_levelled(_buzzer(0.25 if name == "beep" else 600.0)),)
+    if name == "smoke_alarm":
+        return (_levelled(_smoke_alarm()),)
     path = BUNDLED_HEAD.parent / "speech" if name == "speech" else Path(name).expanduser()
     files = audio_files_in(path) if path.is_dir() else [path]
     if sum(map(duration_s, files)) > _LONGEST_S:
@@ -43,6 +46,13 @@ def _buzzer(length_s: float) -> Array:
     """A 950 Hz tone with the odd harmonics of a square wave."""
     phase = 2 * np.pi * 950 * np.arange(int(length_s * RATE_HZ)) / RATE_HZ
     return np.sum([np.sin(order * phase) / order for order in (1, 3, 5, 7)], axis=0)
+
+
+def _smoke_alarm() -> Array:
+    """Three half-second beeps of a 3.1 kHz piezo, half a second apart."""
+    phase = 2 * np.pi * 3100 * np.arange(RATE_HZ // 2) / RATE_HZ
+    beep = _levelled(np.sin(phase) + 0.1 * np.sin(2 * phase))
+    return np.concatenate([beep, 0 * beep, beep, 0 * beep, beep])
 
 
 def _levelled(clip: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from active_localization.evaluation.arrays import tables as arrays
+from active_localization.evaluation.homes import tables as homes
 from active_localization.evaluation.report.cells import Runs
 from active_localization.evaluation.suites.paper import BEARING_ONLY, LAMBDAS, PUBLISHED_ERRORS_M
 from active_localization.evaluation.trial import NEAR_M
@@ -62,6 +63,7 @@ def _sweeps(figure: Figure, runs: Runs) -> None:
 PLOTS: dict[str, Callable[[Figure, Runs], None]] = {
     "quick": _standard,
     "standard": _standard,
+    **dict.fromkeys(["home", "home_sweeps", "home_loops"], homes.draw),
     "paper": _paper,
     "sweeps": _sweeps,
     "arrays": arrays.draw,

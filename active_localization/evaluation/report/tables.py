@@ -4,6 +4,7 @@ import numpy as np
 from scipy import stats
 
 from active_localization.evaluation.arrays import tables as arrays
+from active_localization.evaluation.homes import tables as homes
 from active_localization.evaluation.report.cells import Runs, interval, markdown
 from active_localization.evaluation.suites.paper import (
     BEARING_ONLY,
@@ -28,6 +29,9 @@ def all_tables(runs: Runs) -> str:
     makers = {
         "quick": _quick,
         "standard": _standard,
+        "home": homes.home,
+        "home_sweeps": homes.sweeps,
+        "home_loops": homes.loops,
         "paper": _paper,
         "sweeps": _sweeps,
         "bearing": _bearing,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from active_localization.evaluation.arrays import cases as arrays
 from active_localization.evaluation.case import T60S_S, Case, Data, Metrics, room_name
+from active_localization.evaluation.homes import cases as homes
 from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
 from active_localization.evaluation.suites.variations import (
     LOOP_SETTINGS,
@@ -14,6 +15,7 @@ from active_localization.evaluation.suites.variations import (
     Variations,
 )
 from audition_core.errors import InputError
+from audition_core.settings import require_known
 
 _OFFLINE = OFFLINE_SETTINGS - {"seed"}
 _ONE_ROOM = LOOP_SETTINGS - {"seed", "goal"}
@@ -26,12 +28,14 @@ class Suite:
     """`settings` may be changed, and an extra row is run `like` these rows of its own.
 
     Where rows are paired, the `last` row and column of a seed show that its scenes are complete.
+    The tables of a `divisible` suite can be made from any of its rows and columns.
     """
 
     tables: tuple[str, ...]
     settings: Set[str] = frozenset()
     like: Mapping[str, str] = field(default_factory=dict)
     last: tuple[str, str] | None = None
+    divisible: bool = False
 
     def finished(self, runs: Iterable[Metrics]) -> list[Metrics]:
         """Those of `runs` that make its tables. Paired rows must all have the same scenes."""
@@ -47,6 +51,11 @@ class Suite:
 
 SUITES = {
     "quick": Suite(("quick",), _FOUR_ROOMS, _SEARCH_AND_GOAL, (standard.DEAF, "")),
+    "home": Suite(("home",), _ONE_ROOM - {"source_place"}, {"Default": ""}, divisible=True),
+    "home_sweeps": Suite(("home_sweeps",), _ONE_ROOM, {"Plain": ""}, divisible=True),
+    "home_loops": Suite(
+        ("home_loops",), _ONE_ROOM - {"loop_radius_m"}, {"Plain": ""}, divisible=True
+    ),
     "standard": Suite(("standard",), _FOUR_ROOMS, _SEARCH_AND_GOAL, (standard.DEAF, "")),
     "sweeps": Suite(("sweeps",), _ONE_ROOM, {"Standard scene": ""}, (standard.DEAF, "")),
     "measured": Suite(("bearing", "sides", "locate"), _OFFLINE),
@@ -76,6 +85,9 @@ def cases_of(
     size = {"runs": runs} if runs else {}
     make: dict[str, Callable[[], Iterable[Case]]] = {
         "quick": lambda: standard.quick_cases(seed, settings=settings, **size),
+        "home": lambda: homes.cases(data, seed, settings=settings, **size),
+        "home_sweeps": lambda: homes.sweep_cases(data, seed, settings=settings, **size),
+        "home_loops": lambda: homes.loop_cases(data, seed, settings=settings, **size),
         "standard": lambda: standard.cases(data, seed, settings=settings, **size),
         "sweeps": lambda: sweeps.cases(data, seed, settings=settings, **size),
         "measured": lambda: measured.cases(data, seed, settings=settings, **size),
@@ -85,3 +97,15 @@ def cases_of(
     }
     cases = list(make[name]())
     return variations.extra_cases(cases, suite.like) + cases
+
+
+def only(name: str, cases: list[Case], wanted: Set[str]) -> list[Case]:
+    """Those of a suite's cases that are in the `wanted` rows, and in the `wanted` columns."""
+    if wanted and not SUITES[name].divisible:
+        takers = ", ".join(other for other in SUITES if SUITES[other].divisible)
+        raise InputError(f"the suite {name} takes no --only; give --suite, from {takers}")
+    rows, columns = {case.row for case in cases}, {case.column for case in cases} - {""}
+    for each in sorted(wanted):
+        require_known(each, sorted(rows | columns), f"row or column of {name}")
+    rows, columns = rows & wanted or rows, columns & wanted or {"", *columns}
+    return [case for case in cases if case.row in rows and case.column in columns]

@@ -18,6 +18,7 @@ from audition_core.settings import require_known
 from binaural_frontend.settings import FrontendSettings
 from localizer.settings import LocalizerSettings
 from mce_planner.settings import PlannerSettings
+from sim_bridge.acoustics.sounds import BUILT_IN_SOUNDS
 from sim_bridge.settings import SceneSettings
 
 OFFLINE_SETTINGS = {*FrontendSettings.declarations(), *LocalizerSettings.declarations()}
@@ -26,7 +27,6 @@ LOOP_SETTINGS = OFFLINE_SETTINGS.union(
 )
 _ROW_NAME = re.compile(r"[^\W_][\w .,:+=()/-]*")  # Plain text in Markdown, CSV and a legend.
 _WIRING = ("swap_ears", "audio_delay_s")  # A real head's, which is not simulated.
-_BUILT_IN_SOUNDS = ("speech", "beep", "alarm")
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _checked(given: Mapping[str, object], flag: str) -> dict[str, Any]:
 
 
 def _files(values: Mapping[str, Any]) -> Iterable[str]:
-    named = (name for name in PATH_SETTINGS if values.get(name, "") not in ("", *_BUILT_IN_SOUNDS))
+    named = (name for name in PATH_SETTINGS if values.get(name, "") not in ("", *BUILT_IN_SOUNDS))
     return [name for name in named if Path(values[name]).expanduser().exists()]
 
 

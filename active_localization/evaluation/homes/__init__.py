@@ -1,0 +1,1 @@
+"""The suites in furnished flats."""
