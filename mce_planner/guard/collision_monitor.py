@@ -11,8 +11,8 @@ from mce_planner.guard.scan_matching import MotionCheck
 
 _LEAST_GAP_M = 0.02
 _REACTION_S = 0.3
-_WAIT_S = 0.5  # For the next scans, before a look round.
-_LOOK_RAD_S = 0.8
+_WAIT_S = 0.25  # For the next scan, before a look round.
+_LOOK_RAD_S = 1.8  # At 5 Hz, less than the widest gap that is allowed from one scan to the next.
 _BETWEEN_LOOKS_M = 0.05
 _CREEP_S = 2.0
 _SLOWEST_M_S = 0.02
