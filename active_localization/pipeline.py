@@ -1,7 +1,7 @@
-"""From audio and poses to a belief, with no ROS.
+"""The robot with no ROS: `Perception` from audio and poses to a belief, `Controller` on to a twist.
 
-`locate`, the Python API, `evaluate` and `bench` run `Perception`. The ROS graph runs its two
-stages, `EarStream` and `Localizer`, as a node each.
+`locate` and the Python API run the first, and `evaluate` and `bench` both. The ROS graph runs
+their stages, `EarStream`, `Localizer`, `Pilot` and `Guard`, as a node each.
 """
 
 from collections.abc import Iterator, Mapping
@@ -12,6 +12,7 @@ from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.stream import EarStream
 from localizer.localizer import Localizer, Report
 from localizer.settings import LocalizerSettings
+from mce_planner.controller import Controller
 
 
 class Perception:
@@ -39,3 +40,8 @@ class Perception:
     def finish(self) -> Report | None:
         """The report for what is left at the end of a recording, if anything is."""
         return self.localizer.step(flush=True)
+
+
+def build(values: Mapping[str, object]) -> tuple[Perception, Controller]:
+    """The whole robot, from settings by name. Each value is checked."""
+    return Perception(values), Controller(values)

@@ -13,7 +13,8 @@ class LinkSettings(Settings):
         False, "Simulate as fast as possible: each tick waits for its command. Repeats exactly."
     )
     simulated: bool = setting(
-        False, "Set by the simulation: all nodes share one clock, and there is no guard."
+        False,
+        "Set by the simulation: all nodes share one clock, and the guard runs in the planner.",
     )
 
 

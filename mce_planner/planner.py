@@ -46,7 +46,7 @@ class Planner:
         self._twist: Array = np.zeros(2)
         self._fence: tuple[Array, float] | None = None
         self._facing = False
-        self.arrived = False
+        self.arrived = self.gave_up = False
         self.plan: Plan | None = None
 
     def set_goal(self, position_m: Array) -> None:
@@ -82,8 +82,9 @@ class Planner:
         if state is State.FOUND and not self.settings.stop_when_found:
             state = State.SEARCHING
         moving = state is State.SEARCHING
+        self.gave_up = bool(self._goal and time_s >= self._goal.deadline_s + _GIVE_UP_AFTER_S)
         if self._goal:
-            moving = not self.arrived and time_s < self._goal.deadline_s + _GIVE_UP_AFTER_S
+            moving = not (self.arrived or self.gave_up)
         obstacles = Obstacles(self._points_m, self._radius_m, None if self._goal else self._fence)
         if not moving:
             self.plan = None

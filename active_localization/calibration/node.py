@@ -17,6 +17,7 @@ from audition_core.ros.messages import header, twist_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.typing import Array
+from mce_planner.guard.state import GuardState
 from mce_planner.guard.watchdog import Watchdog
 
 _READY_WITHIN_S = 60.0
@@ -37,7 +38,7 @@ class CalibratorNode(SettingsNode):
         self._commands = self.publisher(TwistStamped, "planner/cmd_vel")
         self._heard = self.publisher(Header, "ears/heard")
         self._poses = PoseInput(self, self._on_pose, self._on_jump)
-        self._watchdog = Watchdog(self, self._poses.base_header, self._on_start)
+        self._watchdog = Watchdog(self, self._poses.base_header, self._on_guard)
         self._start = self.create_client(Trigger, "start")
         self.subscribe(PointCloud2, "ears/audio", self._on_audio)
         self.every(0.5, self._supervise)
@@ -52,8 +53,8 @@ class CalibratorNode(SettingsNode):
         if self._started:
             self.blocks.append(block)
 
-    def _on_start(self) -> None:
-        if not self._started:
+    def _on_guard(self, state: GuardState) -> None:
+        if state.live and not self._started:
             self._started, self._deadline_s = True, time.monotonic() + LONGEST_S
 
     def _on_jump(self) -> None:
@@ -78,13 +79,9 @@ class CalibratorNode(SettingsNode):
         if time.monotonic() > self._deadline_s:
             stage = "finish" if self._started else "start"
             raise InputError(
-                f"the drive did not {stage}: {self._watchdog.reason or 'the way is blocked'}"
+                f"the drive did not {stage}: {self._watchdog.state.reason or 'the way is blocked'}"
             )
         # Only a refusal is followed by another request, so that nothing undoes a `stop`.
         refused = self._asked is None or (self._asked.done() and not self._asked.result().success)
-        if (
-            refused
-            and self._start.service_is_ready()
-            and not self._watchdog.reason.startswith("stopped")
-        ):
+        if refused and self._start.service_is_ready() and not self._watchdog.state.stopped:
             self._asked = self._start.call_async(Trigger.Request())

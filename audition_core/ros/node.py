@@ -20,6 +20,7 @@ from audition_core.settings import Declaration, Settings
 
 S = TypeVar("S", bound=Settings)
 _DEPTH = 50
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class SettingsNode(Node):
@@ -52,12 +53,22 @@ class SettingsNode(Node):
                 self._declarations[name] = declaration
         return kind.pick(self._values)
 
+    def values(self, *kinds: type[Settings]) -> dict[str, object]:
+        """The present values of `kinds`, by name."""
+        return {name: value for kind in kinds for name, value in vars(self.settings(kind)).items()}
+
     def publisher(self, kind: type, topic: str) -> Publisher:
         """A reliable publisher, which serves every kind of subscriber."""
         return self.create_publisher(kind, topic, self._qos(sensor=False))
 
     def subscribe(
-        self, kind: type, topic: str, callback: Callable[[Any], None], *, sensor: bool = False
+        self,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any], None],
+        *,
+        sensor: bool = False,
+        depth: int = _DEPTH,
     ) -> None:
         """A `sensor` may publish best-effort. A malformed message is logged and dropped."""
 
@@ -67,7 +78,7 @@ class SettingsNode(Node):
             except MalformedMessageError as error:
                 self.get_logger().warning(f"{topic}: {error}", throttle_duration_sec=5.0)
 
-        self.create_subscription(kind, topic, guarded, self._qos(sensor))
+        self.create_subscription(kind, topic, guarded, self._qos(sensor, depth))
 
     def now_s(self) -> float:
         """The time of the ROS clock."""
@@ -95,11 +106,11 @@ class SettingsNode(Node):
     def close(self) -> None:
         """The node's last act, while it can still publish."""
 
-    def _qos(self, sensor: bool) -> QoSProfile:
+    def _qos(self, sensor: bool, depth: int = _DEPTH) -> QoSProfile:
         if self.lockstep:  # One message lost before discovery would stall the loop for good.
             return QoSProfile(depth=_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         reliability = ReliabilityPolicy.BEST_EFFORT if sensor else ReliabilityPolicy.RELIABLE
-        return QoSProfile(depth=_DEPTH, reliability=reliability)
+        return QoSProfile(depth=depth, reliability=reliability)
 
     def _check_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:

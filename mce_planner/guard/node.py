@@ -9,22 +9,22 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Bool, Header
-from std_srvs.srv import Trigger
 
 from audition_core.drive import DriveSettings
 from audition_core.geometry.quaternions import planar_pose
 from audition_core.geometry.scans import Scan
 from audition_core.ros.frames import FrameListener
-from audition_core.ros.messages import status_message
-from audition_core.ros.node import SettingsNode
+from audition_core.ros.messages import status_message, table_message
+from audition_core.ros.node import LATCHED, SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
 from audition_core.typing import Array
 from mce_planner.guard.base_link import BaseLink
 from mce_planner.guard.hazards import CLIFF_TOPICS, CLIFFS_UNHEARD, HAZARD_TOPICS
 from mce_planner.guard.rules import Guard
+from mce_planner.guard.services import serve_orders
 from mce_planner.guard.settings import PARENT_VARIABLE, GuardSettings
 
 _TICK_S = 0.04
@@ -49,8 +49,8 @@ class GuardNode(SettingsNode):
             lambda: self._guard.note_foreign_command(monotonic(), self._rivals),
         )
         self._status = self.create_publisher(DiagnosticStatus, "guard/status", 1)
-        self._starts = 0
-        self._said: str | None = ""
+        self._state = self.create_publisher(PointCloud2, "guard/state", 1)
+        self._said: str | None = None
         self._cliffs_heard_s = -np.inf
         self._warned: list[str] = []
         self._warn_from_s = monotonic() + _DISCOVERY_S
@@ -67,12 +67,10 @@ class GuardNode(SettingsNode):
                 )
             except ImportError:  # No matter, unless the base turns out to be of that make.
                 self._unreadable.append(topic)
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self.create_subscription(
-            Bool, "hazard", partial(self._on_hazard, "hazard", HAZARD_TOPICS["hazard"][1]), latched
+            Bool, "hazard", partial(self._on_hazard, "hazard", HAZARD_TOPICS["hazard"][1]), LATCHED
         )
-        self.create_service(Trigger, "start", self._start)
-        self.create_service(Trigger, "stop", self._stop)
+        serve_orders(self, lambda: self._guard.start(monotonic()), self._guard.stop, self._caveats)
         self.every(_TICK_S, self._tick)
         self.every(0.5, self._check_listeners)
         self._check_listeners()
@@ -104,40 +102,29 @@ class GuardNode(SettingsNode):
                 f"not driving to the goal: {problem}", throttle_duration_sec=5.0
             )
 
-    def _start(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        problem = self._guard.start(monotonic())
-        self._starts += not problem
-        response.success = not problem
-        response.message = problem or "; ".join(["searching", *self._caveats()])
-        return response
-
     def _caveats(self) -> list[str]:
         """What does not stop the base, but leaves it less safe."""
         deaf = monotonic() - self._cliffs_heard_s > _DISCOVERY_S
         unheard = CLIFFS_UNHEARD if self._settings.expects_hazard_reports and deaf else None
         return list(filter(None, [unheard, self._scans.assumption]))
 
-    def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._guard.stop()
-        response.success, response.message = True, "stopped until `start`"
-        return response
-
     def _tick(self) -> None:
         now_s = monotonic()
         twist = self._guard.tick(now_s)
         if twist is not None:
             self._base.send(twist, self._poses.base_header())
-        reason = self._guard.reason(now_s)
-        values = {
-            "reason": reason or "",
-            "starts": self._starts,
-            "commanding": twist is not None,
-            "cmd_vel_type": self._base.kind,
-            "caveats": "; ".join(self._warned),
-        }
-        self._status.publish(
-            status_message("guard", not reason, "holding" if reason else "enabled", values)
-        )
+        state = self._guard.state(now_s, self._base.kind == "twist_stamped")
+        self._state.publish(table_message(state.table(), self.now_s(), ""))
+        reason = state.reason
+        if self._status.get_subscription_count():
+            values = {
+                "reason": reason,
+                "cmd_vel_type": self._base.kind,
+                "caveats": "; ".join(self._warned),
+            }
+            self._status.publish(
+                status_message("guard", not reason, "holding" if reason else "enabled", values)
+            )
         if reason != self._said:
             self._said = reason
             self.get_logger().info(reason or "the base may move")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from audition_core.typing import Array
+from mce_planner.guard.state import Kind
 
 _STREAM_S = 2.5  # Goals that follow each other this closely come from a program.
 _REPEAT_S = 15.0
@@ -28,34 +29,35 @@ class Order:
     """An order is `live` from `start` or a goal until anything ends it. It never revives."""
 
     def __init__(self) -> None:
-        self.live = False
-        self.searching = False
+        self.number, self.kind, self.live = 0, Kind.SEARCH, False
         self.why_idle = "waiting for `start` or a goal"
-        self._stopped = False
+        self.stopped = False
         self._interrupted = False  # Since the last order that was accepted.
         self._goals = GoalStream()
 
     def start(self, problem: str | None) -> str | None:
         """Begin a search, or say why not. An order that cannot be followed now is not kept."""
-        self._stopped = self._stopped and problem is not None
-        return problem if self._stopped else self._begin(problem, searching=True)
+        self.stopped = self.stopped and problem is not None
+        return self._begin(Kind.SEARCH, problem)
 
     def goal(self, time_s: float, place_m: Array, problem: str | None) -> str | None:
         """Like `start`, except that it undoes no `stop`, and a repeat undoes no other end."""
         repeat = self._goals.continues(time_s, place_m)
-        if self._stopped:
+        if self.stopped:
+            self.number += not repeat
             return self.why_idle
         if repeat and self.live:  # A hiccup must not end an order just because it is repeated.
-            self.searching = False
+            self.number += self.kind is not Kind.GOAL
+            self.kind = Kind.GOAL
             return None
         if repeat and self._interrupted:
             self.why_idle = self.why_idle.removesuffix(_REPEATED) + _REPEATED
             return self.why_idle
-        return self._begin(problem, searching=False)
+        return self._begin(Kind.GOAL, problem)
 
     def stop(self) -> None:
         """Stand still until `start`."""
-        self.live, self._stopped, self.why_idle = False, True, "stopped; waiting for `start`"
+        self.live, self.stopped, self.why_idle = False, True, "stopped; waiting for `start`"
 
     def end(self, reason: str) -> None:
         """Stand still until `start` or a new goal."""
@@ -63,10 +65,11 @@ class Order:
         if self.live:
             self.live, self.why_idle = False, reason
 
-    def _begin(self, problem: str | None, searching: bool) -> str | None:
-        if problem:
+    def _begin(self, kind: Kind, problem: str | None) -> str | None:
+        self.number, self.kind = self.number + 1, kind
+        if not problem:
+            self.live, self._interrupted = True, False
+        elif not self.stopped:
             self._interrupted |= self.live
             self.live, self.why_idle = False, f"did not start: {problem}"
-        else:
-            self.live, self.searching, self._interrupted = True, searching, False
         return problem

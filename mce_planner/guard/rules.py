@@ -12,6 +12,7 @@ from mce_planner.guard.collision_monitor import CollisionMonitor
 from mce_planner.guard.orders import Order
 from mce_planner.guard.progress import OdometryDelay, Progress
 from mce_planner.guard.settings import GuardSettings
+from mce_planner.guard.state import GuardState, Kind
 
 _FOREIGN_S = 1.0  # Another node has let go of the base after this long without a command.
 _PARTING_S = 0.3  # Zeros are repeated for this long, in case one is lost.
@@ -54,6 +55,11 @@ class Guard:
     def stop(self) -> None:
         """Stand still until `start`."""
         self._order.stop()
+
+    def drive_without_lidar(self) -> None:
+        """From now on, only what the lidar does see stops the base."""
+        self._arrived_s.pop("scan", None)
+        self._monitor = CollisionMonitor(self._drive, required=False)
 
     def note_foreign_command(self, time_s: float, senders: Sequence[str] = ()) -> None:
         """Another node has commanded the base. It is one of `senders`, if they are known."""
@@ -106,6 +112,13 @@ class Guard:
     def reason(self, time_s: float) -> str | None:
         """Why the base may not move; nothing if it may."""
         return self._problem(time_s) if self._order.live else self._order.why_idle
+
+    def state(self, time_s: float, stamped: bool = True) -> GuardState:
+        """All that the planner needs to know."""
+        order, commanding, reason = self._order, self.commanding(time_s), self.reason(time_s) or ""
+        return GuardState(
+            order.number, order.kind, order.live, order.stopped, commanding, stamped, reason
+        )
 
     def commanding(self, time_s: float) -> bool:
         """Whether the base is moving on our command, or just has been."""
@@ -171,7 +184,7 @@ class Guard:
         wanted = self._drive.limited(np.array([max(self._wanted[0], 0.0), self._wanted[1]]))
         wanted = self._monitor.steer(pose, wanted, self._delay.doubt_s)
         twist = self._drive.ramped(self._twist, wanted, elapsed_s)
-        if self._centre_m is None or not self._order.searching:
+        if self._centre_m is None or self._order.kind is Kind.GOAL:
             self._centre_m = pose[:2]
         ends_m = np.stack([pose, advance(pose, twist, _FENCE_LOOK_S)])[:, :2]
         now_m, next_m = np.linalg.norm(ends_m - self._centre_m, axis=1)

@@ -1,16 +1,18 @@
 """The planner's side of the guard: it follows the guard's word, and stops the base if it dies."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from time import monotonic
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticStatus
-from rclpy.qos import QoSProfile
+from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
+from audition_core.codec import decode_as
 from audition_core.ros.node import SettingsNode
 from mce_planner.guard.base_link import BaseLink
 from mce_planner.guard.settings import GuardSettings
+from mce_planner.guard.state import STATE_ROW, GuardState
 
 _ZEROS = 5
 
@@ -22,23 +24,21 @@ class Watchdog:
         self,
         node: SettingsNode,
         base_header: Callable[[], Header],
-        on_start: Callable[[], None],
+        on_state: Callable[[GuardState], None],
         on_check: Callable[[], None] = lambda: None,
     ) -> None:
         """`on_check` shares its timer, since a wake of the process costs more than a check."""
         self._on_check = on_check
-        self._node, self._base_header, self._on_start = node, base_header, on_start
-        self._base = BaseLink(node, node.settings(GuardSettings).cmd_vel_type)
-        self._silent_s = 0.6 * node.settings(GuardSettings).stale_after_s  # It speaks at 25 Hz.
+        self._node, self._base_header, self._on_state = node, base_header, on_state
+        settings = node.settings(GuardSettings)
+        self._base = BaseLink(node, settings.cmd_vel_type)
+        self._silent_s = 0.6 * settings.stale_after_s  # It speaks at 25 Hz.
+        self._gone_s = settings.stale_after_s + settings.hiccup_s
         self._heard_s = -np.inf
-        self._starts = "0"
         self._zeros_owed = 0
         self._overdue = False
-        self.enabled = False
-        self.reason = "the guard is not running"
-        node.create_subscription(
-            DiagnosticStatus, "guard/status", self._on_status, QoSProfile(depth=1)
-        )
+        self.state = GuardState()
+        node.subscribe(PointCloud2, "guard/state", self._on_message, depth=1)
         node.every(0.04, self._check)
 
     def close(self) -> None:
@@ -46,23 +46,21 @@ class Watchdog:
         if self._zeros_owed:
             self._base.halt(self._base_header())
 
-    def _on_status(self, status: DiagnosticStatus) -> None:
-        values = {pair.key: pair.value for pair in status.values}
-        if values.get("cmd_vel_type") not in ("twist", "twist_stamped"):
-            return
-        self._heard_s, self.enabled = monotonic(), status.message == "enabled"
-        self._zeros_owed = _ZEROS if self.enabled or values.get("commanding") == "True" else 0
-        self.reason = values.get("reason", "")
-        self._base.use(values["cmd_vel_type"])
-        if values.get("starts", "0") not in ("0", self._starts):
-            self._on_start()
-        self._starts = values.get("starts", "0")
+    def _on_message(self, message: PointCloud2) -> None:
+        self.state = state = GuardState.of(decode_as(message, STATE_ROW))
+        self._heard_s = monotonic()
+        self._zeros_owed = _ZEROS if state.commanding or not state.reason else 0
+        self._base.use("twist_stamped" if state.stamped else "twist")
+        self._on_state(state)
 
     def _check(self) -> None:
         # After a stall of this process, the guard's news may be waiting behind this timer.
-        overdue, self._overdue = self._overdue, monotonic() - self._heard_s > self._silent_s
+        silent_s = monotonic() - self._heard_s
+        overdue, self._overdue = self._overdue, silent_s > self._silent_s
         if overdue and self._overdue:
-            self.enabled = False
+            live = self.state.live and silent_s < self._gone_s
+            self.state = replace(self.state, live=live, reason=GuardState.reason)
+            self._on_state(self.state)
             if self._zeros_owed:
                 self._node.get_logger().error(
                     "the guard is silent; stopping the base", throttle_duration_sec=1.0

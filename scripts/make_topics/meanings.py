@@ -15,6 +15,7 @@ from binaural_frontend.frontend import CUE_ROW
 from localizer.localizer import State
 from localizer.particle_table import PARTICLE_ROW
 from localizer.tracking.hypotheses import HYPOTHESIS_ROW
+from mce_planner.guard.state import STATE_ROW, Kind
 from sim_bridge.site.node import TRUTH_ROW
 
 # By heading.
@@ -44,11 +45,14 @@ TOPICS = {
         "such as Nav2, listens to it.",
         "planner/goal_pose": "The same, but always for this planner",
         "planner/cmd_vel": "What the planner wants. The simulation remaps it to `cmd_vel`.",
-        "planner/goal": "Each goal that the planner accepts",
+        "planner/goal": "Each goal that the planner accepts, in the frame in which it was given",
         "cmd_vel": "To the base, in its clock, and as a `Twist` if it takes those. On a real "
         "base only the guard drives; the others send zeros if it falls silent.",
         "guard/status": "`enabled` or `holding`, the `reason`, and `caveats`: what does not stop "
         "the base but leaves it less safe",
+        "guard/state": "The newest order, and whether the base may move",
+        "task/status": "How the newest order [stands](robot.md#tasks), latched. Values: `reason`, "
+        "and `order`, which counts the orders.",
         "hazard": "True stops the base. It may be latched.",
         "hazard_detection": "A TurtleBot 4's bumps, cliffs and wheel faults",
         "_do_not_use/hazard_detection": "The same, where a TurtleBot 4's base has it on Jazzy",
@@ -128,6 +132,19 @@ TABLES = {
             "x y z": "In m; z is above the floor",
             "intensity": "The weight",
             "state": _codes([state.name.lower() for state in State]),
+        },
+    ),
+    "guard/state": Table(
+        STATE_ROW,
+        "One row.",
+        {
+            "order": "Counts the orders, refused ones too",
+            "kind": _codes([kind.name.lower() for kind in Kind]),
+            "live": "The order has not ended",
+            "stopped": "`stop` was called, and no order has been accepted since",
+            "commanding": "The base is moving on the guard's command, or just has been",
+            "stamped": "`cmd_vel` is a `TwistStamped`",
+            "reason": "Why the base may not move, in UTF-8 padded with zeros; empty if it may",
         },
     ),
     "source/hypotheses": Table(

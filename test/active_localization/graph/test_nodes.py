@@ -5,6 +5,7 @@ import pytest
 
 from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.codec import decode, stamp_s
+from audition_core.drive import advance
 from binaural_frontend.frontend import CUE_ROW
 from localizer.localizer import State
 from localizer.particle_table import PARTICLE_ROW
@@ -23,6 +24,7 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from std_srvs.srv import Trigger
 
 from audition_core.ros.messages import header, pose_message, table_message
+from audition_core.ros.node import LATCHED
 from binaural_frontend.node import FrontendNode
 from localizer.node import LocalizerNode
 from mce_planner.node import PlannerNode
@@ -126,13 +128,19 @@ def planner(ros):
         ros, source__particles=PointCloud2, odom=Odometry, scan=LaserScan
     )
     rows = np.zeros(300, PARTICLE_ROW)
-    rows["x"], rows["y"] = np.random.default_rng(0).normal([-2, 1], 0.5, (300, 2)).T
+    rows["x"], rows["y"] = np.random.default_rng(0).normal([1, 2], 0.5, (300, 2)).T
     rows["z"], rows["intensity"] = 1, 1
     times_s = iter(np.arange(1, 1e4, 0.1))
 
+    pose = np.zeros(3)
+
     def tick(state):
         time_s, rows["state"] = next(times_s), state
-        odometry.publish(Odometry(header=header(time_s, "odom")))
+        if commands:
+            twist = commands[-1].twist
+            pose[:] = advance(pose, np.array([twist.linear.x, twist.angular.z]), 0.1)
+        place = PoseWithCovariance(pose=pose_message(pose))
+        odometry.publish(Odometry(header=header(time_s, "odom"), pose=place))
         scan.publish(LaserScan(header=header(time_s, "base"), ranges=[float("inf")]))
         count = len(commands)
         particles.publish(table_message(rows, time_s, "odom"))
@@ -158,13 +166,30 @@ def test_lambda_takes_effect_at_once(ros, planner):
     (goals,) = publishers(ros, goal_pose=PoseStamped)
     tick(State.SILENT)
     goal = PoseStamped(header=header(0, "odom"))
-    goal.pose.position.x = 3.0
+    goal.pose.position.x = 9.0
+    node.set_parameters([Parameter("goal_weight", value=1)])
     goals.publish(goal)
+    ros.wait_for(lambda: tick(State.SILENT).linear.x > 0.25)
     turning = {}
-    for weight in 0, 1:
+    for weight in 1, 0:
         assert node.set_parameters([Parameter("goal_weight", value=weight)])[0].successful
-        turning[weight] = np.mean([abs(tick(State.SEARCHING).angular.z) for _ in range(40)][20:])
+        turning[weight] = np.mean([abs(tick(State.SEARCHING).angular.z) for _ in range(20)])
     assert turning[1] == 0 < turning[0]
+
+
+def test_a_simulation_has_the_robots_services_and_tells_a_late_listener_its_task(ros, planner):
+    _, tick, _ = planner
+    ros.wait_for(lambda: tick(State.SEARCHING) != TwistStamped().twist)
+    tasks = ros.record(DiagnosticStatus, "/t/task/status", LATCHED)
+    ros.wait_for(lambda: tasks)
+    assert tasks[-1].message == "searching"
+    for service, state in ("stop", "cancelled"), ("start", "searching"):
+        client = ros.create_client(Trigger, f"/t/{service}")
+        ros.wait_for(client.service_is_ready)
+        ros.wait_for((reply := client.call_async(Trigger.Request())).done)
+        ros.wait_for(lambda state=state: tasks[-1].message == state)
+        moves = any(tick(State.SEARCHING) != TwistStamped().twist for _ in range(10))
+        assert reply.result().success and moves == (service == "start")
 
 
 def test_the_last_command_is_zero(ros, planner):

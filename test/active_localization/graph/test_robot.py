@@ -42,6 +42,7 @@ from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from audition_core.ros.messages import header, pose_message, table_message
+from audition_core.ros.node import LATCHED
 
 # A busy machine must not pass for a stale sensor.
 PATIENT = {"stale_after_s": 2.0, "hiccup_s": 2.0}
@@ -75,6 +76,7 @@ class Robot:
         self._scan = ros.create_publisher(LaserScan, self.topic("scan"), qos_profile_sensor_data)
         ros.create_timer(0.04, self._tick)
         self.statuses = ros.record(DiagnosticStatus, self.topic("guard/status"))
+        self.tasks = ros.record(DiagnosticStatus, self.topic("task/status"), LATCHED)
         self.sources = ros.record(DiagnosticStatus, self.topic("source/status"))
 
     def topic(self, name):
@@ -147,6 +149,11 @@ class Robot:
     def wait_until_stopped(self, because):
         self.ros.wait_for(
             lambda: because in self.statuses[-1].values[0].value and not self.twist.any()
+        )
+
+    def wait_until_the_task_is(self, state, because=""):
+        self.ros.wait_for(
+            lambda: self.tasks[-1].message == state and because in self.tasks[-1].values[0].value
         )
 
     def stands_for(self, statuses=75):
@@ -273,9 +280,11 @@ def test_orders_faults_and_other_drivers(robot):
     assert not base.commands
     goal.header.frame_id = "odom"
     ros.wait_for(lambda: goals.publish(goal) or base.pass_time(5) or base.twist.any())
+    base.wait_until_the_task_is("approaching")
 
     base.call("stop")
     base.wait_until_stopped("stopped")
+    base.wait_until_the_task_is("cancelled")
     goals.publish(goal)
     base.pass_time()
     assert not base.twist.any()
@@ -288,6 +297,7 @@ def test_orders_faults_and_other_drivers(robot):
     base.drive()
     hazard.publish(Bool(data=True))
     base.wait_until_stopped("a hazard")
+    base.wait_until_the_task_is("failed", "a hazard")
     assert not base.call("start").success
     hazard.publish(Bool(data=False))
     base.drive()

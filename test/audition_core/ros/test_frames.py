@@ -120,4 +120,5 @@ def test_a_repeated_goal_keeps_its_place_for_the_guard_when_the_map_steps(ros):
     ros.wait_for(lambda: len(announced) > count + 5)
     assert announced[-1].pose.position.x == 2.0
     goal.pose.position.x = 3.0
-    ros.wait_for(lambda: announced[-1].pose.position.x == pytest.approx(2.6))
+    ros.wait_for(lambda: announced[-1].pose.position.x == 3.0)
+    assert announced[-1].header.frame_id == "map"

@@ -112,9 +112,9 @@ class Bench:
             if "planner command" not in silent:
                 guard.note_command(now_s, self.wanted)
 
-    def sweep(self):
-        """The fields of a LaserScan."""
-        path, share = np.array(self._path), np.arange(self.beams) / self.beams
+    def sweep(self, path=None):
+        """The fields of a LaserScan, taken along `path` or else where the base has just been."""
+        path, share = np.array(path or self._path), np.arange(self.beams) / self.beams
         key = path.tobytes(), self.walls.tobytes(), self.lidar_yaw, self.mirror
         if key != self._last_sweep[0]:
             measured = 1 - share if self.lidar.lidar_clockwise else share
