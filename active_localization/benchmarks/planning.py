@@ -35,7 +35,7 @@ def measure(runs: int = 6) -> list[Line]:
 def _trip(seed: int) -> tuple[list[float], bool]:
     """Each plan's time on the way to the source's own place, which no box covers, and arrival."""
     loop = ClosedLoop({**RESTLESS, "seed": seed, "obstacles": _BOXES})
-    loop.planner.set_goal(loop.simulator.in_odometry_frame(loop.simulator.source_m[:2]))
+    loop.controller.set_goal(loop.simulator.in_odometry_frame(loop.simulator.source_m[:2]))
     twist: Array = np.zeros(2)
     steps_s = []
     while not loop.planner.arrived and loop.simulator.ticks * TICK_S < _LONGEST_S:

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from active_localization.pipeline import Perception
+from active_localization.pipeline import build
 from audition_core.audio_table import AudioBlock
 from audition_core.drive import DriveSettings
-from audition_core.geometry import to_world
-from audition_core.heads.mount import MountSettings
+from audition_core.geometry.scans import Scan
 from audition_core.typing import Array
-from localizer.localizer import Report, State
-from mce_planner.planner import Planner
-from mce_planner.settings import PlannerSettings
+from localizer.localizer import Report
+from mce_planner.controller import Target
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import TICK_S, Sensed, Simulator
 from sim_bridge.world import lidar
@@ -28,9 +26,15 @@ class Tick:
     report: Report | None
     talkers_m: Array
 
+    @property
+    def scan(self) -> Scan:
+        """The lidar's sweep, which takes no time."""
+        ranges_m = self.sensed.ranges_m.astype(float)
+        return Scan(np.zeros(2), lidar.BEAMS, ranges_m, np.zeros(len(ranges_m)), lidar.MAX_RANGE_M)
+
 
 class ClosedLoop:
-    """Simulator, perception and planner, from one mapping of settings."""
+    """Simulator, perception and controller, from one mapping of settings."""
 
     def __init__(
         self,
@@ -41,11 +45,10 @@ class ClosedLoop:
         """`assumed` is where the robot's idea of itself differs from the simulator's."""
         drive = DriveSettings.pick(values)
         self.simulator = Simulator(SceneSettings.pick(values), drive, placement)
-        values = {**values, **(assumed or {})}
-        self._perception = Perception(values)
+        self._perception, self.controller = build({**values, **(assumed or {})})
         self._perception.track.append(0.0, self.simulator.base.odometry)
         self.localizer = self._perception.localizer
-        self.planner = Planner(PlannerSettings.pick(values), drive, MountSettings.pick(values))
+        self.planner = self.controller.planner
         self._report: Report | None = None
 
     def step(self, twist: Array) -> Tick:
@@ -59,20 +62,14 @@ class ClosedLoop:
         return Tick(sensed, self._report, talkers_m)
 
     def command(self, tick: Tick) -> Array:
-        """What the planner does after `tick`."""
-        sensed, report = tick.sensed, tick.report
-        self.planner.see(to_world(sensed.odometry, lidar.returns(sensed.ranges_m)))
-        state, particles_m, weights = State.SILENT, np.empty((0, 3)), np.empty(0)
-        if report and report.belief:
-            state, particles_m, weights = (
-                report.state,
-                report.belief.particles_m,
-                report.belief.weights,
-            )
-        return self.planner.command(sensed.time_s, sensed.odometry, state, particles_m, weights)
+        """What the controller does after `tick`."""
+        sensed = tick.sensed
+        self.controller.add_pose(sensed.time_s, sensed.odometry)
+        self.controller.add_scan(sensed.time_s, tick.scan)
+        return self.controller.command(Target.of(tick.report))
 
     def run(self, duration_s: float) -> Iterator[Tick]:
-        """Let the planner drive."""
+        """Let the controller drive."""
         twist: Array = np.zeros(2)
         for _ in range(round(duration_s / TICK_S)):
             tick = self.step(twist)

@@ -51,7 +51,7 @@ def simulated(
     metrics: Metrics = {}
     if drive == "goal":
         goal_m = loop.simulator.in_odometry_frame(loop.simulator.placement.goal_m)
-        loop.planner.set_goal(goal_m)
+        loop.controller.set_goal(goal_m)
         tolerance_m = loop.planner.settings.goal_tolerance_m
         straight_s = float(
             travel_time_s(DriveSettings.pick(values), np.zeros(3), goal_m, tolerance_m)

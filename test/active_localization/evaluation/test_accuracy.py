@@ -34,7 +34,8 @@ def test_searching(data):
 
 
 def test_on_the_way_to_a_goal(data):
-    runs = measure(standard.cases(Data(data), SEED, 3), "To a goal")
+    """The planner's deadline, without the turns by which the guard tests the lidar in a hall."""
+    runs = measure(standard.cases(Data(data), SEED, 3, {"drive_without_lidar": True}), "To a goal")
     assert runs.values("reached").all() and runs.values("goal_ratio").max() < 1.6
     assert np.median(runs.values("error_m")) < 0.2
 
