@@ -19,7 +19,7 @@ class GuardSettings(Settings):
         True, "While idle, change to the type that the base listens for."
     )
     search_radius_m: float = setting(
-        5.0, "A search stays this near to where it began.", "m", (0.5, 100)
+        15.0, "A search stays this near to where it began: across a large flat.", "m", (0.5, 100)
     )
     stale_after_s: float = setting(
         0.4, "An input that is silent for this long stops the base.", "s", (0.1, 5)
