@@ -27,6 +27,7 @@ _TURN_TO_JUDGE_RAD = 1.2
 _CATCH_UP_S = 4.0
 _FROZEN_M = 0.005
 _STANDING = 0.001  # In metres and radians.
+_GYRO_BIAS_RAD_S = 0.03  # A turn this slow may be none.
 # The step that the scans may show, as a complex multiple of odometry's: the same, turned, or none.
 _STEPS = np.append(np.exp(1j * np.radians(np.arange(0, 360, 45))), 0)
 
@@ -55,6 +56,14 @@ class _Surfaces:
         cells = np.unique(np.round(points / _CELL_M), return_inverse=True)[1]
         sums = np.bincount(cells, points.real) + 1j * np.bincount(cells, points.imag)
         return cls(time_s, pose, lidar, sums / np.bincount(cells))
+
+    def stands_since(self, before: "_Surfaces", within_m: float) -> bool:
+        """Whether the odometry shows no more than a standing base's does."""
+        step, drift = (
+            np.abs(self.pose - before.pose),
+            _GYRO_BIAS_RAD_S * (self.time_s - before.time_s),
+        )
+        return bool(step[:2].max() < within_m and step[2] < _STANDING + drift)
 
 
 class _Match:
@@ -126,7 +135,7 @@ class MotionCheck:
             return
         self._check_repeat(scan, now)
         # A base that stands by its odometry may have been carried.
-        if before is None or self.frozen or np.abs(now.pose - before.pose).max() < _STANDING:
+        if before is None or self.frozen or now.stands_since(before, _STANDING):
             self._reference = now
             return
         step, turn = now.lidar - before.lidar, float(now.pose[2] - before.pose[2])
@@ -142,6 +151,8 @@ class MotionCheck:
             scan.ranges_m, self._unchanged[0].ranges_m, equal_nan=True
         ):
             self._unchanged, self.frozen = (scan, now), False
+        elif not self.frozen and now.stands_since(self._unchanged[1], _STANDING / 10):
+            self._unchanged = scan, now
         elif not self.frozen and np.abs(now.pose - self._unchanged[1].pose).max() > 2 * _FROZEN_M:
             residuals_m = _Match(self._unchanged[1], now).residuals(0.0)[0]
             self.frozen = bool(np.sum(np.abs(residuals_m) > _FROZEN_M) >= 3)

@@ -149,6 +149,18 @@ def test_a_lidar_that_is_upside_down_is_noticed_in_a_turn(bench):
     assert not base.twist.any() and "the scans move against the odometry" in base.reason()
 
 
+@pytest.mark.parametrize("noise_m", [0, 0.01])
+def test_a_gyro_that_drifts_while_the_base_is_parked_is_no_fault(bench, noise_m):
+    base = bench()
+    base.noise_m = noise_m
+    base.started().wanted = np.zeros(2)
+    for _ in range(300):
+        base.odometry = base.odometry + np.array([0, 0, np.radians(1.5) * 0.2])
+        base.run(0.2)
+    base.wanted = np.array([0.2, 0])
+    assert base.run(2)[-1, 0] == pytest.approx(0.2)
+
+
 def test_wheels_that_slip_end_the_drive(bench):
     base = bench()
     base.noise_m = 0.01
