@@ -30,7 +30,7 @@ EXECUTABLES = (
     "sim_site",
 )
 DASK = ["dask[distributed]", "joblib>=1.4"]  # Older joblib cannot stream results from Dask.
-BENCH = ["gammatone"]
+BENCH = ["gammatone", "playwright"]
 
 
 def files(pattern):
@@ -82,6 +82,7 @@ setup(
         "tqdm>=4.66",
         "transforms3d>=0.4.1",
         "tzdata",
+        "xstatic-leaflet>=1.9.3",  # Only for a survey's report, so not in package.xml.
     ],
     extras_require={
         "ros": ros_wheels("jazzy"),

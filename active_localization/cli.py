@@ -36,6 +36,7 @@ _MISSING = {
         name: f"needs {name}: run `pip install {name}`; beside ROS, see docs/install.md"
         for name in ("pyroomacoustics", "rosbags", "sounddevice")
     },
+    "xstatic": "needs Leaflet for its report: run `pip install xstatic-leaflet`",
     "distributed": 'needs Dask for --dask: run `pip install ".[dask]"` in the checkout',
 }
 

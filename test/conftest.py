@@ -44,6 +44,7 @@ def claim_domain(lock):
 def pytest_configure(config):
     config.addinivalue_line("markers", "nodes: needs rclpy; set by conftest.py")
     config.addinivalue_line("markers", "audio: needs PortAudio and PulseAudio; set by conftest.py")
+    config.addinivalue_line("markers", "browser: needs Chromium; set by conftest.py")
     lock = socket.socket()
     config.add_cleanup(lock.close)
     # Set before rclpy starts, here and in every child process.
@@ -62,6 +63,8 @@ def pytest_itemcollected(item):
         item.add_marker("nodes")
     if "audio_packages" in item.fixturenames:
         item.add_marker("audio")
+    if "browser_installed" in item.fixturenames:
+        item.add_marker("browser")
 
 
 @pytest.fixture(scope="session")

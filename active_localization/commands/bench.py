@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ _MODULES = {
     "live": "live.benchmark",
     "help": "help",
     "closed_loop": "closed_loop",
+    "report": "report",
 }
 
 
@@ -67,6 +69,10 @@ def _lacks(name: str) -> str | None:
     """Why the benchmark cannot run here, if it cannot."""
     if name == "gammatone" and not importlib.util.find_spec("gammatone"):
         return "needs the gammatone package, from the `bench` extra"
+    if name == "report" and not (
+        importlib.util.find_spec("playwright") and shutil.which("chromium")
+    ):
+        return "needs chromium on the PATH, and Playwright from the `bench` extra"
     if name == "live" and not (sys.platform == "linux" and importlib.util.find_spec("rclpy")):
         return "needs ROS 2 on Linux, from a sourced install or the `ros` extra"
     return None

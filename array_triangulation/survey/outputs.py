@@ -16,7 +16,8 @@ from array_triangulation.survey.exports.records import (
     write_territories,
 )
 from array_triangulation.survey.refinement import INCONSISTENT, SiteCheck
-from array_triangulation.survey.report.page import write_report
+from array_triangulation.survey.report.contents import page_of
+from array_triangulation.survey.report.page import write_page
 from array_triangulation.survey.species.territories import SONG_POST, TERRITORY
 from array_triangulation.survey.survey import Result
 from audition_core.errors import InputError
@@ -119,7 +120,7 @@ def write_into(outputs: Outputs, result: Result, clips_mb: float, jobs: int) -> 
     """All are made before any appears, so that a run that is stopped can simply be repeated."""
     site = result.site
     with outputs.writing() as stage:
-        write_report(result, stage / "report.html", clips_mb, jobs)
+        write_page(page_of(result, clips_mb, jobs), stage / "report.html")
         write_positions(result, stage / "positions.csv")
         write_territories(result, stage / "territories.csv")
         write_hours(result, stage / "working_hours.csv")

@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import numpy as np
 import pytest
 import soundfile
@@ -82,3 +85,41 @@ def sung():
         return rows
 
     return rows_of
+
+
+@pytest.fixture(scope="session")
+def browser_installed():
+    """`make test` must pass on a machine that lacks it."""
+    if not (shutil.which("chromium") or os.environ.get("CI")):
+        pytest.skip("needs chromium")
+
+
+@pytest.fixture(scope="module")  # Playwright's event loop would be in the way of Dask's.
+def browser(browser_installed):
+    from active_localization.benchmarks.report import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def open_report(browser):
+    """Opens one offline, in a far time zone. It may raise no error, and ask for no other file."""
+    faults = []
+
+    def run(path, width=1280, height=720, touch=False):
+        size = {"width": width, "height": height}
+        tab = browser.new_page(
+            viewport=size, has_touch=touch, is_mobile=touch, offline=True, timezone_id="Asia/Kabul"
+        )
+        tab.on("pageerror", lambda error: faults.append(error.stack))
+        tab.on("dialog", lambda dialog: faults.append(dialog.message))
+        tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+        tab.on("request", lambda ask: ask.url != path.as_uri() and faults.append(ask.url[:99]))
+        tab.goto(path.as_uri())
+        return tab
+
+    yield run
+    for context in browser.contexts:
+        context.close()
+    assert not faults

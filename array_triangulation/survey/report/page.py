@@ -1,93 +1,105 @@
 """One HTML page with a survey's map, timeline and sounds, which needs no other file."""
 
 import base64
-from collections.abc import Iterator
-from importlib import resources
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
-from joblib import Parallel, delayed
+from xstatic.pkg import leaflet
 
-from array_triangulation.survey.exports.records import records
-from array_triangulation.survey.exports.separation import Excerpt
-from array_triangulation.survey.report.clips import LONGEST_S, Clip, make_clip
-from array_triangulation.survey.survey import Result
-from audition_core.geometry import wrap
-from audition_core.position_table import GHOST, LABELS, NOISE
-from audition_core.typing import Array
+from array_triangulation.survey.report.clips import Clip
 
-MAX_EVENTS = 5000
-_BATCH = 40
+EVENT_KEYS = (
+    *("event", "clock_s", "length_s", "label", "species", "confidence", "score", "evidence"),
+    *("x_m", "y_m", "z_m", "sigma_m", "cov_xx_m2", "cov_xy_m2", "cov_yy_m2"),
+    *("latitude", "longitude", "low_hz", "high_hz", "song_post", "territory"),
+    *("arrays", "file", "file_offset_s"),
+)
+_SCRIPTS = ("text", "axes", "model", "filters", "dots", "map", "detail", "list", "timeline", "main")
 
 
-def write_report(result: Result, path: Path, clips_mb: float, jobs: int = 1) -> None:
-    """If not all fits, steady sounds come first, then sources and last ghosts, each by score."""
-    events = result.events
-    rank = (events["label"] == LABELS.index(GHOST)) * 2 - (events["label"] == LABELS.index(NOISE))
-    shown = np.argsort(rank - events["score"], kind="stable")[:MAX_EVENTS]
-    clips = dict(_clips(result, shown, clips_mb * 1e6, jobs))
-    shown = np.sort(shown).tolist()
-    data = {
-        "events": [
-            record | {"number": index + 1} | clips.get(index, {})
-            for index, record in zip(shown, records(result, shown), strict=True)
-        ],
-        "arrays": list(_arrays(result)),
-        "north": bool(result.site.origin),
-    }
-    page = resources.files(__package__).joinpath("data/report.html").read_text(encoding="utf-8")
-    jinja2.Template(page, autoescape=True, undefined=jinja2.StrictUndefined).stream(
-        data=data, result=result, counts=result.counts(), shown=len(shown), clips=len(clips)
+@dataclass(frozen=True)
+class Station:
+    """An array, or a mono recorder, which has no `yaw_deg`. `spans_s` are when it recorded."""
+
+    name: str
+    x_m: float
+    y_m: float
+    sigma_m: float
+    spans_s: list[list[float]]
+    yaw_deg: float | None = None
+    yaw_sigma_deg: float = 0.0
+    moved_m: float = 0.0
+    turned_deg: float = 0.0
+    offsets_s: Sequence[float] = (0.0,)
+    degrees: Sequence[float] = ()
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    """What it shows. `events` has a list for each of `EVENT_KEYS`, and `clips` go by `event`.
+
+    All its times are on one clock. That of a `dated` survey counts the seconds from 1970 to the
+    site's local time as if that were UTC, so that a reader elsewhere sees the site's dawn.
+    """
+
+    name: str
+    verdict: str
+    counts: dict[str, int]
+    stations: list[Station]
+    events: dict[str, list[Any]]
+    dated: bool
+    zone: str = ""
+    clips: dict[int, Clip] = field(default_factory=dict)
+    areas: list[dict[str, Any]] = field(default_factory=list)
+    """The columns of territories.csv, and an `outline_m`."""
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def write_page(page: Page, path: Path) -> None:
+    """With Leaflet and the page's own code inside it."""
+    own, library = files(__package__) / "data", Path(leaflet.BASE_DIR)
+    styles = [library / "leaflet.css", own / "report.css"]
+    scripts = [library / "leaflet.js", *(own / f"{name}.js" for name in _SCRIPTS)]
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.filters["fixed"] = _fixed
+    environment.from_string((own / "report.html").read_text(encoding="utf-8")).stream(
+        page=page,
+        styles=[style.read_text(encoding="utf-8") for style in styles],
+        scripts=[script.read_text(encoding="utf-8") for script in scripts],
+        data={
+            "dated": page.dated,
+            "stations": list(map(asdict, page.stations)),
+            "areas": page.areas,
+            "events": {key: _packed(page.events[key]) for key in EVENT_KEYS},
+            "clips": {number: _embedded(clip) for number, clip in page.clips.items()},
+        },
     ).dump(str(path), errors="replace")
 
 
-def _clips(
-    result: Result, wanted: Array, room: float, jobs: int
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    with Parallel(jobs) as parallel:
-        for first in range(0, len(wanted) if room else 0, _BATCH):
-            work = {
-                index: delayed(make_clip)(excerpt, float(result.events["high_hz"][index]))
-                for index in wanted[first : first + _BATCH].tolist()
-                if (excerpt := Excerpt.of(result, index, LONGEST_S))
-            }
-            for index, clip in zip(work, parallel(work.values()), strict=True):
-                if clip:
-                    room -= (len(clip.mp3) + len(clip.jpeg)) * 4 / 3
-                    if room < 0:
-                        return
-                    yield index, _embedded(clip)
+def _packed(column: list[Any]) -> dict[str, list[Any]]:
+    """A column of few different values gives each once, and then their places."""
+    places = {value: place for place, value in enumerate(dict.fromkeys(column))}
+    if 4 * len(places) > len(column):
+        return {"values": column}
+    return {"values": list(places), "places": [places[value] for value in column]}
 
 
 def _embedded(clip: Clip) -> dict[str, Any]:
     return {
         "audio": "data:audio/mpeg;base64," + base64.b64encode(clip.mp3).decode(),
         "picture": "data:image/jpeg;base64," + base64.b64encode(clip.jpeg).decode(),
-        "clip_s": round(clip.duration_s, 1),
+        "duration_s": clip.duration_s,
         "top_hz": clip.top_hz,
     }
 
 
-def _arrays(result: Result) -> Iterator[dict[str, Any]]:
-    given, poses = result.site.poses, result.refinement.poses
-    for index, name in enumerate(result.site.names):
-        spans_s, clock = result.timeline.spans_s[index], result.timeline.clocks[index]
-        breaks = np.flatnonzero(spans_s[1:, 0] - spans_s[:-1, 1] > 1)
-        yield {
-            "name": name,
-            "x_m": poses.places_m[index, 0],
-            "y_m": poses.places_m[index, 1],
-            "yaw_deg": np.degrees(wrap(poses.yaws[index])),
-            "turned_deg": np.degrees(wrap(poses.yaws[index] - given.yaws[index])),
-            "moved_m": np.linalg.norm(poses.places_m[index] - given.places_m[index]),
-            "yaw_sigma_deg": np.degrees(poses.sigmas[index, 2]),
-            "sigma_m": poses.sigmas[index, :2].max(),
-            "offsets_s": np.sort(clock.offsets_s)[[0, -1]].tolist() if len(spans_s) else [],
-            "spans_s": np.c_[
-                spans_s[np.r_[0, breaks + 1], 0], spans_s[np.r_[breaks, -1], 1]
-            ].tolist()
-            if len(spans_s)
-            else [],
-        }
+def _fixed(value: float, places: int) -> str:
+    """Never minus zero."""
+    return f"{round(value, places) + 0.0:.{places}f}".replace("-", "\N{MINUS SIGN}")

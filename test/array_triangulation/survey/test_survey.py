@@ -163,26 +163,36 @@ def test_names_stay_text(done):
     for row in done.sources + table(next(done.out.glob("1_*.txt")), "\t"):
         cells = (row.get(key, "x") for key in ("arrays", "file", "Begin File"))
         assert not any(cell[0] in "=@" for cell in cells)
-    assert "<b>" not in (done.out / "report.html").read_text()
+    assert "</script><b>" not in (done.out / "report.html").read_text()
 
 
 def test_the_report_holds_each_songs_sound_and_picture(done, field):
     page = (done.out / "report.html").read_text()
-    events = json.loads(re.search(r"north\} = (.*);", page)[1])["events"]
-    assert not re.search(r"https?://", page) and all("audio" in event for event in events)
-    event = next(event for event in events if event["label"] == "source")
+    clips = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["clips"]
+    assert len(clips) == len(table(done.out / "positions.csv")) >= len(field.songs)
     mp3, jpeg = (
-        io.BytesIO(base64.b64decode(event[key].split(",")[1])) for key in ("audio", "picture")
+        io.BytesIO(base64.b64decode(clips["1"][key].split(",")[1])) for key in ("audio", "picture")
     )
     sound, rate_hz = soundfile.read(mp3)
     loudest_hz = np.abs(np.fft.rfft(sound)).argmax() * rate_hz / len(sound)
     assert 2200 < loudest_hz < 4400 and Image.open(jpeg).height == 128
 
 
+def test_the_report_plays_a_song_and_tells_its_time_and_latitude(done, open_report):
+    tab = open_report(done.out / "report.html")
+    tab.click("#list tbody tr >> nth=1")
+    tab.wait_for_function("() => player.played.length")
+    row, facts = done.sources[1], tab.inner_text("#facts")
+    assert row["time"][11:21] in facts and f"{float(row['latitude']):.5f}"[:-1] in facts
+    assert "UTC+09:00" in tab.inner_text("#summary") and "05:30:10" in tab.inner_text("#times")
+    assert "kHz" in tab.inner_text("#hertz") and tab.locator("#seconds span").count() > 2
+    assert tab.evaluate("picture.naturalHeight") == 128
+
+
 def test_the_report_is_bounded(done, tmp_path):
     again(done, tmp_path, "--set=report_mb=0.05")
     page = (tmp_path / "report.html").read_text()
-    assert 0 < sum(map(len, re.findall(r"base64,([^\"]*)", page))) <= 50_000
+    assert 0 < sum(map(len, re.findall(r"(?:mpeg|jpeg);base64,([^\"]*)", page))) <= 50_000
 
 
 def test_results_are_kept_and_a_stopped_run_leaves_none(done, tmp_path, monkeypatch):

@@ -1,0 +1,11 @@
+// Joins the views to the model.
+"use strict";
+
+{
+  const data = JSON.parse(byId("data").textContent);
+  const model = new Model(data);
+  byId("period").textContent = model.clock.period(model.always);
+  const filters = showFilters(model);
+  for (const show of [showMap, showDetail, showList, showTimeline]) show(model, data);
+  model.filter(filters);
+}
