@@ -171,9 +171,7 @@ class Survey:
                 "some or all positions rest on geometry and timing alone, with no sounds to "
                 "compare, so more of them are false, and two arrays alone confirm nothing"
             )
-        singers, unmatched = identify(
-            events, self._detections, timeline, refinement.poses.places_m, self._settings
-        )
+        singers, unmatched = identify(events, self._detections, timeline, periods, self._settings)
         alone = timeline.rows(self._cache) if site.array_count == 1 else ()
         return Result(
             site,

@@ -1,6 +1,7 @@
 """What one array alone can tell: from which direction it heard what, and when."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def write_bearings(result: Result, path: Path) -> None:
     write_table(path, _COLUMNS, rows)
 
 
-def draw_bearings(result: Result, path: Path) -> None:
+def draw_bearings(result: Result, path: Path | BinaryIO) -> None:
     """The compass direction against the time recorded, so that a season's gaps take no room."""
     from matplotlib.figure import Figure  # Slow to import, and only one array alone needs it.
 

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from array_triangulation.survey.event_table import labelled
 from array_triangulation.survey.exports.unmixing import FRAME_S, unmix
 from array_triangulation.survey.recordings.chunks import Content, Sound
+from array_triangulation.survey.season.deployments import places_at
 from array_triangulation.survey.survey import Result
 from array_triangulation.survey.timeline import Moment
 from audition_core.audio.resampling import resample
@@ -118,4 +119,5 @@ def _rivals(events: Array, index: int) -> list[int]:
 def _distances_m(result: Result, which: list[int]) -> Array:
     """From some events to every station."""
     points_m = result.events[["x", "y", "z"]][which].tolist()
-    return np.maximum(cdist(points_m, result.refinement.poses.places_m), 1.0)
+    places_m = places_at(result.periods, result.events["start_s"][which[:1]])[0]
+    return np.maximum(cdist(points_m, places_m), 1.0)

@@ -1,18 +1,24 @@
 """What the report shows of a survey."""
 
+import io
 from collections import Counter
 from collections.abc import Iterator
-from datetime import timedelta, timezone
+from dataclasses import replace
+from datetime import timezone
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 
+from array_triangulation.site_file.poses import Poses
 from array_triangulation.survey.event_table import EVENT_LABELS
+from array_triangulation.survey.exports.bearings import draw_bearings
 from array_triangulation.survey.exports.records import area_records, records
 from array_triangulation.survey.exports.separation import Excerpt
 from array_triangulation.survey.report.clips import LONGEST_S, Clip, make_clip
 from array_triangulation.survey.report.page import EVENT_KEYS, Page, Station
+from array_triangulation.survey.season.calendar import Calendar
 from array_triangulation.survey.species.territories import SONG_POST
 from array_triangulation.survey.survey import Result
 from audition_core.geometry import wrap
@@ -39,14 +45,18 @@ def page_of(result: Result, clips_mb: float, jobs: int = 1) -> Page:
         list(_stations(result)),
         events,
         dated=bool(result.zero),
-        zone=str(result.zero.tzinfo or "") if result.zero else "",
+        zone=str(zero.tzinfo or "") if (zero := result.time_at(0)) else "",
         clips=dict(_clips(result, wanted, clips_mb * 1e6, jobs)),
         areas=[
             record | {"outline_m": area.outline_m.round(2).tolist()}
             for area, record in zip(result.singers.areas, area_records(result), strict=True)
         ],
         warnings=result.warnings,
-        notes=[f"{name}: {reading}." for name, reading in result.readings.items()],
+        notes=result.site.notes,
+        readings=result.readings,
+        deployments=list(_deployments(result)),
+        hours=[own for own in result.hours if own.day],
+        bearings_png=_bearings_png(result) if result.site.array_count == 1 else b"",
     )
 
 
@@ -66,7 +76,7 @@ def _by_interest(result: Result) -> Array:
 
 def _clock_s(result: Result, time_s: float) -> float:
     """On the page's clock."""
-    when = result.zero and result.zero + timedelta(seconds=time_s)
+    when = result.time_at(time_s)
     return round(when.replace(tzinfo=timezone.utc).timestamp() if when else time_s, 3)
 
 
@@ -87,28 +97,48 @@ def _clips(result: Result, wanted: Array, room: float, jobs: int) -> Iterator[tu
 
 
 def _stations(result: Result) -> Iterator[Station]:
-    site, poses = result.site, result.refinement.poses
-    degrees = site.origin.to_degrees(poses.places_m[:, :2]).tolist() if site.origin else None
-    for index, name in enumerate(site.names):
+    """As they first stood, against the site file."""
+    for index, entry in enumerate(result.site.entries):
         offsets_s = result.timeline.clocks[index].offsets_s
-        yield Station(
-            name,
-            x_m=float(poses.places_m[index, 0]),
-            y_m=float(poses.places_m[index, 1]),
-            sigma_m=float(poses.sigmas[index, :2].max()),
+        yield replace(
+            _stance(result, index, result.refinement.poses, result.site.poses),
             spans_s=[
                 [_clock_s(result, time_s) for time_s in span_s]
                 for span_s in _joined(result.timeline.spans_s[index])
             ],
-            yaw_deg=float(np.degrees(wrap(poses.yaws[index])))
-            if index < site.array_count
-            else None,
-            yaw_sigma_deg=float(np.degrees(poses.sigmas[index, 2])),
-            moved_m=float(np.linalg.norm(poses.places_m[index] - site.poses.places_m[index])),
-            turned_deg=float(np.degrees(wrap(poses.yaws[index] - site.poses.yaws[index]))),
             offsets_s=[offsets_s.min(), offsets_s.max()] if len(offsets_s) else [],
-            degrees=degrees[index] if degrees else (),
+            notes=entry.get("notes", ""),
         )
+
+
+def _deployments(result: Result) -> Iterator[Station]:
+    """Each later stance, against the one before it."""
+    calendar = Calendar(result.zero, result.site.zone)
+    for before, period in pairwise(result.periods):
+        for index in np.flatnonzero(period.stances != before.stances).tolist():
+            station = _stance(result, index, period.poses, before.poses)
+            yield replace(station, name=f"{station.name}, from {calendar.when(period.start_s)}")
+
+
+def _stance(result: Result, index: int, poses: Poses, before: Poses) -> Station:
+    site, place_m = result.site, poses.places_m[index]
+    return Station(
+        site.names[index],
+        x_m=float(place_m[0]),
+        y_m=float(place_m[1]),
+        sigma_m=float(poses.sigmas[index, :2].max()),
+        spans_s=[],
+        yaw_deg=float(np.degrees(wrap(poses.yaws[index]))) if index < site.array_count else None,
+        yaw_sigma_deg=float(np.degrees(poses.sigmas[index, 2])),
+        moved_m=float(np.linalg.norm(place_m - before.places_m[index])),
+        turned_deg=float(np.degrees(wrap(poses.yaws[index] - before.yaws[index]))),
+        degrees=site.origin.to_degrees(place_m[None, :2])[0].tolist() if site.origin else (),
+    )
+
+
+def _bearings_png(result: Result) -> bytes:
+    draw_bearings(result, picture := io.BytesIO())
+    return picture.getvalue()
 
 
 def _joined(spans_s: Array) -> list[list[float]]:

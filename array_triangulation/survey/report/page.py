@@ -11,6 +11,7 @@ import jinja2
 from xstatic.pkg import leaflet
 
 from array_triangulation.survey.report.clips import Clip
+from array_triangulation.survey.season.hours import WorkingDay
 
 EVENT_KEYS = (
     *("event", "clock_s", "length_s", "label", "species", "confidence", "score", "evidence"),
@@ -58,7 +59,14 @@ class Page:
     areas: list[dict[str, Any]] = field(default_factory=list)
     """The columns of territories.csv, and an `outline_m`."""
     warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: str = ""
+    readings: dict[str, str] = field(default_factory=dict)
+    """How each station's dates were read."""
+    deployments: list[Station] = field(default_factory=list)
+    """Stations that were later moved or turned."""
+    hours: list[WorkingDay] = field(default_factory=list)
+    bearings_png: bytes = b""
+    """The directions that a lone array heard."""
 
 
 def write_page(page: Page, path: Path) -> None:
@@ -68,7 +76,7 @@ def write_page(page: Page, path: Path) -> None:
     scripts = [library / "leaflet.js", *(own / f"{name}.js" for name in _SCRIPTS)]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters["fixed"] = _fixed
+    environment.filters |= {"fixed": _fixed, "data_url": _data_url, "hours": _hours}
     environment.from_string((own / "report.html").read_text(encoding="utf-8")).stream(
         page=page,
         styles=[style.read_text(encoding="utf-8") for style in styles],
@@ -76,6 +84,7 @@ def write_page(page: Page, path: Path) -> None:
         data={
             "dated": page.dated,
             "stations": list(map(asdict, page.stations)),
+            "deployments": list(map(asdict, page.deployments)),
             "areas": page.areas,
             "events": {key: _packed(page.events[key]) for key in EVENT_KEYS},
             "clips": {number: _embedded(clip) for number, clip in page.clips.items()},
@@ -93,11 +102,20 @@ def _packed(column: list[Any]) -> dict[str, list[Any]]:
 
 def _embedded(clip: Clip) -> dict[str, Any]:
     return {
-        "audio": "data:audio/mpeg;base64," + base64.b64encode(clip.mp3).decode(),
-        "picture": "data:image/jpeg;base64," + base64.b64encode(clip.jpeg).decode(),
+        "audio": _data_url(clip.mp3, "audio/mpeg"),
+        "picture": _data_url(clip.jpeg, "image/jpeg"),
         "duration_s": clip.duration_s,
         "top_hz": clip.top_hz,
     }
+
+
+def _data_url(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _hours(hours: float) -> str:
+    minutes, seconds = divmod(round(3600 * hours), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
 def _fixed(value: float, places: int) -> str:

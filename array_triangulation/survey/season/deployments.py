@@ -34,6 +34,12 @@ class Period:
     stances: Array
 
 
+def places_at(periods: Sequence[Period], times_s: Array) -> Array:
+    """Where the stations stood (n, stations, 3) at some times (n,)."""
+    own = np.searchsorted([period.start_s for period in periods[1:]], times_s, "right")
+    return np.array([period.poses.places_m for period in periods])[own]
+
+
 @dataclass(frozen=True)
 class Season:
     """`doubts` are warnings. A `suspicion` is one that too few sounds cannot settle."""

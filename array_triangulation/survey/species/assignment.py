@@ -30,14 +30,14 @@ def assign_species(
     """Each event's species and the classifier's confidence, or "" and NaN.
 
     `events` are of `EVENT_ROW`, and `detections` of `DETECTION_ROW` in order of time, at the
-    recorders in `places_m` (R, 3).
+    recorders in `places_m`: (R, 3), or (events, R, 3) if any was moved.
     """
     species, confidence = np.full(len(events), "", object), np.full(len(events), np.nan)
     detections = detections[detections["species"] != ""]
     if not (len(events) and len(detections)):
         return species, confidence
     points_m = np.column_stack([events["x"], events["y"]])
-    distances_m = cdist(points_m, places_m[:, :2])
+    distances_m = np.linalg.norm(places_m[..., :2] - points_m[:, None], axis=2)
     nearness = 1 / (1 + (2 * distances_m / _spacing_m(places_m)) ** 2)
     pairs = _pairs(events, detections, distances_m, nearness)
     event, detection = pairs["event"], pairs["detection"]
@@ -103,4 +103,5 @@ def _numbered(first: Array, second: Array) -> Array:
 
 def _spacing_m(places_m: Array) -> float:
     """Between a recorder and its nearest neighbour."""
-    return float(np.median(np.sort(cdist(places_m, places_m))[:, 1]))
+    first_m = places_m.reshape(-1, *places_m.shape[-2:])[0]
+    return float(np.median(np.sort(cdist(first_m, first_m))[:, 1]))

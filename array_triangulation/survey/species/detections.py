@@ -1,9 +1,8 @@
 """The detection tables that a site file names, and their rows on the site's clock."""
 
-import glob
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
@@ -15,6 +14,7 @@ from array_triangulation.importers.detections import Detection, read_detections
 from array_triangulation.site_file import Site
 from array_triangulation.survey.event_table import SOUND_STEM, sound_stem
 from array_triangulation.survey.recordings.chunks import Chunk
+from array_triangulation.survey.recordings.paths import paths_of
 from array_triangulation.survey.recordings.timestamps import stamp_of
 from audition_core.errors import InputError
 from audition_core.typing import Array
@@ -178,18 +178,16 @@ def _shared_folders(named: PurePosixPath, path: Path) -> int:
     return len(list(takewhile(lambda pair: pair[0].casefold() == pair[1].casefold(), pairs)))
 
 
-def _table_paths(given: Path, folder: Path) -> Iterator[Path]:
-    """Nothing in `folder` is a wildcard. BirdNET leaves its settings among its tables."""
-    if given.is_file():
-        yield given
-        return
-    root = folder if given.is_relative_to(folder) else Path(given.anchor)
-    matches = glob.glob(str(given.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
-    paths = given.rglob("[!.]*") if given.is_dir() else (root / name for name in matches)
-    tables = [path for path in paths if path.suffix.lower() in _SUFFIXES and path.is_file()]
-    if not tables:
-        raise InputError(f"{given}: no table of detections ({', '.join(_SUFFIXES)}) is there")
-    yield from sorted(path for path in tables if not path.stem.lower().endswith("params"))
+def _table_paths(given: Path, folder: Path) -> list[Path]:
+    """BirdNET leaves its settings among its tables."""
+
+    def is_table(path: Path) -> bool:
+        settings = path.stem.lower().endswith("params")
+        return path.suffix.lower() in _SUFFIXES and path.is_file() and not settings
+
+    if paths := paths_of(given, folder, is_table):
+        return paths
+    raise InputError(f"{given}: holds no table of detections ({', '.join(_SUFFIXES)})")
 
 
 def _lost(rows: list[tuple[Path, Detection]]) -> str:

@@ -1,10 +1,11 @@
 // The form that filters the events, with a count beside each choice.
 "use strict";
 
-function showFilters(model) {
+function showFilters(model, {stations}) {
   const form = byId("filters");
   const boxes = [...form.elements.label];
-  const days = [...new Set(model.events.map(dayOf))].sort((a, b) => a - b);
+  const recorded = stations.flatMap(station => station.spans_s).map(([start, end]) => ({clock_s: (start + end) / 2}));
+  const days = [...new Set([...model.events, ...recorded].map(dayOf))].sort((a, b) => a - b);
   const menus = {
     species: [
       [undefined, "All"],

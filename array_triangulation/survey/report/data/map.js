@@ -2,6 +2,7 @@
 "use strict";
 
 const ELLIPSE_95 = 2.448; // Standard deviations.
+const MOVED_M = 1; // A station that was only turned keeps its one marker.
 
 const pointOf = place => L.latLng(place.y_m, place.x_m);
 
@@ -41,7 +42,7 @@ function usualCorners(events) {
   return (sure.length ? [0.005, 0.995] : []).map(share => ({x_m: quantile(xs, share), y_m: quantile(ys, share)}));
 }
 
-function showMap(model, {stations, areas}) {
+function showMap(model, {stations, deployments, areas}) {
   const map = L.map("map", {
     crs: L.CRS.Simple,
     minZoom: -5,
@@ -120,7 +121,8 @@ function showMap(model, {stations, areas}) {
 
   fit(usualCorners(model.events));
   drawGrid();
-  for (const station of stations) stationMarker(station).addTo(map);
+  const moved = deployments.filter(station => station.moved_m > MOVED_M);
+  for (const station of [...stations, ...moved]) stationMarker(station).addTo(map);
 
   map.on("move resize", drawGrid).on("moveend", drawDots);
   model.on("filter", drawOutlines);

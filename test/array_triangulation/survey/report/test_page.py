@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from playwright.sync_api import expect
 
 from active_localization.benchmarks.report import measure, season
 from array_triangulation.survey.report.page import write_page
+from array_triangulation.survey.season.hours import WorkingDay
 
 SIZES = {"desktop": (1600, 950), "laptop": (1280, 600), "phone": (360, 640)}
 NAME = '<img src=x onerror="alert(1)"></script> north of the old beech'
@@ -40,7 +42,13 @@ def page():
     page.events["species"][:5] = [NAME] * 5
     page.events["y_m"][5:] = np.minimum(page.events["y_m"][5:], 90).tolist()
     stations = [replace(page.stations[0], name=NAME, x_m=-0.001), *page.stations[1:]]
-    return replace(page, stations=stations, areas=page.areas[:5], warnings=[NAME])
+    hours = [
+        WorkingDay(one.name, date(2026, 5, 1), min(n, 3), n // 3, 0)
+        for n, one in enumerate(stations)
+    ]
+    return replace(
+        page, stations=stations, areas=page.areas[:5], warnings=[NAME], hours=hours, notes=NAME
+    )
 
 
 @pytest.fixture(scope="module")
@@ -102,11 +110,12 @@ def test_it_explains_itself_and_fits_the_screen(open_report, report, size):
         assert word in tab.inner_text("#key")
     text = tab.inner_text("body")
     assert "standard deviation" in text and not re.search(r"[-−]0\.0+\b|NaN|null|undefined", text)
-    for part in ".warning", "#map", "#lanes", "#list", "#stations", "#heading":
+    for part in ".warning", "#map", "#lanes", "#list", "#stations", "#heading", "#hours":
         assert NAME in tab.inner_text(part)
     assert tab.evaluate("document.documentElement.scrollWidth") == SIZES[size][0]
     assert tab.evaluate("list.scrollWidth <= list.parentElement.clientWidth")
     assert 250 < tab.locator("#map").bounding_box()["height"] < 0.8 * SIZES[size][1]
+    assert tab.locator("#hours td").all_inner_texts()[:2] == ["off", "0:00:00 of 1:00:00"]
     contrast, font_px = tab.evaluate(CONTRAST)
     assert contrast >= 4.5 and font_px >= 12
 
