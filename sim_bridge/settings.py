@@ -79,7 +79,7 @@ class SceneSettings(OdometrySettings, MountSettings):
         choices=("anywhere", "away", "wall"),
     )
     loop_radius_m: float = setting(
-        0.0, "In a home, the start has room for a left-hand circle of this radius.", "m", (0, 1)
+        0.0, "In a home, the start has room for a left-hand circle of this radius.", "m", (0, 2)
     )
     source_height_m: float = setting(
         0.0, "Its height above the floor; 0 for one near the ears'.", "m", (0, 20)

@@ -60,17 +60,21 @@ class Faces:
         `origins_m` is (n, 2), or (2,) for all.
         """
         reach_m, hit = np.empty(len(rays)), np.empty(len(rays), int)
-        step = max(_PAIRS_AT_ONCE // len(self), 1)
+        faces = np.arange(len(self))
+        if origins_m.ndim == 1 and (facing := self.normals @ origins_m >= self.levels_m).any():
+            faces = faces[facing]
+        normals, along, levels_m = self.normals[faces].T, self.along[faces].T, self.levels_m[faces]
+        middles_m, halves_m = self._middles_m[faces], self.lengths_m[faces] / 2 + _SEAM_M
+        step = max(_PAIRS_AT_ONCE // len(faces), 1)
         for first in range(0, len(rays), step):
             some = slice(first, first + step)
             start_m = origins_m if origins_m.ndim == 1 else origins_m[some]
-            closing = rays[some] @ -self.normals.T
-            ranges_m = (start_m @ self.normals.T - self.levels_m) / np.maximum(closing, 1e-12)
-            aside_m = rays[some] @ self.along.T * ranges_m
-            aside_m += start_m @ self.along.T - self._middles_m
-            missed = np.abs(aside_m) > self.lengths_m / 2 + _SEAM_M
-            missed |= (closing <= 1e-12) | (ranges_m < -_SEAM_M)
+            closing = rays[some] @ -normals
+            ranges_m = (start_m @ normals - levels_m) / np.maximum(closing, 1e-12)
+            aside_m = rays[some] @ along * ranges_m
+            aside_m += start_m @ along - middles_m
+            missed = (np.abs(aside_m) > halves_m) | (closing <= 1e-12) | (ranges_m < -_SEAM_M)
             np.putmask(ranges_m, missed, np.inf)
             hit[some] = ranges_m.argmin(axis=1)
             reach_m[some] = ranges_m[np.arange(len(ranges_m)), hit[some]]
-        return reach_m, hit
+        return reach_m, faces[hit]

@@ -19,7 +19,7 @@ _STREAMS = (
     *("places", "sounds", "tail", "noise", "wheels", "second source", "boxes", "ego-noise"),
     *("flat", "surfaces", "lidar"),
 )
-_MOST_FLATS = 200
+_MOST_FLATS = 500
 
 
 def random_stream(settings: SceneSettings, name: str) -> np.random.Generator:

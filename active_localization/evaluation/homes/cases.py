@@ -15,7 +15,7 @@ _NO_GYRO = {"heading_from": "wheels"} | dict.fromkeys(
     ["gyro_bias_deg_s", "gyro_wander_deg_s", "gyro_noise_deg"], 0.0
 )
 _OTHER_MAKES = ("KU100", "LISTEN 1002")  # The estimator's head is a KEMAR.
-_LOOP_RADIUS_M = 0.8
+_LOOP_RADIUS_M = 1.1
 
 
 def home_scene(data: Data, seed: int, settings: Values = UNCHANGED) -> dict[str, Any]:

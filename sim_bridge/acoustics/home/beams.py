@@ -84,9 +84,8 @@ class Beams:
         fan["highest_order"] = order * ((fan["departure"] - first) % (2 * np.pi) < span)
         # A beam is an intersection of half-planes, so it must be narrower than a half-turn.
         parted = _changes(fan["departure"] // (np.pi / 2)) | _changes(fan["highest_order"])
-        beams: list[Array] = []
-        bounds = []
-        while len(fan) and len(beams) < _MOST_LEGS:
+        beams, bounds = [fan[:0]], [np.empty((0, 4, 3))]  # A convex room has no corner to emit.
+        while len(fan) and len(beams) <= _MOST_LEGS:
             reach_m, hit = scenery.faces.cast(fan["position_m"], fan["direction"])
             parted |= _changes(hit) | _changes(np.isfinite(reach_m))
             beams.append(fan[parted])
@@ -96,11 +95,11 @@ class Beams:
             fan, parted = fan[going], parted[going]
             _go_on(fan, scenery, reach_m[going], hit[going])
         self._beams = np.concatenate(beams)
-        self._bounds = np.concatenate(bounds).transpose(2, 1, 0).reshape(3, -1).copy()
+        self._bounds = np.concatenate(bounds).astype(np.float32).T.reshape(3, -1)
 
     def at(self, point_m: Array) -> Arrivals:
         """What is heard at `point_m` (2,)."""
-        inside = (np.append(point_m, 1) @ self._bounds).reshape(4, -1) > 0
+        inside = (np.array([*point_m, 1], np.float32) @ self._bounds).reshape(4, -1) > 0
         beams = self._beams.take(np.flatnonzero(inside.all(axis=0)))
         direction = beams["direction"]
         away_m = point_m - beams["position_m"] + beams["length_m"][:, None] * direction

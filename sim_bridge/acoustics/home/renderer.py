@@ -22,7 +22,8 @@ from sim_bridge.world.plan import Plan
 
 # Filters are faded from pose to pose, which dulls high frequencies if the poses are far apart.
 _EARLY_HOPS, _LATE_HOPS = 4, 2
-_MEMORY = RATE_HZ  # A path of more than 300 m is heard too soon, and too faintly to matter.
+_MEMORY = RATE_HZ
+_LONGEST_ECHO = 3 * BLOCK  # 100 m, in samples. After that, silence needs no rendering.
 
 
 class Home:
@@ -75,7 +76,7 @@ class _MovingFilter:
     def __init__(self, paths_at: Callable[[Array], Paths], head: Head, signals: int) -> None:
         self._paths_at, self._responses = paths_at, partial(responses, head=head)
         self._past = np.zeros((signals, 2 * _MEMORY), np.float32)
-        self._now = _MEMORY
+        self._now, self._quiet = _MEMORY, _MEMORY
         self._pose = np.full(3, np.nan)
         self._held: Responses | None = None
 
@@ -86,6 +87,10 @@ class _MovingFilter:
             self._now = _MEMORY
         self._past[:, self._now : self._now + BLOCK] = block
         start, self._now = self._now, self._now + BLOCK
+        self._quiet = 0 if block.any() else self._quiet + BLOCK
+        if self._quiet > _LONGEST_ECHO + BLOCK:
+            self._pose, self._held = np.full(3, np.nan), None
+            return np.zeros((2, BLOCK), np.float32)
         held = self._held or self._at(poses[:1])
         if (poses == self._pose).all():
             return self._filtered(held, np.array([self._now]), BLOCK)[0]
@@ -119,9 +124,15 @@ class _MovingFilter:
     def _filtered(self, filters: Responses, ends: Array, samples: int) -> Array:
         """For each pose, the `samples` (poses, channels, samples) that come before its end."""
         size = fft.next_fast_len(filters.taps.shape[-1] + samples, real=True)
-        windows = np.lib.stride_tricks.sliding_window_view(self._past, size, axis=1)
         # The last pose's later hop is not known yet, and is not used.
         firsts = np.maximum(ends[:, None] - filters.delays - size, 0)
         spectra = fft.rfft(filters.taps, size)
-        spectra *= fft.rfft(windows[filters.signals, firsts])[:, :, None]
+        windows = [
+            [
+                self._past[row, first : first + size]
+                for row, first in zip(filters.signals, each, strict=True)
+            ]
+            for each in firsts
+        ]
+        spectra *= fft.rfft(np.array(windows))[:, :, None]
         return fft.irfft(spectra.sum(axis=1), size)[..., -samples:]

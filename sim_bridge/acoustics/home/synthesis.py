@@ -35,6 +35,9 @@ def band_weights(size: int) -> Array:
     return np.array([np.interp(octaves, np.log2(BANDS_HZ), one) for one in np.eye(len(BANDS_HZ))])
 
 
+_BANDS = band_weights(_FRAME).astype(np.complex64)
+
+
 @dataclass(frozen=True)
 class Responses:
     """`taps` (poses, n, channels, samples) for the `signals` (n,), each after `delays` (n,)."""
@@ -68,7 +71,7 @@ def responses(paths: Paths, poses: Array, head: Head) -> Responses:
 
     spectra = _table(head).take(row * _AZIMUTHS + column, axis=0)
     spectra *= _DELAYS.take(np.rint(within * _FRACTIONS).astype(int), axis=0, mode="clip")
-    spectra *= (paths.gains @ band_weights(_FRAME)).astype(np.complex64)[:, None, None]
+    spectra *= (paths.gains.astype(np.complex64) @ _BANDS)[:, None, None]
 
     signals, which = np.unique(paths.signals, return_inverse=True)
     firsts = np.full(len(signals), slots.max())
@@ -79,8 +82,9 @@ def responses(paths: Paths, poses: Array, head: Head) -> Responses:
     adding = sparse.csc_array((np.ones(len(place), np.float32), place, np.arange(len(place) + 1)))
     summed = (adding @ spectra.reshape(len(place), -1).view(np.float32)).view(np.complex64)
     frames = fft.irfft(summed.reshape(len(places), *spectra.shape[1:])) * _TAPER
-    taps = np.zeros((*spectra.shape[1:3], len(signals) * length, _SLOT), np.float32)
-    for part, piece in enumerate(np.split(np.moveaxis(frames, 0, 2), _SLOTS_A_FRAME, axis=-1)):
-        taps[:, :, places + part] += piece
-    taps = taps.reshape(*taps.shape[:2], len(signals), -1).swapaxes(1, 2)
+    taps = np.zeros((len(signals) * length, *spectra.shape[1:3], _SLOT), np.float32)
+    for part in range(_SLOTS_A_FRAME):
+        taps[places + part] += frames[..., part * _SLOT : (part + 1) * _SLOT]
+    taps = taps.reshape(len(signals), length, *taps.shape[1:]).transpose(2, 0, 3, 1, 4)
+    taps = taps.reshape(*taps.shape[:3], -1)
     return Responses(taps, signals, firsts * _SLOT)

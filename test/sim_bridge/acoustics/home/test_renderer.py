@@ -52,7 +52,8 @@ def test_with_no_echoes_a_turning_head_hears_what_it_does_in_the_empty_room():
 
 def test_the_stream_of_a_head_that_stands_is_the_sound_through_its_response():
     heard, pose = renderer(0.3), np.array([7.0, 1.5, 1.0])
-    dry = np.random.default_rng(1).standard_normal(14 * BLOCK)
+    dry = np.random.default_rng(1).standard_normal(30 * BLOCK)
+    dry[10 * BLOCK + 7 : 25 * BLOCK + 7] = 0
     expected = signal.fftconvolve(dry[None], heard.response(pose), axes=1)[:, : len(dry)].T
     assert np.std(streamed(heard, dry, pose, [0, 0]) - expected) < 0.01 * np.std(expected)
 
@@ -123,3 +124,13 @@ def test_a_steady_tone_has_standing_waves_that_stay_in_place():
     # Moving from filter to filter makes no clicks.
     power = signal.welch(ear[8 * BLOCK :], 16_000, nperseg=1024)[1]
     assert power[np.abs(np.arange(513) * 15.625 - 950) > 300].sum() < 1e-4 * power.sum()
+
+
+def test_a_room_with_no_corners_has_the_diffuse_level_of_the_textbooks():
+    heard = renderer(0.5, Plan.room([5, 4], height_m=2.5), head="pair:0.04")
+    places_m = np.array([[3.7, 2.2], [2.9, 3.1], [4.1, 1.1]])
+    levels_db = [octaves_db(heard.response(np.append(at_m, 0)), [600, 850]) for at_m in places_m]
+    absorbed = 1 - np.exp(-0.161 * 50 / (85 * 0.5))
+    direct = np.mean(1 / np.sum((places_m - SOURCE_M[:2]) ** 2, axis=1))
+    expected = direct + 16 * np.pi * (1 - absorbed) / (85 * absorbed)
+    assert np.mean(levels_db) == pytest.approx(10 * np.log10(expected), abs=1.5)
