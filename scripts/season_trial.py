@@ -5,8 +5,9 @@ python scripts/season_trial.py SEED... [--songs FOLDER] [--only MISHAP...]
 
 import argparse
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +72,7 @@ class Season:
         self._offsets_s, self._drifts = rng.uniform(-20, 20, 3), rng.uniform(-3e-5, 3e-5, 3)
         around = unit_vectors(rng.uniform(0, 2 * np.pi, PERCHES))[:, :2]
         perches_m = np.c_[10 * rng.random((PERCHES, 1)) ** 0.5 * around, rng.uniform(2, 6, PERCHES)]
+        self._usual = cache(lambda array, day: self._audio(array, day, Mishap()))
         self.songs = []
         for bird, repertoire in enumerate(repertoires(songs, rng)[:2]):
             calls = [call[: 2 * RATE_HZ] for call in repertoire]
@@ -92,7 +94,9 @@ class Season:
             named_s = since_s * (1 + self._drifts[array]) + self._offsets_s[array] + own.clock_s
             path = folder / NAMES[card] / f"{DAWN + timedelta(seconds=named_s):%Y%m%d_%H%M%S}.wav"
             path.parent.mkdir(exist_ok=True)
-            soundfile.write(path, self._audio(array, day, own), RATE_HZ)
+            usual = replace(own, kind="", clock_s=0) == Mishap()
+            audio = self._usual(array, day) if usual else self._audio(array, day, own)
+            soundfile.write(path, audio, RATE_HZ)
         np.savetxt(folder / "mics.csv", self.microphones_m, delimiter=",", header="x,y,z")
         arrays = [
             {"name": name, "x_m": x, "y_m": y, "z_m": z, "yaw_deg": yaw_deg}
@@ -151,11 +155,11 @@ def main() -> None:
     arguments = parser.parse_args()
     for seed in arguments.seeds:
         season = Season(seed, arguments.songs)
-        with tempfile.TemporaryDirectory() as cache:
+        with tempfile.TemporaryDirectory() as heard_folder:
             for name in arguments.only:
                 with tempfile.TemporaryDirectory() as folder:
                     site = Site.read(season.write(MISHAPS[name], Path(folder)))
-                    result = Survey(site, SurveySettings(), Path(cache)).run()
+                    result = Survey(site, SurveySettings(), Path(heard_folder)).run()
                 errors_m, named = season.errors_m(result), season.is_named(MISHAPS[name], result)
                 print(
                     f"{seed} {name}: median {np.median(errors_m):.3f} m, "

@@ -13,7 +13,7 @@ from audition_core.typing import Array
 
 LEFT_OUT = "; that part of the recording was left out"
 """Ends the fault of a chunk in which the recorder did not work."""
-_LOOKS, _LOOK_S, _FRAME_S = 20, 0.2, 0.025
+_LOOKS, _LOOK_S, _FRAME_S = 20, 0.1, 0.025
 _HISS, _OFTEN = 10.0, 0.25  # Times the other channels' power, in that share of the frames.
 _LOUD_HISS = 1e-4  # Of full scale's power.
 _RAIL = 0.999  # Of a channel's peak.
@@ -26,10 +26,10 @@ def screened(
 ) -> tuple[ArrayFile | None, list[str]]:
     """The file with only its sound channels, if they make an array, and the faults."""
     frames = _frames(file, start_s, duration_s)
-    if not len(frames):
+    if not frames.size:
         return file, []
-    samples = frames.reshape(-1, frames.shape[2])
-    live = ~flat(samples)
+    samples = frames.reshape(len(frames), -1)
+    live = ~flat(samples.T)
     if not live.any():
         return file, []
     clips = _clipped_shares(samples) * live
@@ -56,38 +56,40 @@ def deafness(file: AudioFile, start_s: float, duration_s: float) -> list[str]:
     if all(flat(block).all() for block in file.blocks(start_s, duration_s)):
         return [f"{file.path}: holds only digital silence{LEFT_OUT}"]
     frames = _frames(file, start_s, duration_s)
-    if not len(frames):
+    if not frames.size:
         return []
-    if _clipped_shares(frames.reshape(-1, frames.shape[2])).min() > _CLIPS_THROUGHOUT:
+    if _clipped_shares(frames.reshape(len(frames), -1)).min() > _CLIPS_THROUGHOUT:
         return [f"{file.path}: it clips throughout{LEFT_OUT}"]
-    powers, treble = frames.var(axis=1).mean(axis=1), _treble(frames).mean(axis=1)
+    powers, treble = frames.var(axis=2).mean(axis=0), _treble(frames).mean(axis=1)
     if 2 * powers.min() > max(powers.max(), _LOUD_HISS) and treble.mean() > powers.mean():
         return [f"{file.path}: holds only loud hiss{LEFT_OUT}"]
     return []
 
 
 def _frames(file: AudioFile, start_s: float, duration_s: float) -> Array:
-    """(n, samples, channels) from short looks at that part of the file, which is quick."""
+    """(channels, n, samples) from short looks at that part of the file, which is quick."""
     looks = int(np.clip(duration_s / _LOOK_S, 1, _LOOKS))
     starts_s = start_s + duration_s * np.arange(looks) / looks
     blocks = [block for at_s in starts_s for block in file.blocks(at_s, _LOOK_S)]
     samples = np.vstack([np.zeros((0, len(file.channels)), np.float32), *blocks])
     size = round(_FRAME_S * file.rate_hz)
-    return samples[: len(samples) // size * size].reshape(-1, size, len(file.channels))
+    count = len(samples) // size
+    return samples[: count * size].T.copy().reshape(len(file.channels), count, size)
 
 
 def _treble(frames: Array) -> Array:
     """Each frame's power (n, channels) without the wind's rumble."""
-    return np.mean(np.diff(frames, axis=1) ** 2, axis=1) + 1e-30
+    return np.mean(np.diff(frames) ** 2, axis=2).T + 1e-30
 
 
 def _clipped_shares(samples: Array) -> Array:
     """Of the samples in a flat top, at whatever level the recorder's range ends."""
-    tops = (samples >= _RAIL * samples.max(axis=0)) | (samples <= _RAIL * samples.min(axis=0))
-    steps = np.abs(np.diff(samples, axis=0))
+    high, low = samples.max(axis=1), samples.min(axis=1)
+    tops = (samples >= _RAIL * high[:, None]) | (samples <= _RAIL * low[:, None])
+    steps = np.abs(np.diff(samples))
     # Faint noise, with only a few of the converter's steps, also sits at its peak.
-    fine = np.ptp(samples, axis=0) > 100 * np.where(steps > 0, steps, np.inf).min(axis=0)
-    return tops.mean(axis=0) * (fine | (np.abs(samples).max(axis=0) > 0.9))
+    fine = high - low > 100 * steps.min(axis=1, where=steps > 0, initial=np.inf)
+    return tops.mean(axis=1) * (fine | (np.maximum(high, -low) > 0.9))
 
 
 def _hissing(frames: Array, among: Array) -> Array:
@@ -105,7 +107,7 @@ def _copies(samples: Array, live: Array) -> list[tuple[int, int]]:
     """A copied channel would put every sound on the plane between two microphones."""
     seen: dict[bytes, int] = {}
     pairs = [
-        (seen.setdefault(samples[:, n].tobytes(), n), n) for n in map(int, np.flatnonzero(live))
+        (seen.setdefault(samples[n].tobytes(), n), n) for n in map(int, np.flatnonzero(live))
     ]
     return [(one, other) for one, other in pairs if one != other]
 
