@@ -89,7 +89,9 @@ class Season:
             late = not mishap.mornings or self.day <= day < self.day + mishap.mornings
             own = mishap if late and array == self.array else Mishap()
             pair = [self.array, (self.array + 1) % 3]
-            card = sum(pair) - array if late and mishap.kind == "swapped" and array in pair else array
+            card = (
+                sum(pair) - array if late and mishap.kind == "swapped" and array in pair else array
+            )
             since_s = day * DAYS_APART * 86_400
             named_s = since_s * (1 + self._drifts[array]) + self._offsets_s[array] + own.clock_s
             path = folder / NAMES[card] / f"{DAWN + timedelta(seconds=named_s):%Y%m%d_%H%M%S}.wav"
@@ -100,7 +102,9 @@ class Season:
         np.savetxt(folder / "mics.csv", self.microphones_m, delimiter=",", header="x,y,z")
         arrays = [
             {"name": name, "x_m": x, "y_m": y, "z_m": z, "yaw_deg": yaw_deg}
-            for name, (x, y, z), yaw_deg in zip(NAMES, ARRAYS_M.tolist(), YAWS_DEG.tolist(), strict=True)
+            for name, (x, y, z), yaw_deg in zip(
+                NAMES, ARRAYS_M.tolist(), YAWS_DEG.tolist(), strict=True
+            )
         ]
         site = {"mics": "mics.csv", "audio": "{name}", "arrays": arrays}
         (folder / "site.yaml").write_text(yaml.safe_dump(site), encoding="utf-8")
@@ -131,7 +135,9 @@ class Season:
         errors_m = []
         for day, at_s, perch_m, call in self.songs:
             start_s = starts_s.get(day, np.inf) + at_s
-            then = (sources["end_s"] > start_s) & (sources["start_s"] < start_s + len(call) / RATE_HZ)
+            then = (sources["end_s"] > start_s) & (
+                sources["start_s"] < start_s + len(call) / RATE_HZ
+            )
             apart_m = np.hypot(sources["x"] - perch_m[0], sources["y"] - perch_m[1])
             errors_m.append(apart_m[then].min(initial=np.inf))
         return np.array(errors_m)

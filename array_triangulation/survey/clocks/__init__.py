@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from array_triangulation.survey.clocks.chain import HOUR_S, ROUNDING_S, Chain, Step
+from array_triangulation.survey.clocks.chain import DRIFT, HOUR_S, ROUNDING_S, Chain, Step
 from array_triangulation.survey.clocks.reference import Reference
 from array_triangulation.survey.clocks.search import Search
 from array_triangulation.survey.recordings.chunks import Chunk
@@ -108,6 +108,7 @@ def _outvoted(anchor: Sequence[Chunk], clocks: Sequence[Clock], max_offset_s: fl
     while steps:
         first = steps[0]
         within_s = ROUNDING_S if np.isfinite(first.since_s) else max_offset_s
+        within_s += DRIFT * abs(first.by_s)
         alike = [
             step
             for step in steps
@@ -120,6 +121,8 @@ def _outvoted(anchor: Sequence[Chunk], clocks: Sequence[Clock], max_offset_s: fl
         if between.any() and 2 * len(alike) > sum(clock.checked for clock in clocks):
             index = int(np.argmax(np.where(between, gaps_s, -np.inf)))
             by_s = -float(np.median([step.by_s for step in alike]))
+            hours_s = HOUR_S * round(by_s / HOUR_S)
+            by_s = hours_s if hours_s and abs(by_s - hours_s) < ROUNDING_S else by_s
             offsets_s[index:] -= by_s
             own.append((index, since_s, by_s))
     found = [Step(since_s, starts_s[at] + offsets_s[at], by_s) for at, since_s, by_s in sorted(own)]

@@ -7,6 +7,7 @@ import numpy as np
 from audition_core.typing import Array
 
 HOUR_S = 3600.0
+DRIFT = 2e-4  # The most: several times a cheap crystal's.
 ROUNDING_S = 2.5
 """How far the times in two files' names may be off against each other."""
 _CRYSTAL, _WANDER = 6e-5, 1.5e-5  # The drift of a cheap one, and how the weather changes it.

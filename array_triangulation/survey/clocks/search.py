@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from array_triangulation.survey.clocks.chain import HOUR_S, ROUNDING_S, Chain
+from array_triangulation.survey.clocks.chain import DRIFT, HOUR_S, ROUNDING_S, Chain
 from array_triangulation.survey.clocks.reference import Match, Reference
 from array_triangulation.survey.recordings.chunks import Chunk, spans_of
 from audition_core.typing import Array
 
 _ROUNDS = 5
 _WIDE_CHUNKS, _FAR_CHUNKS = 100, 3  # In a round.
-_DRIFT = 2e-4  # Several times a cheap crystal's.
 _MISSES = 10  # Chunks in a row, after which an offset is followed no further.
 _FAR_S = 48 * HOUR_S  # Of recording, in which a clock that was reset is looked for.
 
@@ -102,7 +101,7 @@ class Search:
             last, offset_s, misses = index, match.offset_s, 0
             for other in filter(self._sizes.__getitem__, onward):
                 gap_s = abs(self._spans_s[other, 0] - self._spans_s[last, 0])
-                reach_s = ROUNDING_S + min(_DRIFT * gap_s, self._max_offset_s)
+                reach_s = ROUNDING_S + min(DRIFT * gap_s, self._max_offset_s)
                 found = self._reference.match(self._chunks[other], offset_s, reach_s)
                 if self._keep(other, found):
                     last, offset_s, misses = other, found.offset_s, 0

@@ -15,7 +15,7 @@ LEFT_OUT = "; that part of the recording was left out"
 """Ends the fault of a chunk in which the recorder did not work."""
 _LOOKS, _LOOK_S, _FRAME_S = 20, 0.1, 0.025
 _HISS, _OFTEN = 10.0, 0.25  # Times the other channels' power, in that share of the frames.
-_LOUD_HISS = 1e-4  # Of full scale's power.
+_LOUD_HISS, _STEADY = 1e-4, 1.4  # Of full scale's power, and its peak against its median.
 _RAIL = 0.999  # Of a channel's peak.
 # Shares of the samples. A loud song may clip every channel for a moment, and keeps its direction.
 _CLIPS, _CLIPS_ALONE, _CLIPS_THROUGHOUT = 2e-3, 10.0, 0.2
@@ -55,22 +55,29 @@ def deafness(file: AudioFile, start_s: float, duration_s: float) -> list[str]:
     """Why nothing was heard, if the recorder was at fault and the wood not merely quiet."""
     if all(flat(block).all() for block in file.blocks(start_s, duration_s)):
         return [f"{file.path}: holds only digital silence{LEFT_OUT}"]
-    frames = _frames(file, start_s, duration_s)
+    # A few looks may miss the sounds, so a fault that they show is checked throughout.
+    fault = _noise(_frames(file, start_s, duration_s))
+    fault = fault and _noise(_frames(file, start_s, duration_s, whole=True))
+    return [f"{file.path}: {fault}{LEFT_OUT}"] if fault else []
+
+
+def _noise(frames: Array) -> str:
     if not frames.size:
-        return []
+        return ""
     if _clipped_shares(frames.reshape(len(frames), -1)).min() > _CLIPS_THROUGHOUT:
-        return [f"{file.path}: it clips throughout{LEFT_OUT}"]
+        return "it clips throughout"
     powers, treble = frames.var(axis=2).mean(axis=0), _treble(frames).mean(axis=1)
-    if 2 * powers.min() > max(powers.max(), _LOUD_HISS) and treble.mean() > powers.mean():
-        return [f"{file.path}: holds only loud hiss{LEFT_OUT}"]
-    return []
+    steady = _STEADY * np.median(powers) > max(powers.max(), _LOUD_HISS)
+    return "holds only loud hiss" if steady and treble.mean() > powers.mean() else ""
 
 
-def _frames(file: AudioFile, start_s: float, duration_s: float) -> Array:
-    """(channels, n, samples) from short looks at that part of the file, which is quick."""
-    looks = int(np.clip(duration_s / _LOOK_S, 1, _LOOKS))
+def _frames(file: AudioFile, start_s: float, duration_s: float, whole: bool = False) -> Array:
+    """(channels, n, samples), from short looks at that part of the file unless `whole`."""
+    looks, look_s = int(np.clip(duration_s / _LOOK_S, 1, _LOOKS)), _LOOK_S
+    if whole or file.path.suffix.lower() == ".mp3":  # After a seek, its first frames are garbled.
+        looks, look_s = 1, duration_s if whole else looks * _LOOK_S
     starts_s = start_s + duration_s * np.arange(looks) / looks
-    blocks = [block for at_s in starts_s for block in file.blocks(at_s, _LOOK_S)]
+    blocks = [block for at_s in starts_s for block in file.blocks(at_s, look_s)]
     samples = np.vstack([np.zeros((0, len(file.channels)), np.float32), *blocks])
     size = round(_FRAME_S * file.rate_hz)
     count = len(samples) // size
@@ -106,9 +113,7 @@ def _hissing(frames: Array, among: Array) -> Array:
 def _copies(samples: Array, live: Array) -> list[tuple[int, int]]:
     """A copied channel would put every sound on the plane between two microphones."""
     seen: dict[bytes, int] = {}
-    pairs = [
-        (seen.setdefault(samples[n].tobytes(), n), n) for n in map(int, np.flatnonzero(live))
-    ]
+    pairs = [(seen.setdefault(samples[n].tobytes(), n), n) for n in map(int, np.flatnonzero(live))]
     return [(one, other) for one, other in pairs if one != other]
 
 

@@ -27,7 +27,7 @@ _RIM_RAD = (0.7, 10.0)  # The phase from the centre to the rim: enough to tell, 
 _WEAK = 0.1  # Of the other channels' power.
 _PROBES, _TRIES = 60, 3
 # An order stands if its misfit is this share of the other's, and that much less. On real ReSpeaker
-# recordings in a room, the right order has 0.02 to 0.15.
+# recordings in a room, the right order has 0.02 to 0.07.
 _BETTER, _MARGIN = 0.4, 0.04
 _ALL_ORDERS = 5  # Microphones.
 
@@ -81,8 +81,8 @@ def _orders(takes: list[list[Chunk]]) -> list[Order | None]:
         if usual > _MARGIN / (1 - _BETTER) and _is_better(sounds.misfit(_best([sounds])), usual):
             # Sounds from more directions rule out the orders that suit only one.
             alike = [one for one in heard[number:][:4] if min(map(one.misfit, known)) > usual / 2]
-            orders = _best(alike), _best([sounds])
-            known.append(next(one for one in orders if _is_better(sounds.misfit(one), usual)))
+            guesses = _best(alike), _best([sounds])
+            known.append(next(one for one in guesses if _is_better(sounds.misfit(one), usual)))
 
     def label(take: int) -> Order | None:
         if not (sounds := probe(take)):
@@ -98,8 +98,14 @@ def _orders(takes: list[list[Chunk]]) -> list[Order | None]:
     while open_takes := [*_between_changes(labels, tried)]:
         tried.update(open_takes)
         labels |= {take: order for take in open_takes if (order := label(take))}
-    nearest = [min(labels, key=lambda n: abs(n - take), default=0) for take in range(len(takes))]
-    return [None if (order := labels.get(take, given)) == given else order for take in nearest]
+    orders = [labels[min(labels)] if labels else given] * len(takes)
+    for one, other in pairwise(sorted(labels)):
+        if (old := labels[one]) != (new := labels[other]):  # Takes between them may lean one way.
+            between = map(probe, range(one + 1, other))
+            leanings = [own.misfit(old) - own.misfit(new) if own else 0.0 for own in between]
+            first = one + 1 + int(np.argmin(np.cumsum([0.0, *leanings])))
+            orders[first:] = [new] * (len(takes) - first)
+    return [None if order == given else order for order in orders]
 
 
 def _between_changes(labels: dict[int, Order], tried: set[int]) -> Iterator[int]:
