@@ -67,6 +67,7 @@ ARRAY_KEYS = {
     "offset_s": _number(
         "Added to its times, if it began late or its clock is slow.", "s", -1e6, 1e6
     ),
+    "from": _text("When it was set up so. It matters only with `deployments`."),
     "deployments": _text(
         "A list of later changes: each has `from`, a date, and the keys that change."
     ),
@@ -100,7 +101,7 @@ _SIDES = {"latitude": "NS", "longitude": "EW", "declination_deg": "EW"}
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _MOST_DEPLOYMENTS = 100
 # In a table, `device` is more likely a recorder's make than a live input.
-_COLUMNS = {*ARRAY_KEYS, "from"} - {"deployments", "device"}
+_COLUMNS = ARRAY_KEYS.keys() - {"deployments", "device"}
 
 
 def read_entries(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -190,12 +191,11 @@ def _station(
 
 
 def _deployment(entry: dict[str, Any]) -> dict[str, Any]:
-    entry = _lowered(entry)
-    if not isinstance(since := entry.pop("from", None), str) or not since:
+    if "from" not in (entry := _checked(entry)):
         raise InputError("each deployment needs `from`, a date such as 2026-05-14 09:00")
     if fixed := entry.keys() & {"name", "deployments", "temperature_c", "detections"}:
         raise InputError(f"{min(fixed)} cannot change with a deployment")
-    return {"from": since} | _checked(entry)
+    return entry
 
 
 def _named(paths: str | list[str], name: str) -> str | list[str]:

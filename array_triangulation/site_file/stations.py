@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from audition_core.files.tables import Cells, Column, numbers_in, open_cells
 
@@ -27,9 +28,9 @@ _TEXTS = (
     Column("heading_deg", "", (f"(?:heading|compass|bearing|azimuth){_DEGREES}",)),
     Column("declination_deg", "", (f"declination{_DEGREES}",)),
     Column("sigma_m", "", ("(?:sigma|accuracy)(?: m)?",)),
-    Column("notes", "", ("notes?|comments?|remarks?",)),
     Column("from", "", ("from|since|deployed",)),
 )
+_NOTES = Column("notes", "", ("notes?|comments?|remarks?",))
 _EMPTY = ("", "na", "n/a", "-")
 
 
@@ -39,21 +40,26 @@ def read_stations(path: Path, keys: set[str]) -> list[dict[str, Any]]:
     Columns that stand for none of the `keys` are passed over.
     """
     with open_cells(path, [[_NAME, _X, _Y], [_NAME, _LATITUDE, _LONGITUDE]]) as cells:
-        known = {column.name for column in (*_TEXTS, _X, _Y, *_HEIGHTS, _LATITUDE, _LONGITUDE)}
+        known = {
+            column.name for column in (*_TEXTS, _NOTES, _X, _Y, *_HEIGHTS, _LATITUDE, _LONGITUDE)
+        }
         texts = [column for column in _TEXTS if column.name in keys]
         texts += [Column(key, "", (key.replace("_", " "),)) for key in sorted(keys - known)]
         in_metres = cells.find(_X) and cells.find(_Y)
         lengths = [_X, _Y, *_HEIGHTS] if in_metres else [*_HEIGHTS]
         texts += [] if in_metres else [_LATITUDE, _LONGITUDE]
+        place = ("x_m", "y_m") if in_metres else ("latitude", "longitude")
         stations: dict[str, dict[str, Any]] = {}
         for line, row in _rows(cells, texts, lengths):
             if "name" not in row:
                 raise ValueError(f"line {line}: the station has no name")
             if ":" not in row.get("start", ":"):  # A day, and no recording's time.
                 row["from"] = row.pop("start")
-            if (first := stations.setdefault(row["name"], row)) is row:
-                row.pop("from", None)
-            elif "from" in row:
+            if not row.keys() >= {*place} and _key(row["name"]) not in stations:
+                raise ValueError(f"line {line}: {row['name']} needs {' and '.join(place)}")
+            if (first := stations.setdefault(_key(row["name"]), row)) is row:
+                continue
+            if "from" in row:
                 del row["name"]
                 first.setdefault("deployments", []).append(row)
             else:
@@ -66,6 +72,11 @@ def read_stations(path: Path, keys: set[str]) -> list[dict[str, Any]]:
     return list(stations.values())
 
 
+def _key(name: str) -> str:
+    """One station's name, however it was typed."""
+    return normalize("NFKC", name).casefold().rstrip(".")
+
+
 def _rows(
     cells: Cells, texts: list[Column], lengths: list[Column]
 ) -> list[tuple[int, dict[str, str]]]:
@@ -73,6 +84,10 @@ def _rows(
     if len(rows) > _MOST_ROWS:
         raise ValueError(f"has over {_MOST_ROWS} rows, too many for a table of stations")
     entries: dict[int, dict[str, str]] = {line: {} for line, _ in rows}
+    noted = next(_NOTES.matches(cells.header))
+    for line, row in rows:
+        if notes := "; ".join(filter(None, (row[place] for place in noted))):
+            entries[line]["notes"] = notes
     for column in *texts, *lengths:
         if not (found := cells.find(column)):
             continue

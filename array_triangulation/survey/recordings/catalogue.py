@@ -8,7 +8,7 @@ from itertools import combinations, groupby, pairwise
 from pathlib import Path
 
 from array_triangulation.settings import ListenerSettings
-from array_triangulation.site_file import Deployment, Site
+from array_triangulation.site_file import Site
 from array_triangulation.site_file.keys import INPUTS
 from array_triangulation.site_file.zones import in_zone
 from array_triangulation.survey.recordings.cards import Card, cause
@@ -48,12 +48,14 @@ class Recordings:
         # Names without a zone get the others' local one.
         zone = site.zone or min(zones, key=lambda zone: zone == timezone.utc, default=None)
         dated, zero = (starts[0][0], in_zone(starts[0][1], zone)) if starts else (0, None)
-        later_s = [_since_s(site, one, zero, zone) for one in site.later]
+        later_s = [_since_s(site, one.entry, zero, zone) for one in site.later]
         timed, readings = [], {}
         warnings: list[str] = []
         for array, (name, own) in enumerate(zip(site.names, cards, strict=True)):
             since_s = [s for s, one in zip(later_s, site.later, strict=True) if one.array == array]
-            if since_s != sorted(set(since_s)):
+            first = site.entries[array]
+            all_s = [_since_s(site, first, zero, zone)] if since_s and "from" in first else []
+            if all_s + since_s != sorted({*all_s, *since_s}):
                 raise InputError(
                     f"{site.path}: array {name}: list its deployments in order of time"
                 )
@@ -91,16 +93,16 @@ def _cards(site: Site, array: int, settings: ListenerSettings) -> list[tuple[Car
     return [(Card.read(site, own, settings, claimed), own) for own in groups[::-1]][::-1]
 
 
-def _since_s(site: Site, one: Deployment, zero: datetime | None, zone: tzinfo | None) -> float:
+def _since_s(site: Site, entry: Entry, zero: datetime | None, zone: tzinfo | None) -> float:
     try:
         if not zero:
             raise InputError("deployments need dates in the files' names, or a start")
-        order = one.entry.get("date_order", "")
-        since = in_zone(typed_date(one.said["from"], order, "from").times[0], zone)
+        order = entry.get("date_order", "")
+        since = in_zone(typed_date(entry["from"], order, "from").times[0], zone)
         if since.tzinfo and not zero.tzinfo:
             raise InputError("from has a time zone, but the files have none; give a timezone")
     except InputError as error:
-        raise InputError(f"{site.path}: array {site.names[one.array]}: {error}") from error
+        raise InputError(f"{site.path}: array {entry['name']}: {error}") from error
     return (since - zero).total_seconds()
 
 

@@ -41,7 +41,9 @@ def swapped_cards(
 
     given = list(range(len(poses)))
     rounds = [*combinations(given, 2), *[(0, 1, 2), (0, 2, 1)] * (len(poses) == 3)]
-    orders = [[dict(zip(own, np.roll(own, 1), strict=True)).get(n, n) for n in given] for own in rounds]
+    orders = [
+        [dict(zip(own, np.roll(own, 1), strict=True)).get(n, n) for n in given] for own in rounds
+    ]
     best = min(orders, key=cost)
     if cost(best) + _SUSPECT >= cost(given):
         return ""

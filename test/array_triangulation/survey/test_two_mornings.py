@@ -338,3 +338,23 @@ def test_a_season_of_harkbird_folders(data, tmp_path, name):
     result = Survey(site, SurveySettings(), tmp_path).run()
     days = [result.time_at(event["start_s"]).day for event in result.events if not event["label"]]
     assert days == [1, 1, 1, 2, 2, 2] and not result.changes
+
+
+def test_deployments_must_be_in_order_but_may_lie_outside_the_season(survey):
+    later = [{"from": "2026-04-01", "notes": "set up"}, {"from": "2026-09-01", "x_m": 20}]
+    assert_both(survey(b={"deployments": later}))
+    assert "in order of time" in survey(b={"from": "2026-04-02", "deployments": later}).errors
+
+
+def test_a_season_of_odas_files(survey):
+    site = Site.read(Path("site.yaml"))
+    for name, (x, y, _), yaw in zip(site.names, site.poses.places_m, site.poses.yaws, strict=True):
+        for day, (east, north) in (1, (4, 3)), (2, (5, 6)):
+            azimuth = np.arctan2(north - y, east - x) - yaw
+            source = {"id": 1, "x": np.cos(azimuth), "y": np.sin(azimuth), "z": 0, "activity": 1}
+            hops = ({"timeStamp": n, "src": [source] * (125 < n < 300)} for n in range(1, 500))
+            Path(name, f"sst_2026050{day}_053000.json").write_text("".join(map(json.dumps, hops)))
+    Path("b/odas_settings.json").write_text("{}")
+    assert_both(run := survey(**{name: {"audio": "", "odas": name} for name in "abc"}))
+    assert "odas_settings.json: not ODAS output" in run.errors
+    assert set(hours("shared_h").values()) == {4}
