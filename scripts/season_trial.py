@@ -58,7 +58,7 @@ MISHAPS = {
 
 
 class Season:
-    """Two birds share some perches. Even seeds have square arrays, and odd ones seven microphones."""
+    """Two birds, each with its perches. Even seeds have four microphones, and odd ones seven."""
 
     def __init__(self, seed: int, songs: str) -> None:
         rng, self._seed = np.random.default_rng(seed), seed

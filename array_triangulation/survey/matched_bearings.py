@@ -28,7 +28,7 @@ def matched_bearings(
     places: list[list[Array]] = []
     firsts = np.full((_MAX_PLACES, len(poses)), np.nan)
     for window in windows:
-        for bearings in _groups(window, poses, settings, slack_s):
+        for bearings in matched_groups(window, poses, settings, slack_s):
             seen = np.full((2, len(poses)), np.nan)
             sigmas = azimuth_sigmas(bearings, np.radians(settings.doa_sigma_deg))
             seen[:, bearings["array"]] = bearings["azimuth"], sigmas
@@ -52,9 +52,10 @@ def matched_bearings(
     return azimuths, sigmas
 
 
-def _groups(
+def matched_groups(
     window: Window, poses: Poses, settings: FusionSettings, slack_s: float
 ) -> Iterator[Array]:
+    """The bearings of each sound in a window."""
     bearings, quorum = window.bearings, min(len(poses), 3)
     free = ~bearings["steady"] & (bearings["votes"] >= _LEAST_VOTES)
     if len(np.unique(bearings["array"][free])) < quorum:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ from array_triangulation.survey.event_table import (
     event_rows,
     without_false_noise,
 )
-from array_triangulation.survey.matched_bearings import matched_bearings
+from array_triangulation.survey.matched_bearings import matched_bearings, matched_groups
 from array_triangulation.survey.recordings.catalogue import Recordings
 from array_triangulation.survey.recordings.channel_faults import LEFT_OUT
 from array_triangulation.survey.recordings.chunks import Chunk, mirrored
@@ -38,10 +39,11 @@ from array_triangulation.survey.season.changes import (
     rewiring,
     with_rewirings,
 )
-from array_triangulation.survey.season.deployments import Deployments, Period, Season
+from array_triangulation.survey.season.deployments import CONVINCING, Deployments, Period, Season
 from array_triangulation.survey.season.hours import WorkingDay, working_days
 from array_triangulation.survey.season.layouts.bundle import Bundle
 from array_triangulation.survey.season.sessions import Matcher, Sessions
+from array_triangulation.survey.season.swaps import swapped_cards
 from array_triangulation.survey.season.tracks import pooled_tracks
 from array_triangulation.survey.season.verdict import overall, suspected
 from array_triangulation.survey.season.warnings import recorder_warnings
@@ -137,12 +139,7 @@ class Survey:
         )
         sessions, matched = Sessions.of(timeline.spans_s, later_s), self._matcher(timeline)
         deployments = Deployments(site, later_s, sessions)
-        season = deployments.stated()
-        if self._settings.refine_poses and site.array_count >= 3:
-            found = sessions.bearings(
-                matched, lambda a, n: self._activity(timeline.recordings[a][n]).sum()
-            )
-            season = deployments.found(Bundle(*found), calendar.when) if len(found[0]) else season
+        season = self._season(timeline, sessions, deployments, matched, calendar)
         if any(period.mirrored for period in season.periods):
             timeline = Timeline(self._heard(_unmirrored(timeline, season), jobs), timeline.clocks)
             matched = self._matcher(timeline)
@@ -242,6 +239,37 @@ class Survey:
         offsets_s = timeline.clocks[dated].offsets_s[np.argsort(timeline.spans_s[dated][:, 0])]
         late_s = float(offsets_s[:1].sum())
         return late_s if abs(late_s) <= self._settings.max_offset_s else 0.0
+
+    def _season(
+        self,
+        timeline: Timeline,
+        sessions: Sessions,
+        deployments: Deployments,
+        matched: Matcher,
+        calendar: Calendar,
+    ) -> Season:
+        count = self._site.array_count
+        if count < 3 or not self._settings.refine_poses:
+            return deployments.stated()
+        found = sessions.bearings(
+            matched, lambda a, n: self._activity(timeline.recordings[a][n]).sum()
+        )
+        if not len(found[0]):
+            return deployments.stated()
+        season = deployments.found(bundle := Bundle(*found), calendar.when)
+        if len(season.periods) > 1 or bundle.weights.sum() >= CONVINCING:
+            return season
+        poses, slack_s = (
+            season.periods[0].poses.of(slice(count)),
+            self._clock_error_s + STAMP_ERROR_S,
+        )
+        groups = (
+            matched_groups(one, poses, self._settings, slack_s) for one in self._windows(timeline)
+        )
+        suspicion = swapped_cards(
+            chain.from_iterable(groups), poses, self._site.names, self._settings
+        )
+        return replace(season, suspicion=suspicion)
 
     def _matcher(self, timeline: Timeline) -> Matcher:
         poses = self._site.poses.of(slice(self._site.array_count))

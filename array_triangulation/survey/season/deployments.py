@@ -17,7 +17,8 @@ from array_triangulation.survey.season.layouts.mishaps import MishapSearch
 from array_triangulation.survey.season.sessions import Sessions
 from audition_core.typing import Array
 
-_CONVINCING = 8.0  # Places, to overrule the site file for the whole season.
+CONVINCING = 8.0
+"""Places, to overrule the site file for the whole season."""
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,8 @@ class Deployments:
         finding = MishapSearch(bundle, self._arrays, self._sessions.pauses()[:, : len(names)]).run()
         fit = finding.fit
         changes = list(pose_changes(names, fit.layout, self._arrays, self._sessions.first_s, when))
-        if (
-            changes
-            and not np.diff(fit.layout.stances, axis=0).any()
-            and bundle.weights.sum() < _CONVINCING
-        ):
-            swapped = " and ".join(names[c.array] for c in changes if c.kind == "swapped")
-            suspicion = swapped and f"they fit far better if the cards of {swapped} were swapped"
-            return replace(self.stated(), suspicion=suspicion)
-        if not changes and not self._site.later:
+        undated = changes and not np.diff(fit.layout.stances, axis=0).any()
+        if (undated and bundle.weights.sum() < CONVINCING) or not (changes or self._site.later):
             return self.stated()
         moved = {change.array for change in changes if change.kind == "moved"}
         doubts = [doubt for doubt in finding.doubts if moved & set(doubt.arrays)]

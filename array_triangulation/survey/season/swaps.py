@@ -1,4 +1,4 @@
-"""Whether cards were swapped, when too few places sound for the azimuths to tell.
+"""Whether two cards were swapped, when too few places sound for the azimuths to tell.
 
 Arrays that face inwards hear much the same azimuths from each other's places. But a sound is also
 steeper and louder at the nearer array. Those misses are scored with their scale unknown, so arrays
@@ -20,13 +20,13 @@ from audition_core.typing import Array
 _MOST_GROUPS = 500
 _SAME_PLACE = np.radians(4)
 _LEAST_MISSES = 0.004, 1.0  # In the elevation's cosine, and in dB: the best that arrays do.
-_SUSPECT = 4.0  # The log of how many times more probable the swap must make the sounds.
+_SUSPECT = 6.0  # The log of how many times more probable the swap must make the sounds.
 
 
 def swapped_cards(
     groups: Iterable[Array], poses: Poses, names: Sequence[str], settings: FusionSettings
 ) -> str:
-    """A clause that names the arrays, or nothing. Each of the `groups` is one sound's bearings."""
+    """A clause that names the two, or nothing. Each of the `groups` is one sound's bearings."""
     places: list[Array] = []
     for group in sorted(islice(groups, _MOST_GROUPS), key=lambda own: -own["votes"].min()):
         group = np.sort(group, order="array")
@@ -35,20 +35,17 @@ def swapped_cards(
     if not places:
         return ""
 
-    def cost(order: list[int]) -> float:
+    def cost(pair: tuple[int, int]) -> float:
+        order = np.arange(len(poses))
+        order[list(pair)] = pair[::-1]
         swapped = replace(poses, places_m=poses.places_m[order], yaws=poses.yaws[order])
         return _cost(places, swapped, settings)
 
-    given = list(range(len(poses)))
-    rounds = [*combinations(given, 2), *[(0, 1, 2), (0, 2, 1)] * (len(poses) == 3)]
-    orders = [
-        [dict(zip(own, np.roll(own, 1), strict=True)).get(n, n) for n in given] for own in rounds
-    ]
-    best = min(orders, key=cost)
-    if cost(best) + _SUSPECT >= cost(given):
+    one, other = best = min(combinations(range(len(poses)), 2), key=cost)
+    # Bearings that do not cross at all are for the refinement to judge.
+    if not cost(best) + _SUSPECT < _cost(places, poses, settings) < np.inf:
         return ""
-    cards = " and ".join(names[n] for n in given if best[n] != n)
-    return f"the sounds fit far better if the cards of {cards} were swapped"
+    return f"the sounds fit far better if the cards of {names[one]} and {names[other]} were swapped"
 
 
 def _is_same(one: Array, other: Array) -> bool:

@@ -121,7 +121,8 @@ def test_cards_that_are_swapped_back_are_not_taken_for_each_other(survey):
     insert(sounds[2:] + sounds[:2])
     mixed_up = survey()
     assert float(mixed_up.rows[1]["y_m"]) != pytest.approx(6, abs=0.5)
-    assert mixed_up.facts["site_check"] == "weak" and "swapped cards" in mixed_up.text
+    assert [row["label"] for row in mixed_up.rows] == ["unreliable"] * 2
+    assert "if the cards of a and b were swapped" in mixed_up.errors
     insert(sounds)
     assert_both(survey())
 

@@ -17,7 +17,7 @@ def day(at_s):
 
 
 def surveyed(tmp_path, truth, signs=1, error_deg=1, perches=80, seed=0):
-    """Each perch has errors of its own, each housing bends its bearings, and some matches are false."""
+    """Each perch has its own errors, housings bend the bearings, and some matches are false."""
     rng = np.random.default_rng(seed)
     arrays = (
         f"{{name: {n}, x_m: {x}, y_m: {y}, yaw_deg: {np.degrees(yaw)}}}"
