@@ -12,9 +12,10 @@ const TIME_STEPS = [
 function drawAxis(axis, [low, high], apart, label, steps = DECIMAL_STEPS) {
   const up = axis.classList.contains("up");
   const most = (up ? axis.clientHeight : axis.clientWidth) / apart;
+  const end = high - (0.6 * (high - low)) / most; // The last label needs room.
   const step = steps.find(step => (high - low) / step <= most) ?? high - low;
   const ticks = [];
-  for (let count = Math.ceil(low / step); count * step < high; count++) {
+  for (let count = Math.ceil(low / step); count * step < end; count++) {
     const style = `${up ? "bottom" : "left"}: ${(100 * (count * step - low)) / (high - low)}%`;
     ticks.push(element("span", {style}, label(count * step, step)));
   }

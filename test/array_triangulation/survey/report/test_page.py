@@ -235,6 +235,7 @@ def test_by_keyboard(open_report, report, page, size):
 def test_by_touch(open_report, report, page, size):
     tab = open_report(report, *SIZES[size], touch=True)
     tab.locator("#map").scroll_into_view_if_needed()
+    assert "two fingers" in tab.inner_text("main")
     tab.tap("#next")
     assert chosen(tab) == 2
     tab.tap("#map [title='5 events']")

@@ -12,8 +12,12 @@ class Chorus:
     of louder songs in the window. It now and then names a wrong species, and is deaf to `unknown`.
     """
 
-    def __init__(self, seed, places_m, birds, range_m, duration_s=900, sigma_m=0.3):
-        """`birds` are (species, x, y), and their posts lie within `range_m` of that."""
+    def __init__(self, seed, places_m, birds, range_m, duration_s=900, rest=1.0):
+        """`birds` are (species, x, y), and their posts lie within `range_m` of that.
+
+        `rest` scales their pauses.
+        """
+        sigma_m = 0.3
         rng = np.random.default_rng(seed)
         self.places_m, names = places_m, sorted({name for name, *_ in birds})
         pitches_hz = dict(zip(names, rng.uniform(2000, 5000, len(names)), strict=True))
@@ -22,7 +26,7 @@ class Chorus:
             turns = rng.uniform(0, 6.3) + np.array([0, 2.1, 4.2])
             out_m = range_m * rng.uniform(0.5, 1, (3, 1))
             posts_m = home_m + out_m * np.c_[np.cos(turns), np.sin(turns)]
-            time_s = rng.uniform(0, 30)
+            time_s = rest * rng.uniform(0, 30)
             while time_s < duration_s:
                 post = rng.integers(3)
                 for _ in range(rng.integers(4, 12)):
@@ -31,8 +35,8 @@ class Chorus:
                         pitches_hz[name] * rng.lognormal(0, 0.1),
                     )
                     songs.append((time_s, end_s, *posts_m[post], low_hz, bird, 3 * bird + post))
-                    time_s = end_s + rng.uniform(3, 9)
-                time_s += rng.uniform(15, 60)
+                    time_s = end_s + rest * rng.uniform(3, 9)
+                time_s += rest**2 * rng.uniform(15, 60)
         starts_s, ends_s, x, y, low_hz, bird, post = np.array(sorted(songs)).T
         self.bird, self.post = bird.astype(int), post.astype(int)
         self.species = np.array([birds[index][0] for index in self.bird], object)

@@ -50,3 +50,12 @@ def test_what_cannot_be_told_apart_is_not_guessed():
 
 def test_detections_that_meet_no_event():
     assert assigned([(1, 2, 5, 0, 0)], [(0, 9, 12, 0, 15e3, "wren", 0.9)])[0] == [""]
+
+
+def test_birds_that_always_sing_together_get_no_species_by_chance():
+    rng, windows_s = np.random.default_rng(0), range(0, 30, 3)
+    songs = [(s + 1, s + 2, x, 3e3, 6e3) for s in windows_s for x in (-5, 5)]
+    detections = [
+        (0, s, s + 3, 0, 15e3, name, rng.uniform(0.3, 1)) for s in windows_s for name in "ab"
+    ]
+    assert set(assigned(songs, detections)[0]) == {""}
