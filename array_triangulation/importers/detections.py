@@ -25,6 +25,7 @@ _SPECIES = [
     for name in ("common name", "species", "scientific name", "species code", "annotation", "label")
 ]
 _ABSENT = ("", "NA", "NaN", "nan")  # As R and pandas write it.
+_SCORE = re.compile(r"\W*\d|$|(true|false)$", re.IGNORECASE)
 _TRUTHS = {"true": "1", "false": "0"}
 
 
@@ -77,12 +78,15 @@ def _scored(cells: Cells, min_confidence: float) -> Iterator[Detection]:
     """
     own = {found[0] for found in map(cells.find, (_FILE, _START, _END)) if found}
     species = {
-        place: _common_name(name)
+        place: _common_name(name.removesuffix(" -"))
         for place, name in enumerate(cells.header)
         if name and place not in own and not _STATION.fullmatch(name)
     }
-    clips, scores = [], []
+    clips: list[Detection] = []
+    scores = []
     for line, row, clip in _rows(cells):
+        if not clips:  # Columns of remarks are left out, unless there are no others.
+            species = {p: name for p, name in species.items() if _SCORE.match(row[p])} or species
         texts = [_TRUTHS.get(row[place].lower(), row[place]) for place in species]
         values = np.fromiter(numbers_in((line, text or "0") for text in texts), np.float32)
         clips.append(clip)

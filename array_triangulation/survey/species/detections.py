@@ -12,7 +12,7 @@ import numpy as np
 
 from array_triangulation.importers.detections import Detection, read_detections
 from array_triangulation.site_file import Site
-from array_triangulation.survey.event_table import SOUND_STEM, sound_stem
+from array_triangulation.survey.event_table import EVENT_LABELS, SOUND_STEM, sound_stem
 from array_triangulation.survey.recordings.chunks import Chunk
 from array_triangulation.survey.recordings.paths import paths_of
 from array_triangulation.survey.recordings.timestamps import stamp_of
@@ -66,7 +66,7 @@ class Detections:
         for given, own in arrays.items():
             for path in _table_paths(given, site.path.parent):
                 try:
-                    rows = read_detections(path, min_confidence)
+                    rows = list(map(_unlabelled, read_detections(path, min_confidence)))
                     self.tables.append(_Table(path, own, path == given, rows))
                 except InputError as error:
                     if path == given:
@@ -116,6 +116,11 @@ class Detections:
             f"the detections in {len(stale)} separated sounds, such as {min(stale)}, were left "
             "out, since this survey has other events; write its sounds and classify them again"
         ]
+
+
+def _unlabelled(row: Detection) -> Detection:
+    """A survey's own Raven tables have its labels where a user has not put a species."""
+    return row._replace(species="") if row.species in EVENT_LABELS else row
 
 
 def _sound_of(table: _Table, row: Detection) -> re.Match[str] | None:

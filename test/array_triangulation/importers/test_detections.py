@@ -55,8 +55,8 @@ def test_a_raven_selection_counts_once_and_may_have_no_species(read):
 )
 def test_opensoundscapes_probabilities_labels_and_logits(read, scores, confidence):
     found = read(
-        "file,start_time,end_time,Parus major_Great Tit,wren",
-        "a.wav, 0.0, 3.0, {}, {}".format(*scores),
+        "file,start_time,end_time,Parus major_Great Tit,wren,notes",
+        "a.wav, 0.0, 3.0, {}, {}, checked".format(*scores),
         "a.wav,3.0,6.0,,",
     )
     assert found == [Detection("a.wav", (), 0, 3, 0, math.inf, "Great Tit", confidence)]

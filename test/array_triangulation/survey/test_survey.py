@@ -144,6 +144,13 @@ def test_species_and_their_territories_are_in_every_export(done, field, tmp_path
     assert table(tmp_path / "territories.csv")[-1]["wkt"].startswith("POLYGON ((")
 
 
+def test_a_raven_table_of_its_own_comes_back_annotated(done, tmp_path):
+    site = with_detections(done, tmp_path, [])
+    annotated = (done.out / "2_b.selections.txt").read_text().replace("source", "wren", 1)
+    (tmp_path / "found.csv").write_text(annotated)
+    assert again(done, tmp_path, site=site).facts["species"] == {"wren": 1}
+
+
 def test_separated_sounds_go_to_a_classifier_and_its_species_come_back(done, field, tmp_path):
     again(done, tmp_path, "--sounds")
     paths = sorted((tmp_path / "sounds").glob("*.wav"))
