@@ -98,10 +98,16 @@ class SceneSettings(OdometrySettings, MountSettings):
     source_on: bool = setting(True, "Without it, there is nothing to find.")
     second_source: str = setting(
         "none",
-        "A steady noise, or a talker who plays `sounds` too.",
-        choices=("none", "noise", "talker"),
+        "A steady noise, a talker who plays `sounds` too, or a TV.",
+        choices=("none", "noise", "talker", "tv"),
     )
     second_source_db: float = setting(0.0, "Its level over the first source's.", "dB", (-60, 20))
+    tv_sounds: str = setting("speech", "What the TV plays without a break; as for `sounds`.")
+    more_talkers: int = setting(
+        0, "Further talkers in a home, as loud as the first, with voices of their own.", "", (0, 15)
+    )
+    walk_m_s: float = setting(0.0, "How fast the first source walks about a home.", "m/s", (0, 1.5))
+    walk_until_s: float = setting(0.0, "When it stops; 0 for never.", "s", (0, 86_400))
     own_noise: bool = setting(False, "The robot has a fan, and motors that get louder with speed.")
     own_noise_db: float = setting(
         0.0, "Their level at top speed, over the source's at 2 m.", "dB", (-60, 20)
@@ -119,12 +125,19 @@ class SceneSettings(OdometrySettings, MountSettings):
             raise InputError("source_height_m must be below room_height_m")
         if self.is_home and (self.obstacles or self.source_place == "centre"):
             raise InputError("obstacles and source_place centre are for the empty room, not a home")
-        of_a_home = self.source_place not in ("random", "centre") or self.source_faces != "anywhere"
-        if not self.is_home and (of_a_home or self.rooms or self.loop_radius_m):
-            raise InputError(
-                "rooms, loop_radius_m, source_faces and this source_place need floor_plan flat, "
-                "or a true_map"
-            )
+        named: tuple[str, ...] = (
+            "rooms",
+            "loop_radius_m",
+            "source_faces",
+            "more_talkers",
+            "walk_m_s",
+        )
+        named += ("source_place",) * (self.source_place != "centre")
+        for name in named * (not self.is_home):
+            if getattr(self, name) != self.declarations()[name].default:
+                raise InputError(f"this {name} needs floor_plan flat, or a true_map")
+        if self.walk_m_s and self.move_at_s:
+            raise InputError("a source either walks or is moved; unset walk_m_s or move_at_s")
         if self.rooms == 1 and self.source_place == "other_room":
             raise InputError("source_place other_room needs two rooms or more")
 

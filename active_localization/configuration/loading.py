@@ -27,6 +27,7 @@ PATH_SETTINGS = (
     "true_map",
     "model",
     "sounds",
+    "tv_sounds",
     "wav",
     "out",
     "site",

@@ -6,8 +6,8 @@ from scipy import fft, signal
 from audition_core.audio import RATE_HZ
 from audition_core.drive import DriveSettings
 from audition_core.geometry import unit_vectors
-from audition_core.heads.head import Head
 from audition_core.typing import Array
+from sim_bridge.acoustics.home.microphones import Microphones
 from sim_bridge.acoustics.late_tail import PartitionedConvolution
 from sim_bridge.acoustics.renderer import BLOCK
 from sim_bridge.acoustics.sounds import Fan
@@ -19,7 +19,7 @@ _WHINE_HZ = 900.0  # Of the gears at top speed.
 class EgoNoise:
     """Fixed in the head's frame, from below. At top speed it has unit power at the ears."""
 
-    def __init__(self, head: Head, drive: DriveSettings, rng: np.random.Generator) -> None:
+    def __init__(self, head: Microphones, drive: DriveSettings, rng: np.random.Generator) -> None:
         azimuths = np.array([rng.uniform(-np.pi, np.pi), np.pi / 2, -np.pi / 2])
         responses = fft.irfft(
             head.spectra(unit_vectors(azimuths, np.radians([-35, -65, -65])), 128)
@@ -38,7 +38,7 @@ class EgoNoise:
         self._phases: Array = np.zeros(2)
 
     def render(self, twist: Array) -> Array:
-        """Ear signals (BLOCK, 2) while the base drives `twist`."""
+        """Ear signals (BLOCK, channels) while the base drives `twist`."""
         wheels_m_s = twist[0] + twist[1] * self._drive.wheel_separation_m / 2 * np.array([-1, 1])
         speeds = np.linspace(self._speeds, np.abs(wheels_m_s) / self._drive.max_speed_m_s, BLOCK).T
         phases = self._phases[:, None] + 2 * np.pi * _WHINE_HZ / RATE_HZ * np.cumsum(speeds, axis=1)

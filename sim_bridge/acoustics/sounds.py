@@ -37,6 +37,12 @@ def load_sounds(name: str) -> tuple[Array, ...]:
     return audible
 
 
+def another_voice(clips: tuple[Array, ...], rng: np.random.Generator) -> tuple[Array, ...]:
+    """The clips, up to a fifth faster or slower, so that two sources never play the same wave."""
+    speed = int(rng.choice([*range(34, 39), *range(42, 49)]))
+    return tuple(_levelled(signal.resample_poly(clip, 40, speed)) for clip in clips)
+
+
 def _loudest_channel(audio: Array) -> Array:
     """A mix of the channels could cancel."""
     return audio[:, np.argmax(audio.std(axis=0))]

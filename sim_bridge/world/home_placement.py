@@ -9,7 +9,7 @@ from audition_core.typing import Array
 from sim_bridge.settings import SceneSettings
 from sim_bridge.world.faces import angles_of, headings
 from sim_bridge.world.placement import Placement
-from sim_bridge.world.plan import Plan, largest
+from sim_bridge.world.plan import Plan, largest, points_in
 
 _DRAWS = 300
 _PASSAGE_M = 0.7
@@ -37,10 +37,12 @@ def place_in_home(
     passable = largest(plan.floor.buffer(-_PASSAGE_M / 2))
     for_robot = passable & plan.floor.buffer(-_ROBOT_MARGIN_M)
     for_loop = passable & plan.floor.buffer(-_ROBOT_MARGIN_M - settings.loop_radius_m)
+    if settings.walk_m_s:
+        for_sources = passable
     if not (for_loop.area and for_sources.area):
         return None
-    sources_m = np.column_stack([_scatter(for_sources, rng), np.full(_DRAWS, height_m)])
-    for source_m, centre_m in zip(sources_m, _scatter(for_loop, rng), strict=True):
+    sources_m = np.column_stack([points_in(for_sources, _DRAWS, rng), np.full(_DRAWS, height_m)])
+    for source_m, centre_m in zip(sources_m, points_in(for_loop, _DRAWS, rng), strict=True):
         yaw = rng.uniform(-np.pi, np.pi)
         laps = (
             yaw - np.pi / 2 + np.linspace(0, 2 * np.pi, 8 if settings.loop_radius_m else 1, False)
@@ -53,27 +55,31 @@ def place_in_home(
             continue
         for facing in _facings(settings.source_faces, plan, source_m[:2], centre_m, rng):
             from_source_m = np.linalg.norm(sources_m - source_m, axis=1)
-            from_start_m = np.linalg.norm(sources_m[:, :2] - path_m[0], axis=1)
-            goals_m = _scatter(for_robot, rng)
+            others_m = _spread(sources_m, [source_m[:2], path_m[0]], 1 + settings.more_talkers)
+            goals_m = points_in(for_robot, _DRAWS, rng)
             return Placement(
                 source_m=source_m,
                 moved_source_m=sources_m[np.abs(from_source_m - _APART_M).argmin()],
-                second_source_m=sources_m[
-                    np.minimum(from_source_m, from_start_m).clip(max=_APART_M).argmax()
-                ],
+                second_source_m=others_m[0],
                 start=np.append(path_m[0], yaw),
                 goal_m=goals_m[np.linalg.norm(goals_m - path_m[0], axis=1).clip(max=3).argmax()],
                 facing=facing,
                 second_facing=rng.uniform(-np.pi, np.pi),
+                more_talkers=np.column_stack(
+                    [others_m[1:], rng.uniform(-np.pi, np.pi, settings.more_talkers)]
+                ),
             )
     return None
 
 
-def _scatter(area: shapely.Geometry, rng: np.random.Generator) -> Array:
-    """Points (_DRAWS, 2) spread evenly over an area; in a tiny one, some may repeat."""
-    points_m = rng.uniform(area.bounds[:2], area.bounds[2:], (20 * _DRAWS, 2))
-    inside_m = points_m[shapely.contains_xy(area, *points_m.T)]
-    return np.resize(np.vstack([inside_m, area.representative_point().coords]), (_DRAWS, 2))
+def _spread(places_m: Array, taken_m: list[Array], count: int) -> Array:
+    """Those of `places_m` (n, 3) that are 2 m from all before them, or else the farthest."""
+    chosen_m = []
+    for _ in range(count):
+        gaps_m = np.linalg.norm(places_m[:, None, :2] - taken_m, axis=-1).min(axis=1)
+        chosen_m.append(places_m[gaps_m.clip(max=_APART_M).argmax()])
+        taken_m = [*taken_m, chosen_m[-1][:2]]
+    return np.array(chosen_m)
 
 
 def _lies(place: str, plan: Plan, source_m: Array, ear_m: Array) -> bool:

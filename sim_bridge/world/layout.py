@@ -17,7 +17,7 @@ from sim_bridge.world.traced import trace_plan
 
 _STREAMS = (
     *("places", "sounds", "tail", "noise", "wheels", "second source", "boxes", "ego-noise"),
-    *("flat", "surfaces", "lidar"),
+    *("flat", "surfaces", "lidar", "talkers", "walker"),
 )
 _MOST_FLATS = 500
 
@@ -44,7 +44,8 @@ class Layout:
     def talkers_m(self) -> Array:
         """The sources (n, 3) that it is right to find."""
         two = self.settings.second_source == "talker"
-        return np.array([self.source_m, self.placement.second_source_m][: 1 + two])
+        first_m = [self.source_m, self.placement.second_source_m][: 1 + two]
+        return np.vstack([first_m, self.placement.more_talkers[:, :3]])
 
 
 def _room(settings: SceneSettings, at: Placement) -> Plan:

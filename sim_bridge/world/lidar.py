@@ -4,17 +4,23 @@ import numpy as np
 
 from audition_core.geometry.scans import scan_points
 from audition_core.typing import Array
-from sim_bridge.world.faces import headings
+from sim_bridge.world.faces import cross, headings
 from sim_bridge.world.plan import Plan
+from sim_bridge.world.walker import LEG_RADIUS_M, NO_LEGS
 
 BEAMS = np.radians(np.arange(360.0))
 MIN_RANGE_M = 0.12
 MAX_RANGE_M = 3.5
 
 
-def scan(pose: Array, plan: Plan) -> Array:
-    """Ranges (360,) to walls and furniture; infinite beyond its reach, as REP 117 asks."""
-    ranges_m, _ = plan.obstacles.cast(pose[:2], headings(BEAMS + pose[2]))
+def scan(pose: Array, plan: Plan, legs_m: Array = NO_LEGS) -> Array:
+    """Ranges (360,) to walls, furniture and legs (n, 2); infinite out of reach, by REP 117."""
+    rays = headings(BEAMS + pose[2])
+    ranges_m, _ = plan.obstacles.cast(pose[:2], rays)
+    for leg_m in legs_m - pose[:2]:
+        ahead_m, inside_m2 = rays @ leg_m, LEG_RADIUS_M**2 - cross(rays, leg_m) ** 2
+        hit = (ahead_m > 0) & (inside_m2 > 0)
+        ranges_m[hit] = np.minimum(ranges_m[hit], ahead_m[hit] - np.sqrt(inside_m2[hit]))
     return np.where(ranges_m <= MAX_RANGE_M, ranges_m, np.inf).astype(np.float32)
 
 

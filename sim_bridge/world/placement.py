@@ -1,6 +1,6 @@
 """Where the source, the robot and its goal are put in a room."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,7 +17,8 @@ _MOVE_M = 2.0
 class Placement:
     """In the room's frame: sources (3,), the start pose (3,) and a possible goal (2,).
 
-    `facing` and `second_facing` are the yaws that talkers speak towards.
+    `facing` and `second_facing` are the yaws that talkers speak towards. `more_talkers` (n, 4)
+    are positions with such a yaw.
     """
 
     source_m: Array
@@ -27,6 +28,7 @@ class Placement:
     goal_m: Array
     facing: float = 0.0
     second_facing: float = 0.0
+    more_talkers: Array = field(default_factory=lambda: np.empty((0, 4)))
 
 
 def place(settings: SceneSettings, rng: np.random.Generator) -> Placement:

@@ -115,3 +115,10 @@ class Plan:
 def largest(area: shapely.Geometry) -> shapely.Polygon:
     """The largest connected part of an area."""
     return max(shapely.get_parts(area), key=lambda part: part.area, default=shapely.Polygon())
+
+
+def points_in(area: shapely.Geometry, count: int, rng: np.random.Generator) -> Array:
+    """Points (count, 2) spread evenly over an area; in a tiny one, some may repeat."""
+    points_m = rng.uniform(area.bounds[:2], area.bounds[2:], (20 * count, 2))
+    inside_m = points_m[shapely.contains_xy(area, *points_m.T)]
+    return np.resize(np.vstack([inside_m, area.representative_point().coords]), (count, 2))

@@ -14,7 +14,7 @@ _LEVELS = np.array([0.5, 0.8, 0.95, 0.99])
 
 def home(runs: Runs) -> str:
     """Each row as a whole, and by where the source is."""
-    rows = {}
+    rows: dict[str, Runs] = {}
     for name, own in runs.split("row").items():
         thirds = {f"{name}: {third.lower()}": own.where(column=third) for third in THIRDS}
         rows |= {name: own} | {label: part for label, part in thirds.items() if part.runs}

@@ -104,22 +104,35 @@ class LateField:
     def __init__(
         self, patches: Patches, source: Source, length_s: float, rng: np.random.Generator
     ) -> None:
-        self._patches, steps = patches, round(length_s / _STEP_S)
+        self._patches, self._steps, count = (
+            patches,
+            round(length_s / _STEP_S),
+            len(patches.widths_m),
+        )
+        self._lags = rng.uniform(0.5, 1.5, count)
+        self._heights_m = 2 * np.tan(np.arcsin(rng.uniform(-0.9, 0.9, count)))
+        decays = self.light(source)
+        lateness = np.arange(self._steps) @ decays[..., 2]
+        self._tail_of = np.argsort(np.argsort(lateness)) * TAILS // count
+        self.tails = np.array(
+            [_noise(decays[:, self._tail_of == tail].mean(axis=1), rng) for tail in range(TAILS)]
+        )
+
+    def light(self, source: Source) -> Array:
+        """Set each patch's level and delay for a source, and give the decays from its onset.
+
+        They are (steps, patches, bands). The tails keep the decays of the first call.
+        """
+        patches, steps = self._patches, self._steps
         energy = patches.exchange(_scattered(patches, source, steps)) + 1e-30
         total = energy.sum(axis=0)
         # The squared pressure in a room that was lined with such patches.
         self._power = 4 * total / (patches.widths_m * patches.plan.height_m)[:, None]
         energy /= total
         onsets = np.argmax(np.cumsum(energy[..., 2], axis=0) > 0.01, axis=0)
-        self._before_m = (onsets + rng.uniform(0.5, 1.5, len(onsets))) * _STEP_M
-        self._heights_m = 2 * np.tan(np.arcsin(rng.uniform(-0.9, 0.9, len(onsets))))
+        self._before_m = (onsets + self._lags) * _STEP_M
         since = np.minimum(np.arange(steps)[:, None] + onsets, steps - 1)
-        decays = energy[since, np.arange(len(onsets))]
-        lateness = np.arange(steps) @ decays[..., 2]
-        self._tail_of = np.argsort(np.argsort(lateness)) * TAILS // len(onsets)
-        self.tails = np.array(
-            [_noise(decays[:, self._tail_of == tail].mean(axis=1), rng) for tail in range(TAILS)]
-        )
+        return energy[since, np.arange(len(onsets))]
 
     def at(self, point_m: Array) -> Paths:
         """The loudest patches, made as loud as all of them."""

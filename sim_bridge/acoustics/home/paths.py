@@ -9,7 +9,7 @@ from sim_bridge.acoustics.home.beams import SCREENS, Beams, Scenery
 from sim_bridge.acoustics.home.diffraction import Corners, over_a_screen, second_corner
 from sim_bridge.acoustics.home.source import Source
 from sim_bridge.acoustics.home.surfaces import AIR_LOSS_PER_M, BANDS_HZ
-from sim_bridge.world.faces import angles_of
+from sim_bridge.world.faces import angles_of, cross, headings
 
 ORDER = 4  # Reflections at walls, floor and ceiling together. The late field has the rest.
 _ORDER_AFTER_A_CORNER = 2
@@ -17,6 +17,7 @@ _SOURCE_RAYS, _CORNER_RAYS = 1440, 120
 _FEEDS = 6  # Routes to each corner.
 _MOST_PASSES = 5
 _MOST_PATHS = 96
+_RETRACE_M = 0.3  # Within this, a walker keeps its paths, and they only stretch and turn.
 _FIRST_WAVE_M = 0.3
 _NEAREST_M = 0.15  # Heads are measured in the far field; the level stops rising here.
 _LAYERS = np.arange(-ORDER, ORDER + 1)
@@ -40,13 +41,14 @@ class Paths:
     """Each seems to come from `origins_m` (n, 3), where it has already gone `before_m` (n,).
 
     Heights are above the microphones. It carries one of several `signals` (n,), with the
-    amplitudes `gains` (n, bands).
+    amplitudes `gains` (n, bands). A source that walks has `shortened_m` (n,) it in this block.
     """
 
     origins_m: Array
     before_m: Array
     gains: Array
     signals: Array
+    shortened_m: Array | float = 0.0
 
 
 class Edges:
@@ -101,21 +103,32 @@ class EarlyPaths:
 
     def __init__(self, edges: Edges, source: Source) -> None:
         self._edges, self._source = edges, source
+        self._step_m: Array = np.zeros(2)
         self._surfaces, self._height_m = edges.scenery.surfaces, edges.scenery.plan.height_m
-        everywhere = np.array([[0, 7.0]])
-        self._beams = Beams(
-            edges.scenery, source.position_m[None, :2], _SOURCE_RAYS, ORDER, everywhere
-        )
         z_m = source.position_m[2]
         self._images_m = _LAYERS * self._height_m + np.where(_LAYERS % 2, self._height_m - z_m, z_m)
         loss = self._surfaces.vertical(_LAYERS) + np.outer(abs(_LAYERS), self._surfaces.scattering)
         self._layer_gains = np.exp(-loss / 2).astype(np.float32)
-        self._feeds = self._feed_corners()
+        self._trace()
+
+    def walk(self, source: Source) -> bool:
+        """Follow the source for a block. Tells whether it got so far that it was traced anew."""
+        self._step_m = (source.position_m - self._source.position_m)[:2]
+        self._source = source
+        if far := np.linalg.norm(source.position_m[:2] - self._traced_m) > _RETRACE_M:
+            self._trace()
+        return bool(far)
+
+    def stand(self) -> None:
+        """The source's step is over."""
+        self._step_m = np.zeros(2)
 
     def at(self, listener_m: Array) -> Paths:
         """Those that count most at `listener_m` (3,)."""
         point_m = listener_m[:2]
         routes = _joined(self._mirrored(point_m), self._edges.routes(self._feeds, point_m))
+        if (shift_m := self._source.position_m[:2] - self._traced_m).any():
+            _shift(routes, shift_m)
         route, layer = np.nonzero(routes["order"][:, None] + np.abs(_LAYERS) <= ORDER)
         lengths_m = np.hypot(routes["length_m"][route], self._images_m[layer] - listener_m[2])
         power = self._power(routes)[route] * self._layer_gains[layer, 3] ** 2 / lengths_m**2
@@ -139,7 +152,14 @@ class EarlyPaths:
             lengths_m - np.linalg.norm(offsets_m, axis=1),
             gains,
             np.zeros(len(gains), int),
+            headings(routes["departure"]) @ self._step_m * routes["length_m"] / lengths_m,
         )
+
+    def _trace(self) -> None:
+        self._traced_m, everywhere = self._source.position_m[:2], np.array([[0, 7.0]])
+        scenery = self._edges.scenery
+        self._beams = Beams(scenery, self._traced_m[None], _SOURCE_RAYS, ORDER, everywhere)
+        self._feeds = self._feed_corners()
 
     def _mirrored(self, point_m: Array, but_in: Array | None = None) -> Array:
         """The routes by reflections alone, less those whose last is in certain faces."""
@@ -195,6 +215,18 @@ class EarlyPaths:
             depth_m > 0, ((edge_m - to_m) / last_m)[worst], ((from_m - to_m) / whole_m)[:, 0]
         )
         return over_a_screen(depth_m), np.maximum(depth_m, 0), slopes
+
+
+def _shift(routes: Array, shift_m: Array) -> None:
+    """Move the source of the routes. Its images move too; a corner stays where it is."""
+    leaving, mirrored = headings(routes["departure"]), routes["bend"] == 0
+    ahead_m = routes["length_m"] - leaving @ shift_m
+    aside_m = cross(leaving, shift_m)
+    routes["departure"] -= np.arctan2(aside_m, ahead_m) * mirrored
+    turn = np.arctan2(aside_m * (-1) ** routes["order"], ahead_m)
+    routes["length_m"] = np.hypot(ahead_m, aside_m * mirrored)
+    seen_m = routes["length_m"][:, None] * headings(angles_of(routes["seen_m"]) - turn)
+    routes["seen_m"][mirrored] = seen_m[mirrored]
 
 
 def _joined(first: Array, second: Array) -> Array:

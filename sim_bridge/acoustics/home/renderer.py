@@ -8,10 +8,10 @@ import numpy as np
 from scipy import fft, signal
 
 from audition_core.audio import RATE_HZ
-from audition_core.heads.head import Head
 from audition_core.typing import Array
 from sim_bridge.acoustics.home.beams import Scenery
 from sim_bridge.acoustics.home.late_field import TAILS, LateField, Patches
+from sim_bridge.acoustics.home.microphones import Microphones, channels
 from sim_bridge.acoustics.home.paths import EarlyPaths, Edges, Paths
 from sim_bridge.acoustics.home.source import Source
 from sim_bridge.acoustics.home.surfaces import Surfaces
@@ -44,28 +44,42 @@ class HomeRenderer:
     """
 
     def __init__(
-        self, home: Home, head: Head, source: Source, ear_height_m: float, rng: np.random.Generator
+        self,
+        home: Home,
+        head: Microphones,
+        source: Source,
+        ear_height_m: float,
+        rng: np.random.Generator,
     ) -> None:
         early, late = (
             EarlyPaths(home.edges, source),
             LateField(home.patches, source, home.tail_s, rng),
         )
+        self._paths, self._field = early, late
         self._tails, self._reverberate = late.tails, PartitionedConvolution(late.tails, BLOCK)
         self._early = _MovingFilter(lambda at_m: early.at(np.append(at_m, ear_height_m)), head, 1)
         self._late = _MovingFilter(late.at, head, TAILS)
 
+    def walk(self, source: Source) -> None:
+        """The source will have got there, at the same height, by the end of the next block."""
+        self._early.expire()
+        if self._paths.walk(source):
+            self._field.light(source)
+            self._late.expire()
+
     def render(self, dry: Array, poses: Array) -> Array:
-        """Ear signals (BLOCK, 2) for the next `dry` (BLOCK,) samples.
+        """Ear signals (BLOCK, channels) for the next `dry` (BLOCK,) samples.
 
         `poses` (POSES_PER_BLOCK, 3) are evenly spaced from the block's start to the next one's.
         """
         steps = len(poses) - 1
         ears = self._early.process(dry[None], poses[:: steps // _EARLY_HOPS])
         ears += self._late.process(self._reverberate.process(dry), poses[:: steps // _LATE_HOPS])
+        self._paths.stand()
         return ears.T
 
     def response(self, pose: Array, *, late: bool = True) -> Array:
-        """The response (2, samples) for a listener who stands at `pose`."""
+        """The response (channels, samples) for a listener who stands at `pose`."""
         impulse = np.eye(1, self._tails.shape[1])
         return self._early.response(pose, impulse) + late * self._late.response(pose, self._tails)
 
@@ -73,12 +87,17 @@ class HomeRenderer:
 class _MovingFilter:
     """Filters some signals along the paths that reach a moving head."""
 
-    def __init__(self, paths_at: Callable[[Array], Paths], head: Head, signals: int) -> None:
-        self._paths_at, self._responses = paths_at, partial(responses, head=head)
+    def __init__(self, paths_at: Callable[[Array], Paths], head: Microphones, signals: int) -> None:
+        self._paths_at, self._responses = paths_at, partial(responses, microphones=head)
+        self._channels = channels(head)
         self._past = np.zeros((signals, 2 * _MEMORY), np.float32)
         self._now, self._quiet = _MEMORY, _MEMORY
         self._pose = np.full(3, np.nan)
         self._held: Responses | None = None
+
+    def expire(self) -> None:
+        """The paths have changed, even if the head stands still."""
+        self._pose = np.full(3, np.nan)
 
     def process(self, block: Array, poses: Array) -> Array:
         """The output (channels, BLOCK), with the head at even `poses` from its start to its end."""
@@ -90,7 +109,7 @@ class _MovingFilter:
         self._quiet = 0 if block.any() else self._quiet + BLOCK
         if self._quiet > _LONGEST_ECHO + BLOCK:
             self._pose, self._held = np.full(3, np.nan), None
-            return np.zeros((2, BLOCK), np.float32)
+            return np.zeros((self._channels, BLOCK), np.float32)
         held = self._held or self._at(poses[:1])
         if (poses == self._pose).all():
             return self._filtered(held, np.array([self._now]), BLOCK)[0]

@@ -8,8 +8,9 @@ from scipy import fft, signal, sparse
 
 from audition_core.audio import RATE_HZ, SPEED_OF_SOUND_M_S
 from audition_core.geometry import unit_vectors
-from audition_core.heads.head import Head, delay_filter, sphere_delays_s
+from audition_core.heads.head import Head, delay_filter
 from audition_core.typing import Array
+from sim_bridge.acoustics.home.microphones import Microphones, arrivals_s
 from sim_bridge.acoustics.home.paths import Paths
 from sim_bridge.acoustics.home.surfaces import BANDS_HZ
 
@@ -48,28 +49,35 @@ class Responses:
 
 
 @lru_cache(maxsize=4)
-def _table(head: Head) -> Array:
-    """Spectra (elevations × azimuths, 2, bins), without the delays of the head's sphere."""
+def _table(microphones: Microphones) -> Array:
+    """Spectra (elevations × azimuths, channels, bins), without the delays of `arrivals_s`."""
     azimuths = np.arange(_AZIMUTHS) * 2 * np.pi / _AZIMUTHS
     rings = unit_vectors(azimuths, np.linspace(-np.pi / 2, np.pi / 2, _ELEVATIONS)[:, None])
-    spectra = np.concatenate([head.spectra(ring, _FRAME) for ring in rings])
-    undo = delay_filter(-sphere_delays_s(rings.reshape(-1, 3), head.radius_m), _FRAME)
+    if not isinstance(microphones, Head):  # They hear all directions alike.
+        rings = rings[:1, :1]
+    spectra = np.concatenate([microphones.spectra(ring, _FRAME) for ring in rings])
+    undo = delay_filter(-arrivals_s(microphones, rings.reshape(-1, 3)), _FRAME)
     return np.asarray(spectra * undo, np.complex64)
 
 
-def responses(paths: Paths, poses: Array, head: Head) -> Responses:
-    """At head `poses` (n, 3) that are within centimetres of where the paths were found."""
+def responses(paths: Paths, poses: Array, microphones: Microphones) -> Responses:
+    """At head `poses` (n, 3) that are within centimetres of where the paths were found.
+
+    They are evenly spaced in a block, and the last is at its end.
+    """
     x, y = np.moveaxis(paths.origins_m[:, None, :2] - poses[:, :2], -1, 0)
     z, across_m = paths.origins_m[:, 2:], np.hypot(x, y)
     azimuth, elevation = np.arctan2(y, x) - poses[:, 2], np.arctan2(z, across_m)
-    delays = (np.hypot(across_m, z) + paths.before_m[:, None]) * _SAMPLES_PER_M
+    to_come = 1 - np.arange(1, len(poses) + 1) / len(poses)
+    before_m = paths.before_m[:, None] + np.outer(paths.shortened_m, to_come)
+    delays = (np.hypot(across_m, z) + before_m) * _SAMPLES_PER_M
     slots = (delays[:, -1] // _SLOT).astype(int)
-    ears = sphere_delays_s(unit_vectors(azimuth, elevation), head.radius_m) * RATE_HZ
+    ears = arrivals_s(microphones, unit_vectors(azimuth, elevation)) * RATE_HZ
     within = (delays - _SLOT * slots[:, None] + _SPARE)[..., None] + ears
     row = np.rint((elevation / np.pi + 0.5) * (_ELEVATIONS - 1)).astype(int)
     column = np.rint(azimuth * (_AZIMUTHS / (2 * np.pi))).astype(int) % _AZIMUTHS
 
-    spectra = _table(head).take(row * _AZIMUTHS + column, axis=0)
+    spectra = _table(microphones).take(row * _AZIMUTHS + column, axis=0, mode="clip")
     spectra *= _DELAYS.take(np.rint(within * _FRACTIONS).astype(int), axis=0, mode="clip")
     spectra *= (paths.gains.astype(np.complex64) @ _BANDS)[:, None, None]
 

@@ -1,0 +1,100 @@
+"""A scene's sources: what each plays, and what renders it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from audition_core.errors import InputError
+from audition_core.heads.head import Head
+from audition_core.typing import Array
+from sim_bridge.acoustics.home.microphones import Microphones
+from sim_bridge.acoustics.home.renderer import Home, HomeRenderer
+from sim_bridge.acoustics.home.source import Source
+from sim_bridge.acoustics.home.surfaces import Surfaces
+from sim_bridge.acoustics.renderer import BLOCK, Renderer
+from sim_bridge.acoustics.room import Room
+from sim_bridge.acoustics.sounds import Fan, Playlist, another_voice, load_sounds
+from sim_bridge.world.layout import Layout, random_stream
+
+_TV_PAUSE_S = (0.0, 0.2)
+
+
+@dataclass
+class _Playing:
+    renderer: Renderer | HomeRenderer
+    read: Callable[[int], Array]
+    gain: float = 1.0
+
+
+class Sources:
+    """The first is the one to find. It alone can be moved, or walk."""
+
+    def __init__(self, world: Layout, microphones: Microphones) -> None:
+        settings, at = world.settings, world.placement
+        stream = partial(random_stream, settings)
+        self._renderer_at, self._talks = (
+            _acoustics(world, microphones),
+            settings.directivity == "talker",
+        )
+        clips, pause_s = load_sounds(settings.sounds), (settings.min_pause_s, settings.max_pause_s)
+        read = Playlist(clips, pause_s, stream("sounds")).read
+        self._all = [_Playing(self._renderer(at.source_m, at.facing), read, settings.source_on)]
+        if settings.second_source != "none":
+            rng = stream("second source")
+            if settings.second_source == "tv":
+                read = Playlist(
+                    another_voice(load_sounds(settings.tv_sounds), rng), _TV_PAUSE_S, rng
+                ).read
+            else:
+                read = (
+                    Fan(rng) if settings.second_source == "noise" else Playlist(clips, pause_s, rng)
+                ).read
+            renderer = self._renderer(at.second_source_m, at.second_facing)
+            self._all.append(_Playing(renderer, read, 10 ** (settings.second_source_db / 20)))
+        for talker, rng in zip(
+            at.more_talkers, stream("talkers").spawn(len(at.more_talkers)), strict=True
+        ):
+            read = Playlist(another_voice(clips, rng), pause_s, rng).read
+            self._all.append(_Playing(self._renderer(talker[:3], talker[3]), read))
+
+    def render(self, head_path: Array) -> Array:
+        """The next block (BLOCK, channels) of them all."""
+        heard = [
+            each.renderer.render(np.float32(each.gain) * each.read(BLOCK), head_path)
+            for each in self._all
+        ]
+        return np.sum(heard, axis=0)
+
+    def move(self, position_m: Array, facing: float) -> None:
+        """The first is suddenly elsewhere, while its echoes die away where it was."""
+        first = self._all[0]
+        self._all.append(_Playing(first.renderer, partial(np.zeros, dtype=np.float32)))
+        first.renderer = self._renderer(position_m, facing)
+
+    def walk(self, position_m: Array, facing: float) -> None:
+        """The first will get there by the end of the next block."""
+        renderer = self._all[0].renderer
+        assert isinstance(renderer, HomeRenderer), "the settings let nobody walk in the empty room"
+        renderer.walk(Source(position_m, facing if self._talks else None))
+
+    def _renderer(self, position_m: Array, facing: float) -> Renderer | HomeRenderer:
+        return self._renderer_at(Source(position_m, facing if self._talks else None))
+
+
+def _acoustics(
+    world: Layout, microphones: Microphones
+) -> Callable[[Source], Renderer | HomeRenderer]:
+    """What makes the renderer of a source."""
+    settings = world.settings
+    ears_m, rng = settings.ear_height_m, random_stream(settings, "tail")
+    if settings.is_home:
+        surfaces = Surfaces.of(world.plan, settings.t60_s, random_stream(settings, "surfaces"))
+        home = Home(world.plan, surfaces, settings.t60_s, rng)
+        return lambda source: HomeRenderer(home, microphones, source, ears_m, rng)
+    if not isinstance(microphones, Head):
+        raise InputError("an open array needs a home, such as floor_plan flat with rooms 1")
+    size_m = (settings.room_length_m, settings.room_width_m, settings.room_height_m)
+    room = Room(size_m, settings.t60_s)
+    return lambda source: Renderer(room, microphones, source.position_m, ears_m, rng)
