@@ -22,6 +22,9 @@ from sim_bridge.world.plan import Plan
 
 # Filters are faded from pose to pose, which dulls high frequencies if the poses are far apart.
 _EARLY_HOPS, _LATE_HOPS = 4, 2
+# Paths are kept while the head is this near where they were found. Delays and directions still
+# follow it exactly.
+_EARLY_VALID_M, _LATE_VALID_M = 0.04, 0.08
 _MEMORY = RATE_HZ
 _LONGEST_ECHO = 3 * BLOCK  # 100 m, in samples. After that, silence needs no rendering.
 
@@ -51,14 +54,13 @@ class HomeRenderer:
         ear_height_m: float,
         rng: np.random.Generator,
     ) -> None:
-        early, late = (
-            EarlyPaths(home.edges, source),
-            LateField(home.patches, source, home.tail_s, rng),
+        self._paths = EarlyPaths(home.edges, source)
+        self._field = LateField(home.patches, source, home.tail_s, rng)
+        self._reverberate = PartitionedConvolution(self._field.tails, BLOCK)
+        self._early = _MovingFilter(
+            lambda at_m: self._paths.at(np.append(at_m, ear_height_m)), _EARLY_VALID_M, head, 1
         )
-        self._paths, self._field = early, late
-        self._tails, self._reverberate = late.tails, PartitionedConvolution(late.tails, BLOCK)
-        self._early = _MovingFilter(lambda at_m: early.at(np.append(at_m, ear_height_m)), head, 1)
-        self._late = _MovingFilter(late.at, head, TAILS)
+        self._late = _MovingFilter(self._field.at, _LATE_VALID_M, head, TAILS)
 
     def walk(self, source: Source) -> None:
         """The source will have got there, at the same height, by the end of the next block."""
@@ -78,18 +80,23 @@ class HomeRenderer:
         self._paths.stand()
         return ears.T
 
-    def response(self, pose: Array, *, late: bool = True) -> Array:
+    def response(self, pose: Array) -> Array:
         """The response (channels, samples) for a listener who stands at `pose`."""
-        impulse = np.eye(1, self._tails.shape[1])
-        return self._early.response(pose, impulse) + late * self._late.response(pose, self._tails)
+        tails = self._field.tails
+        return self._early.response(pose, np.eye(1, tails.shape[1])) + self._late.response(
+            pose, tails
+        )
 
 
 class _MovingFilter:
     """Filters some signals along the paths that reach a moving head."""
 
-    def __init__(self, paths_at: Callable[[Array], Paths], head: Microphones, signals: int) -> None:
+    def __init__(
+        self, paths_at: Callable[[Array], Paths], valid_m: float, head: Microphones, signals: int
+    ) -> None:
         self._paths_at, self._responses = paths_at, partial(responses, microphones=head)
-        self._channels = channels(head)
+        self._channels, self._valid_m = channels(head), valid_m
+        self._found: tuple[Array, Paths] | None = None
         self._past = np.zeros((signals, 2 * _MEMORY), np.float32)
         self._now, self._quiet = _MEMORY, _MEMORY
         self._pose = np.full(3, np.nan)
@@ -97,7 +104,7 @@ class _MovingFilter:
 
     def expire(self) -> None:
         """The paths have changed, even if the head stands still."""
-        self._pose = np.full(3, np.nan)
+        self._pose, self._found = np.full(3, np.nan), None
 
     def process(self, block: Array, poses: Array) -> Array:
         """The output (channels, BLOCK), with the head at even `poses` from its start to its end."""
@@ -124,6 +131,7 @@ class _MovingFilter:
 
     def response(self, pose: Array, signals: Array) -> Array:
         """The output (channels, samples) at one pose, for whole `signals` (n, samples)."""
+        self._found = None
         at, length = self._at(pose[None]), signals.shape[1]
         delayed = [
             np.pad(signals[which], (delay, 0))[:length]
@@ -133,7 +141,12 @@ class _MovingFilter:
         return heard.sum(axis=0)[:, :length]
 
     def _at(self, poses: Array) -> Responses:
-        paths = self._paths_at(poses[:, :2].mean(axis=0))
+        here_m = poses[:, :2].mean(axis=0)
+        if not self._found or np.linalg.norm(self._found[0] - here_m) > self._valid_m:
+            self._found = here_m, self._paths_at(here_m)
+        paths = self._found[1]
+        if np.any(paths.shortened_m):  # That holds for one block.
+            self._found = None
         if not len(paths.gains):  # Rooms away from the source, only the late field arrives.
             paths = Paths(
                 np.ones((1, 3)), np.zeros(1), np.zeros((1, paths.gains.shape[1])), np.zeros(1, int)
