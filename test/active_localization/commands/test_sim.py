@@ -9,6 +9,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from audition_core.files.maps import write_map
+from audition_core.geometry import to_world
+from audition_core.geometry.occupancy import OccupancyGrid
+from sim_bridge.settings import SceneSettings
+from sim_bridge.world.layout import Layout
+
 pytest.importorskip("rclpy")
 COMMAND = [sys.executable, "-m", "active_localization", "sim", "--json"]
 
@@ -102,3 +108,18 @@ def test_ctrl_c_still_gives_the_result(ros, tmp_path):
         process.send_signal(signal.SIGINT)
     assert finish(process)["x_m"] is not None
     assert (tmp_path / "map.png").exists()
+
+
+def test_on_a_map_the_result_is_in_its_frame_and_the_plan_is_shown_but_not_given(ros, tmp_path):
+    from nav_msgs.msg import OccupancyGrid as GridMessage
+
+    cells = np.pad(np.zeros((80, 120), np.int8), 3, constant_values=100)
+    write_map(OccupancyGrid(cells, 0.05, np.array([20, -30, 0.5])), path := tmp_path / "map.yaml")
+    shown, given = (ros.record(GridMessage, f"/mapped/{name}") for name in ("truth/map", "map"))
+    process = start("--map", path, "--duration", 3, "--namespace", "mapped")
+    ros.wait_for(lambda: shown or process.poll() is not None, timeout_s=300)
+    result = finish(process)
+    start_pose = Layout(SceneSettings(true_map=str(path))).placement.start
+    expected_m = to_world(start_pose, np.array([result["x_m"], result["y_m"]]))
+    assert [result["plan_x_m"], result["plan_y_m"]] == pytest.approx(expected_m, abs=1e-6)
+    assert shown[0].data.count(0) == pytest.approx(80 * 120, rel=0.05) and not given
