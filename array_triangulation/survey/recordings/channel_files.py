@@ -1,7 +1,7 @@
 """Recorders that write one file for each channel, such as `…_Tr1.WAV` to `…_Tr4.WAV`."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from audition_core.typing import Array
 _TRACK = r"(?i)(?<![a-z])(?:tr|trk|track|ch|chan|channel|mic|in|input)[-_ ]?(\d\d?)"
 _NAMED = re.compile(rf"{_TRACK}(?!\d)")
 _PAIR = re.compile(rf"{_TRACK}(?:[-_+]\d\d?)?(?!\d)")  # A stereo file of tracks 1 and 2.
-_LAST = re.compile(r"(?<=[-_ .])(\d{1,2})$")
+_LAST = re.compile(r"(?<=[-_ .])(\d|(?<!\D\d\d.)\d\d)$")  # But not a time's seconds.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,14 @@ def by_take(files: Sequence[AudioFile], channels: int) -> list[list[AudioFile]]:
             takes[file.path.parent, rest].append((int(found[-1][1]), file))
         else:
             takes[index].append((0, file))
-    return [[file for _, file in sorted(own, key=lambda pair: pair[0])] for own in takes.values()]
+    tracks = [frozenset(number for number, _ in own) for own in takes.values()]
+    usual = Counter(own for own in tracks if len(own) > 1).most_common(1)
+    result = []
+    for own, numbers in zip(takes.values(), tracks, strict=True):
+        parts = [file for _, file in sorted(own, key=lambda pair: pair[0])]
+        # With a track missing, the others would be taken for the wrong microphones.
+        result += [[part] for part in parts] if usual and numbers < usual[0][0] else [parts]
+    return result
 
 
 def array_file(

@@ -50,10 +50,11 @@ class Sessions:
         return len(self.edges_s) - 1
 
     def first_s(self, session: int, array: int) -> float:
-        """When an array first records from then on, or else when the session begins."""
-        own_s = self.spans_s[array]
-        later_s = own_s[own_s.mean(axis=1) >= self.edges_s[session], 0]
-        return float(later_s.min()) if len(later_s) else float(self.edges_s[session])
+        """When an array first records from then on, or else any other."""
+        for own_s in self.spans_s[array], np.vstack(self.spans_s):
+            if len(later_s := own_s[own_s.mean(axis=1) >= self.edges_s[session], 0]):
+                return float(later_s.min())
+        return float(self.edges_s[session])
 
     def pauses(self) -> Array:
         """From 0 to 1 (S, arrays): how long each array had stopped when each session began."""

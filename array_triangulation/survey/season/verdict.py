@@ -28,7 +28,9 @@ def overall(refinements: Sequence[Refinement], season: Season, when: When) -> Re
         faults += [f"{since}{until}{fault}" for fault in own.faults]
     sound = [own for own in refinements if own.check is not SiteCheck.INCONSISTENT]
     check = max(sound or refinements, key=lambda own: own.places).check
-    if sound and (season.changes or any(own.check is SiteCheck.CORRECTED for own in sound)):
+    # Wiring is mended without the bearings, so it says nothing of the poses.
+    mended = [c for c in season.changes if c.kind != "rewired" or check is SiteCheck.CONSISTENT]
+    if sound and (mended or any(own.check is SiteCheck.CORRECTED for own in sound)):
         check = SiteCheck.CORRECTED
     return replace(
         refinements[0],
