@@ -331,6 +331,16 @@ def test_one_array_alone_gives_bearings_over_time(survey):
     angles = [float(row[key]) for row in rows for key in ("azimuth_deg", "compass_deg")]
     assert angles == pytest.approx([16.9, 53.1, 30.2, 39.8], abs=0.7)
     assert Path("out/bearings.png").read_bytes().startswith(b"\x89PNG")
+    assert (
+        '<img id="bearings" src="data:image/png;base64,iVBOR' in Path("out/report.html").read_text()
+    )
+
+
+def test_the_report_has_deployments_notes_and_working_hours(survey):
+    survey(b={"notes": "<by the ford>", "deployments": [{"from": "2026-05-02", "yaw_deg": 136}]})
+    page = Path("out/report.html").read_text()
+    assert "b, from 2026-05-02 00:00" in page and "b: &lt;by the ford&gt;" in page
+    assert page.partition("2 May 2026")[2].count("<td>0:00:03") == 3
 
 
 @pytest.mark.parametrize("name", ["site", "glob", "list"])

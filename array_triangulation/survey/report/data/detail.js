@@ -27,7 +27,7 @@ function factsOf(event, clock) {
   };
 }
 
-function showDetail(model, {clips}) {
+function showDetail(model) {
   const player = byId("player");
   let shown;
 
@@ -53,7 +53,7 @@ function showDetail(model, {clips}) {
 
   model.on("choose", play => {
     const event = model.chosen;
-    const clip = event && clips[event.event];
+    const clip = event?.clip;
     const facts = Object.entries(event ? factsOf(event, model.clock) : {}).filter(([, text]) => text);
     const none = model.events.length ? "No event passes the filters" : "No sound was placed";
     byId("heading").textContent = event ? `Event ${event.event}: ${event.species ?? event.label}` : none;

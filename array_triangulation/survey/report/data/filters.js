@@ -25,6 +25,7 @@ function showFilters(model, {stations}) {
     sigma: typed("sigma", Infinity),
     score: typed("score", 0),
     confidence: typed("confidence", 0),
+    audible: byId("audible").checked,
   });
 
   function showCounts(id, counts) {

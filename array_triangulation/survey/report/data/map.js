@@ -107,6 +107,8 @@ function showMap(model, {stations, deployments, areas}) {
         className: area.kind === "territory" ? "area" : "area post",
         interactive: false,
       }).addTo(outlines);
+      if (area.kind !== "territory") continue;
+      marker(pointOf(area), 24, [element("b", {}, `T${area.number}`)], {zIndexOffset: -1e4}).addTo(outlines);
     }
   }
 

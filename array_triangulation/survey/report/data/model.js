@@ -25,7 +25,7 @@ function extent(spans, low, high) {
 function unpack(columns) {
   const keys = Object.keys(columns);
   // Copies of one object stay fast in the browser, unlike objects that grow key by key.
-  const blank = Object.fromEntries([...keys, "group"].map(key => [key, null]));
+  const blank = Object.fromEntries([...keys, "group", "clip"].map(key => [key, null]));
   const events = columns.event.values.map(() => ({...blank}));
   for (const key of keys) {
     const {values, places} = columns[key];
@@ -45,6 +45,7 @@ class Model {
 
   constructor(data) {
     this.events = this.#sorted = unpack(data.events);
+    for (const event of this.events) event.clip = data.clips[event.event];
     this.clock = new Clock(data.dated);
     this.#spans = data.stations.flatMap(station => station.spans_s);
     this.always = extent(this.#spans, -Infinity, Infinity) ?? [0, 1];
@@ -60,12 +61,13 @@ class Model {
 
   /** `counts` say how many events each label, species and day would show, given the rest. */
   filter(changes) {
-    const {labels, species, day, sigma, score, confidence, times} = Object.assign(this.filters, changes);
+    const {labels, species, day, sigma, score, confidence, audible, times} = Object.assign(this.filters, changes);
     const ofTheDay = day === undefined ? undefined : extent(this.#spans, day * DAY_S, (day + 1) * DAY_S);
     this.period = times ?? ofTheDay ?? this.always;
     this.counts = {labels: new Map(), species: new Map(), days: new Map()};
     this.matching = this.#sorted.filter(event => {
       if (event.sigma_m > sigma || event.score < score || event.confidence < confidence) return false;
+      if (audible && !event.clip) return false;
       const inTime = !times || (event.clock_s <= times[1] && event.clock_s + event.length_s >= times[0]);
       const ofLabel = labels.has(event.label);
       const ofSpecies = species === undefined || event.species === species;
@@ -84,7 +86,7 @@ class Model {
     this.dot = events && new Set(events);
     this.listed = events ? this.matching.filter(event => this.dot.has(event)) : this.matching;
     this.#tell("list");
-    const first = this.listed.find(event => event.label !== "noise") ?? this.listed[0];
+    const first = this.listed.find(event => event.clip && event.label !== "noise") ?? this.listed[0];
     this.choose(this.listed.includes(this.chosen) ? this.chosen : first, play);
   }
 

@@ -12,6 +12,7 @@ pytest.importorskip("playwright")
 from playwright.sync_api import expect
 
 from active_localization.benchmarks.report import measure, season
+from array_triangulation.survey.report.clips import Clip
 from array_triangulation.survey.report.page import write_page
 from array_triangulation.survey.season.hours import WorkingDay
 
@@ -47,7 +48,13 @@ def page():
         for n, one in enumerate(stations)
     ]
     return replace(
-        page, stations=stations, areas=page.areas[:5], warnings=[NAME], hours=hours, notes=NAME
+        page,
+        stations=stations,
+        areas=page.areas[:5],
+        warnings=[NAME],
+        hours=hours,
+        notes=NAME,
+        clips=dict.fromkeys([1, 4], Clip(b"", b"", 1, 8000)),
     )
 
 
@@ -134,6 +141,9 @@ def test_filters_change_the_list_the_map_the_counts_and_the_choice(open_report, 
         assert tab.inner_text("#species :checked").endswith(f"({len(events)})")
 
     check(lambda event: True)
+    tab.check("#audible")
+    check(lambda event: event["event"] in page.clips)
+    tab.uncheck("#audible")
     tab.fill("#sigma", "0.4")
     check(lambda event: event["sigma_m"] <= 0.4)
     tab.fill("#score", "0.3")
