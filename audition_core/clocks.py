@@ -31,10 +31,12 @@ class ClockOffset:
         if stepped or stamp_s < self._stamp_s - STEPPED_BACK_S:
             self._delays.clear()
         self._stamp_s = stamp_s
+        while self._delays and self._delays[-1][1] >= arrival_s - stamp_s:
+            self._delays.pop()  # It can never be the least again, which is thus the first.
         self._delays.append((arrival_s, arrival_s - stamp_s))
         while self._delays[0][0] < arrival_s - _WINDOW_S:
             self._delays.popleft()
-        least_s = min(delay_s for _, delay_s in self._delays)
+        least_s = self._delays[0][1]
         # Half the tolerance on the way back, so that an offset at the limit does not flicker.
         agree = abs(least_s) < self._tolerance_s / (2 if self.offset_s else 1)
         self.offset_s = 0.0 if agree else least_s

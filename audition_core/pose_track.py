@@ -53,8 +53,8 @@ class PoseTrack:
             return
         last_yaw = self.poses[-1, 2] if len(self.poses) else 0.0
         row = [pose[0], pose[1], last_yaw + wrap(pose[2] - last_yaw)]
-        self.times_s = np.append(self.times_s, time_s)[-self._capacity :]
-        self.poses = np.vstack([self.poses, row])[-self._capacity :]
+        self.times_s = np.concatenate([self.times_s, [time_s]])[-self._capacity :]
+        self.poses = np.concatenate([self.poses, [row]])[-self._capacity :]
 
     def covers(self, times_s: Array) -> Array:
         """Which of `times_s` lie between the first pose and the last, and in no gap."""
@@ -109,7 +109,9 @@ def has_restarted(before: Array, after: Array, elapsed_s: float) -> bool:
 
     The yaw may begin anywhere, since some bases take it from an IMU that ran on.
     """
+    if elapsed_s <= _SHORTEST_RESTART_S:
+        return False
     moved = np.hypot(*(after - before)[:2]) > _STILL_M
     turned_back = abs(wrap(after[2] - before[2])) > _STILL_RAD > abs(wrap(after[2]))
     at_origin = np.hypot(*after[:2]) < _STILL_M
-    return bool(elapsed_s > _SHORTEST_RESTART_S and at_origin and (moved or turned_back))
+    return bool(at_origin and (moved or turned_back))

@@ -26,7 +26,7 @@ from binaural_frontend.evidence.steering import stokes
 _RING = np.radians(np.arange(0.0, 360.0, 5.0))
 _TILTS = np.radians([0, -80, -60, -40, -20, 20, 40, 60, 80])
 _SMOOTHING = (2.0, 1.0)  # In steps of the ring, and in bins.
-_DOUBT = 3.0  # The weight at which a correction is half believed.
+_PRIOR_WEIGHT = 3.0  # The weight at which a correction is half believed.
 
 
 def fit_head(observed: Observations, rig: Rig) -> tuple[str, Head]:
@@ -93,9 +93,9 @@ def _residual(heard: Array, expected: Array, weights: Array, step: Array) -> Arr
     cross, model = (part[..., 1] + 1j * part[..., 2] for part in (heard, expected))
     weight = smoothed(weights)
     # Agreement in phase counts against the doubt, so a thin or scattered cell changes little.
-    phase = np.angle(smoothed(cross * np.exp(-1j * np.angle(model))) + _DOUBT)
+    phase = np.angle(smoothed(cross * np.exp(-1j * np.angle(model))) + _PRIOR_WEIGHT)
     heard_level = np.arcsinh(heard[..., 0] / (np.abs(cross) + 1e-9))
     level = smoothed(
         weights * (heard_level - np.arcsinh(expected[..., 0] / (np.abs(model) + 1e-9)))
-    ) / (weight + _DOUBT)
+    ) / (weight + _PRIOR_WEIGHT)
     return (level + 1j * phase) / 2

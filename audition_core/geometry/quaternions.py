@@ -1,5 +1,6 @@
 """Planar poses in ROS messages. transforms3d is the library under tf_transformations."""
 
+from math import hypot
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,7 @@ def quaternion(yaw: float) -> dict[str, float]:
 
 def planar_pose(pose: Any) -> Array:
     """The x, y and yaw of a geometry_msgs/Pose."""
-    turn = np.array([getattr(pose.orientation, part) for part in "wxyz"])
-    place = np.array([pose.position.x, pose.position.y])
-    if not (np.abs(place) < 1e8).all() or not (np.abs(turn) < 1e3).all() or turn @ turn < 1e-6:
+    x, y, turn = pose.position.x, pose.position.y, [getattr(pose.orientation, k) for k in "wxyz"]
+    if not (hypot(x, y) < 1e8 and 1e-3 < hypot(*turn) < 1e3):
         raise MalformedMessageError("the pose is not finite, or has no orientation")
-    return np.append(place, quat2euler(turn)[2])
+    return np.array([x, y, quat2euler(turn)[2]])

@@ -53,13 +53,14 @@ class CollisionMonitor:
 
     def see(self, time_s: float, scan: Scan, poses: Array) -> None:
         """Take a scan, with the base's pose (beams, 3) at each beam."""
+        points_m = scan.points_m(poses)
         if self._required:
-            self._motion.see(time_s, scan, poses)
+            self._motion.see(time_s, scan, poses, points_m)
         if not self._motion.frozen:
-            self._space.see(time_s, scan, poses)
+            self._space.see(time_s, scan, poses, points_m)
         nearest_m = self._space.nearest_m(poses[scan.ages_s.argmin()])
         self.room_m = nearest_m - self._drive.footprint_radius_m
-        distances_m = np.linalg.norm(scan.points_m(np.zeros_like(poses)), axis=1)
+        distances_m = np.hypot(*(points_m - poses[scan.returned, :2]).T)
         self._inside = bool((distances_m < self._drive.footprint_radius_m).any())
 
     def fault(self, time_s: float) -> str | None:
@@ -74,16 +75,16 @@ class CollisionMonitor:
             return _NOTHING
         return self.fault(time_s) or (_INSIDE if self._inside else None)
 
-    def steer(self, pose: Array, wanted: Array, doubt_s: float) -> Array:
-        """The twist to aim for, given that the odometry may be `doubt_s` late."""
+    def steer(self, pose: Array, wanted: Array, delay_s: float) -> Array:
+        """The twist to aim for, given that the odometry may be `delay_s` late."""
         if self._look and wanted.any() and (self._look[0] - pose[2]) * self._look[1] > 0:
             return self._drive.limited(np.array([0.0, self._look[1] * _LOOK_RAD_S]))
         self._look = None
-        if (self._motion.confirmed or not self._required) and doubt_s <= SLOWEST_ANSWER_S:
+        if (self._motion.confirmed or not self._required) and delay_s <= SLOWEST_ANSWER_S:
             return wanted
         # Whatever is near may really lie ahead, so the base must take longer to get that far than
         # it takes to find out.
-        fastest_m_s = max(self.room_m / (_CREEP_S + 2 * doubt_s), _SLOWEST_M_S)
+        fastest_m_s = max(self.room_m / (_CREEP_S + 2 * delay_s), _SLOWEST_M_S)
         return wanted / max(wanted[0] / fastest_m_s, 1)
 
     def allows(self, time_s: float, pose: Array, twist: Array, age_s: float) -> bool:

@@ -7,7 +7,6 @@ which. So it counts as free only if that same beam has lately returned something
 from enum import Enum, auto
 
 import numpy as np
-from scipy import ndimage
 
 from audition_core.geometry import to_world, wrap
 from audition_core.geometry.scans import Scan, scan_points
@@ -23,7 +22,7 @@ _WIDEST_GAP = np.radians(25)  # A mast's shadow. At the bumper it hides things u
 _NARROW_GAP = np.radians(3)
 _DROPOUT_S = 1.0
 _MOST_REMEMBERED = 2000
-_NEAR_M = 2.0
+_COMPLEX = np.array([1, 1j])
 
 
 class Way(Enum):
@@ -45,9 +44,9 @@ class FreeSpace:
         self._place_m: Array | None = None
         self._proved_m: Array = np.full(360, -np.inf)  # The odometer at each beam's last return.
         self._proved_s: Array = np.full(360, -np.inf)
-        self._time_s = -np.inf
         self._points: Array = np.empty((0, 3))  # Rows of x, y and when it was seen.
-        self._corners_m: Array = np.empty((0, 2))
+        self._seen: Array = np.empty(0, complex)  # Those of late, and corners that may be hidden.
+        self._remembered: Array = np.empty(0, complex)  # The others.
         self._returns: Array = np.empty(0)
         self._front: Array = np.empty(0)
         self.covers_ahead = self.sees_ahead = False
@@ -57,15 +56,15 @@ class FreeSpace:
         """Whether the newest scan has a return."""
         return bool(len(self._returns))
 
-    def see(self, time_s: float, scan: Scan, poses: Array) -> None:
-        """Take a scan, with the base's pose (beams, 3) at each beam."""
+    def see(self, time_s: float, scan: Scan, poses: Array, points_m: Array) -> None:
+        """Take a scan, with the base's pose (beams, 3) at each beam, and its returns (n, 2)."""
         degrees, hit = np.rint(np.degrees(scan.angles)).astype(int) % 360, scan.returned
         reach_m = min(scan.max_range_m, _REACH_M)
         origin_m = to_world(poses[len(poses) // 2], scan.origin_m)
         # With nothing in range, no look could renew a proof, so none is used up.
         if self._place_m is not None and (hit.any() or len(self._points)):
             self._odometer_m += float(np.linalg.norm(poses[0, :2] - self._place_m))
-        self._place_m, self._time_s = poses[0, :2], time_s
+        self._place_m = poses[0, :2]
 
         # So the last things in range are the last chance to try the beams.
         fading = hit.any() and scan.ranges_m[hit].min() > _FADING_SHARE * scan.max_range_m
@@ -76,8 +75,8 @@ class FreeSpace:
         failed = _failed(scan, missed)
         self._proved_m[degrees[failed]] = -np.inf
         self._proved_m[degrees[hit]], self._proved_s[degrees[hit]] = self._odometer_m, time_s
-        fresh = np.insert(scan.points_m(poses), 2, time_s, axis=1)
-        self._points = np.vstack([fresh, self._points[kept][:_MOST_REMEMBERED]])
+        fresh = np.column_stack([points_m, np.full(len(points_m), time_s)])
+        self._points = np.concatenate([fresh, self._points[kept][:_MOST_REMEMBERED]])
 
         angles, known = wrap(scan.angles), hit | (open_ & ~failed)
         front = np.abs(angles) <= _AHEAD
@@ -86,20 +85,22 @@ class FreeSpace:
         self.sees_ahead = _spans_ahead(angles[front & known])
         beams = np.flatnonzero(front & known)
         beams = beams[np.argsort(angles[beams])]
-        self._corners_m = _hidden_corners(scan, poses, beams, reach_m)
+        places, recent = self._points[:, :2] @ _COMPLEX, self._points[:, 2] > time_s - _DROPOUT_S
+        corners = _hidden_corners(scan, poses, beams, reach_m) @ _COMPLEX
+        self._seen, self._remembered = np.append(places[recent], corners), places[~recent]
 
     def way(self, pose: Array, path_m: Array, radius_m: float) -> Way:
         """Whether a disc at `pose` can go through the places `path_m` (k, 2)."""
-        fresh = self._points[:, 2] > self._time_s - _DROPOUT_S
-        if _blocks(np.vstack([self._points[fresh, :2], self._corners_m]), pose, path_m, radius_m):
+        place, path = complex(pose[0], pose[1]), path_m @ _COMPLEX
+        if _blocks(self._seen, place, path, radius_m):
             return Way.BLOCKED
-        if not self.sees_ahead or _blocks(self._points[~fresh, :2], pose, path_m, radius_m):
+        if not self.sees_ahead or _blocks(self._remembered, place, path, radius_m):
             return Way.UNSEEN
         return Way.CLEAR
 
     def nearest_m(self, pose: Array) -> float:
         """The distance to the nearest thing, in any direction."""
-        return float(np.linalg.norm(self._points[:, :2] - pose[:2], axis=1).min(initial=_REACH_M))
+        return float(np.hypot(*(self._points[:, :2] - pose[:2]).T).min(initial=_REACH_M))
 
     def look_rad(self) -> float:
         """The least turn on the spot that sweeps every leading beam over something in sight."""
@@ -114,7 +115,7 @@ class FreeSpace:
     ) -> tuple[Array, Array]:
         """Which remembered points stay, and which `open_` beams should have returned one."""
         offsets_m = self._points[:, :2] - origin_m
-        distances_m = np.linalg.norm(offsets_m, axis=1)
+        distances_m = np.hypot(*offsets_m.T)
         beams, off = _nearest(scan.angles + yaws, np.arctan2(offsets_m[:, 1], offsets_m[:, 0]))
         in_view = off <= max(_spacing(scan), np.radians(1))
         gone = open_[beams] & (self._proved_s[degrees[beams]] > self._points[:, 2])
@@ -130,8 +131,8 @@ def _spacing(scan: Scan) -> float:
 
 def _nearest(beams: Array, directions: Array) -> tuple[Array, Array]:
     """For each direction, the index of the nearest beam, and the angle to it."""
-    order = np.argsort(wrap(beams))
-    after = np.searchsorted(wrap(beams)[order], directions)
+    order = np.argsort(beams := wrap(beams), kind="stable")  # Fastest on runs that are in order.
+    after = np.searchsorted(beams[order], directions)
     either = order[np.stack([after - 1, after % len(order)])]
     off = np.abs(wrap(beams[either] - directions))
     return np.where(off[0] < off[1], either[0], either[1]), off.min(axis=0)
@@ -139,7 +140,10 @@ def _nearest(beams: Array, directions: Array) -> tuple[Array, Array]:
 
 def _failed(scan: Scan, missed: Array) -> Array:
     """The beams of each run with no return that has `missed` more than a narrow wedge."""
-    runs = ndimage.label(~scan.returned)[0]
+    if not missed.any():
+        return missed
+    empty = ~scan.returned
+    runs = (np.cumsum(~empty) + 1) * empty
     if runs[0] and runs[-1]:  # A run may pass through the scan's seam.
         runs[runs == runs[-1]] = runs[0]
     return (np.bincount(runs, missed) * _spacing(scan) > _WIDEST_GAP)[runs]
@@ -153,18 +157,22 @@ def _spans_ahead(angles: Array) -> bool:
 
 def _hidden_corners(scan: Scan, poses: Array, beams: Array, reach_m: float) -> Array:
     """How near a square corner could stand (n, 2), unseen, between neighbours of `beams`."""
-    ranges_m = np.minimum(scan.ranges_m[beams], reach_m)
-    halves = np.diff(wrap(scan.angles[beams])) / 2
-    depths_m = np.minimum(ranges_m[:-1], ranges_m[1:]) * (np.cos(halves) - np.sin(halves))
-    local_m = scan.origin_m + scan_points(scan.angles[beams[:-1]] + halves, depths_m)
-    return to_world(poses[beams[:-1]], local_m)[
-        (2 * halves > _NARROW_GAP) & (2 * halves <= _WIDEST_GAP)
-    ]
+    gaps = np.diff(wrap(scan.angles[beams]))
+    wide = np.flatnonzero((gaps > _NARROW_GAP) & (gaps <= _WIDEST_GAP))
+    if not len(wide):
+        return np.empty((0, 2))
+    first, halves = beams[wide], gaps[wide] / 2
+    ranges_m = np.minimum(scan.ranges_m[first], scan.ranges_m[beams[wide + 1]]).clip(max=reach_m)
+    depths_m = ranges_m * (np.cos(halves) - np.sin(halves))
+    return to_world(
+        poses[first], scan.origin_m + scan_points(scan.angles[first] + halves, depths_m)
+    )
 
 
-def _blocks(points_m: Array, pose: Array, path_m: Array, radius_m: float) -> bool:
-    """A disc that is already too near a point may draw away from it."""
-    now_m = np.linalg.norm(points_m - pose[:2], axis=1)
-    near = now_m < _NEAR_M
-    then_m = np.linalg.norm(points_m[near] - path_m[:, None], axis=-1)
-    return bool((then_m < np.minimum(now_m[near], radius_m)).any())
+def _blocks(points: Array, place: complex, path: Array, radius_m: float) -> bool:
+    """A disc that is already too near a point may draw away from it. Places are x + iy."""
+    now_m = np.abs(points - place)
+    near = now_m < radius_m + np.abs(path - place).max()
+    if not near.any():
+        return False
+    return bool((np.abs(points[near] - path[:, None]) < np.minimum(now_m[near], radius_m)).any())

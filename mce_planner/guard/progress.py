@@ -1,9 +1,10 @@
 """Checks that the odometry answers the commands, and in time."""
 
+from math import cos, hypot, remainder, sin, tau
+
 import numpy as np
 
 from audition_core.clocks import LONGEST_DELAY_S
-from audition_core.geometry import to_local, wrap
 from audition_core.typing import Array
 
 _STALL_S = 2.8  # With the tick and the odometry's delay, the base stands within 3 s.
@@ -11,15 +12,31 @@ _LEAST_SHARE = 0.2
 _LEAST_MADE_M = 0.005
 _LEAST_ASKED_M = 0.05  # Less than this is lost in a base's dead band.
 SLOWEST_ANSWER_S = 0.6  # Of a base to a command.
-_VISIBLE = np.array([0.003, 0.02])  # In odometry: metres and radians.
+_VISIBLE = 0.003, 0.02  # In odometry: metres and radians.
+
+
+class _Wheel:
+    """Its travel since it last kept up: asked for, made in that direction, and moved in either."""
+
+    def __init__(self, right_m: float) -> None:
+        self.right_m, self.is_behind = right_m, False
+        self.driving_s = self.asked_m = self.made_m = self.moved_m = 0.0
+
+    def add(self, elapsed_s: float, ask_m: float, step_m: float) -> None:
+        self.driving_s += elapsed_s * bool(self.asked_m or ask_m)
+        self.asked_m += abs(ask_m)
+        self.made_m += step_m * ((ask_m > 0) - (ask_m < 0))
+        self.moved_m += abs(step_m)
+        self.is_behind = self.made_m < max(_LEAST_SHARE * self.asked_m, _LEAST_MADE_M)
+        if not self.is_behind:
+            self.driving_s = self.asked_m = self.made_m = self.moved_m = 0.0
 
 
 class Progress:
     """Compares each wheel's travel with what was asked of it, since it last kept up."""
 
     def __init__(self, wheel_separation_m: float) -> None:
-        self._wheels = np.array([[1, -wheel_separation_m / 2], [1, wheel_separation_m / 2]])
-        self._sums = np.zeros((4, 2))
+        self._wheels = _Wheel(-wheel_separation_m / 2), _Wheel(wheel_separation_m / 2)
         self._pose: Array | None = None
 
     def stalled(self, elapsed_s: float, twist: Array, pose: Array, room_m: float) -> bool:
@@ -27,21 +44,20 @@ class Progress:
 
         About one stuck wheel the base swings off its path, for which it has only `room_m`.
         """
-        last, self._pose = self._pose, pose
-        if last is None or not twist.any():
+        last, self._pose, (speed, turn) = self._pose, pose, twist.tolist()
+        if last is None or not (speed or turn):
             return False
-        asks_m = self._wheels @ twist * elapsed_s
-        steps_m = self._wheels @ [to_local(last, pose[:2])[0], wrap(pose[2] - last[2])]
-        waiting = (self._sums[1] > 0) | (asks_m != 0)
-        self._sums += [elapsed_s * waiting, abs(asks_m), np.sign(asks_m) * steps_m, abs(steps_m)]
-        driving_s, asked_m, made_m, moved_m = self._sums
-        behind = made_m < np.maximum(_LEAST_SHARE * asked_m, _LEAST_MADE_M)
-        self._sums *= behind
+        dx, dy, turned = (pose - last).tolist()
+        ahead_m, turned = dx * cos(last[2]) + dy * sin(last[2]), remainder(turned, tau)
+        for wheel in self._wheels:
+            ask_m = (speed + turn * wheel.right_m) * elapsed_s
+            wheel.add(elapsed_s, ask_m, ahead_m + turned * wheel.right_m)
+        behind = [wheel for wheel in self._wheels if wheel.is_behind]
         # A wheel that only lags still turns, if the wrong way.
-        still = (moved_m < _LEAST_SHARE * asked_m) & (asked_m > max(room_m, 2 * _LEAST_MADE_M))
-        swings = still.any() and not behind.all()
-        stuck = (driving_s >= _STALL_S) & (asked_m > _LEAST_ASKED_M)
-        return bool(swings or stuck.any())
+        swings = len(behind) == 1 and (
+            behind[0].asked_m > max(room_m, 2 * _LEAST_MADE_M, behind[0].moved_m / _LEAST_SHARE)
+        )
+        return swings or any(w.driving_s >= _STALL_S and w.asked_m > _LEAST_ASKED_M for w in behind)
 
 
 class OdometryDelay:
@@ -59,7 +75,7 @@ class OdometryDelay:
         self._pose: Array = np.zeros(3)
 
     @property
-    def doubt_s(self) -> float:
+    def delay_s(self) -> float:
         """How late the odometry may be, as far as is known."""
         prompt = self._is_judged and not self._late_answers and self._behind_s > SLOWEST_ANSWER_S
         return 0.0 if prompt else self._behind_s
@@ -88,8 +104,8 @@ class OdometryDelay:
     def note_pose(self, time_s: float, pose: Array, behind_s: float) -> None:
         """A pose has arrived, stamped by a clock that seems `behind_s` slower than ours."""
         self._behind_s = behind_s if 0 < behind_s < LONGEST_DELAY_S else 0.0
-        step = np.array([np.hypot(*(pose - self._pose)[:2]), wrap(pose - self._pose)[2]])
-        if (np.abs(step) < _VISIBLE).all():
+        dx, dy, turned = (pose - self._pose).tolist()
+        if hypot(dx, dy) < _VISIBLE[0] and abs(remainder(turned, tau)) < _VISIBLE[1]:
             return
         if self._asked is not None and self._asked.any():
             waited_s = 0.0 if self._asked_s is None else time_s - self._asked_s

@@ -1,6 +1,7 @@
 """When a real base may move, and how. All times are of a steady clock, taken on arrival."""
 
 from collections.abc import Sequence
+from math import dist
 
 import numpy as np
 
@@ -182,14 +183,18 @@ class Guard:
     def _safe(self, time_s: float, elapsed_s: float) -> Array:
         pose = self._track.poses[-1]
         wanted = self._drive.limited(np.array([max(self._wanted[0], 0.0), self._wanted[1]]))
-        wanted = self._monitor.steer(pose, wanted, self._delay.doubt_s)
+        wanted = self._monitor.steer(pose, wanted, self._delay.delay_s)
         twist = self._drive.ramped(self._twist, wanted, elapsed_s)
         if self._centre_m is None or self._order.kind is Kind.GOAL:
             self._centre_m = pose[:2]
-        ends_m = np.stack([pose, advance(pose, twist, _FENCE_LOOK_S)])[:, :2]
-        now_m, next_m = np.linalg.norm(ends_m - self._centre_m, axis=1)
-        straying = next_m > max(now_m, self._settings.search_radius_m + _OVERSHOOT_M)
-        age_s = time_s - self._track.end_s + self._delay.doubt_s
+        now_m, fence_m = (
+            dist(pose[:2], self._centre_m),
+            self._settings.search_radius_m + _OVERSHOOT_M,
+        )
+        straying = now_m + twist[0] * _FENCE_LOOK_S > fence_m and (
+            dist(advance(pose, twist, _FENCE_LOOK_S)[:2], self._centre_m) > max(now_m, fence_m)
+        )
+        age_s = time_s - self._track.end_s + self._delay.delay_s
         if twist[0] and (straying or not self._monitor.allows(time_s, pose, twist, age_s)):
             twist = twist * [0, 1]
         if self._monitor.blind:

@@ -7,7 +7,6 @@ scans, or if the wheels slip.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from audition_core.geometry import to_world
 from audition_core.geometry.scans import Scan
@@ -49,11 +48,11 @@ class _Surfaces:
     points: Array
 
     @classmethod
-    def of(cls, time_s: float, scan: Scan, poses: Array) -> "_Surfaces":
+    def of(cls, time_s: float, scan: Scan, poses: Array, points_m: Array) -> "_Surfaces":
         pose = poses[len(poses) // 2]
-        lidar, points = complex(*to_world(pose, scan.origin_m)), scan.points_m(poses) @ [1, 1j]
+        lidar, points = complex(*to_world(pose, scan.origin_m)), points_m @ [1, 1j]
         points = points[np.abs(points - lidar) < _FARTHEST_M]
-        cells = np.unique(np.round(points / _CELL_M), return_inverse=True)[1]
+        cells = np.unique(_pairs(points / _CELL_M).round() @ [1e6, 1], return_inverse=True)[1]
         sums = np.bincount(cells, points.real) + 1j * np.bincount(cells, points.imag)
         return cls(time_s, pose, lidar, sums / np.bincount(cells))
 
@@ -71,22 +70,32 @@ class _Match:
 
     def __init__(self, before: _Surfaces, after: _Surfaces) -> None:
         self._before, self._after = before.points, after
-        self._tree = KDTree(_pairs(before.points))
-        near = before.points[self._tree.query(self._tree.data, _NEIGHBOURS)[1]]
+        self._centred = _pairs(before.points - after.lidar).T.astype(np.float32)
+        self._halved = (self._centred**2).sum(axis=0) / 2
+        nearest = self._farness(before.points - after.lidar).argpartition(_NEIGHBOURS)
+        near = before.points[nearest[:, :_NEIGHBOURS]]
         near -= near.mean(axis=1, keepdims=True)
         # The principal axis of the neighbours, and whether they lie along it.
         moment = np.sum(near**2, axis=1)
         self._normals = 1j * np.exp(0.5j * np.angle(moment))
         self._straight = np.abs(moment) > 0.7 * np.sum(np.abs(near) ** 2, axis=1)
 
+    def _farness(self, arms: Array) -> Array:
+        """Ranks the earlier points (m,) by their distance from each of `arms` (n,), as (n, m).
+
+        For so few this is as fast as SciPy's KDTree, whose import takes a process 25 MB.
+        """
+        return self._halved - _pairs(arms).astype(np.float32) @ self._centred
+
     def residuals(self, turn: float) -> tuple[Array, Array, Array]:
         """With the scan turned about the lidar: residuals, normals, and slopes by the turn."""
         arms = (self._after.points - self._after.lidar) * np.exp(1j * turn)
         points = self._after.lidar + arms
-        gaps_m, index = self._tree.query(_pairs(points))
-        used = self._straight[index] & (gaps_m < 3 * _COARSE_M)
-        normals, offsets = self._normals[index[used]], (points - self._before[index])[used]
-        return _along(offsets, normals), normals, _along(1j * arms[used], normals)
+        index = self._farness(arms).argmin(axis=1)
+        offsets = points - self._before[index]
+        used = self._straight[index] & (np.abs(offsets) < 3 * _COARSE_M)
+        normals = self._normals[index[used]]
+        return _along(offsets[used], normals), normals, _along(1j * arms[used], normals)
 
     def turn_from(self, turn: float) -> tuple[float, float]:
         """The score and the turn of the best fit near `turn`."""
@@ -126,9 +135,9 @@ class MotionCheck:
         """Compare no later scan with those so far."""
         self._reference = self._unchanged = None
 
-    def see(self, time_s: float, scan: Scan, poses: Array) -> None:
-        """Take a scan, with the base's pose (beams, 3) at each beam."""
-        now, before = _Surfaces.of(time_s, scan, poses), self._reference
+    def see(self, time_s: float, scan: Scan, poses: Array, points_m: Array) -> None:
+        """Take a scan, with the base's pose (beams, 3) at each beam, and its returns (n, 2)."""
+        now, before = _Surfaces.of(time_s, scan, poses, points_m), self._reference
         if len(now.points) < _FEWEST_POINTS:
             self.frozen = False
             self.skip()
@@ -188,7 +197,7 @@ class MotionCheck:
 
 
 def _pairs(points: Array) -> Array:
-    return np.stack([points.real, points.imag], axis=-1)
+    return points.view(float).reshape(-1, 2)
 
 
 def _along(vectors: Array, normals: Array) -> Array:
