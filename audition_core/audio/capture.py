@@ -29,6 +29,11 @@ class Capture:
         self._zero_s = 0.0  # When the first sample was heard.
         self.next_sample = first_sample
 
+    @property
+    def pause_s(self) -> float:
+        """How long its source may rest: until a block is due, but half a block at most."""
+        return min(self._block - len(self._held), self._block / 2) / self._to_hz
+
     def push(self, samples: Array, arrival_s: float) -> Iterator[AudioBlock]:
         """The blocks that `samples` (n, channels) complete."""
         self._received += len(samples)

@@ -11,7 +11,7 @@ from audition_core.audio.usb_ports import usb_cards
 from audition_core.errors import DeviceError
 from audition_core.typing import Array
 
-_POLL_S = 0.005
+POLL_S = 0.005
 _SILENT_FOR_S = 1.0  # An unplugged device often just stops, with no error.
 _CARD = re.compile(r"\s*\(?hw:(\d+)(,\d+)*\)?", re.IGNORECASE)
 BY_PORT = "name each by its USB port, as `active-localization devices` lists them"
@@ -99,7 +99,7 @@ def record(
         with portaudio.input_stream(device.name, channels, rate_hz) as stream:
             heard_s = time.monotonic()
             # Polled, because a blocking read on a vanished device may never return.
-            while not (stop.wait(_POLL_S) or portaudio.restarting.is_set()):
+            while not (stop.wait(POLL_S) or portaudio.restarting.is_set()):
                 if available := stream.read_available:
                     heard_s = time.monotonic()
                     samples, overflowed = stream.read(available)

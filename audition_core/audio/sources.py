@@ -5,11 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import numpy as np
-
 from audition_core.audio import RATE_HZ
 from audition_core.audio.capture import Capture
-from audition_core.audio.devices import TwinError, choose, list_inputs, record
+from audition_core.audio.devices import POLL_S, TwinError, choose, list_inputs, record
 from audition_core.audio.faults import MUTED, flat
 from audition_core.audio.files import audio_blocks
 from audition_core.audio_table import AudioBlock
@@ -37,6 +35,7 @@ def from_device(
                 for block in capture.push(samples[:, channels], now_s()):
                     first_sample = block.next_sample + len(block.samples)
                     yield block
+                stop.wait(capture.pause_s - POLL_S)
         except TwinError as error:  # For good: unplugging one would not settle which was meant.
             yield str(error)
             return
@@ -54,7 +53,10 @@ def from_file(path: Path, channels: list[int], now_s: Clock, stop: threading.Eve
     capture, due_s = Capture(RATE_HZ, channels=len(channels)), time.monotonic()
     while True:
         for chunk in audio_blocks(path):
-            for samples in np.array_split(chunk[:, channels], len(chunk) // (RATE_HZ // 50) + 1):
+            rest = chunk[:, channels]
+            while len(rest):
+                count = round(capture.pause_s * RATE_HZ)
+                samples, rest = rest[:count], rest[count:]
                 due_s += len(samples) / RATE_HZ
                 if stop.wait(max(due_s - time.monotonic(), 0)):
                     return
