@@ -1,10 +1,10 @@
 """What the planner shows in RViz: its candidate moves."""
 
 import numpy as np
-from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from audition_core.ros.markers import lines
+from audition_core.ros.messages import header
 from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array
 from mce_planner.strategies.strategy import Plan
@@ -17,11 +17,11 @@ class Display:
         self._rollouts = node.publisher(MarkerArray, "planner/rollouts")
         self._drawn: Plan | None = None
 
-    def show(self, plan: Plan | None, pose: Array, head: Header) -> None:
+    def show(self, plan: Plan | None, pose: Array, time_s: float, frame: str) -> None:
         """Draw a plan that is new, or clear the last one."""
         if plan is self._drawn or not self._rollouts.get_subscription_count():
             return
-        self._drawn = plan
+        self._drawn, head = plan, header(time_s, frame)
         paths = np.empty((0, 0, 3))
         if plan:
             paths = np.insert(plan.paths[np.argsort(-plan.rewards)], 0, pose, axis=1)

@@ -25,6 +25,7 @@ from localizer.particle_table import PARTICLE_ROW, read_particle_table
 from mce_planner.controller import SETTINGS, Controller, Pilot, Target
 from mce_planner.display import Display
 from mce_planner.guard.services import serve_orders
+from mce_planner.guard.state import GuardState
 from mce_planner.guard.watchdog import Watchdog
 from mce_planner.settings import PlannerSettings
 from mce_planner.task import TaskState
@@ -61,9 +62,7 @@ class PlannerNode(SettingsNode):
             serve_orders(self, self._pilot.start, self._pilot.stop)
             self.every(0.05, self._check)
         else:
-            self._watchdog = Watchdog(
-                self, self._poses.base_header, self._pilot.follow, self._check
-            )
+            self._watchdog = Watchdog(self, self._poses.base_header, self._on_guard)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_shared_goal, 1)
         self.create_subscription(PoseStamped, "planner/goal_pose", self._on_goal, 1)
@@ -79,6 +78,10 @@ class PlannerNode(SettingsNode):
     def _on_parameters(self, parameters: list[Parameter]) -> None:
         if any(new.name in PlannerSettings.declarations() for new in parameters):
             self._pilot.planner.settings = self.settings(PlannerSettings)
+
+    def _on_guard(self, state: GuardState) -> None:
+        self._pilot.follow(state)
+        self._check()
 
     def _on_particles(self, message: PointCloud2) -> None:
         target = Target(*read_particle_table(decode_as(message, PARTICLE_ROW), self._ear_height_m))
@@ -150,9 +153,7 @@ class PlannerNode(SettingsNode):
             pilot.goal_m = goal_m
         self._send(pilot.command(target))
         self._report()
-        self._display.show(
-            pilot.planner.plan, pilot.track.poses[-1], header(now_s, self._poses.frame)
-        )
+        self._display.show(pilot.planner.plan, pilot.track.poses[-1], now_s, self._poses.frame)
 
     def _send(self, twist: Array) -> None:
         head = header(self._pilot.track.end_s, self._poses.base_frame)

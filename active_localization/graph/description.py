@@ -153,27 +153,23 @@ class NodeSpec:
         """The ROS arguments that put the node in its place."""
         return remap_rules([("__ns", "/" + self.namespace.strip("/")), *self.remappings])
 
+    def ros_arguments(self) -> list[str]:
+        """Those, and the parameters of its executable."""
+        values = (
+            f"{name}:={json.dumps(value, ensure_ascii=False)}"
+            for name, value in self.executable()[1].items()
+        )
+        return [*self.remap_arguments(), *(part for value in values for part in ("-p", value))]
+
     def command(self) -> list[str]:
         """The command line that runs its executable, on this Python."""
-        executable, settings = self.executable()
-        values = (f"{name}:={_yaml(value)}" for name, value in settings.items())
-        parameters = [part for value in values for part in ("-p", value)]
-        return [
-            sys.executable,
-            "-c",
-            f"from {PACKAGE}.graph.executables import run; run({executable!r})",
-            *self.remap_arguments(),
-            *parameters,
-        ]
+        code = f"from {PACKAGE}.graph.executables import run; run({self.executable()[0]!r})"
+        return [sys.executable, "-c", code, *self.ros_arguments()]
 
 
 def remap_rules(remappings: Sequence[tuple[str, str]]) -> list[str]:
     """`remappings` as ROS arguments."""
     return ["--ros-args", *(part for old, new in remappings for part in ("-r", f"{old}:={new}"))]
-
-
-def _yaml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def require_name(name: str, what: str) -> None:

@@ -18,9 +18,10 @@ from mce_planner.guard.settings import PARENT_VARIABLE
 def run_on_robot(graph: Sequence[NodeSpec]) -> Sequence[SettingsNode]:
     """Run until a node is done or a signal arrives, and return the nodes of this process."""
     environment = os.environ | {PARENT_VARIABLE: str(os.getpid())}
+    command = [sys.executable, "-m", GUARD.target.partition(":")[0]]
     # In a session of its own, where no key of the terminal can freeze or kill it with the rest.
     guards = [
-        subprocess.Popen(spec.command(), env=environment, start_new_session=True)
+        subprocess.Popen([*command, *spec.ros_arguments()], env=environment, start_new_session=True)
         for spec in graph
         if spec.kind is GUARD
     ]

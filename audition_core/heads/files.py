@@ -7,9 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
-from scipy.io import loadmat
+import scipy  # Its `io` is loaded on first use.
 
 from audition_core.errors import InputError
 from audition_core.files.outputs import atomic
@@ -108,6 +107,8 @@ def _own(path: Path) -> Head:
 
 
 def _sofa(path: Path) -> Head:
+    import h5py  # Late, since it takes a process 12 MB.
+
     with h5py.File(path, "r") as file:
         if "Data.IR" not in file:
             raise ValueError("it holds no impulse responses (Data.IR), as SimpleFreeFieldHRIR does")
@@ -148,10 +149,12 @@ def _cartesian(dataset: Any) -> Array:
 
 def _cipic(path: Path) -> Head:
     """CIPIC's files store neither their grid nor their rate, and count angles to the right."""
+    import h5py
+
     if h5py.is_hdf5(path):
         raise ValueError("it is a MATLAB 7.3 file, which CIPIC's are not")
     with path.open("rb") as stream:
-        file = loadmat(stream)
+        file = scipy.io.loadmat(stream)
     if "hrir_l" in file and file["hrir_l"].shape[:2] == (25, 50):
         lateral = np.radians([-80, -65, -55, *range(-45, 50, 5), 55, 65, 80]).repeat(50)
         polar = np.tile(np.radians(-45 + 5.625 * np.arange(50)), 25)

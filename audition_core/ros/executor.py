@@ -1,42 +1,105 @@
-"""A single-threaded executor that does not wait on what seldom happens at every wake."""
+"""A single-threaded executor whose wakes are cheap."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
-from rclpy.event_handler import EventHandler
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.service import Service
+from rclpy.exceptions import InvalidHandle
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.guard_condition import GuardCondition
+from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
+from rclpy.node import Node
+from rclpy.subscription import Subscription
+from rclpy.timer import Timer
 
-_CHORES_EVERY_S = 0.1
+_CHORES_EVERY_S = 0.25
 _BUILT_IN = ("rcl_interfaces.", "type_description_interfaces.")
+# In the order of a WaitSet's arguments, with the names under which a node lists them.
+_KINDS = {
+    "subscription": "subscriptions",
+    "guard_condition": "guards",
+    "timer": "timers",
+    "client": "clients",
+    "service": "services",
+}
 
 
 class LeanExecutor(SingleThreadedExecutor):
-    """Looks at parameter services and QoS warnings ten times a second, if it is spun that often.
+    """Calls the plain callbacks of timers, subscriptions and guard conditions itself.
 
-    rclpy builds its wait set anew, in Python, for each wake, and most of the set is these chores.
-    Its EventsExecutor is faster still, but can crash when a publisher is destroyed.
+    rclpy wraps each in a task and a coroutine, and then waits twice on all of a node's entities,
+    most of which are parameter services and QoS warnings. Here it serves those four times a second,
+    and other services and clients when they are ready. Its EventsExecutor is faster too, but can
+    crash when a publisher is destroyed.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self._chores_s = -float("inf")
-        self._due = self._looked = False
+        self._wait_set: Any = None
+        self._members: list[tuple[Callable[[Any], None], Any]] = []
 
-    def spin_once(self, timeout_sec: float | None = None) -> None:
-        """Run one callback. With `timeout_sec`, that is how much longer a chore may wait."""
-        now_s = monotonic()
-        self._due, self._looked = now_s - self._chores_s >= _CHORES_EVERY_S, False
-        super().spin_once(timeout_sec)
-        if self._looked:  # It was a new wait, and not a callback left over from the last.
-            self._chores_s = now_s
+    def add_node(self, node: Node) -> bool:
+        """Serve `node` too."""
+        self._wait_set = None
+        return bool(super().add_node(node))
+
+    def wake(self) -> None:
+        """A node calls this when it has made or destroyed an entity."""
+        self._wait_set = None
 
     def can_execute(self, entity: Any) -> bool:
-        """Whether `entity` joins the next wait."""
-        if isinstance(entity, EventHandler) or (
-            isinstance(entity, Service) and entity.srv_type.__module__.startswith(_BUILT_IN)
-        ):
-            if not self._due:
-                return False
-            self._looked = True
-        return bool(super().can_execute(entity))
+        """Whether `entity` joins rclpy's own wait."""
+        ours = isinstance(entity, Subscription | Timer | GuardCondition)
+        return not ours and bool(super().can_execute(entity))
+
+    def spin_once(self, timeout_sec: float = _CHORES_EVERY_S) -> None:
+        """Wait, and run all that is ready, with one message for each subscription."""
+        wait_set = self._wait_set = self._wait_set or self._new_wait_set()
+        wait_set.clear_entities()
+        for add, entity in self._members:
+            add(entity.handle)
+        wait_set.wait(round(timeout_sec * 1e9))
+        pointers = {pointer for kind in _KINDS for pointer in wait_set.get_ready_entities(kind)}
+        for entity in [each for _, each in self._members if each.handle.pointer in pointers]:
+            with suppress(InvalidHandle):  # An earlier callback has destroyed it.
+                self._run(entity)
+        if monotonic() - self._chores_s > _CHORES_EVERY_S:
+            self._chores_s = monotonic()
+            with suppress(TimeoutException):
+                while True:
+                    task, *_ = self.wait_for_ready_callbacks(timeout_sec=0)
+                    task()
+                    task.result()  # Raises what the callback did.
+
+    def _run(self, entity: Any) -> None:
+        with entity.handle:
+            if isinstance(entity, Subscription):
+                if taken := entity.handle.take_message(entity.msg_type, entity.raw):
+                    entity.callback(taken[0])
+            elif isinstance(entity, GuardCondition):
+                entity.callback()
+            elif not isinstance(entity, Timer):
+                self._chores_s = -float("inf")
+            elif entity.is_ready():  # Unless an earlier callback has reset it.
+                entity.handle.call_timer()
+                entity.callback()
+
+    def _new_wait_set(self) -> Any:
+        groups = [
+            [
+                entity
+                for node in self.get_nodes()
+                for entity in getattr(node, listed)
+                if not (kind == "service" and entity.srv_type.__module__.startswith(_BUILT_IN))
+            ]
+            for kind, listed in _KINDS.items()
+        ]
+        wait_set = _rclpy.WaitSet(*map(len, groups), 0, self.context.handle)
+        self._members = [
+            (getattr(wait_set, f"add_{kind}"), entity)
+            for kind, group in zip(_KINDS, groups, strict=True)
+            for entity in group
+        ]
+        return wait_set

@@ -10,6 +10,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.timer import Timer
 
 from audition_core.clocks import ClockOffset
 from audition_core.codec import MalformedMessageError
@@ -88,9 +89,9 @@ class SettingsNode(Node):
         """The time here of a stamp that has just arrived from a machine with `clock`."""
         return stamp_s if self._one_clock else clock.align(stamp_s, self.now_s())
 
-    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+    def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
         """A timer on the steady clock, which runs whether or not simulated time does."""
-        self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def diagnose(self, ok: bool, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
         """Publish this node's status on /diagnostics."""

@@ -1,6 +1,7 @@
 """The guard as a node: `planner/cmd_vel` and the sensors in, `cmd_vel` and `guard/status` out."""
 
 import os
+import sys
 from functools import partial
 from pkgutil import resolve_name
 from time import monotonic
@@ -16,9 +17,10 @@ from audition_core.drive import DriveSettings
 from audition_core.geometry.quaternions import planar_pose
 from audition_core.geometry.scans import Scan
 from audition_core.ros.frames import FrameListener
-from audition_core.ros.messages import status_message, table_message
+from audition_core.ros.messages import stamp, status_message, table_message
 from audition_core.ros.node import LATCHED, SettingsNode
 from audition_core.ros.pose_input import PoseInput
+from audition_core.ros.process import run_nodes
 from audition_core.ros.scan_input import ScanInput
 from audition_core.typing import Array
 from mce_planner.guard.base_link import BaseLink
@@ -26,8 +28,10 @@ from mce_planner.guard.hazards import CLIFF_TOPICS, CLIFFS_UNHEARD, HAZARD_TOPIC
 from mce_planner.guard.rules import Guard
 from mce_planner.guard.services import serve_orders
 from mce_planner.guard.settings import PARENT_VARIABLE, GuardSettings
+from mce_planner.guard.state import GuardState
 
 _TICK_S = 0.04
+_REPEAT_EVERY = 2  # Ticks.
 _DISCOVERY_S = 3.0
 
 
@@ -50,7 +54,8 @@ class GuardNode(SettingsNode):
         )
         self._status = self.create_publisher(DiagnosticStatus, "guard/status", 1)
         self._state = self.create_publisher(PointCloud2, "guard/state", 1)
-        self._said: str | None = None
+        self._told, self._table = GuardState(), PointCloud2()
+        self._ticks, self._twist = 0, np.zeros(2)
         self._cliffs_heard_s = -np.inf
         self._warned: list[str] = []
         self._warn_from_s = monotonic() + _DISCOVERY_S
@@ -109,26 +114,30 @@ class GuardNode(SettingsNode):
         return list(filter(None, [unheard, self._scans.assumption]))
 
     def _tick(self) -> None:
+        """Changes and stops go out at once. The rest is only repeated, since it wakes others."""
         now_s = monotonic()
         twist = self._guard.tick(now_s)
-        if twist is not None:
+        self._ticks += 1
+        repeat = not self._ticks % _REPEAT_EVERY
+        if twist is not None and (repeat or not twist.any() or (twist != self._twist).any()):
             self._base.send(twist, self._poses.base_header())
+            self._twist = twist
         state = self._guard.state(now_s, self._base.kind == "twist_stamped")
-        self._state.publish(table_message(state.table(), self.now_s(), ""))
-        reason = state.reason
-        if self._status.get_subscription_count():
-            values = {
-                "reason": reason,
-                "cmd_vel_type": self._base.kind,
-                "caveats": "; ".join(self._warned),
-            }
-            self._status.publish(
-                status_message("guard", not reason, "holding" if reason else "enabled", values)
-            )
-        if reason != self._said:
-            self._said = reason
-            self.get_logger().info(reason or "the base may move")
+        if repeat or state != self._told:
+            self._tell(state)
         self.done = os.getppid() != self._parent
+
+    def _tell(self, state: GuardState) -> None:
+        if state != self._told:
+            self._table = table_message(state.table(), 0.0, "")
+        if state.reason != self._told.reason:
+            self.get_logger().info(state.reason or "the base may move")
+        self._told, self._table.header.stamp = state, stamp(self.now_s())
+        self._state.publish(self._table)
+        if self._status.get_subscription_count():
+            caveats, message = "; ".join(self._warned), "holding" if state.reason else "enabled"
+            values = {"reason": state.reason, "cmd_vel_type": self._base.kind, "caveats": caveats}
+            self._status.publish(status_message("guard", not state.reason, message, values))
 
     def _check_listeners(self) -> None:
         base, listeners, problem = self._base, self._base.listeners(), None
@@ -164,3 +173,7 @@ class GuardNode(SettingsNode):
             "; ".join([reason or "enabled", *caveats]),
             {"base_clock_offset_s": f"{-self._poses.clock.offset_s:.3f}"},
         )
+
+
+if __name__ == "__main__":  # How `robot` starts it: with checked settings, and the least memory.
+    run_nodes([GuardNode], sys.argv)

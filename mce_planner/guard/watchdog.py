@@ -15,6 +15,7 @@ from mce_planner.guard.settings import GuardSettings
 from mce_planner.guard.state import STATE_ROW, GuardState
 
 _ZEROS = 5
+_SOON_NS = 40_000_000
 
 
 class Watchdog:
@@ -25,21 +26,20 @@ class Watchdog:
         node: SettingsNode,
         base_header: Callable[[], Header],
         on_state: Callable[[GuardState], None],
-        on_check: Callable[[], None] = lambda: None,
     ) -> None:
-        """`on_check` shares its timer, since a wake of the process costs more than a check."""
-        self._on_check = on_check
+        """`on_state` is called with each of the guard's reports, and while they are overdue."""
         self._node, self._base_header, self._on_state = node, base_header, on_state
         settings = node.settings(GuardSettings)
         self._base = BaseLink(node, settings.cmd_vel_type)
-        self._silent_s = 0.6 * settings.stale_after_s  # It speaks at 25 Hz.
+        self._silent_ns = round(0.6e9 * settings.stale_after_s)  # It speaks every 0.08 s.
         self._gone_s = settings.stale_after_s + settings.hiccup_s
         self._heard_s = -np.inf
         self._zeros_owed = 0
         self._overdue = False
         self.state = GuardState()
+        self._news: tuple[object, GuardState] = None, self.state
         node.subscribe(PointCloud2, "guard/state", self._on_message, depth=1)
-        node.every(0.04, self._check)
+        self._timer = node.every(self._silent_ns / 1e9, self._on_silence)
 
     def close(self) -> None:
         """The guard may have been killed in the same moment."""
@@ -47,24 +47,29 @@ class Watchdog:
             self._base.halt(self._base_header())
 
     def _on_message(self, message: PointCloud2) -> None:
-        self.state = state = GuardState.of(decode_as(message, STATE_ROW))
-        self._heard_s = monotonic()
+        if message.data != self._news[0]:
+            self._news = message.data, GuardState.of(decode_as(message, STATE_ROW))
+        self.state = state = self._news[1]
+        self._heard_s, self._overdue = monotonic(), False
+        self._timer.timer_period_ns = self._silent_ns
+        self._timer.reset()
         self._zeros_owed = _ZEROS if state.commanding or not state.reason else 0
         self._base.use("twist_stamped" if state.stamped else "twist")
         self._on_state(state)
 
-    def _check(self) -> None:
-        # After a stall of this process, the guard's news may be waiting behind this timer.
-        silent_s = monotonic() - self._heard_s
-        overdue, self._overdue = self._overdue, silent_s > self._silent_s
-        if overdue and self._overdue:
-            live = self.state.live and silent_s < self._gone_s
-            self.state = replace(self.state, live=live, reason=GuardState.reason)
-            self._on_state(self.state)
-            if self._zeros_owed:
-                self._node.get_logger().error(
-                    "the guard is silent; stopping the base", throttle_duration_sec=1.0
-                )
-                self._base.send(np.zeros(2), self._base_header())
-                self._zeros_owed -= 1
-        self._on_check()
+    def _on_silence(self) -> None:
+        self._timer.timer_period_ns = _SOON_NS
+        self._timer.reset()
+        # After a stall of this process, the guard's news may still be on its way in.
+        overdue, self._overdue = self._overdue, True
+        if not overdue:
+            return
+        live = self.state.live and monotonic() - self._heard_s < self._gone_s
+        self.state = replace(self.state, live=live, reason=GuardState.reason)
+        self._on_state(self.state)
+        if self._zeros_owed:
+            self._node.get_logger().error(
+                "the guard is silent; stopping the base", throttle_duration_sec=1.0
+            )
+            self._base.send(np.zeros(2), self._base_header())
+            self._zeros_owed -= 1

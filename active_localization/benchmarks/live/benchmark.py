@@ -15,8 +15,16 @@ from active_localization.benchmarks.live.isolation import isolated
 from active_localization.benchmarks.live.meters import Usage, belief_delays_s
 from active_localization.benchmarks.live.node import ReplayedBase, replay
 from active_localization.benchmarks.table import Check, Line, figure
+from active_localization.benchmarks.timing import timed
 from active_localization.configuration.loading import configure
 from active_localization.graph.description import robot_graph
+from active_localization.pipeline import build
+from audition_core.audio_table import AudioBlock
+from audition_core.geometry.scans import Scan
+from mce_planner.controller import Target
+from sim_bridge.acoustics.renderer import BLOCK
+from sim_bridge.simulator import TICK_S
+from sim_bridge.world import lidar
 
 Layout = Callable[[Path, str], list[list[str]]]  # From the audio and a namespace to command lines.
 _PROFILE = "turtlebot3_waffle"  # The simulated base.
@@ -93,6 +101,7 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
         median_ms, worst_ms = np.percentile(delays_ms, [50, 99])
         idle = 100 * (1 - commanded.mean())
         unanswered = len(ends_s) - len(delays_ms)
+    ratio = meter.core_share / _bare_share(drive)
     position, work = drive.check(base.position_m), f"Live, by `{name}`"
     return [
         Line(
@@ -100,9 +109,9 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
             f"{work}: share of one core",
             100 * meter.core_share,
             "%",
-            f"{meter.count} processes",
+            f"{meter.count} processes; {figure(ratio, '×')} the work without ROS or pauses",
             [position, Check("standing still", idle, _MOST_IDLE, "%")],
-            at_most=35,
+            at_most=18,
         ),
         Line(
             f"live_{name}_memory",
@@ -111,7 +120,7 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
             "MB",
             "PSS at the end",
             [position],
-            at_most=500,
+            at_most=200 if name == "robot" else 400,
         ),
         Line(
             f"live_{name}_latency",
@@ -123,6 +132,34 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
             at_most=50,
         ),
     ]
+
+
+def _bare_share(drive: Drive) -> float:
+    """The share of a core that the pipeline takes for the same drive, with the same inputs."""
+    perception, controller = build(configure("default", None, RESTLESS, _PROFILE))
+
+    def work() -> None:
+        report = None
+        for tick, ranges_m in enumerate(drive.ranges_m):
+            time_s, pose, first = (
+                drive.track.times_s[tick + 1],
+                drive.track.poses[tick + 1],
+                tick * BLOCK,
+            )
+            perception.track.append(time_s, pose)
+            block = AudioBlock(time_s - TICK_S, first, drive.ears[first : first + BLOCK])
+            *_, report = report, *perception.hear(block)
+            controller.add_pose(time_s, pose)
+            if not tick % 2:
+                controller.add_scan(
+                    time_s,
+                    Scan(np.zeros(2), lidar.BEAMS, ranges_m, 0 * lidar.BEAMS, lidar.MAX_RANGE_M),
+                )
+            if not controller.task.active:
+                controller.start()
+            controller.command(Target.of(report))
+
+    return timed(work)[0] / drive.track.end_s
 
 
 def _end(processes: Sequence[subprocess.Popen[bytes]]) -> None:

@@ -134,7 +134,8 @@ def test_live_nodes_are_measured_and_ended():
         return [[*line, "--set=stale_after_s=5"] for line in live.as_the_command(ears, namespace)]
 
     cpu, memory, latency = live.run("robot", patient, recorded_drive(8))
-    assert cpu.detail == "2 processes" and cpu.value > 0 and memory.value > 50
+    assert cpu.detail.startswith("2 processes; ") and "nan" not in cpu.detail
+    assert cpu.value > 0 and memory.value > 50
     assert latency.value > 0 and np.isfinite(cpu.checks[0].error)
     assert not [child for child in psutil.Process().children() if "--wav" in child.cmdline()]
 
