@@ -99,6 +99,9 @@ class SurveySettings(FusionSettings):
     territory_m: float = setting(
         100.0, "Song posts farther apart than this are in different territories.", "m", (1, 5000)
     )
+    sync_sigma_s: float = setting(
+        0.001, "Error of a mono recorder's clock against the others'.", "s", (1e-5, 0.02)
+    )
     report_mb: float = setting(
         20.0, "Room for clips and spectrograms in the report.", "MB", (0, 200)
     )

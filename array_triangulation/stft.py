@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import fft
 
-from audition_core.audio.resampling import Resampler
+from audition_core.audio.resampling import Resampler, resample
 from audition_core.audio.spectra import hann
 from audition_core.typing import Array
 
@@ -39,6 +39,16 @@ class Analysis:
             spectra = np.zeros((self._bins, *own.shape[:2]), np.complex64)
             spectra[: own.shape[2]] = own.transpose(2, 0, 1)
             yield spectra
+
+
+def spectrogram(samples: Array, rate_hz: int, frames: int, bins: slice) -> Array:
+    """All at once (frames, bins), of one channel from 10 ms before the first frame's middle."""
+    hop = math.ceil(rate_hz * HOP_S - 1e-9)
+    samples = resample(samples, rate_hz, to_hz=round(hop / HOP_S))[: (frames + 1) * hop]
+    samples = np.pad(samples, (0, (frames + 1) * hop - len(samples)))
+    pieces = np.lib.stride_tricks.sliding_window_view(samples, 2 * hop)[::hop]
+    own = fft.rfft(pieces * (hann(2 * hop) / hop))[:, bins]
+    return np.pad(own, ((0, 0), (0, bins.stop - bins.start - own.shape[1])))
 
 
 class Synthesis:

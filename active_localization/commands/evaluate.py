@@ -21,6 +21,7 @@ SUITES = (
     "robot",
     "paper",
     "arrays",
+    "recorders",
 )
 _MAX_RUNS = 2000
 _MAX_SEED = 10**9

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.spatial.distance import pdist
 
 from audition_core.audio import SPEED_OF_SOUND_M_S
@@ -39,6 +40,18 @@ class Poses:
         covariance = self.covariance[np.ix_(columns, columns)]
         return replace(
             self, places_m=self.places_m[some], yaws=self.yaws[some], covariance=covariance
+        )
+
+    def beginning_with(self, first: "Poses") -> "Poses":
+        """With those in place of as many at the beginning of the list."""
+        rest = self.of(slice(len(first), None))
+        return replace(
+            first,
+            places_m=np.r_[first.places_m, rest.places_m],
+            yaws=np.r_[first.yaws, rest.yaws],
+            covariance=block_diag(first.covariance, rest.covariance)
+            if len(rest)
+            else first.covariance,
         )
 
     @property

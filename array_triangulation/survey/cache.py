@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -23,6 +24,23 @@ _PACKAGES = ("array_triangulation", "audition_core")
 _FILE = "<file>"  # Stands for the recording's path, which may change while its content does not.
 
 
+class Work(Protocol):
+    """Other work on recordings whose results are stored as a chunk's are."""
+
+    @property
+    def audio_paths(self) -> list[Path]:
+        """The files that `results` reads."""
+
+    def fingerprint(self) -> bytes:
+        """Of all else that changes the results."""
+
+    def results(self) -> dict[str, Array]:
+        """By the names under which they are loaded."""
+
+
+_Unit = TypeVar("_Unit", bound=Chunk | Work)
+
+
 class ListeningCache:
     """A folder that may be deleted at any time; all in it can be made again.
 
@@ -32,19 +50,19 @@ class ListeningCache:
     def __init__(self, folder: Path) -> None:
         self._folder, self._digests = folder, RecordingDigests(folder / "recordings")
 
-    def missing(self, chunks: Iterable[Chunk]) -> list[Chunk]:
+    def missing(self, chunks: Iterable[_Unit]) -> list[_Unit]:
         """Those that are not stored whole."""
         make_folder(self._folder)
         self._digests.refresh()
         return [chunk for chunk in chunks if not zipfile.is_zipfile(self._path(chunk))]
 
-    def listen(self, chunks: Sequence[Chunk], jobs: int) -> Iterator[Chunk]:
+    def listen(self, chunks: Sequence[_Unit], jobs: int) -> Iterator[_Unit]:
         """Hear and store them, yielding each when it is done."""
         work = (delayed(_store)(chunk, self._path(chunk)) for chunk in chunks)
         done = Parallel(jobs, return_as="generator", batch_size=1)(work)
         return (chunk for _, chunk in zip(done, chunks, strict=True))
 
-    def load(self, chunk: Chunk, name: str) -> Array:
+    def load(self, chunk: Chunk | Work, name: str) -> Array:
         """Its `rows`, or its `activity` every 10 ms."""
         with np.load(self._path(chunk)) as stored:
             return stored[name]
@@ -53,10 +71,11 @@ class ListeningCache:
         """What was wrong with its recording."""
         return [text.replace(_FILE, str(chunk.content.path)) for text in self.load(chunk, "faults")]
 
-    def _path(self, chunk: Chunk) -> Path:
-        audio = [self._digests.of(path) for path in chunk.content.audio_paths]
-        facts = repr((audio, chunk.in_file_s, chunk.duration_s)).encode()
-        key = hashlib.sha256(chunk.content.fingerprint() + facts).hexdigest()[:24]
+    def _path(self, chunk: Chunk | Work) -> Path:
+        whole = chunk.content if isinstance(chunk, Chunk) else chunk
+        part = (chunk.in_file_s, chunk.duration_s) if isinstance(chunk, Chunk) else ()
+        facts = repr(([self._digests.of(path) for path in whole.audio_paths], *part)).encode()
+        key = hashlib.sha256(whole.fingerprint() + facts).hexdigest()[:24]
         return self._folder / f"{key}-{_code()}{SUFFIX}"
 
 
@@ -68,14 +87,17 @@ def _code() -> str:
     return hashlib.sha256("".join(texts).encode()).hexdigest()[:8]
 
 
-def _store(chunk: Chunk, path: Path) -> None:
+def _store(chunk: Chunk | Work, path: Path) -> None:
     with threadpool_limits(1):
-        rows, faults = chunk.content.hear(chunk.in_file_s, chunk.duration_s)
-    faults = [text.replace(str(chunk.content.path), _FILE) for text in faults]
+        results = _heard(chunk) if isinstance(chunk, Chunk) else chunk.results()
     with atomic(path) as scratch:
-        np.savez_compressed(
-            scratch, rows=rows, faults=faults, activity=_activity(rows, chunk.duration_s)
-        )
+        np.savez_compressed(scratch, **results)
+
+
+def _heard(chunk: Chunk) -> dict[str, Any]:
+    rows, faults = chunk.content.hear(chunk.in_file_s, chunk.duration_s)
+    faults = [text.replace(str(chunk.content.path), _FILE) for text in faults]
+    return {"rows": rows, "faults": faults, "activity": _activity(rows, chunk.duration_s)}
 
 
 def _activity(rows: Array, duration_s: float) -> Array:

@@ -102,7 +102,9 @@ def summary(result: Result) -> dict[str, Any]:
     if len(result.site.names) == 1:
         facts["reason"] = "one array gives directions but no positions; they are in bearings.csv"
     elif check is SiteCheck.INCONSISTENT:
-        facts["reason"] = INCONSISTENT
+        facts["reason"] = INCONSISTENT if result.site.array_count > 1 else result.verdict()
+    elif not facts["source"] and result.site.array_count < len(result.site.names):
+        facts["reason"] = "no passing sound reached enough recorders at times that fit one place"
     elif not facts["source"]:
         facts["reason"] = "no passing sound was heard by two arrays in directions that cross"
     return facts

@@ -44,6 +44,8 @@ class Refinement:
     places: int = 0
     faults: Sequence[str] = ()
     check: SiteCheck = SiteCheck.UNCHECKED
+    caveats: Sequence[str] = ()
+    """Warnings that do not put the site file in doubt."""
 
 
 def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -> Refinement:

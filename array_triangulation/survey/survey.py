@@ -19,15 +19,18 @@ from array_triangulation.fusion.windows import Windows
 from array_triangulation.settings import ListenerSettings, SurveySettings
 from array_triangulation.site_file import Deployment, Site
 from array_triangulation.site_file.poses import Poses
-from array_triangulation.survey.cache import ListeningCache
+from array_triangulation.survey.cache import ListeningCache, Work
 from array_triangulation.survey.clocks import Clock, align
 from array_triangulation.survey.event_table import (
     EVENT_LABELS,
+    EVENT_ROW,
     as_unreliable,
     event_rows,
     without_false_noise,
 )
 from array_triangulation.survey.matched_bearings import matched_bearings, matched_groups
+from array_triangulation.survey.recorders.merging import joined_check, merged
+from array_triangulation.survey.recorders.placement import VERDICTS, Placer
 from array_triangulation.survey.recordings.catalogue import Recordings
 from array_triangulation.survey.recordings.channel_faults import LEFT_OUT
 from array_triangulation.survey.recordings.chunks import Chunk, mirrored
@@ -92,6 +95,8 @@ class Result:
     def verdict(self) -> str:
         """What the check of the site file showed, as a sentence without its full stop."""
         check, places = self.refinement.check, self.refinement.places
+        if self.site.array_count < 2 < len(self.site.names):
+            return VERDICTS[check].format(places=places)
         if check is SiteCheck.INCONSISTENT:
             return "The bearings are inconsistent with the site file, so no position is reliable"
         if check is SiteCheck.CORRECTED:
@@ -105,7 +110,7 @@ class Result:
                 f"The site file was only weakly checked: sounds from {places} place"
                 f"{'s' * (places > 1)} may hide a wrong heading or swapped cards"
             )
-        why = "two arrays cannot check each other" if len(self.site.names) == 2 else ""
+        why = "two arrays cannot check each other" if self.site.array_count == 2 else ""
         return ": ".join(
             filter(None, ["The site file's headings and places were not checked", why])
         )
@@ -119,13 +124,15 @@ class Survey:
     ) -> None:
         self._site, self._settings, self._cache = site, settings, ListeningCache(folder)
         self._bar = partial(tqdm, disable=not progress, unit="chunk", smoothing=0)
-        Fusion(site.poses, settings)  # Refuses a method that this site cannot have.
+        self._arrays = site.poses.of(slice(site.array_count))
+        if site.array_count:
+            Fusion(self._arrays, settings)  # Refuses a method that this site cannot have.
         self._recordings = Recordings.of(site, ListenerSettings.pick(vars(settings)))
         self._detections = Detections(site, settings.min_confidence)
         self.readings = self._recordings.readings
         chunks = (chunk for own in self._recordings.chunks for chunk in own)
         self._clock_error_s = max(chunk.content.stamp_error_s for chunk in chunks)
-        self._clock_error_s += site.poses.travel_s if settings.max_offset_s else 0
+        self._clock_error_s += self._arrays.travel_s if settings.max_offset_s else 0
 
     def run(self, jobs: int = 1) -> Result:
         """`jobs` processes listen."""
@@ -153,6 +160,10 @@ class Survey:
         )
 
         located = [self._located(timeline, own, season, matched) for own in season.periods]
+        if site.array_count < len(site.names):
+            boxes, _ = self._detections.timed(timeline.recordings, timeline.spans_s)
+            placer = Placer(site, boxes, self._settings, self._cache, partial(self._stored, jobs))
+            located = [_with_recorders(*own, timeline, placer) for own in located]
         periods, refinements, parts = map(list, zip(*located, strict=True))
         events, refinement = np.concatenate(parts), overall(refinements, season, calendar.when)
         events = events[np.argsort(events["start_s"], kind="stable")]
@@ -160,6 +171,7 @@ class Survey:
         faults = [list(map(self._cache.faults, own)) for own in timeline.recordings]
         working = [np.array([LEFT_OUT not in "".join(one) for one in own], bool) for own in faults]
         warnings = [*refinement.faults, *(step.text for step in steps), *self._recordings.warnings]
+        warnings += dict.fromkeys(caveat for own in refinements for caveat in own.caveats)
         warnings += recorder_warnings(
             site, timeline, self._cache, faults, self._settings.max_offset_s
         )
@@ -204,12 +216,14 @@ class Survey:
         return without_false_noise(rows[np.argsort(rows["start_s"], kind="stable")], longest_s)
 
     def _heard(self, recordings: list[list[Chunk]], jobs: int) -> list[list[Chunk]]:
-        chunks = [chunk for own in recordings for chunk in own]
-        missing = self._cache.missing(self._bar(chunks, "Checking", delay=2))
-        done = {"initial": len(chunks) - len(missing), "total": len(chunks)}
-        for _ in self._bar(self._cache.listen(missing, jobs), "Listening", **done):
-            pass
+        self._stored(jobs, [chunk for own in recordings for chunk in own], "Listening")
         return recordings
+
+    def _stored(self, jobs: int, units: Sequence[Chunk | Work], doing: str) -> None:
+        missing = self._cache.missing(self._bar(units, "Checking", delay=2))
+        done = {"initial": len(units) - len(missing), "total": len(units)}
+        for _ in self._bar(self._cache.listen(missing, jobs), doing, **done):
+            pass
 
     def _activity(self, chunk: Chunk) -> Array:
         return self._cache.load(chunk, "activity")
@@ -272,38 +286,51 @@ class Survey:
         return replace(season, suspicion=suspicion)
 
     def _matcher(self, timeline: Timeline) -> Matcher:
-        poses = self._site.poses.of(slice(self._site.array_count))
-
         def matched(start_s: float, end_s: float) -> tuple[Array, Array]:
             windows = self._windows(timeline.between(start_s, end_s))
             slack_s = self._clock_error_s + STAMP_ERROR_S
-            return matched_bearings(windows, poses, self._settings, slack_s)
+            return matched_bearings(windows, self._arrays, self._settings, slack_s)
 
         return cache(matched)
 
     def _located(
         self, timeline: Timeline, period: Period, season: Season, matched: Matcher
     ) -> tuple[Period, Refinement, Array]:
-        """The period with its refined poses, their check, and its events."""
-        refinement = Refinement(period.poses)
-        if self._settings.refine_poses and self._site.array_count >= 2:
+        """The period with its refined poses, and the arrays' check and events."""
+        count = self._site.array_count
+        refinement = Refinement(period.poses.of(slice(count)))
+        if count < 2:
+            return period, refinement, np.zeros(0, EVENT_ROW)
+        if self._settings.refine_poses:
             found = matched(period.start_s, period.end_s)
-            refinement = suspected(refine(period.poses, self._site.names, *found), season)
+            refinement = refine(refinement.poses, self._site.names[:count], *found)
+            refinement = suspected(refinement, season)
         own = timeline.between(period.start_s, period.end_s)
         events = self.events(self.fixes(own, refinement.poses), refinement.poses)
         if refinement.check is SiteCheck.INCONSISTENT:
             events = as_unreliable(events)
-        return replace(period, poses=refinement.poses), refinement, events
+        return (
+            replace(period, poses=period.poses.beginning_with(refinement.poses)),
+            refinement,
+            events,
+        )
 
     def _windows(self, timeline: Timeline) -> Iterator[Window]:
         """Spread over the whole survey."""
         hop_s = max(self._settings.window_s, 0.5)
-        windows = Windows(hop_s, self._site.poses.travel_s + self._clock_error_s + STAMP_ERROR_S)
+        windows = Windows(hop_s, self._arrays.travel_s + self._clock_error_s + STAMP_ERROR_S)
         longest_s = max(np.diff(spans_s).sum() for spans_s in timeline.spans_s)
         stride = int(longest_s / hop_s / _MATCHING_WINDOWS) + 1
         for array, rows, until_s in timeline.rows(self._cache):
             windows.add(array, rows)
             yield from windows.take(until_s)[::stride]
+
+
+def _with_recorders(
+    period: Period, refinement: Refinement, events: Array, timeline: Timeline, placer: Placer
+) -> tuple[Period, Refinement, Array]:
+    own = placer.place(timeline.between(period.start_s, period.end_s), period.poses)
+    return period, joined_check(period.poses, refinement, own), merged(events, own.events)
 
 
 def _unmirrored(timeline: Timeline, season: Season) -> list[list[Chunk]]:

@@ -22,7 +22,7 @@ def write_site(scene: SiteScene, folder: Path, duration_s: int) -> Path:
     with ExitStack() as stack:
         paths = {name: stack.enter_context(atomic(folder / name)) for name in FILES}
         write_layout(paths["site.yaml"], paths["mics.csv"])
-        _write_songs(scene.songs_before(duration_s), paths["songs.csv"])
+        write_songs(scene.songs_before(duration_s), paths["songs.csv"])
         files = [
             stack.enter_context(
                 soundfile.SoundFile(paths[f"{name}.wav"], "w", RATE_HZ, len(MICROPHONES_M))
@@ -48,6 +48,7 @@ def write_layout(site: Path, microphones: Path) -> None:
     np.savetxt(microphones, MICROPHONES_M, "%.5f", ",", header="x,y,z", comments="")
 
 
-def _write_songs(songs: Iterable[Song], path: Path) -> None:
+def write_songs(songs: Iterable[Song], path: Path) -> None:
+    """The truth, as a table."""
     rows = np.reshape([[song.start_s, song.end_s, *song.position_m] for song in songs], (-1, 5))
     np.savetxt(path, rows, "%.3f", ",", header="start_s,end_s,x_m,y_m,z_m", comments="")

@@ -1,8 +1,6 @@
 """The simulated site, rendered block by block."""
 
-import heapq
 from collections.abc import Callable, Iterator
-from itertools import takewhile
 
 import numpy as np
 
@@ -10,7 +8,7 @@ from audition_core.geometry import to_world
 from audition_core.typing import Array
 from sim_bridge.site import propagation
 from sim_bridge.site.ambience import LOOP, ambience
-from sim_bridge.site.birds import Song, songs_of_a_bird
+from sim_bridge.site.birds import Song, songs_before, songs_of
 from sim_bridge.site.layout import ARRAYS_M, MICROPHONES_M, RATE_HZ, YAWS_DEG
 from sim_bridge.site.settings import SiteSceneSettings
 from sim_bridge.site.voices import repertoires
@@ -37,22 +35,12 @@ class SiteScene:
         self._loop, self._noise_powers = ambience(settings, self.microphones_m, noise)
 
     def songs(self) -> Iterator[Song]:
-        """All songs, in order and without end. The birds take the species in turn."""
-        seed, count = self._settings.site_seed, len(self._species)
-        birds = (
-            songs_of_a_bird(
-                self._settings,
-                species := (seed + bird) % count,
-                self._species[species],
-                np.random.default_rng([seed, 6, bird]),
-            )
-            for bird in range(self._settings.birds)
-        )
-        return heapq.merge(*birds, key=lambda song: song.start_s)
+        """All songs, in order and without end."""
+        return songs_of(self._settings, self._species)
 
     def songs_before(self, time_s: float) -> list[Song]:
         """Those that have begun by then."""
-        return list(takewhile(lambda song: song.start_s < time_s, self.songs()))
+        return songs_before(self.songs(), time_s)
 
     def blocks(self, size: int) -> Iterator[Array]:
         """Audio (size, arrays, microphones) without end. `size` must divide a second."""

@@ -22,6 +22,17 @@ class SiteSceneSettings(Settings):
     )
     nearest_m: float = setting(0.0, "Least distance of a perch from the centre.", "m", (0, 200))
     farthest_m: float = setting(10.0, "Greatest distance of a perch from it.", "m", (1, 200))
+    highest_m: float = setting(6.0, "Greatest height of a perch; the least is 1.", "m", (1, 50))
+    trees_ha: float = setting(400.0, "Trunks that scatter the songs.", "1/ha", (0, 2000))
+    wind_m_s: float = setting(
+        1.0, "RMS speed of the air, which sets the turbulence.", "m/s", (0, 10)
+    )
+    housing_error_deg: float = setting(
+        0.0,
+        "RMS by which an array's housing bends azimuths; 0 for microphones in free air.",
+        "deg",
+        (0, 20),
+    )
     heading_error_deg: float = setting(
         1.0, "σ of the arrays' true headings about those in the site file.", "deg", (0, 45)
     )

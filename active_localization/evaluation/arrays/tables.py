@@ -11,7 +11,7 @@ from active_localization.evaluation.arrays.trial import CHORUS_M
 from active_localization.evaluation.case import Metrics
 from active_localization.evaluation.report.cells import Runs, markdown
 
-_SCORES = [
+SCORES = [
     "Songs",
     "Precision",
     "Recall",
@@ -21,7 +21,8 @@ _SCORES = [
 ]
 
 
-def _scores(runs: Sequence[Metrics], without_far: bool = False) -> list[str]:
+def scores(runs: Sequence[Metrics], without_far: bool = False) -> list[str]:
+    """The cells under `SCORES`."""
     own = Runs(runs)
     songs, sources, hits = (own.values(name).sum() for name in ("songs", "sources", "hits"))
     sources -= without_far * own.values("far_sources").sum()
@@ -40,12 +41,12 @@ def sites(runs: Runs) -> str:
     """Accuracy by scene, and the methods beside each other."""
     rows = []
     for name, own in runs.split("row").items():
-        rows.append([name, *_scores(own.runs)])
+        rows.append([name, *scores(own.runs)])
         if "unrefined" in own.runs[0]:
-            rows.append([f"{name}, not refined", *_scores([r["unrefined"] for r in own.runs])])
+            rows.append([f"{name}, not refined", *scores([r["unrefined"] for r in own.runs])])
         if name.startswith("Chorus"):
-            rows.append([f"{name}, sources within {CHORUS_M:g} m", *_scores(own.runs, True)])
-    text = markdown("Arrays: songs found", ["Scene", *_SCORES], rows)
+            rows.append([f"{name}, sources within {CHORUS_M:g} m", *scores(own.runs, True)])
+    text = markdown("Arrays: songs found", ["Scene", *SCORES], rows)
     return text + "".join(_methods(*scene) for scene in _compared(runs).items())
 
 
@@ -58,12 +59,12 @@ def _methods(scene: str, runs: Runs) -> str:
     for name in runs.runs[0]["roc"]:
         own = Runs([run["roc"][name] for run in runs.runs])
         areas = (own.values(area) for area in ("area", "ghosts_area"))
-        scores = [run["methods"][name] for run in runs.runs if name in run["methods"]]
+        scored = [run["methods"][name] for run in runs.runs if name in run["methods"]]
         means = (f"{values.mean():.3f}" if len(values) else "–" for values in areas)
-        rows.append([name, *means, *(_scores(scores)[1:4] if scores else "–––")])
+        rows.append([name, *means, *(scores(scored)[1:4] if scored else "–––")])
     false, ghosts = (own.values(count).sum() for count in ("false", "ghosts"))
     header = [f"ROC AUC ({false:.0f} false)", f"Among birds alone ({ghosts:.0f} false)"]
-    return markdown(f"Arrays: outlier removal, {scene}", ["Method", *header, *_SCORES[1:4]], rows)
+    return markdown(f"Arrays: outlier removal, {scene}", ["Method", *header, *SCORES[1:4]], rows)
 
 
 def separation(runs: Runs) -> str:

@@ -70,8 +70,10 @@ def surveyed(
     return metrics
 
 
-def scored(events: Array, songs: Sequence[Song], duration_s: float) -> Metrics:
-    """A song and a source are a hit if they overlap in time within `HIT_M`; each counts once."""
+def scored(
+    events: Array, songs: Sequence[Song], duration_s: float, hit_m: float = HIT_M
+) -> Metrics:
+    """A song and a source are a hit if they overlap in time within `hit_m`; each counts once."""
     # An inconsistent site's sources, which come after the labels, are scored too.
     labels = np.array([*LABELS, SOURCE])[events["label"]]
     points_m = np.column_stack([events["x"], events["y"]])
@@ -84,7 +86,7 @@ def scored(events: Array, songs: Sequence[Song], duration_s: float) -> Metrics:
         sources["end_s"][:, None] > truths[:, 0]
     )
     distances_m = np.where(together, np.linalg.norm(offsets_m, axis=2), np.inf)
-    hit, _ = _matched(distances_m, HIT_M)
+    hit, _ = _matched(distances_m, hit_m)
     # Errors are taken over far looser matches, or they could never exceed a hit's.
     found, sung = _matched(distances_m, 10.0)
     misses_m, covariances = offsets_m[found, sung], sources["covariance"][found].reshape(-1, 2, 2)

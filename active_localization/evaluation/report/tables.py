@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import stats
 
+from active_localization.evaluation.arrays import recorders
 from active_localization.evaluation.arrays import tables as arrays
 from active_localization.evaluation.homes import tables as homes
 from active_localization.evaluation.report.cells import Runs, interval, markdown
@@ -41,6 +42,8 @@ def all_tables(runs: Runs) -> str:
         "arrays": arrays.sites,
         "separation": arrays.separation,
         "helped": arrays.helped,
+        "grid": recorders.grid_table,
+        "locar": recorders.locar_table,
     }
     return "".join(makers[table](own) for table, own in runs.split("table").items())
 

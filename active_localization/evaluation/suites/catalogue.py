@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from active_localization.evaluation.arrays import cases as arrays
+from active_localization.evaluation.arrays import recorders
 from active_localization.evaluation.case import T60S_S, Case, Data, Metrics, room_name
 from active_localization.evaluation.homes import cases as homes
 from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
@@ -67,6 +68,7 @@ SUITES = {
         ("Deaf, prior uniform in the room", room_name(T60S_S[-1])),
     ),
     "arrays": Suite(("arrays", "separation", "helped")),
+    "recorders": Suite(("grid", "locar")),
 }
 
 
@@ -94,6 +96,7 @@ def cases_of(
         "robot": lambda: robot.cases(data, seed, settings=settings, **size),
         "paper": lambda: paper.cases(data, folder.resolve(), seed, settings=settings, **size),
         "arrays": lambda: arrays.cases(data, seed, **size),
+        "recorders": lambda: recorders.cases(data, seed, **size),
     }
     cases = list(make[name]())
     return variations.extra_cases(cases, suite.like) + cases

@@ -1,0 +1,160 @@
+import json
+
+import numpy as np
+import pytest
+import soundfile
+import yaml
+from scipy import signal
+
+from active_localization.cli import main
+from active_localization.evaluation.arrays.recorders import beside_locar, on_a_grid
+from array_triangulation.settings import SurveySettings
+from array_triangulation.site_file import Site
+from array_triangulation.survey.survey import Survey
+from sim_bridge.site.layout import RATE_HZ
+from sim_bridge.site.propagation import heard
+from sim_bridge.site.voices import repertoires
+
+PLACES_M = np.array([[x, y, 1.5] for x in (-25.0, 0, 25) for y in (-25.0, 0, 25)])
+PERCHES_M = np.array([[10.0, 14, 5], [-16, -7, 8], [18, -12, 3]])
+CALLS = repertoires("", np.random.default_rng(1))[0]
+# The first two overlap in time and in pitch.
+SONGS = [(0.3, PERCHES_M[0], CALLS[0]), (0.4, PERCHES_M[1], CALLS[1])]
+SONGS += [(2.6 + 1.1 * n, PERCHES_M[(n + 2) % 3], CALLS[n % 4]) for n in range(9)]
+
+
+def recorded(songs, duration_s, places_m=PLACES_M):
+    audio = 2e-4 * np.random.default_rng(2).standard_normal((duration_s * RATE_HZ, len(places_m)))
+    for start_s, perch_m, call in songs:
+        part = audio[round(start_s * RATE_HZ) :]
+        song = 0.05 * heard(call, perch_m, places_m)[: len(part)]
+        part[: len(song)] += song
+    return audio
+
+
+def listed(folder, audio, places_m=PLACES_M):
+    for number, track in enumerate(audio.T):
+        soundfile.write(folder / f"r{number}.wav", track, RATE_HZ)
+    return [
+        {"name": f"r{number}", "x_m": x, "y_m": y, "z_m": z, "audio": f"r{number}.wav"}
+        for number, (x, y, z) in enumerate(places_m.tolist())
+    ]
+
+
+def surveyed(folder, recorders, **top):
+    (folder / "site.yaml").write_text(yaml.safe_dump({"recorders": recorders, **top}))
+    result = Survey(Site.read(folder / "site.yaml"), SurveySettings(), folder / "heard").run()
+    return result, result.events[result.events["label"] == 0]
+
+
+def assert_found(sources, songs, within_m=0.3):
+    assert len(sources) == len(songs)
+    for start_s, perch_m, _ in songs:
+        own = sources[np.abs(sources["start_s"] - start_s) < 0.3]
+        assert np.hypot(own["x"] - perch_m[0], own["y"] - perch_m[1]).min() < within_m
+
+
+@pytest.fixture(scope="module")
+def long():
+    return recorded(SONGS, 14)
+
+
+def test_two_birds_at_once_in_a_short_clip_by_the_command(tmp_path, capsys):
+    site = {"recorders": listed(tmp_path, recorded(SONGS[:2], 2))}
+    (tmp_path / "site.yaml").write_text(yaml.safe_dump(site))
+    out = tmp_path / "out"
+    assert not main(["survey", str(tmp_path / "site.yaml"), f"--out={out}", "--json", "--jobs=1"])
+    facts = json.loads(capsys.readouterr().out)
+    assert (facts["source"], facts["site_check"], facts["warnings"]) == (2, "weak", [])
+    rows = np.loadtxt(out / "positions.csv", delimiter=",", skiprows=1, usecols=(2, 3))
+    assert rows == pytest.approx(PERCHES_M[:2, :2], abs=0.3)
+    assert Site.read(out / "refined_site.yaml").array_count == 0
+
+
+def test_other_rates_late_starts_cut_files_and_a_silent_recorder(tmp_path):
+    audio = recorded(SONGS[:3], 5)
+    audio[:, 8] = 0
+    recorders = listed(tmp_path, audio)
+    soundfile.write(tmp_path / "r0.wav", signal.resample_poly(audio[:, 0], 441, 640), 22_050)
+    soundfile.write(tmp_path / "r1.wav", audio[3937:, [2, 1]], RATE_HZ)
+    recorders[1] |= {"offset_s": 3937 / RATE_HZ, "channels": 1}
+    for name, part in zip("ab", np.split(audio[:, 2], [RATE_HZ]), strict=True):
+        soundfile.write(tmp_path / f"{name}.wav", part, RATE_HZ)
+    recorders[2]["audio"] = ["a.wav", "b.wav"]
+    _, sources = surveyed(tmp_path, recorders)
+    assert_found(sources, SONGS[:3])
+    assert sources["heard_by"].tolist() == [0xFF] * 3
+
+
+@pytest.mark.parametrize(("which", "late_s"), [(5, 0.015), (1, -1.5)])
+def test_a_recorder_out_of_sync_is_named_and_left_out(tmp_path, long, which, late_s):
+    recorders = listed(tmp_path, long[: 8 * RATE_HZ])
+    recorders[which]["offset_s"] = late_s
+    result, sources = surveyed(tmp_path, recorders)
+    (warning,) = result.warnings
+    assert warning.startswith(f"recorder r{which} is out of sync by")
+    assert float(warning.split()[7]) == pytest.approx(late_s, rel=0.01, abs=0.001)
+    assert_found(sources, SONGS[:7])
+
+
+def test_two_swapped_cards_are_named_and_left_out(tmp_path, long):
+    result, sources = surveyed(tmp_path, listed(tmp_path, long[:, [1, 0, *range(2, 9)]]))
+    assert [warning.split()[1] for warning in result.warnings] == ["r0", "r1"]
+    assert_found(sources, SONGS, 0.5)
+
+
+def test_mixed_up_cards_give_no_source(tmp_path, long):
+    result, sources = surveyed(tmp_path, listed(tmp_path, long[:, [4, 7, 0, 8, 2, 6, 1, 5, 3]]))
+    assert not len(sources) and result.refinement.check.value == "inconsistent"
+
+
+def test_unrelated_songs_give_no_source(tmp_path, long):
+    audio = np.transpose([np.roll(track, 43_210 * n) for n, track in enumerate(long.T)])
+    assert not len(surveyed(tmp_path, listed(tmp_path, audio[: 6 * RATE_HZ]))[1])
+
+
+def test_the_temperature_sets_the_speed_of_sound(tmp_path):
+    """At −20 °C sound is 7% slower, as if the site were that much larger."""
+    songs = [(0.3, np.array([24.0, 20, 3]) * 343 / 319, CALLS[0])]
+    recorders = listed(tmp_path, recorded(songs, 2, PLACES_M * 343 / 319))
+    (cold,) = surveyed(tmp_path, recorders, temperature_c=-20)[1]
+    assert [cold["x"], cold["y"]] == pytest.approx([24, 20], abs=0.3)
+
+
+def test_detections_part_songs_that_follow_closely(tmp_path):
+    songs = [(0.3, PERCHES_M[0], CALLS[0][:16_000]), (1.3, PERCHES_M[0], CALLS[1][:16_000])]
+    recorders = listed(tmp_path, recorded(songs, 2))
+    assert len(surveyed(tmp_path, recorders)[1]) == 1
+    table = (
+        "Station1,From,To,F_Low,F_High,Species\nr8,0.3,0.9,2000,5000,A\nr8,1.3,1.9,2000,5000,A\n"
+    )
+    (tmp_path / "found.csv").write_text(table)
+    assert_found(surveyed(tmp_path, recorders, detections="found.csv")[1], songs)
+
+
+@pytest.mark.parametrize("arrays", [1, 3])
+def test_arrays_and_recorders_give_one_event_for_a_song(tmp_path, field, arrays):
+    songs = [song for song in field.songs if song[0] < 4]
+    for array, name in enumerate("abc"):
+        field.write(tmp_path / f"{name}.wav", array, 0, 6)
+    entries = yaml.safe_load(field.site(tmp_path).read_text())["arrays"][:arrays]
+    places_m = PLACES_M[[0, 2, 4, 6, 8]]
+    recorders = listed(
+        tmp_path, recorded([s for s in field.songs if s[0] < 6], 6, places_m), places_m
+    )
+    sources = surveyed(tmp_path, recorders, arrays=entries)[1]
+    sources = sources[sources["start_s"] < songs[-1][0] + 0.3]
+    assert_found(sources, songs, 0.5)
+    assert set(sources["heard_by"].tolist()) == {0xFF if arrays == 3 else 0b111110}
+
+
+def test_a_grid_in_a_wood():
+    metrics = on_a_grid({"birds": 3, "farthest_m": 40, "site_seed": 3}, {}, 10)
+    assert metrics["hits"] == metrics["sources"] >= metrics["songs"] - 1 > 4
+    assert np.median(metrics["errors_m"]) < 0.7 and not metrics["flagged"]
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_real_birds_are_where_locar_puts_them(data, given):
+    metrics = beside_locar(str(data / "recorders/locar"), given)
+    assert np.sum(np.array(metrics["errors_m"]) < 1.5) >= 6 and not metrics["others"]
