@@ -29,7 +29,7 @@ EXECUTABLES = (
     "sim_reporter",
     "sim_site",
 )
-DASK = ["dask[distributed]", "joblib>=1.4"]  # Older joblib cannot stream results from Dask.
+DASK = ["dask[distributed]"]
 BENCH = ["gammatone", "playwright"]
 
 
