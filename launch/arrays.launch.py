@@ -3,7 +3,8 @@
 from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument
 
-from active_localization.graph.description import ARRAY, SIM_REMAPPINGS
+from active_localization.configuration.nodes import ARRAY
+from active_localization.graph.description import SIM_REMAPPINGS
 from active_localization.graph.launch_actions import node_action, rviz_action, supervised
 from active_localization.graph.launch_arguments import (
     Launch,

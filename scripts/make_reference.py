@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from active_localization.configuration.nodes import ALL_SETTINGS, NODES
 from active_localization.configuration.presets import PRESETS
 from active_localization.configuration.profiles import PROFILES
-from active_localization.graph.description import ALL_SETTINGS, NODES
 from array_triangulation.site_file.keys import ARRAY_KEYS, SITE_KEYS
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"

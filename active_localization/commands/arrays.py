@@ -31,7 +31,7 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     """Until a signal arrives or the time is up; then say how many positions there were."""
-    from active_localization.graph.description import MULTI_ARRAY
+    from active_localization.configuration.nodes import MULTI_ARRAY
     from active_localization.graph.one_process import run_graph
     from active_localization.graph.site import site_graph
     from array_triangulation.ros.site_node import MultiArrayNode

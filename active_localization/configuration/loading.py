@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from active_localization.configuration.nodes import ALL_SETTINGS
 from active_localization.configuration.presets import PRESETS
 from active_localization.configuration.profiles import PROFILES
-from active_localization.graph.description import ALL_SETTINGS
 from audition_core.errors import InputError
 from audition_core.files.yaml import read_yaml
 from audition_core.heads.files import head_settings
@@ -21,6 +21,7 @@ DECLARATIONS: dict[str, Declaration] = {
 }
 # All that a head file may set. Heads are shared, and must not name code or loosen the guard.
 _OF_A_HEAD = {*MountSettings.declarations(), "audio_delay_s", "swap_ears"}
+SETS = ("preset", "profile", "config")
 PATH_SETTINGS = (
     "head",
     "true_head",
@@ -56,6 +57,15 @@ def configure(
         kind.pick(values)
     _check_methods(PlannerSettings.pick(values), bool(values.get("head")))
     return values
+
+
+def configure_flat(given: Mapping[str, object]) -> dict[str, Any]:
+    """As ROS gives them: `preset`, `profile` and the file `config` stand among the settings."""
+    settings = dict(given)
+    preset, profile, file = (str(settings.pop(name, "")) for name in SETS)
+    return configure(
+        preset or "default", Path(file).expanduser() if file else None, settings, profile
+    )
 
 
 def _stored_with(head: str) -> dict[str, object]:

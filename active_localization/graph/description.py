@@ -11,31 +11,24 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from active_localization.configuration.nodes import (
+    BRIDGE,
+    CAPTURE,
+    FRONTEND,
+    GAZEBO_EARS,
+    GUARD,
+    LOCALIZER,
+    PLANNER,
+    REPORTER,
+    NodeKind,
+)
 from active_localization.configuration.settings import (
-    ReportSettings,
     RobotSettings,
-    SiteGraphSettings,
 )
-from array_triangulation.settings import (
-    ArrayNodeSettings,
-    FusionSettings,
-    ListenerSettings,
-    LiveSiteSettings,
-    SurveySettings,
-)
-from audition_core.audio_table import AudioTopicSettings
-from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
-from audition_core.geometry.scans import LidarSettings
-from audition_core.heads.mount import MountSettings
-from audition_core.link import LinkSettings, PoseSettings
+from audition_core.link import LinkSettings
 from audition_core.settings import Settings
-from binaural_frontend.settings import CaptureSettings, FrontendSettings
-from localizer.settings import LocalizerSettings
-from mce_planner.guard.settings import GuardSettings
-from mce_planner.settings import PlannerSettings
-from sim_bridge.settings import RunSettings, SceneSettings
-from sim_bridge.site.settings import SiteSceneSettings
+from sim_bridge.settings import RunSettings
 
 PACKAGE = "active_localization"
 # Relative targets put ROS's global topics into the namespace. A TurtleBot 4 does so with TF, and
@@ -45,76 +38,6 @@ SIM_REMAPPINGS = [*TF_REMAPPINGS, ("/clock", "clock"), ("/diagnostics", "diagnos
 # For an executable among other packages' nodes, with which it shares parameters.
 IGNORE_UNKNOWN = "--ignore-unknown-parameters"
 _NAME = "[A-Za-z_][A-Za-z0-9_]*"
-
-
-@dataclass(frozen=True)
-class NodeKind:
-    """A node's name, its class, and the settings that it reads."""
-
-    name: str
-    target: str
-    settings: tuple[type[Settings], ...]
-
-
-BRIDGE = NodeKind(
-    "sim_bridge", "sim_bridge.node:BridgeNode", (SceneSettings, DriveSettings, RunSettings)
-)
-FRONTEND = NodeKind("binaural_frontend", "binaural_frontend.node:FrontendNode", (FrontendSettings,))
-LOCALIZER = NodeKind("localizer", "localizer.node:LocalizerNode", (LocalizerSettings, PoseSettings))
-PLANNER = NodeKind(
-    "mce_planner",
-    "mce_planner.node:PlannerNode",
-    (PlannerSettings, DriveSettings, MountSettings, LidarSettings, PoseSettings, GuardSettings),
-)
-REPORTER = NodeKind(
-    "sim_reporter",
-    "active_localization.reporter.node:ReporterNode",
-    (ReportSettings, RunSettings, PlannerSettings),
-)
-CAPTURE = NodeKind(
-    "ear_capture",
-    "binaural_frontend.capture_node:CaptureNode",
-    (CaptureSettings, AudioTopicSettings),
-)
-GUARD = NodeKind(
-    "guard", "mce_planner.guard.node:GuardNode", (GuardSettings, DriveSettings, LidarSettings)
-)
-GAZEBO_EARS = NodeKind("gazebo_ears", "sim_bridge.gazebo.node:GazeboEarsNode", BRIDGE.settings)
-CALIBRATOR = NodeKind(
-    "calibrator", "active_localization.calibration.node:CalibratorNode", (GuardSettings,)
-)
-ARRAY = NodeKind(
-    "array_listener",
-    "array_triangulation.ros.array_node:ArrayNode",
-    (ListenerSettings, ArrayNodeSettings, AudioTopicSettings),
-)
-MULTI_ARRAY = NodeKind(
-    "multi_array",
-    "array_triangulation.ros.site_node:MultiArrayNode",
-    (FusionSettings, LiveSiteSettings),
-)
-SIM_SITE = NodeKind("sim_site", "sim_bridge.site.node:SiteNode", (SiteSceneSettings,))
-NODES = (
-    CAPTURE,
-    FRONTEND,
-    LOCALIZER,
-    PLANNER,
-    GUARD,
-    BRIDGE,
-    REPORTER,
-    ARRAY,
-    MULTI_ARRAY,
-    SIM_SITE,
-)
-# Each node has one of its own name. `ears` holds two, so that the sound stays in one process.
-EXECUTABLES = {kind.name: (kind,) for kind in (*NODES, GAZEBO_EARS)} | {"ears": (FRONTEND, CAPTURE)}
-ALL_SETTINGS: tuple[type[Settings], ...] = (
-    *dict.fromkeys(kind for node in NODES for kind in node.settings),
-    RobotSettings,
-    SurveySettings,
-    SiteGraphSettings,
-    LinkSettings,
-)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -16,7 +15,7 @@ from launch.actions import (
 )
 from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 
-from active_localization.configuration.loading import DECLARATIONS, configure
+from active_localization.configuration.loading import DECLARATIONS, SETS, configure_flat
 from active_localization.configuration.presets import PRESETS
 from active_localization.graph.description import PACKAGE
 from audition_core.settings import require_known
@@ -46,12 +45,7 @@ class Launch:
     def values(self) -> dict[str, Any]:
         """The checked settings. Any setting may be an argument, declared or not."""
         given = self.arguments
-        values = configure(
-            given.get("preset", "default"),
-            Path(given["config"]).expanduser() if given.get("config") else None,
-            {name: given[name] for name in DECLARATIONS if given.get(name)},
-            given.get("profile"),
-        )
+        values = configure_flat({k: given[k] for k in (*DECLARATIONS, *SETS) if given.get(k)})
         if given.get("use_sim_time"):
             values["use_sim_time"] = self.flag("use_sim_time")
         return values

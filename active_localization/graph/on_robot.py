@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from active_localization.calibration.node import CalibratorNode
-from active_localization.graph.description import CALIBRATOR, GUARD, NodeSpec, robot_graph
+from active_localization.configuration.nodes import CALIBRATOR, GUARD
+from active_localization.graph.description import NodeSpec, robot_graph
 from active_localization.graph.one_process import run_graph
 from active_localization.recordings.recording import Recording
 from audition_core.errors import InputError

@@ -8,13 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from active_localization.configuration.nodes import ARRAY, MULTI_ARRAY, SIM_SITE
 from active_localization.configuration.settings import SiteGraphSettings
 from active_localization.graph.description import (
-    ARRAY,
-    MULTI_ARRAY,
     PACKAGE,
     SIM_REMAPPINGS,
-    SIM_SITE,
     NodeSpec,
     claim_sim_namespace,
     require_name,

@@ -1,25 +1,16 @@
 """Makes a node from its process's ROS arguments, checked as the command line's settings are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from active_localization.configuration.loading import DECLARATIONS, configure
-from active_localization.graph.description import (
-    CAPTURE,
-    EXECUTABLES,
-    GUARD,
-    IGNORE_UNKNOWN,
-    PLANNER,
-    NodeKind,
-    base_remappings,
-    remap_rules,
-)
+from active_localization.configuration.loading import DECLARATIONS, configure_flat
+from active_localization.configuration.nodes import CAPTURE, EXECUTABLES, GUARD, PLANNER, NodeKind
+from active_localization.graph.description import IGNORE_UNKNOWN, base_remappings, remap_rules
 from active_localization.graph.one_process import feeding
 from audition_core.errors import InputError
 from audition_core.ros.node import SettingsNode
@@ -27,7 +18,6 @@ from audition_core.ros.process import run_nodes
 from audition_core.settings import require_known
 
 _OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
-_SETS = ("preset", "profile", "config")
 
 
 def run_executable(name: str, arguments: Sequence[str]) -> None:
@@ -46,8 +36,14 @@ def _make(kind: NodeKind, ignore_unknown: bool, **options: Any) -> SettingsNode:
         enable_rosout=False,
     )
     try:
-        given = {name: each.value for name, each in reader.get_parameters_by_prefix("").items()}
-        values = _configured(given, ignore_unknown)
+        values = configure_flat(
+            {
+                name: parameter.value
+                for name, parameter in reader.get_parameters_by_prefix("").items()
+                if name.partition(".")[0] not in _OF_ROS
+                and (name in DECLARATIONS or not ignore_unknown)
+            }
+        )
         if kind is CAPTURE and "hear" not in options:  # Alone, the topic is all that it is for.
             values.setdefault("publish_audio", True)
         remappings = [
@@ -65,13 +61,3 @@ def _make(kind: NodeKind, ignore_unknown: bool, **options: Any) -> SettingsNode:
         parameter_overrides=[Parameter(name, value=value) for name, value in values.items()],
         **options,
     )
-
-
-def _configured(parameters: Mapping[str, Any], ignore_unknown: bool) -> dict[str, Any]:
-    given = {
-        name: value
-        for name, value in parameters.items()
-        if name.partition(".")[0] not in _OF_ROS and (name in DECLARATIONS or not ignore_unknown)
-    }
-    preset, profile, file = (str(given.pop(name, "")) for name in _SETS)
-    return configure(preset or "default", Path(file).expanduser() if file else None, given, profile)

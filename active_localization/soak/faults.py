@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from active_localization.graph.description import FRONTEND, LOCALIZER, PLANNER
+from active_localization.configuration.nodes import FRONTEND, LOCALIZER, PLANNER
 
 T = TypeVar("T")
 _FATES = {"dropped": 0.05, "repeated": 0.01, "late": 0.01, "delivered": 0.93}

@@ -11,14 +11,8 @@ from typing import cast
 import numpy as np
 from rclpy.executors import Executor, TimeoutException
 
-from active_localization.graph.description import (
-    BRIDGE,
-    FRONTEND,
-    LOCALIZER,
-    PLANNER,
-    SIM_REMAPPINGS,
-    NodeSpec,
-)
+from active_localization.configuration.nodes import BRIDGE, FRONTEND, LOCALIZER, PLANNER
+from active_localization.graph.description import SIM_REMAPPINGS, NodeSpec
 from active_localization.graph.one_process import make_node
 from active_localization.soak.faults import schedule
 from active_localization.soak.node import SoakNode

@@ -14,17 +14,8 @@ from rclpy.publisher import Publisher
 from rclpy.qos import ReliabilityPolicy
 from rclpy.subscription import Subscription
 
-from active_localization.graph.description import (
-    CALIBRATOR,
-    CAPTURE,
-    GUARD,
-    NODES,
-    SIM_REMAPPINGS,
-    SIM_SITE,
-    NodeSpec,
-    robot_graph,
-    sim_graph,
-)
+from active_localization.configuration.nodes import CALIBRATOR, CAPTURE, GUARD, NODES, SIM_SITE
+from active_localization.graph.description import SIM_REMAPPINGS, NodeSpec, robot_graph, sim_graph
 from active_localization.graph.one_process import make_node
 from active_localization.graph.site import site_graph
 from audition_core.audio import RATE_HZ

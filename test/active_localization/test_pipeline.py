@@ -7,7 +7,8 @@ import pytest
 import soundfile
 
 from active_localization.configuration.loading import configure
-from active_localization.graph.description import FRONTEND, LOCALIZER, NodeSpec
+from active_localization.configuration.nodes import FRONTEND, LOCALIZER
+from active_localization.graph.description import NodeSpec
 from active_localization.offline import reports
 from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.codec import stamp_s

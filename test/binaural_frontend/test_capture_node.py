@@ -7,7 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from active_localization.graph.description import CAPTURE, NodeSpec
+from active_localization.configuration.nodes import CAPTURE
+from active_localization.graph.description import NodeSpec
 from audition_core.audio_table import read_audio_message
 from binaural_frontend.bearing.direction import main_bearing
 from binaural_frontend.settings import FrontendSettings

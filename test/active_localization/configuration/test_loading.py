@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from active_localization.configuration.loading import DECLARATIONS, configure
+from active_localization.configuration.nodes import ALL_SETTINGS
 from active_localization.configuration.profiles import PROFILES
-from active_localization.graph.description import ALL_SETTINGS, robot_graph, sim_graph
+from active_localization.graph.description import robot_graph, sim_graph
 from audition_core.errors import InputError
 
 ROOT = Path(__file__).parents[3]

@@ -14,7 +14,8 @@ import pytest
 import soundfile
 
 from active_localization.configuration.loading import configure
-from active_localization.graph.description import EXECUTABLES, IGNORE_UNKNOWN, robot_graph
+from active_localization.configuration.nodes import EXECUTABLES
+from active_localization.graph.description import IGNORE_UNKNOWN, robot_graph
 from audition_core.errors import InputError
 from audition_core.heads.files import load_head, save_head
 
