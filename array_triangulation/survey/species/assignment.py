@@ -62,8 +62,8 @@ class _Model:
         points_m = np.column_stack([events["x"], events["y"]])
         distances_m = np.linalg.norm(places_m[..., :2] - points_m[:, None], axis=2)
         nearness = 1 / (1 + (2 * distances_m / _spacing_m(places_m)) ** 2)
-        event, detection, overlap = _pairs(events, detections, distances_m)
-        self._audibility = overlap * nearness[event, detections["array"][detection]]
+        event, detection, self._covered = _pairs(events, detections, distances_m)
+        self._audibility = self._covered * nearness[event, detections["array"][detection]]
         octaves = np.log2(np.maximum(events["low_hz"] * events["high_hz"], 1))[:, None] / 2
         voices = modes(
             np.c_[points_m / resolution_m(events, song_post_m), octaves / _VOICE_OCTAVES]
@@ -86,8 +86,9 @@ class _Model:
         for _ in range(_ITERATIONS):
             evoked = rates * self._audibility + 1e-12
             shares = evoked / _totals(self._detection, evoked)
-            usual = _totals(self._kin, shares * sure) / self._kin_exposure
-            rates = _totals(self._claim, shares * sure) + self._prior * usual
+            evidence = shares * sure * self._covered
+            usual = _totals(self._kin, evidence) / self._kin_exposure
+            rates = _totals(self._claim, evidence) + self._prior * usual
             rates /= self._exposure + self._prior
         shares = _totals(self._voice_in_detection, shares)
         won = shares > _CLEAR_SHARE
@@ -106,7 +107,7 @@ def _totals(groups: Array, values: Array) -> Array:
 
 
 def _pairs(events: Array, detections: Array, distances_m: Array) -> tuple[Array, Array, Array]:
-    """The events and the detections that overlap in time and in pitch, and by how much."""
+    """The events and the detections that overlap in time and in pitch, and the share covered."""
     late_s = (distances_m - distances_m.min(axis=1, keepdims=True)) / SPEED_OF_SOUND_M_S
     firsts = np.searchsorted(np.maximum.accumulate(detections["end_s"]), events["start_s"])
     lasts = np.searchsorted(detections["start_s"], events["end_s"] + late_s.max(axis=1))
@@ -114,23 +115,25 @@ def _pairs(events: Array, detections: Array, distances_m: Array) -> tuple[Array,
     event = np.repeat(np.arange(len(events)), counts)
     detection = np.arange(len(event)) - np.repeat(np.cumsum(counts) - counts - firsts, counts)
     at = event, detections["array"][detection]
-    in_time = _overlap(
+    in_time, of_time = _overlap(
         [events[name][event] + late_s[at] for name in ("start_s", "end_s")],
         [detections[name][detection] for name in ("start_s", "end_s")],
     )
-    in_pitch = _overlap(
+    in_pitch, of_band = _overlap(
         [events[name][event] for name in ("low_hz", "high_hz")],
         [detections[name][detection] for name in ("low_hz", "high_hz")],
     )
-    in_pitch[events["high_hz"][event] == 0] = 1  # Directions that came without a sound.
+    unknown = events["high_hz"][event] == 0  # Directions that came without a sound.
+    in_pitch[unknown] = of_band[unknown] = 1
     kept = np.minimum(in_time, in_pitch) >= _LEAST_OVERLAP
-    return event[kept], detection[kept], (in_time * in_pitch)[kept]
+    return event[kept], detection[kept], (of_time * of_band)[kept]
 
 
-def _overlap(first: list[Array], second: list[Array]) -> Array:
-    """Of ranges (2, n), as a share of the shorter. A point within a range has all of it."""
-    both = np.minimum(first[1], second[1]) - np.maximum(first[0], second[0])
-    return (both + 1e-3) / (np.minimum(first[1] - first[0], second[1] - second[0]) + 1e-3)
+def _overlap(first: list[Array], second: list[Array]) -> tuple[Array, Array]:
+    """Of ranges (2, n), as a share of the shorter, and of the first. A point has all or none."""
+    both = np.minimum(first[1], second[1]) - np.maximum(first[0], second[0]) + 1e-3
+    own, other = first[1] - first[0] + 1e-3, second[1] - second[0] + 1e-3
+    return both / np.minimum(own, other), both / own
 
 
 def _numbered(first: Array, second: Array) -> Array:

@@ -10,6 +10,8 @@ from active_localization.cli import main
 from active_localization.evaluation.arrays.recorders import beside_locar, on_a_grid
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
+from array_triangulation.survey.exports.raven import write_raven
+from array_triangulation.survey.exports.sounds import write_sounds
 from array_triangulation.survey.survey import Survey
 from sim_bridge.site.layout import RATE_HZ
 from sim_bridge.site.propagation import heard
@@ -69,6 +71,38 @@ def test_two_birds_at_once_in_a_short_clip_by_the_command(tmp_path, capsys):
     rows = np.loadtxt(out / "positions.csv", delimiter=",", skiprows=1, usecols=(2, 3))
     assert rows == pytest.approx(PERCHES_M[:2, :2], abs=0.3)
     assert Site.read(out / "refined_site.yaml").array_count == 0
+
+
+def test_each_of_two_birds_at_once_has_its_own_sound_and_raven_times(tmp_path):
+    result, _ = surveyed(tmp_path, listed(tmp_path, recorded(SONGS[:2], 2)))
+    assert write_sounds(result, tmp_path / "sounds") == 2
+    for path, own in zip(sorted(tmp_path.glob("sounds/*.wav")), (0, 1), strict=True):
+        sound = soundfile.read(path)[0]
+        matches = [
+            np.abs(signal.correlate(sound, call)).max() / (call @ call) for call in CALLS[:2]
+        ]
+        assert matches[own] > 8 * matches[1 - own]
+    for number in 0, 8:
+        write_raven(result, number, tmp_path / "raven.txt")
+        arrival_s = 0.3 + np.linalg.norm(PERCHES_M[0] - PLACES_M[number]) / 343
+        start_s = np.loadtxt(tmp_path / "raven.txt", delimiter="\t", skiprows=1, usecols=3)[0]
+        assert start_s == pytest.approx(arrival_s, abs=0.04)
+
+
+def test_real_birds_get_the_species_of_their_boxes(data, tmp_path):
+    """The sparrow's long song overlaps two of the vireo's, in time and in pitch."""
+    home = data / "recorders/locar"
+    stations = np.loadtxt(home / "Vignette_Coordinates.csv", str, delimiter=",", skiprows=1)
+    recorders = [
+        {"name": name, "x_m": x, "y_m": y, "z_m": z, "audio": str(next(home.glob(f"{name}_*")))}
+        for name, _, x, y, z in stations.tolist()
+    ]
+    table = str(home / "Vignette_Detections_20200617_090000.csv")
+    result, sources = surveyed(tmp_path, recorders, detections=table, temperature_c=15)
+    species = result.singers.species[result.events["label"] == 0].tolist()
+    assert (
+        species == ["CCSP" if y > 5_934_590 else "REVI" for y in sources["y"]] and "CCSP" in species
+    )
 
 
 def test_other_rates_late_starts_cut_files_and_a_silent_recorder(tmp_path):
