@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import cache
 
 import numpy as np
 import pytest
@@ -95,31 +96,39 @@ def browser_installed():
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop would be in the way of Dask's.
-def browser(browser_installed):
+def tabs(browser_installed):
+    """One for touch and one for the mouse, offline and in a far time zone, and their faults.
+
+    A page may raise no error, and ask for no other file.
+    """
     from active_localization.benchmarks.report import chromium
 
+    @cache  # A new tab costs as much as a test.
+    def tab_for(touch):
+        tab = browser.new_page(
+            has_touch=touch, is_mobile=touch, offline=True, timezone_id="Asia/Kabul"
+        )
+        tab.on("pageerror", lambda error: faults.append(error.stack))
+        tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+        tab.on("request", lambda ask: ask.url.endswith("/report.html") or faults.append(ask.url))
+        return tab
+
+    faults = []
     with chromium() as browser:
-        yield browser
+        yield tab_for, faults
 
 
 @pytest.fixture
-def open_report(browser):
-    """Opens one offline, in a far time zone. It may raise no error, and ask for no other file."""
-    faults = []
+def open_report(tabs):
+    tab_for, faults = tabs
 
     def run(path, width=1280, height=720, touch=False):
-        size = {"width": width, "height": height}
-        tab = browser.new_page(
-            viewport=size, has_touch=touch, is_mobile=touch, offline=True, timezone_id="Asia/Kabul"
-        )
-        tab.on("pageerror", lambda error: faults.append(error.stack))
-        tab.on("dialog", lambda dialog: faults.append(dialog.message))
-        tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-        tab.on("request", lambda ask: ask.url != path.as_uri() and faults.append(ask.url[:99]))
+        (tab := tab_for(touch)).set_viewport_size({"width": width, "height": height})
         tab.goto(path.as_uri())
+        tab.evaluate("scrollTo(0, 0)")
         return tab
 
+    faults.clear()
     yield run
-    for context in browser.contexts:
-        context.close()
     assert not faults
