@@ -90,7 +90,8 @@ class CaptureNode(SettingsNode):
         self._thread.check()
         problem = "; ".join(filter(None, [self._ears.fault, self._ears.clipping, self._warning]))
         values = {"gaps": self._gaps, "first_sample_s": f"{self._first_sample_s:.4f}"}
-        self.diagnose(not problem, problem or "capturing", values)
+        broken = bool(self._ears.fault or self._warning not in (None, "no audio yet"))
+        self.diagnose(not problem, problem or "capturing", values, broken=broken)
         if problem not in ("", "no audio yet", self._said):
             self.get_logger().warning(problem)
         self._said = problem

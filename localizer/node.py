@@ -163,7 +163,9 @@ class LocalizerNode(SettingsNode):
             )
             if self._poses.frame and self._origin(self._poses.frame, self._frame) is None:
                 reason = f"TF does not lead from {self._poses.frame!r} to {self._frame!r}"
-            self._status.publish(self.diagnose(False, "silent", {"reason": reason, **held}))
+            self._status.publish(
+                self.diagnose(False, "silent", {"reason": reason, **held}, broken=True)
+            )
         self._latest, self._heard = None, False
 
 

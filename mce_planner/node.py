@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
-from rclpy.parameter import Parameter
 from sensor_msgs.msg import PointCloud2
 
 from audition_core.codec import decode_as, stamp_s
@@ -66,7 +65,6 @@ class PlannerNode(SettingsNode):
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_shared_goal, 1)
         self.create_subscription(PoseStamped, "planner/goal_pose", self._on_goal, 1)
-        self.add_post_set_parameters_callback(self._on_parameters)
 
     def close(self) -> None:
         """Leave the base standing."""
@@ -75,9 +73,9 @@ class PlannerNode(SettingsNode):
         if self._watchdog:
             self._watchdog.close()
 
-    def _on_parameters(self, parameters: list[Parameter]) -> None:
-        if any(new.name in PlannerSettings.declarations() for new in parameters):
-            self._pilot.planner.settings = self.settings(PlannerSettings)
+    def on_settings(self) -> None:
+        """Only the planner has live ones."""
+        self._pilot.planner.settings = self.settings(PlannerSettings)
 
     def _on_guard(self, state: GuardState) -> None:
         self._pilot.follow(state)

@@ -93,16 +93,23 @@ class SettingsNode(Node):
         """A timer on the steady clock, which runs whether or not simulated time does."""
         return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def diagnose(self, ok: bool, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
-        """Publish this node's status on /diagnostics."""
+    def diagnose(
+        self, ok: bool, message: str, values: Mapping[str, object], *, broken: bool = False
+    ) -> DiagnosticStatus:
+        """Publish its status on /diagnostics: ERROR if it is `broken`, or else WARN unless `ok`."""
         if self._diagnostics is None:
             self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         report = DiagnosticArray(
             status=[status_message(self.get_fully_qualified_name(), ok, message, values)]
         )
+        if broken:
+            report.status[0].level = DiagnosticStatus.ERROR
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)
         return report.status[0]
+
+    def on_settings(self) -> None:
+        """A live setting has changed."""
 
     def close(self) -> None:
         """The node's last act, while it can still publish."""
@@ -115,11 +122,14 @@ class SettingsNode(Node):
 
     def _check_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
-            self._values |= {
+            changes = {
                 new.name: self._declarations[new.name].checked(new.name, new.value)
                 for new in parameters
                 if new.name in self._declarations
             }
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
+        if changes:
+            self._values |= changes
+            self.on_settings()
         return SetParametersResult(successful=True)

@@ -65,7 +65,7 @@ def test_muted_microphones_are_named_and_withheld(studio, audio):
     studio.plug_in(np.zeros((16_000, 2)), 44_100)
     capture(studio)
     studio.wait_until_it_says("muted")
-    assert not audio and studio.status().level == studio.status().WARN
+    assert not audio and studio.status().level == studio.status().ERROR
 
 
 def test_a_dead_ear_is_named_and_withheld(studio, audio, anechoic, speech):
