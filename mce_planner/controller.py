@@ -5,7 +5,6 @@ On a robot its two stages, `Pilot` and `Guard`, run in a process each. `Controll
 
 from collections import deque
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,35 +13,18 @@ from audition_core.geometry.scans import LidarSettings, Scan
 from audition_core.heads.mount import MountSettings
 from audition_core.pose_track import PoseTrack
 from audition_core.typing import Array
-from localizer.localizer import Report, State
+from mce_planner.approach import Approach
 from mce_planner.guard.rules import Guard
 from mce_planner.guard.settings import GuardSettings
 from mce_planner.guard.state import GuardState, Kind
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
+from mce_planner.target import Target
 from mce_planner.task import Task, TaskState
 
+__all__ = ["SETTINGS", "Controller", "Pilot", "Target"]
+
 SETTINGS = (PlannerSettings, DriveSettings, MountSettings, LidarSettings, GuardSettings)
-_SEARCH_REASONS = {
-    State.SILENT: "waiting for a sound",
-    State.SEARCHING: "listening",
-    State.FOUND: "the source is found; listening in case it moves",
-}
-
-
-class Target(NamedTuple):
-    """The belief in the main source: particles (n, 3) in the odometry's frame; n may be 0."""
-
-    state: State
-    particles_m: Array
-    weights: Array
-
-    @classmethod
-    def of(cls, report: Report | None) -> "Target":
-        """From the localizer's newest report, if there is one."""
-        if report and report.belief:
-            return cls(report.state, report.belief.particles_m, report.belief.weights)
-        return cls(State.SILENT, np.empty((0, 3)), np.empty(0))
 
 
 class Pilot:
@@ -98,14 +80,20 @@ class Pilot:
         if not task.may_drive:
             planner.halt()
             return np.zeros(2)
+        fence = pose[:2], self._guard_settings.search_radius_m
         if task.order.kind is Kind.SEARCH:
-            task.advance(TaskState.SEARCHING, _SEARCH_REASONS[target.state])
+            task.advance(TaskState.SEARCHING, target.activity)
             if not self._planned:
-                planner.search(pose[:2], self._guard_settings.search_radius_m)
+                planner.search(*fence)
+        elif task.order.kind is Kind.APPROACH:
+            if not self._planned:
+                self._approach = Approach(planner, self._drive, self.track.end_s, fence)
         elif self.goal_m is not None:
             (planner.move_goal if self._planned else planner.set_goal)(self.goal_m)
         self._planned = True
-        planner.see(self._points_m())
+        planner.see(points_m := self._points_m())
+        if task.order.kind is Kind.APPROACH:
+            return self._approach.command(self.track.end_s, pose, target, points_m, task)
         twist = planner.command(self.track.end_s, pose, *target)
         if not twist.any():  # Not before it has braked.
             if planner.arrived:
@@ -166,9 +154,9 @@ class Controller(Pilot):
         if stopped:
             self.stop()
 
-    def start(self) -> str | None:
-        """Search from here, or say why not."""
-        return self._answer(self._guard.start(self.track.end_s))
+    def start(self, kind: Kind = Kind.SEARCH) -> str | None:
+        """Search from here, or approach the source; or say why not."""
+        return self._answer(self._guard.start(self.track.end_s, kind))
 
     def stop(self) -> None:
         """Stand still until `start`."""

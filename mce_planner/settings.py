@@ -37,7 +37,27 @@ class PlannerSettings(MeasurementSettings):
         1.45, "Rollouts may take this times the straight drive's time to a goal.", "", (1, 20)
     )
     goal_tolerance_m: float = setting(0.15, "A goal is reached within this.", "m", (0.05, 2))
-    stand_off_m: float = setting(0.5, "Rollouts keep this far from the source.", "m", (0, 5))
+    stand_off_m: float = setting(
+        0.5,
+        "Rollouts keep this far from the source, and an approach ends there.",
+        "m",
+        (0, 5),
+        live=True,
+    )
+    approach_speed_m_s: float = setting(
+        0.5,
+        "An approach drives no faster than this, or than the base.",
+        "m/s",
+        (0.05, 2),
+        live=True,
+    )
+    time_limit_s: float = setting(
+        180.0,
+        "An approach fails after this long; with 0 it waits for ever.",
+        "s",
+        (0, 1e6),
+        live=True,
+    )
     clearance_m: float = setting(0.1, "Gap to keep from what the lidar sees.", "m", (0.02, 1))
 
     def __post_init__(self) -> None:

@@ -20,6 +20,7 @@ _ACTIVE = (TaskState.SEARCHING, TaskState.APPROACHING)
 _FIRST = {
     Kind.SEARCH: (TaskState.SEARCHING, "listening"),
     Kind.GOAL: (TaskState.APPROACHING, "driving to the goal"),
+    Kind.APPROACH: (TaskState.SEARCHING, "listening"),
 }
 
 

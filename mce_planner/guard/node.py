@@ -75,7 +75,9 @@ class GuardNode(SettingsNode):
         self.create_subscription(
             Bool, "hazard", partial(self._on_hazard, "hazard", HAZARD_TOPICS["hazard"][1]), LATCHED
         )
-        serve_orders(self, lambda: self._guard.start(monotonic()), self._guard.stop, self._caveats)
+        serve_orders(
+            self, lambda kind: self._guard.start(monotonic(), kind), self._guard.stop, self._caveats
+        )
         self.every(_TICK_S, self._tick)
         self.every(0.5, self._check_listeners)
         self._check_listeners()
@@ -168,10 +170,12 @@ class GuardNode(SettingsNode):
         for caveat in set(caveats) - set(self._warned):
             self.get_logger().warning(caveat)
         self._warned = caveats
+        fault = self._guard.fault(monotonic()) if monotonic() > self._warn_from_s else None
         self.diagnose(
             not reason and CLIFFS_UNHEARD not in caveats,
-            "; ".join([reason or "enabled", *caveats]),
+            "; ".join(dict.fromkeys(filter(None, [reason or "enabled", fault, *caveats]))),
             {"base_clock_offset_s": f"{-self._poses.clock.offset_s:.3f}"},
+            broken=bool(fault),
         )
 
 

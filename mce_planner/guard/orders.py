@@ -35,10 +35,10 @@ class Order:
         self._interrupted = False  # Since the last order that was accepted.
         self._goals = GoalStream()
 
-    def start(self, problem: str | None) -> str | None:
-        """Begin a search, or say why not. An order that cannot be followed now is not kept."""
+    def start(self, kind: Kind, problem: str | None) -> str | None:
+        """Begin, or say why not. An order that cannot be followed now is not kept."""
         self.stopped = self.stopped and problem is not None
-        return self._begin(Kind.SEARCH, problem)
+        return self._begin(kind, problem)
 
     def goal(self, time_s: float, place_m: Array, problem: str | None) -> str | None:
         """Like `start`, except that it undoes no `stop`, and a repeat undoes no other end."""

@@ -42,11 +42,11 @@ class Guard:
         self._hazards: dict[str, str | None] = {}
         self.link_problem: str | None = None
 
-    def start(self, time_s: float) -> str | None:
-        """Allow a search from here, or say why not."""
+    def start(self, time_s: float, kind: Kind = Kind.SEARCH) -> str | None:
+        """Allow a search or an approach from here, or say why not."""
         self._prepare(time_s)
         self._centre_m = None
-        return self._order.start(self._problem(time_s))
+        return self._order.start(kind, self._problem(time_s))
 
     def accept_goal(self, time_s: float, place_m: Array) -> str | None:
         """Allow a drive to a goal, or say why not."""
@@ -167,8 +167,10 @@ class Guard:
         return time_s - self._arrived_s[name] > self._settings.stale_after_s
 
     def _problem(self, time_s: float) -> str | None:
-        if time_s - self._foreign_s < _FOREIGN_S:
-            return self._foreign
+        return self._foreign if time_s - self._foreign_s < _FOREIGN_S else self.fault(time_s)
+
+    def fault(self, time_s: float) -> str | None:
+        """What is broken, if anything is."""
         if not len(self._track.poses):
             return self.link_problem or "no usable odometry"
         stale = [self._silence(name) for name in self._arrived_s if self._is_stale(name, time_s)]

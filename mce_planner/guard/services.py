@@ -1,22 +1,24 @@
 """The services by which the user gives orders, the same in simulation as on a robot."""
 
 from collections.abc import Callable
+from functools import partial
 
 from std_srvs.srv import Trigger
 
 from audition_core.ros.node import SettingsNode
+from mce_planner.guard.state import Kind
 
 
 def serve_orders(
     node: SettingsNode,
-    start: Callable[[], str | None],
+    start: Callable[[Kind], str | None],
     stop: Callable[[], None],
     caveats: Callable[[], list[str]] = list,
 ) -> None:
     """`start` gives the reason if it refuses, and the reply to one that does not has `caveats`."""
 
-    def on_start(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        problem = start()
+    def on_start(kind: Kind, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        problem = start(kind)
         response.success = not problem
         response.message = problem or "; ".join(["searching", *caveats()])
         return response
@@ -26,5 +28,6 @@ def serve_orders(
         response.success, response.message = True, "stopped until `start`"
         return response
 
-    node.create_service(Trigger, "start", on_start)
+    node.create_service(Trigger, "start", partial(on_start, Kind.SEARCH))
+    node.create_service(Trigger, "approach", partial(on_start, Kind.APPROACH))
     node.create_service(Trigger, "stop", on_stop)

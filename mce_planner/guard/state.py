@@ -27,6 +27,7 @@ class Kind(IntEnum):
 
     SEARCH = 0
     GOAL = 1
+    APPROACH = 2
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """The planner behind the guard, in rooms that share no code with the project's simulator."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from audition_core.drive import advance
+from audition_core.geometry import azimuth_and_distance
 from audition_core.geometry.scans import Scan
 from localizer.localizer import State
 from mce_planner.controller import Controller, Pilot, Target
@@ -87,6 +90,49 @@ def test_it_fails_with_the_guards_reason_and_stays_failed(robot):
     assert robot.task.state is TaskState.FAILED and "no progress" in robot.task.reason
     robot.error = lambda twist: 0
     assert not robot.run(1).any()
+
+
+def found_at(x, y):
+    return source_at(x, y, 0.03, State.FOUND)
+
+
+def approaching(robot):
+    robot.run(0.1)
+    assert robot.controller.start(Kind.APPROACH) is None
+    return robot
+
+
+@pytest.mark.parametrize(("source_m", "sofa"), [((2.2, 0.7), 0), ((-1, -1), 0), ((2.6, 0), 1)])
+def test_an_approach_waits_for_a_call_and_ends_facing_the_caller(robot, bench, source_m, sofa):
+    walls = [bench.box(-1.5, -1.6, 3, 1.4), *[bench.box(2.1, -1, 3, 1)] * sofa]
+    robot = approaching(robot(np.vstack(walls)))
+    assert not robot.run(0.5).any() and robot.says() == ("searching", "waiting for a sound")
+    assert robot.run(0.5, source_at(*source_m)).any() and robot.says() == ("searching", "listening")
+    robot.run(0.2, found_at(*source_m))
+    assert robot.says() == ("approaching", "driving to the source")
+    robot.run(25, found_at(*source_m))
+    assert robot.task.state is TaskState.ARRIVED and not robot.run(1, found_at(0, 0))[3:].any()
+    azimuth, distance_m = azimuth_and_distance(robot.base.pose, np.array(source_m))
+    assert abs(azimuth) < 0.1 and distance_m == pytest.approx(0.55 + 0.45 * sofa, abs=0.11)
+
+
+def test_an_approachs_speed_and_stand_off_may_change_on_the_way(robot):
+    robot = approaching(robot())
+    planner = robot.controller.planner
+    assert robot.run(2, found_at(2.5, 0))[:, 0].max() > 0.2
+    planner.settings = replace(planner.settings, approach_speed_m_s=0.1, stand_off_m=1.4)
+    assert robot.run(25, found_at(2.5, 0))[3:, 0].max() == pytest.approx(0.1)
+    assert robot.task.state is TaskState.ARRIVED
+    assert 2.5 - robot.base.pose[0] == pytest.approx(1.48, abs=0.08)
+
+
+def test_the_likeliest_place_of_a_short_call_is_visited_but_is_no_arrival(robot):
+    robot = approaching(robot(time_limit_s=12))
+    robot.run(11, source_at(2, 0, 0.5, State.SILENT))
+    assert robot.base.pose[0] > 1.2 and robot.task.state is TaskState.SEARCHING
+    robot.run(2, source_at(2, 0, 0.5, State.SILENT))
+    assert robot.task.state is TaskState.FAILED
+    assert robot.task.reason.startswith("out of time while waiting for another sound")
 
 
 def test_a_simulation_starts_in_a_hall_where_the_lidar_sees_nothing(robot, bench):

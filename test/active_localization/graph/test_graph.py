@@ -166,7 +166,7 @@ def test_lambda_is_live_and_the_base_stops_when_the_belief_does(ros, start):
         ros.wait_for(future.done)
         return future.result().results[0].successful
 
-    assert not accepted("goal_weight", 1.5) and not accepted("stand_off_m", 1.0)
+    assert not accepted("goal_weight", 1.5) and not accepted("clearance_m", 0.2)
     assert accepted("goal_weight", 0)
     count = len(commands)
     ros.wait_for(lambda: len(commands) > count + 10 and commands[-1].twist != TwistStamped().twist)

@@ -11,7 +11,7 @@ from localizer.localizer import State
 from localizer.particle_table import PARTICLE_ROW
 
 pytest.importorskip("rclpy")
-from diagnostic_msgs.msg import DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import (
     PoseStamped,
     PoseWithCovariance,
@@ -114,6 +114,21 @@ def test_the_localizer_says_why_it_has_nothing(ros):
     statuses = ros.record(DiagnosticStatus, "/t/source/status")
     ros.wait_for(lambda: statuses)
     assert (statuses[0].message, statuses[0].values[0].value) == ("silent", "no cues on ears/cues")
+    assert statuses[0].level == DiagnosticStatus.ERROR
+
+
+def test_the_front_end_reports_its_levels_and_then_that_its_audio_has_ended(ros):
+    ros.spin_too(node := FrontendNode(namespace="t", parameter_overrides=[SIMULATED]))
+    reports = ros.record(DiagnosticArray, "/diagnostics")
+    ros.wait_for(lambda: reports)
+    for index, level in enumerate([0.001] * 10 + [0.1] * 10):
+        samples = np.random.default_rng(index).normal(0, level, (1600, 2))
+        node.hear(AudioBlock(index / 10, 1600 * index, samples), "head")
+    ros.wait_for(lambda: reports[-1].status[0].level == DiagnosticStatus.OK)
+    values = {pair.key: float(pair.value) for pair in reports[-1].status[0].values}
+    assert values["level_db"] - values["noise_floor_db"] == pytest.approx(38, abs=3)
+    assert values["real_time_factor"] > 0
+    ros.wait_for(lambda: reports[-1].status[0].level == DiagnosticStatus.ERROR)
 
 
 @pytest.fixture
@@ -183,13 +198,13 @@ def test_a_simulation_has_the_robots_services_and_tells_a_late_listener_its_task
     tasks = ros.record(DiagnosticStatus, "/t/task/status", LATCHED)
     ros.wait_for(lambda: tasks)
     assert tasks[-1].message == "searching"
-    for service, state in ("stop", "cancelled"), ("start", "searching"):
+    for service, state in ("stop", "cancelled"), ("approach", "searching"), ("start", "searching"):
         client = ros.create_client(Trigger, f"/t/{service}")
         ros.wait_for(client.service_is_ready)
         ros.wait_for((reply := client.call_async(Trigger.Request())).done)
         ros.wait_for(lambda state=state: tasks[-1].message == state)
         moves = any(tick(State.SEARCHING) != TwistStamped().twist for _ in range(10))
-        assert reply.result().success and moves == (service == "start")
+        assert reply.result().success and moves == (service != "stop")
 
 
 def test_the_last_command_is_zero(ros, planner):

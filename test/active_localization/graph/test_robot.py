@@ -149,7 +149,8 @@ def test_orders_faults_and_other_drivers(robot):
         base.silent = {fault}
         base.wait_until_stopped(f"no usable {sensor}")
         base.silent = set()
-    base.drive()
+    ros.wait_for(lambda: base.call("approach").success)
+    ros.wait_for(base.twist_is_on)
     hazard.publish(Bool(data=True))
     base.wait_until_stopped("a hazard")
     base.wait_until_the_task_is("failed", "a hazard")
