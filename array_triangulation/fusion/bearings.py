@@ -63,7 +63,7 @@ class Window:
         return cls(start_s, duration_s, rows, owners, bearings)
 
 
-def azimuth_sigmas(bearings: Array, lasting: float) -> Array:
+def azimuth_sigmas(bearings: Array, lasting: Array | float) -> Array:
     """In radians, given the error that no averaging removes. Overhead, azimuth means little."""
     variances = lasting**2 + bearings["systematic"] ** 2 + _STEADY_SIGMA**2 * bearings["steady"]
     variances += np.maximum(SCATTER**2 / bearings["votes"], bearings["random"] ** 2)

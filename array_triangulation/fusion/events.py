@@ -13,6 +13,7 @@ from audition_core.geometry import azimuth_and_elevation, unit_vectors, wrap
 
 _JOINS = 3.0  # Standard deviations.
 _BENT = 2.5
+_WAVERS = 0.3
 _STEADY_PAUSE_S = 10.0
 
 
@@ -54,7 +55,7 @@ class _Event:
             self.best, self._best_weight = fix, weight * len(own) ** 4
         self.start_s, self.end_s = min(self.start_s, fix.start_s), max(self.end_s, fix.end_s)
 
-    def misfit(self, fix: Fix, poses: Poses, lasting: float) -> float:
+    def misfit(self, fix: Fix, poses: Poses, least: float) -> float:
         """The worst of a fix's azimuths against the event's, in standard deviations."""
         own = self.bearings[fix.bearings["array"]]
         unheard = own["votes"] == 0
@@ -62,6 +63,8 @@ class _Event:
             return np.inf
         dx, dy, _ = (self.best.place.position_m - poses.places_m[own["array"]]).T
         expected = np.where(unheard, np.arctan2(dy, dx) - poses.yaws[own["array"]], own["azimuth"])
+        # Most of an array's error stays the same while the bird does.
+        lasting = np.maximum(poses.lasting()[own["array"]] * np.where(unheard, 1, _WAVERS), least)
         sigmas = azimuth_sigmas(fix.bearings, lasting)
         own["votes"] += unheard * fix.bearings["votes"]
         sigmas = np.hypot(sigmas, azimuth_sigmas(own, lasting))
@@ -73,7 +76,7 @@ class _Event:
 
     def pooled(self, poses: Poses, settings: FusionSettings) -> Fix:
         bearings = self.bearings[self.bearings["votes"] > 0]
-        place = Rays(bearings, poses, settings).fit(np.arange(len(bearings))) or self.best.place
+        place = Rays(bearings, poses, settings).posterior()
         verdict = self._scores / self._weight, self.best.steady, self.best.by_sound
         return Fix(self.start_s, self.end_s, place, *verdict, bearings)
 
@@ -91,7 +94,7 @@ class Events:
     def add(self, fixes: Iterable[Fix]) -> list[Fix]:
         """Take fixes in the order of their windows, and give the events that have ended."""
         ended = []
-        lasting = np.radians(self._settings.doa_sigma_deg)
+        least = np.radians(self._settings.doa_sigma_deg)
         lead_s = self._settings.window_s + 2 * self._poses.travel_s + 0.2  # Within one window.
         for fix in fixes:
             ended += self._close(fix.start_s - lead_s)
@@ -100,7 +103,7 @@ class Events:
                 for event in self._open
                 if event.best.steady == fix.steady and not self._over(event, fix.start_s)
             ]
-            misfits = [event.misfit(fix, self._poses, lasting) for event in recent]
+            misfits = [event.misfit(fix, self._poses, least) for event in recent]
             if min(misfits, default=np.inf) < _JOINS:
                 event = recent[int(np.argmin(misfits))]
             else:

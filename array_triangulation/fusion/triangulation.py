@@ -15,6 +15,10 @@ from audition_core.geometry.ellipses import worst_sigma_m
 from audition_core.typing import Array
 
 _NEAREST_M = 0.3  # No array is a point.
+_TAILS = 4.0  # Student's degrees of freedom.
+_LINEAR = np.radians(2.5)
+_DEEPEST = 3.5  # The logarithm of the grid's greatest range, over the fitted one.
+_GRID = np.linspace(-1, 1, 33)
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class Rays:
         angles = bearings["azimuth"] + poses.yaws[self.arrays]
         self._along = np.column_stack([np.cos(angles), np.sin(angles)])
         self._across = self._along[:, ::-1] * [-1, 1]
-        self._sigmas = azimuth_sigmas(bearings, np.radians(settings.doa_sigma_deg))
+        lasting = poses.lasting(np.radians(settings.doa_sigma_deg))
+        self._sigmas = azimuth_sigmas(bearings, lasting[self.arrays])
 
     def crossings(self) -> tuple[Array, Array]:
         """The pairs (P, 2) that cross ahead of both their arrays, in range, and where (P, 2)."""
@@ -71,11 +76,9 @@ class Rays:
         return np.where((ranges_m > 0) & (ranges_m < self._reach_m), squares, np.inf)
 
     def fit(self, members: Array) -> Place | None:
-        """Generalized least squares over some of the rays. None if it is not ahead of them all."""
+        """Generalized least squares over some of the rays. None if it is not ahead of them."""
         across, along, origins_m = (a[members] for a in (self._across, self._along, self.origins_m))
-        columns = (3 * self.arrays[members, None] + np.arange(3)).ravel()
         count = len(members)
-        poses = self._poses.covariance[np.ix_(columns, columns)].reshape(count, 3, count, 3)
         levels_m, weights = np.sum(across * origins_m, axis=1), np.eye(count)
         for remaining in range(3 if count > 2 else 1, -1, -1):
             (xx, xy), (_, yy) = across.T @ weights @ across
@@ -85,15 +88,58 @@ class Rays:
             point_m = covariance @ (across.T @ weights @ levels_m)
             ranges_m = np.sum((point_m - origins_m) * along, axis=1)
             if remaining:
-                levers = np.column_stack([across, np.maximum(np.abs(ranges_m), _NEAREST_M)])
-                noise = np.einsum("ia,iajb,jb->ij", levers, poses, levers)
-                weights = np.linalg.inv(noise + np.diag(levers[:, 2] * self._sigmas[members]) ** 2)
-        if ranges_m.min() <= 0 or ranges_m.max() > self._reach_m:
+                weights = self._weights(members, np.maximum(np.abs(ranges_m), _NEAREST_M))
+        # A bird beside one array may well be put just behind it.
+        behind_m = -worst_sigma_m(covariance) if count > 2 else 0
+        if (
+            ranges_m.min() <= behind_m
+            or np.sum(ranges_m <= 0) > 1
+            or ranges_m.max() > self._reach_m
+        ):
             return None
         misses_m = across @ point_m - levels_m
         misfit = float(misses_m @ weights @ misses_m) / max(count - 2, 1)
-        position_m = np.r_[point_m, self._height_m(members, ranges_m)]
+        position_m = np.r_[point_m, self._height_m(members, ranges_m.clip(0))]
         return Place(position_m, covariance * max(misfit, 1), misfit)
+
+    def posterior(self) -> Place:
+        """As `fit` over all the rays, but for large errors summed on a polar grid.
+
+        Errors have heavy tails, and with several degrees a range is far from linear in them.
+        """
+        members, place = np.arange(len(self.arrays)), self.fit(np.arange(len(self.arrays)))
+        if place and self._poses.lasting()[self.arrays].max() < _LINEAR:
+            return place
+        near_m = place.position_m[:2] if place else self.origins_m.mean(axis=0)
+        ranges_m = np.linalg.norm(near_m - self.origins_m, axis=1).clip(_NEAREST_M)
+        # Each ray's own error: what it shares with the others moves the point, and is no miss.
+        variances = 1 / np.diag(self._weights(members, ranges_m)) / ranges_m**2
+        first = int(ranges_m.argmin())
+        depth = 5 * place.sigma_m / ranges_m[first] if place else np.inf
+        radii_m = ranges_m[first] * np.exp(min(depth, _DEEPEST) * _GRID)[:, None]
+        width = min(6 * np.sqrt(variances[first]), np.pi)
+        angles = np.arctan2(*self._along[first, ::-1]) + width * _GRID
+        points = complex(*self.origins_m[first]) + (radii_m * np.exp(1j * angles)).ravel()
+        offsets = points[:, None] - self.origins_m @ [1, 1j]
+        squares = np.angle(offsets * (self._along @ [1, -1j])) ** 2 / variances
+        logs = -(_TAILS + 1) / 2 * np.log1p(squares / (_TAILS - 2)).sum(axis=1)
+        # Birds are as common everywhere, but far ones are seldom heard.
+        heard = 1 / (1 + (np.abs(offsets).min(axis=1) / (self._poses.span_m / 2)) ** 3)
+        weights = np.exp(logs - logs.max()) * np.repeat(radii_m**2, len(_GRID)) * heard
+        weights /= weights.sum()
+        # The median of the range, which its long tail does not pull outwards.
+        shares = weights.reshape(len(_GRID), -1).sum(axis=1)
+        radius_m = np.interp(0.5, np.cumsum(shares) - shares / 2, radii_m[:, 0])
+        angle = weights @ np.tile(angles, len(_GRID))
+        point_m = self.origins_m[first] + radius_m * np.array([np.cos(angle), np.sin(angle)])
+        apart_m = np.c_[points.real, points.imag] - point_m
+        spread = (weights * apart_m.T) @ apart_m
+        if place:  # The poses' shared errors.
+            values, vectors = np.linalg.eigh(place.covariance - spread)
+            spread += (vectors * values.clip(0)) @ vectors.T
+        ranges_m = np.linalg.norm(point_m - self.origins_m, axis=1)
+        misfit = float(squares.sum(axis=1).min()) / max(len(members) - 2, 1)
+        return Place(np.r_[point_m, self._height_m(members, ranges_m)], spread, misfit)
 
     def elevation_miss(self, members: Array, position_m: Array) -> float:
         """The worst error in the cosine of the elevation, beyond the bearing's own error.
@@ -105,6 +151,14 @@ class Rays:
         own = self.bearings[members]
         misses = np.abs(cosines - np.cos(own["elevation"]))
         return max(float((misses - np.hypot(own["systematic"], own["random"])).max()), 0.0)
+
+    def _weights(self, members: Array, ranges_m: Array) -> Array:
+        """The inverse of the covariance of some rays' misses."""
+        columns, count = (3 * self.arrays[members, None] + np.arange(3)).ravel(), len(members)
+        poses = self._poses.covariance[columns[:, None], columns].reshape(count, 3, count, 3)
+        levers = np.column_stack([self._across[members], ranges_m])
+        noise = np.einsum("ia,iajb,jb->ij", levers, poses, levers)
+        return np.linalg.inv(noise + np.diag(ranges_m * self._sigmas[members]) ** 2)
 
     def _height_m(self, members: Array, ranges_m: Array) -> float:
         elevations = np.clip(self.bearings["elevation"][members], -1.5, 1.5)

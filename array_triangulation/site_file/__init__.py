@@ -132,6 +132,8 @@ class Site:
         if not mono:
             numbers["yaw_deg"] = np.degrees(wrap(pose.yaws[0]))
             numbers["yaw_sigma_deg"] = min(np.degrees(pose.sigmas[0, 2]), 45)
+            if pose.lasting()[0]:
+                numbers["bearing_sigma_deg"] = min(np.degrees(pose.lasting()[0]), 45)
         own = {key: value for key, value in said.items() if key not in {*_POSE_KEYS, "mono"}}
         own |= {key: self._moved(own[key], folder) for key in PATH_KEYS if key in own}
         return own | {key: round(float(value), 3) for key, value in numbers.items()}

@@ -42,6 +42,9 @@ ARRAY_KEYS = {
     "declination_deg": _number("East positive; 0 for true north.", "deg", -180, 180),
     "sigma_m": _number("Error of the place; 0.1, or 3 for latitudes, if not given.", "m", 0, 100),
     "yaw_sigma_deg": _number("Error of the yaw or heading; 5 if not given.", "deg", 0, 45),
+    "bearing_sigma_deg": _number(
+        "Error of its bearings. A survey with three arrays estimates it.", "deg", 0, 45
+    ),
     "temperature_c": _number("Of the air, for the speed of sound; 20 if not given.", "°C", -50, 60),
     "mics": _text("The microphones: a table of x,y,z in metres, or HARK's XML or zip."),
     "channels": _text("The microphones' channels, from 0, such as 1-4; all if not given."),
@@ -82,6 +85,7 @@ A mono recorder has the same keys but these. Its entry is marked with `mono`.
 """
 _NOT_FOR_RECORDERS = {
     *("mics", "yaw_deg", "heading_deg", "declination_deg", "yaw_sigma_deg", "mirrored"),
+    "bearing_sigma_deg",
     *("harkbird", "odas", "odas_hop_s", "device", "rate_hz"),
 }
 SITE_KEYS = {

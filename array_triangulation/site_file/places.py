@@ -33,6 +33,9 @@ def measured_poses(
     sigmas_m = [entry.get("sigma_m", 3.0 if "latitude" in entry else 0.1) for entry in entries]
     yaw_sigmas = np.radians([entry.get("yaw_sigma_deg", 5.0) for entry in entries])
     poses = Poses.measured(np.c_[places_m, heights_m], yaws, np.array(sigmas_m), yaw_sigmas)
+    poses = replace(
+        poses, bearing_sigmas=np.radians([entry.get("bearing_sigma_deg", 0.0) for entry in entries])
+    )
     if given_c := [entry["temperature_c"] for entry in firsts if "temperature_c" in entry]:
         poses = replace(poses, speed_m_s=speed_of_sound_m_s(float(np.mean(given_c))))
     return origin, poses

@@ -24,6 +24,8 @@ class Poses:
     yaws: Array
     covariance: Array
     speed_m_s: float = SPEED_OF_SOUND_M_S
+    bearing_sigmas: Array | None = None
+    """Each array's error (A,) that no averaging removes; 0 where it is not known."""
 
     @classmethod
     def measured(cls, places_m: Array, yaws: Array, sigmas_m: Array, yaw_sigmas: Array) -> "Poses":
@@ -38,8 +40,8 @@ class Poses:
         """Those of some neighbours in the list."""
         columns = np.arange(3 * len(self)).reshape(-1, 3)[some].ravel()
         covariance = self.covariance[np.ix_(columns, columns)]
-        return replace(
-            self, places_m=self.places_m[some], yaws=self.yaws[some], covariance=covariance
+        return Poses(
+            self.places_m[some], self.yaws[some], covariance, self.speed_m_s, self.lasting()[some]
         )
 
     def beginning_with(self, first: "Poses") -> "Poses":
@@ -49,10 +51,16 @@ class Poses:
             first,
             places_m=np.r_[first.places_m, rest.places_m],
             yaws=np.r_[first.yaws, rest.yaws],
+            bearing_sigmas=np.r_[first.lasting(), rest.lasting()],
             covariance=block_diag(first.covariance, rest.covariance)
             if len(rest)
             else first.covariance,
         )
+
+    def lasting(self, least: float = 0.0) -> Array:
+        """The `bearing_sigmas`, but no less than that."""
+        known = np.zeros(len(self)) if self.bearing_sigmas is None else self.bearing_sigmas
+        return np.maximum(known, least)
 
     @property
     def sigmas(self) -> Array:

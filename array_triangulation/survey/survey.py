@@ -28,13 +28,13 @@ from array_triangulation.survey.event_table import (
     event_rows,
     without_false_noise,
 )
-from array_triangulation.survey.matched_bearings import matched_bearings, matched_groups
 from array_triangulation.survey.recorders.merging import joined_check, merged
 from array_triangulation.survey.recorders.placement import VERDICTS, Placer
 from array_triangulation.survey.recordings.catalogue import Recordings
 from array_triangulation.survey.recordings.channel_faults import LEFT_OUT
 from array_triangulation.survey.recordings.chunks import Chunk, mirrored
-from array_triangulation.survey.refinement import Refinement, SiteCheck, refine
+from array_triangulation.survey.refinement import Refinement, SiteCheck, refine, shows_a_move
+from array_triangulation.survey.refinement.matched_bearings import matched_bearings, matched_groups
 from array_triangulation.survey.season.calendar import Calendar
 from array_triangulation.survey.season.changes import (
     Change,
@@ -271,6 +271,11 @@ class Survey:
         if not len(found[0]):
             return deployments.stated()
         season = deployments.found(bundle := Bundle(*found), calendar.when)
+        if len(season.periods) == 1 and {change.kind for change in season.changes} == {"moved"}:
+            # With no day to compare, a housing's errors can look like a wrong place.
+            both = (own.periods[0].poses.of(slice(count)) for own in (deployments.stated(), season))
+            if not shows_a_move(*both, *matched(-np.inf, np.inf)):
+                season = deployments.stated()
         if len(season.periods) > 1 or bundle.weights.sum() >= CONVINCING:
             return season
         poses, slack_s = (

@@ -28,7 +28,7 @@ class SiteSceneSettings(Settings):
         1.0, "RMS speed of the air, which sets the turbulence.", "m/s", (0, 10)
     )
     housing_error_deg: float = setting(
-        0.0,
+        2.0,
         "RMS by which an array's housing bends azimuths; 0 for microphones in free air.",
         "deg",
         (0, 20),

@@ -18,7 +18,7 @@ from array_triangulation.survey.survey import Survey
 from audition_core.geometry.ellipses import CHI2_95
 from audition_core.position_table import GHOST, LABELS, NOISE, SOURCE
 from audition_core.typing import Array
-from sim_bridge.site import propagation, reference
+from sim_bridge.site import reference
 from sim_bridge.site.birds import Song
 from sim_bridge.site.files import write_site
 from sim_bridge.site.layout import RIVER_M
@@ -38,13 +38,13 @@ _RIVER_M = 6.0
 
 def surveyed(
     values: Mapping[str, Any],
-    duration_s: int = 600,
+    duration_s: int = 150,
     others: bool = False,
     unrefined: bool = False,
     by_reference: bool = False,
 ) -> Metrics:
     """With the defaults; and perhaps with the `others`, or with the poses left `unrefined`."""
-    propagate = reference.heard_outdoors if by_reference else propagation.heard
+    propagate = reference.heard_outdoors if by_reference else None
     scene = SiteScene(SiteSceneSettings.pick(values), propagate)
     songs = scene.songs_before(duration_s)
     with tempfile.TemporaryDirectory() as folder:
@@ -56,6 +56,7 @@ def surveyed(
         result = survey({}).run()
         metrics = scored(result.events, songs, duration_s)
         metrics["flagged"] = bool(result.warnings)
+        metrics["bearing_sigma_deg"] = float(np.degrees(result.refinement.poses.lasting().mean()))
         if unrefined:
             events = survey({"refine_poses": False}).run().events
             metrics["unrefined"] = scored(events, songs, duration_s)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from active_localization.evaluation.arrays import recorders
+from active_localization.evaluation.arrays import bearing_errors, recorders
 from active_localization.evaluation.arrays import tables as arrays
 from active_localization.evaluation.homes import tables as homes
 from active_localization.evaluation.report.cells import Runs, interval, markdown
@@ -40,6 +40,7 @@ def all_tables(runs: Runs) -> str:
         "locate": _locate,
         "robot": _robot,
         "arrays": arrays.sites,
+        "bearing_errors": bearing_errors.table,
         "separation": arrays.separation,
         "helped": arrays.helped,
         "grid": recorders.grid_table,

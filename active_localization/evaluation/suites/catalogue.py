@@ -67,7 +67,7 @@ SUITES = {
         {"Default preset": ""},
         ("Deaf, prior uniform in the room", room_name(T60S_S[-1])),
     ),
-    "arrays": Suite(("arrays", "separation", "helped")),
+    "arrays": Suite(("arrays", "bearing_errors", "separation", "helped")),
     "recorders": Suite(("grid", "locar")),
 }
 

@@ -25,7 +25,8 @@ def test_a_song_is_hit_once_and_only_nearby():
 
 def test_real_birds_by_a_real_stream(data, tmp_path):
     case = next(case for case in cases(Data(data), 7, 1) if case.row == "3 species, 10 dB")
-    metrics = surveyed(**case.arguments, duration_s=25, others=True)
+    in_the_open = {"housing_error_deg": 0, "trees_ha": 0, "wind_m_s": 0}
+    metrics = surveyed(case.arguments["values"] | in_the_open, duration_s=25, others=True)
     assert metrics["hits"] >= 0.85 * max(metrics["songs"], metrics["sources"]) > 8
     assert metrics["river_noise"] > 0.9 and np.median(metrics["errors_m"]) < 0.3
     areas = {name: curve["area"] for name, curve in metrics["roc"].items()}
@@ -34,6 +35,12 @@ def test_real_birds_by_a_real_stream(data, tmp_path):
     draw_all(runs, tmp_path)
     assert f"| RANSAC | {areas['RANSAC']:.3f} |" in all_tables(runs)
     assert (tmp_path / "arrays.png").exists()
+
+
+def test_ellipses_hold_in_a_wood_with_poor_housings():
+    metrics = surveyed({"birds": 3, "housing_error_deg": 6, "site_seed": 50_000}, duration_s=25)
+    assert metrics["covered"] >= 0.9 * len(metrics["errors_m"]) > 0.7 * metrics["songs"]
+    assert np.median(metrics["errors_m"]) > 0.2 and not metrics["flagged"]
 
 
 def test_arrays_help_a_robot_that_stands():

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from active_localization.evaluation.arrays.bearing_errors import crossed
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.survey.refinement import refine
-from audition_core.geometry import azimuth_and_distance, wrap
+from audition_core.geometry import azimuth_and_distance, unit_vectors, wrap
 
 
 def refined(truth, turns_deg=(0, 0, 0), shifts_m=0, sigma_m=0.1, count=40, spoil=lambda a: a):
@@ -37,16 +38,26 @@ def test_one_perch_cannot_mend_three_headings_and_says_so(triangle):
     assert (result.check.value, refined(triangle, count=5)[0].check.value) == ("weak", "consistent")
 
 
-@pytest.mark.parametrize("turn_deg", [40, 90, 180])
-def test_a_heading_that_is_plainly_wrong_is_named_and_mended(triangle, turn_deg):
-    result, error_deg = refined(triangle, (0, turn_deg, 0))
-    assert error_deg < 1 and len(result.faults) == 1 and "array b is turned" in result.faults[0]
-    assert result.check.value == "corrected"
+def test_what_no_small_change_mends_is_not_taken_for_large_errors(triangle):
+    assert refined(triangle, (0, 180, 0))[0].check.value == "inconsistent"
+    assert refined(triangle, spoil=lambda a: a * [1, 1, -1])[0].check.value == "inconsistent"
 
 
-def test_mirrored_microphones_are_named(triangle):
-    result, _ = refined(triangle, spoil=lambda azimuths: azimuths * [1, 1, -1])
-    assert "array c hears a mirror image" in result.faults[0]
+def test_the_array_with_the_large_errors_gets_them():
+    rng, places_m = np.random.default_rng(1), 10 * unit_vectors(np.arange(5) * 2 * np.pi / 5)
+    azimuths = azimuth_and_distance(places_m, rng.uniform(-7, 7, (100, 1, 2)))[0]
+    azimuths += np.radians([2, 2, 8, 2, 2]) * rng.standard_normal(azimuths.shape)
+    given = Poses.measured(places_m, np.zeros(5), np.array(0.1), np.radians(5))
+    result = refine(given, "abcde", azimuths, np.full_like(azimuths, 0.017))
+    sigmas_deg = np.degrees(result.poses.bearing_sigmas)
+    assert 7 < sigmas_deg[2] < 14 and np.delete(sigmas_deg, 2).max() < 5 and not result.faults
+
+
+@pytest.mark.parametrize(("error_deg", "width_m"), [(1, 40), (5, 3), (10, 10)])
+def test_ellipses_hold_and_nothing_is_lost_to_plain_least_squares(error_deg, width_m):
+    found = crossed(error_deg, width_m, 50_000, sites=12)
+    assert np.mean(found["covered"]) >= 0.9 and not any(found["inconsistent"])
+    assert np.median(found["errors_m"]) <= np.median(found["plain_m"])
 
 
 def test_a_site_that_cannot_be_mended_is_flagged_and_its_headings_widened(triangle):

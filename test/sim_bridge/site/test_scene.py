@@ -7,6 +7,7 @@ from sim_bridge.site import propagation, reference
 from sim_bridge.site.layout import ARRAYS_M, MICROPHONES_M, RATE_HZ
 from sim_bridge.site.scene import SiteScene
 from sim_bridge.site.settings import SiteSceneSettings
+from sim_bridge.site.woodland import Woodland
 
 
 def test_the_renderer_agrees_with_pyroomacoustics():
@@ -17,6 +18,21 @@ def test_the_renderer_agrees_with_pyroomacoustics():
     ours = propagation.heard(*arguments)[:8500]
     theirs = reference.heard_outdoors(*arguments)[40:8540]  # Its delay filters are 81 long.
     assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.99
+
+
+def test_an_empty_wood_is_open_ground_and_trunks_make_echoes():
+    sound = np.sin(2 * np.pi * np.cumsum(np.linspace(1500, 4000, 800)) / RATE_HZ) * np.hanning(800)
+    source_m, microphones_m = np.array([3.0, -2, 4]), ARRAYS_M[0] + MICROPHONES_M
+
+    def heard(trees_ha):
+        settings = SiteSceneSettings(trees_ha=trees_ha, wind_m_s=0, housing_error_deg=0)
+        wood = Woodland(settings, microphones_m[None], np.random.default_rng(0))
+        return wood.heard(sound, source_m, 0)[:, 0]
+
+    bare, plain = heard(0), propagation.heard(sound, source_m, microphones_m)[:1700]
+    assert np.corrcoef(bare[:1700].ravel(), plain.ravel())[0, 1] > 0.99
+    echoes = [np.sum(own[1800:] ** 2) / np.sum(own[:1800] ** 2) for own in (bare, heard(400))]
+    assert echoes[0] < 1e-4 and 0.03 < echoes[1] < 1
 
 
 def test_a_song_has_its_snr_at_the_farthest_array():
