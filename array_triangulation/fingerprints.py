@@ -40,6 +40,12 @@ def paper_spectra(sounds: Array) -> Array:
     return np.mean(np.abs(fft.rfft(frames * _WINDOW)) ** 2, axis=1)
 
 
+def pooled_spectra(powers: Array) -> Array:
+    """Nearly the same from the sounds' mean `powers` (n, bins), with no need of the sounds."""
+    edges = (np.arange(SPECTRUM_BINS) - 0.5) * (powers.shape[1] - 1) / (SPECTRUM_BINS - 1)
+    return np.add.reduceat(powers, np.ceil(edges).clip(0).astype(int), axis=1)
+
+
 def to_bytes(powers: Array) -> tuple[Array, Array]:
     """The bytes (n, size) of `powers` (n, size), and the level of each row's peak in dB."""
     peaks = powers.max(axis=1, keepdims=True) + np.float32(1e-36)

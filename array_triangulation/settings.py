@@ -29,6 +29,12 @@ class ListenerSettings(Settings):
         0.8, "A track or an event ends after this long a silence.", "s", (0.1, 30)
     )
 
+    separate_sounds: bool = setting(
+        False,
+        "Describe a recording's sounds after GHDSS, as the paper does, and not from a beam, which "
+        "is faster. Live arrays always separate.",
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.array_high_hz < self.array_low_hz + 200:

@@ -10,6 +10,7 @@ PRESETS: dict[str, dict[str, object]] = {
         "source_diffusion_m2_s": 0.001,
         "outlier_filter": "variance",
         "window_s": 0.1,
+        "separate_sounds": True,
     },
 }
 PRESETS["paper_bearing_only"] = {**PRESETS["paper"], "estimator": "bearing_only"}

@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 
 from array_triangulation.doa_table import DOA_ROW, doa_rows
-from array_triangulation.fingerprints import band_powers, paper_spectra, to_bytes
+from array_triangulation.fingerprints import band_powers, paper_spectra, pooled_spectra, to_bytes
 from array_triangulation.listener.background import OVER_FLOOR, Background, Onsets
 from array_triangulation.listener.direction_finder import DirectionFinder, Peak
 from array_triangulation.listener.ghdss import Ghdss
@@ -41,7 +41,10 @@ class Step:
 
 
 class Listener:
-    """Sounds that rise over the background are found every step, the background's own seldom."""
+    """Sounds that rise over the background are found every step, the background's own seldom.
+
+    Unless it `separates`, it gives no sounds, and its fingerprints come from delay and sum.
+    """
 
     def __init__(
         self,
@@ -49,7 +52,9 @@ class Listener:
         rate_hz: int,
         settings: ListenerSettings,
         ids: Iterator[int] | None = None,
+        separates: bool = True,
     ) -> None:
+        self._separates = separates
         self._all, self._settings, self._rate_hz = microphones, settings, rate_hz
         top_hz = min(settings.array_high_hz, _NYQUIST_SHARE * rate_hz / 2)
         if top_hz < settings.array_low_hz + 2 * BIN_HZ:
@@ -133,32 +138,48 @@ class Listener:
         rows["random_deg"] = np.degrees([track.peak.random for track in heard])
         rows["steady"][len(heard) - len(steady) :] = 1
         tracks = self._passing.tracks + steady
-        return Step(time_s, rows, self._separate(x, floor, active, tracks, rows) if tracks else {})
+        sounds = {}
+        if tracks and (self._separates or heard):
+            sounds = self._describe(x, floor, active, tracks, rows)
+        return Step(time_s, rows, sounds)
 
-    def _separate(
+    def _describe(
         self, x: Array, floor: Array, active: Array, tracks: Sequence[Track], rows: Array
     ) -> dict[int, Array]:
-        """The tracks' sounds, which are also described in `rows`."""
-        ids = [track.id for track in tracks]
-        steering = self._microphones.steering(self._hz, np.array([t.direction for t in tracks]))
-        y = np.zeros((self._bins, len(ids), x.shape[2]), np.complex64)
-        y[self._band] = self._ghdss.separate(x, ids, steering, active)
-        sounds = self._synthesis.push(y, ids)
-
+        """Fill in the fingerprints and spectra of `rows`, and give the tracks' sounds, if any."""
+        ids, directions = [t.id for t in tracks], np.array([t.direction for t in tracks])
+        bins, heard = active + self._band.start, [ids.index(source) for source in rows["id"]]
         # What leaks from a louder source would pass for this one's sound. So a fingerprint keeps
         # only the cells in which the array's signal fits this direction as well as any.
-        total = np.sum(np.abs(x[active]) ** 2, axis=1, keepdims=True) + np.float32(1e-36)
-        fit = np.abs(steering[active].conj() @ x[active]) ** 2 / total
-        margins = _AS_WELL * self._resolution[active, None, None]
-        own = fit > np.maximum(fit.max(axis=1, keepdims=True) - margins, 0.5)
-        own &= total > OVER_FLOOR * x.shape[1] * floor[active, None, None]
-        bins, heard = active + self._band.start, [ids.index(source) for source in rows["id"]]
+        loud = x[active]
+        beams = np.abs(self._microphones.steering(self._hz[active], directions).conj() @ loud) ** 2
+        total = np.sum(np.abs(loud) ** 2, axis=1, keepdims=True) + np.float32(1e-36)
+        best = (
+            beams.max(axis=1, keepdims=True)
+            - _AS_WELL * self._resolution[active, None, None] * total
+        )
+        own = (beams[:, heard] > np.maximum(best, total / 2)) & (
+            total > OVER_FLOOR * x.shape[1] * floor[active, None, None]
+        )
+        sounds = {}
+        if self._separates:
+            y = np.zeros((self._bins, len(ids), x.shape[2]), np.complex64)
+            steering = self._microphones.steering(self._hz, directions)
+            y[self._band] = self._ghdss.separate(x, ids, steering, active)
+            separated = self._synthesis.push(y, ids)
+            sounds = dict(zip(ids, separated, strict=True))
+            powers, spectra = np.abs(y[bins][:, heard]) ** 2, paper_spectra(separated[heard])
+        else:
+            powers, means = beams[:, heard] / x.shape[1], np.zeros((len(heard), self._bins))
+            means[:, self._band] = floor / x.shape[1]
+            means[:, bins] = powers.mean(axis=2).T
+            spectra = pooled_spectra(means)
         if heard:
-            fingerprints = band_powers(bins, (own * np.abs(y[bins]) ** 2)[:, heard])
+            fingerprints = band_powers(bins, own * powers)
             fingerprints[rows["steady"] == 1] = 0
             rows["print"], rows["print_db"] = to_bytes(fingerprints.reshape(len(rows), -1))
-            rows["spectrum"] = to_bytes(paper_spectra(sounds[heard]))[0]
-        return dict(zip(ids, sounds, strict=True))
+            rows["spectrum"] = to_bytes(spectra)[0]
+        return sounds
 
     def _find_steady(self, time_s: float) -> None:
         levels = self._background.levels()

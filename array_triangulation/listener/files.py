@@ -39,7 +39,9 @@ class ArrayFile(AudioFile):
     ) -> tuple[Listener, Iterator[Array]]:
         """A listener that knows the background, and its DoA rows, timed from `start_s`."""
         try:
-            listener = Listener(self.microphones, self.rate_hz, settings)
+            listener = Listener(
+                self.microphones, self.rate_hz, settings, separates=settings.separate_sounds
+            )
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from error
         listener.prime(map(self._distinct, self.blocks(start_s, _LOOK_AHEAD_S)))

@@ -62,9 +62,12 @@ def surveyed(
             metrics["unrefined"] = scored(events, songs, duration_s)
         if others:
             metrics["methods"], fixes = {}, {}
+            separated = survey({"separate_sounds": True, "refine_poses": False}).run().timeline
             for name, changes in METHODS.items():
                 own, poses = survey(changes), result.refinement.poses
-                batches = list(own.fixes(result.timeline, poses))
+                batches = list(
+                    own.fixes(separated if "separate_sounds" in changes else result.timeline, poses)
+                )
                 metrics["methods"][name] = scored(own.events(batches, poses), songs, duration_s)
                 fixes[name] = list(chain.from_iterable(batches))
             metrics["roc"] = curves(fixes, songs)

@@ -8,7 +8,12 @@ import numpy as np
 from scipy.special import chdtri
 
 from array_triangulation.site_file.poses import Poses
-from array_triangulation.survey.refinement.adjustment import adjust, crossings, usual_sigmas
+from array_triangulation.survey.refinement.adjustment import (
+    Adjustment,
+    adjust,
+    crossings,
+    usual_sigmas,
+)
 from audition_core.geometry import wrap
 from audition_core.typing import Array
 
@@ -18,7 +23,8 @@ _SURPRISE = 4.0  # Standard deviations.
 _MOST = 0.7  # The share of places that must fit.
 _CONVINCING = 8  # Places, to overrule the site file.
 _TELLING = 5  # Places, to confirm it. Swapped cards can pass with one, or two close together.
-_MOVED = 6.5  # The logarithm of the odds.
+_MOVED, _TURNED = 6.5, 3.5  # Logarithms of odds.
+_ANY_TURN = np.radians(45)
 _FALSE_ALARMS = 1e-3
 
 
@@ -67,7 +73,8 @@ def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -
             check = SiteCheck.CORRECTED if surprises else SiteCheck.CONSISTENT
             return Refinement(found.poses, count, surprises, check)
         freedoms = min(heard.sum() - 2 * count, 3 * len(given))
-        if not surprises and found.surprise < chdtri(freedoms, _FALSE_ALARMS):
+        plausible = not surprises and found.surprise < chdtri(freedoms, _FALSE_ALARMS)
+        if plausible and not _seems_turned(given, found, azimuths, sigmas):
             check = SiteCheck.CONSISTENT if count >= _TELLING else SiteCheck.WEAK
             return Refinement(found.poses, count, [], check)
     # Nothing is mended, so the poses are taken to be as wrong as the bearings show.
@@ -83,6 +90,18 @@ def shows_a_move(given: Poses, moved: Poses, azimuths: Array, sigmas: Array) -> 
     free = replace(given, places_m=moved.places_m, covariance=given.covariance + np.diag(variances))
     gain = adjust(given, azimuths, sigmas).cost - adjust(free, azimuths, sigmas).cost
     return gain > _MOVED
+
+
+def _seems_turned(given: Poses, found: Adjustment, azimuths: Array, sigmas: Array) -> bool:
+    """With few places, one wrong heading passes for large errors all round, but fits far better."""
+    for own in np.eye(len(given)):
+        variances = np.outer(own, [0, 0, _ANY_TURN**2]).ravel()
+        free = adjust(
+            replace(given, covariance=given.covariance + np.diag(variances)), azimuths, sigmas
+        )
+        if found.cost - free.cost > _TURNED:
+            return True
+    return False
 
 
 def _inconsistent(poses: Poses, cause: str) -> Refinement:
