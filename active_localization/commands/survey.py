@@ -35,6 +35,11 @@ def add_arguments(command: ArgumentParser) -> None:
     )
     add_preset(command)
     add("--jobs", type=int, default=0, metavar="N", help="processes (default: the cores, up to 4)")
+    add(
+        "--dask",
+        metavar="ADDRESS",
+        help="listen on the Dask cluster with this scheduler, such as tcp://host:8786",
+    )
     add_settings(command, head=False)
 
 
@@ -60,17 +65,25 @@ def run(arguments: Namespace) -> int:
     if not 0 <= arguments.jobs <= 256:
         raise InputError("--jobs must be 0 to 256")
     jobs = arguments.jobs or min(cpu_count(), _MOST_JOBS)
-    site = None if arguments.example else Site.read(arguments.site_file)
+    # A cluster's workers do not share this folder.
+    path = Path if arguments.dask is None else Path.absolute
+    site = None if arguments.example else Site.read(path(arguments.site_file))
     with open_folder(folder) as outputs:
         if not site:
             outputs.claim([], arguments.overwrite)
-            site = Site.read(_example(values, folder / "example", arguments.overwrite))
+            site = Site.read(path(_example(values, folder / "example", arguments.overwrite)))
         keep_inputs(folder, site)
         outputs.claim(result_names(site), arguments.overwrite)
         survey = Survey(site, settings, folder / "heard", progress=True)
         for name, reading in survey.readings.items():
             print(f"Array {name}: {reading}", file=sys.stderr)
-        result = survey.run(jobs)
+        if arguments.dask is None:
+            result = survey.run(jobs)
+        else:
+            from active_localization.evaluation import cluster
+
+            with cluster.pool(arguments.dask, [{"audio": survey.audio_paths}]) as workers:
+                result = survey.run(workers)
         write_into(outputs, result, settings.report_mb, jobs)
         if arguments.with_sounds and not write_sounds(result, folder / "sounds", jobs):
             warn("no sounds were written, since no source has audio")

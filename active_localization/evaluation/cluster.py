@@ -3,12 +3,15 @@
 import asyncio
 import concurrent.futures
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from active_localization.evaluation.case import Data, Metrics, Values
 from active_localization.evaluation.fingerprint import PLUGINS, fingerprint, plugin_fingerprints
 from audition_core.errors import InputError
+from audition_core.workers import Pool
 
 CONNECT_S = 10.0
 STALL_S = 900.0  # With all its workers gone, a scheduler would wait for ever.
@@ -24,14 +27,20 @@ def results(
     address: str, tasks: Sequence[Callable[[], Metrics]], arguments: Sequence[Values]
 ) -> Iterator[Metrics]:
     """What each task gives, in order. `arguments` are those that the tasks' trials are given."""
+    with pool(address, arguments) as workers:
+        for future in [workers.submit(task, priority=-n) for n, task in enumerate(tasks)]:
+            yield future.result(workers.timeout_s)
+
+
+@contextmanager
+def pool(address: str, arguments: Sequence[Values]) -> Iterator[Pool]:
+    """The cluster's workers, which have this code and the paths in `arguments`."""
     from distributed import KilledWorker
 
     with _connect(address) as client:
         _check_workers(client, address, arguments)
-        futures = [client.submit(task, pure=False, priority=-n) for n, task in enumerate(tasks)]
         try:
-            for future in futures:
-                yield future.result(timeout=STALL_S)
+            yield Pool(partial(client.submit, pure=False), sum(client.nthreads().values()), STALL_S)
         except (concurrent.futures.CancelledError, asyncio.CancelledError) as error:
             raise InputError(f"{address}: lost the scheduler; run again to resume") from error
         except (TimeoutError, asyncio.TimeoutError, KilledWorker) as error:

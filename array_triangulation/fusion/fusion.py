@@ -1,5 +1,8 @@
 """From the DoA rows of several arrays to fixes, by the method that the settings choose."""
 
+from collections.abc import Callable
+from functools import partial
+
 from array_triangulation.fusion.association import Association
 from array_triangulation.fusion.fixes import Fix, Method
 from array_triangulation.fusion.paper.triplets import Triplets
@@ -43,4 +46,8 @@ class Fusion:
 
     def fixes(self, until_s: float) -> list[Fix]:
         """Those not given yet, now that all rows before `until_s` are in."""
-        return self._method.fixes(self._windows.take(until_s))
+        return self.task(until_s)()
+
+    def task(self, until_s: float) -> Callable[[], list[Fix]]:
+        """The work of `fixes`. But for the paper's triplets, it may be done anywhere, later."""
+        return partial(self._method.fixes, self._windows.take(until_s))

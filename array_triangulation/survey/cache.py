@@ -1,16 +1,15 @@
 """What the arrays heard, stored chunk by chunk, so that a survey resumes where it stopped."""
 
 import hashlib
+import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from array_triangulation.fingerprints import BANDS
 from array_triangulation.stft import FRAMES, HOP_S
@@ -18,6 +17,7 @@ from array_triangulation.survey.recordings.chunks import Chunk
 from array_triangulation.survey.recordings.digests import RecordingDigests
 from audition_core.files.outputs import atomic, make_folder
 from audition_core.typing import Array
+from audition_core.workers import Workers, in_order
 
 SUFFIX = ".heard.npz"
 _PACKAGES = ("array_triangulation", "audition_core")
@@ -56,11 +56,13 @@ class ListeningCache:
         self._digests.refresh()
         return [chunk for chunk in chunks if not zipfile.is_zipfile(self._path(chunk))]
 
-    def listen(self, chunks: Sequence[_Unit], jobs: int) -> Iterator[_Unit]:
+    def listen(self, chunks: Sequence[_Unit], jobs: Workers) -> Iterator[_Unit]:
         """Hear and store them, yielding each when it is done."""
-        work = (delayed(_store)(chunk, self._path(chunk)) for chunk in chunks)
-        done = Parallel(jobs, return_as="generator", batch_size=1)(work)
-        return (chunk for _, chunk in zip(done, chunks, strict=True))
+        packed = in_order((partial(_packed, chunk) for chunk in chunks), jobs)
+        for chunk, content in zip(chunks, packed, strict=True):
+            with atomic(self._path(chunk)) as scratch:
+                scratch.write_bytes(content)
+            yield chunk
 
     def load(self, chunk: Chunk | Work, name: str) -> Array:
         """Its `rows`, or its `activity` every 10 ms."""
@@ -87,11 +89,11 @@ def _code() -> str:
     return hashlib.sha256("".join(texts).encode()).hexdigest()[:8]
 
 
-def _store(chunk: Chunk | Work, path: Path) -> None:
-    with threadpool_limits(1):
-        results = _heard(chunk) if isinstance(chunk, Chunk) else chunk.results()
-    with atomic(path) as scratch:
-        np.savez_compressed(scratch, **results)
+def _packed(chunk: Chunk | Work) -> bytes:
+    """A worker on another machine needs the recordings, but not the cache's folder."""
+    results = _heard(chunk) if isinstance(chunk, Chunk) else chunk.results()
+    np.savez_compressed(content := io.BytesIO(), **results)
+    return content.getvalue()
 
 
 def _heard(chunk: Chunk) -> dict[str, Any]:

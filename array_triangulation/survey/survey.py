@@ -1,6 +1,6 @@
 """A survey's steps: listen, align the clocks, refine the poses, and find the sound events."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache, partial
@@ -56,6 +56,7 @@ from array_triangulation.survey.species.singers import Singers, identify
 from array_triangulation.survey.timeline import Timeline
 from audition_core.errors import InputError
 from audition_core.typing import Array
+from audition_core.workers import Workers, in_order
 
 _TRIPLET_HISTORY = 6000
 _MATCHING_WINDOWS = 4000
@@ -134,8 +135,14 @@ class Survey:
         self._clock_error_s = max(chunk.content.stamp_error_s for chunk in chunks)
         self._clock_error_s += self._arrays.travel_s if settings.max_offset_s else 0
 
-    def run(self, jobs: int = 1) -> Result:
-        """`jobs` processes listen."""
+    @property
+    def audio_paths(self) -> list[Path]:
+        """The files that its workers read."""
+        chunks = chain.from_iterable(self._recordings.chunks)
+        return sorted({path for chunk in chunks for path in chunk.content.audio_paths})
+
+    def run(self, jobs: Workers = 1) -> Result:
+        """`jobs` processes listen and match the sounds."""
         site, wired = self._site, [rewired(own) for own in self._recordings.chunks]
         timeline = self._timeline(self._heard([chunks for chunks, _ in wired], jobs))
         late_s = self._late_s(timeline)
@@ -159,7 +166,7 @@ class Survey:
             season, changes=with_rewirings(season.changes, rewirings, timeline.spans_s)
         )
 
-        located = [self._located(timeline, own, season, matched) for own in season.periods]
+        located = [self._located(timeline, own, season, matched, jobs) for own in season.periods]
         if site.array_count < len(site.names):
             boxes, _ = self._detections.timed(timeline.recordings, timeline.spans_s)
             placer = Placer(site, boxes, self._settings, self._cache, partial(self._stored, jobs))
@@ -198,14 +205,17 @@ class Survey:
             pooled_tracks(rows for _, rows, _ in alone),
         )
 
-    def fixes(self, timeline: Timeline, poses: Poses) -> Iterator[list[Fix]]:
+    def fixes(self, timeline: Timeline, poses: Poses, jobs: Workers = 1) -> Iterator[list[Fix]]:
         """Those of every window, a chunk's worth at a time."""
         fusion = Fusion(poses, self._settings, self._clock_error_s, _TRIPLET_HISTORY)
-        for array, rows, until_s in self._bar(
-            timeline.rows(self._cache), "Locating", len(timeline)
-        ):
-            fusion.add(array, rows)
-            yield fusion.fixes(until_s)
+
+        def tasks() -> Iterator[Callable[[], list[Fix]]]:
+            for array, rows, until_s in timeline.rows(self._cache):
+                fusion.add(array, rows)
+                yield fusion.task(until_s)
+
+        batches = in_order(tasks(), 1 if self._settings.uses_triplets else jobs)
+        yield from self._bar(batches, "Locating", len(timeline))
 
     def events(self, fixes: Iterable[list[Fix]], poses: Poses) -> Array:
         """Rows of `EVENT_ROW`, in order of time."""
@@ -215,11 +225,11 @@ class Survey:
         longest_s = min(max(c.duration_s for c in own) for own in self._recordings.chunks if own)
         return without_false_noise(rows[np.argsort(rows["start_s"], kind="stable")], longest_s)
 
-    def _heard(self, recordings: list[list[Chunk]], jobs: int) -> list[list[Chunk]]:
+    def _heard(self, recordings: list[list[Chunk]], jobs: Workers) -> list[list[Chunk]]:
         self._stored(jobs, [chunk for own in recordings for chunk in own], "Listening")
         return recordings
 
-    def _stored(self, jobs: int, units: Sequence[Chunk | Work], doing: str) -> None:
+    def _stored(self, jobs: Workers, units: Sequence[Chunk | Work], doing: str) -> None:
         missing = self._cache.missing(self._bar(units, "Checking", delay=2))
         done = {"initial": len(units) - len(missing), "total": len(units)}
         for _ in self._bar(self._cache.listen(missing, jobs), doing, **done):
@@ -299,7 +309,7 @@ class Survey:
         return cache(matched)
 
     def _located(
-        self, timeline: Timeline, period: Period, season: Season, matched: Matcher
+        self, timeline: Timeline, period: Period, season: Season, matched: Matcher, jobs: Workers
     ) -> tuple[Period, Refinement, Array]:
         """The period with its refined poses, and the arrays' check and events."""
         count = self._site.array_count
@@ -311,7 +321,7 @@ class Survey:
             refinement = refine(refinement.poses, self._site.names[:count], *found)
             refinement = suspected(refinement, season)
         own = timeline.between(period.start_s, period.end_s)
-        events = self.events(self.fixes(own, refinement.poses), refinement.poses)
+        events = self.events(self.fixes(own, refinement.poses, jobs), refinement.poses)
         if refinement.check is SiteCheck.INCONSISTENT:
             events = as_unreliable(events)
         return (

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timezone
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.survey.event_table import EVENT_LABELS
@@ -24,6 +24,7 @@ from array_triangulation.survey.survey import Result
 from audition_core.geometry import wrap
 from audition_core.position_table import GHOST
 from audition_core.typing import Array
+from audition_core.workers import in_order
 
 MAX_EVENTS = 100_000
 _BATCH = 40
@@ -81,19 +82,18 @@ def _clock_s(result: Result, time_s: float) -> float:
 
 
 def _clips(result: Result, wanted: Array, room: float, jobs: int) -> Iterator[tuple[int, Clip]]:
-    with Parallel(jobs) as parallel:
-        for first in range(0, len(wanted) if room else 0, _BATCH):
-            work = {
-                index: delayed(make_clip)(excerpt, float(result.events["high_hz"][index]))
-                for index in wanted[first : first + _BATCH].tolist()
-                if (excerpt := Excerpt.of(result, index, LONGEST_S))
-            }
-            for index, clip in zip(work, parallel(work.values()), strict=True):
-                if clip:
-                    room -= (len(clip.mp3) + len(clip.jpeg)) * 4 / 3
-                    if room < 0:
-                        return
-                    yield index + 1, clip
+    for first in range(0, len(wanted) if room else 0, _BATCH):
+        work = {
+            index: partial(make_clip, excerpt, float(result.events["high_hz"][index]))
+            for index in wanted[first : first + _BATCH].tolist()
+            if (excerpt := Excerpt.of(result, index, LONGEST_S))
+        }
+        for index, clip in zip(work, list(in_order(work.values(), jobs)), strict=True):
+            if clip:
+                room -= (len(clip.mp3) + len(clip.jpeg)) * 4 / 3
+                if room < 0:
+                    return
+                yield index + 1, clip
 
 
 def _stations(result: Result) -> Iterator[Station]:

@@ -1,4 +1,4 @@
-"""`evaluate --dask`, on real schedulers and workers on loopback."""
+"""`evaluate --dask` and `survey --dask`, on real schedulers and workers on loopback."""
 
 import os
 import socket
@@ -9,12 +9,16 @@ from pathlib import Path
 
 import pytest
 
+from active_localization.cli import main
 from active_localization.evaluation import cluster
 from active_localization.evaluation.case import Case, Data
 from active_localization.evaluation.runner import run_cases
 from active_localization.evaluation.suites import sweeps
 from active_localization.evaluation.trial import deaf, simulated
 from audition_core.errors import InputError
+from sim_bridge.site.files import write_site
+from sim_bridge.site.scene import SiteScene
+from sim_bridge.site.settings import SiteSceneSettings
 
 dask = pytest.importorskip("dask", reason="needs the dask extra")
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
@@ -153,3 +157,14 @@ def test_without_dask_it_says_what_to_install(cli, data, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, _, err = evaluate(cli, data, tmp_path, "--dask", "never used")
     assert status == 2 and 'pip install ".[dask]"' in err
+
+
+def test_a_survey_on_a_cluster_gives_the_same_positions(address, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_site(SiteScene(SiteSceneSettings()), tmp_path, 4)
+    common = ["survey", "site.yaml", "--jobs=1", "--set=report_mb=0"]
+    assert not main([*common, "--out=here"])
+    monkeypatch.setattr("array_triangulation.listener.Listener.push", None)  # Not in this process.
+    assert not main([*common, "--out=there", f"--dask={address}"])
+    here, there = (Path(name, "positions.csv").read_text("utf-8") for name in ("here", "there"))
+    assert here == there and ",source" in here

@@ -90,7 +90,7 @@ def test_without_refinement_sigma_owns_up_to_the_error(done, field, tmp_path):
 def test_the_refined_site_serves_again_and_nothing_is_heard_twice(
     done, field, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(cache, "_store", None)
+    monkeypatch.setattr(cache, "_packed", None)
     site = done.out / "refined_site.yaml"
     assert_songs(again(done, tmp_path, "--set=refine_poses=false", site=site), field.songs)
 

@@ -105,7 +105,7 @@ def test_results_with_no_record_are_kept_as_backups(survey):
 
 
 def test_a_copied_project_is_not_heard_again(survey, monkeypatch):
-    monkeypatch.setattr(cache, "_store", None)
+    monkeypatch.setattr(cache, "_packed", None)
     assert_both(survey())
 
 
