@@ -5,7 +5,7 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import (
     PointStamped,
     PolygonStamped,
@@ -16,9 +16,9 @@ from geometry_msgs.msg import (
 )
 from nav_msgs.msg import Odometry, Path
 from rclpy.publisher import Publisher
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import LaserScan, PointCloud2
+from std_srvs.srv import Trigger
 
 from active_localization.graph.description import NodeSpec
 from active_localization.graph.one_process import make_node
@@ -27,9 +27,10 @@ from active_localization.soak.record import BOUNDS, SoakRecord
 from audition_core.codec import stamp_s
 from audition_core.pose_track import PoseTrack
 from audition_core.ros.messages import header, pose_message
-from audition_core.ros.node import SettingsNode
+from audition_core.ros.node import LATCHED, SettingsNode
 from audition_core.typing import Array
 from mce_planner.guard.settings import GuardSettings
+from mce_planner.task import TaskState
 from sim_bridge.outputs import BASE_FRAME, ODOMETRY_FRAME
 from sim_bridge.simulator import TICK_S
 
@@ -41,7 +42,6 @@ _CARRIED = {
     "ears/cues": PointCloud2,
     "source/particles": PointCloud2,
 }
-_LOCKSTEP = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class SoakNode(SettingsNode):
@@ -60,17 +60,20 @@ class SoakNode(SettingsNode):
         self._answered_s = 0.0
         self._running: dict[str, SettingsNode] = {}
         self._path: Subscription | None = None
-        self._base = self.create_publisher(TwistStamped, "cmd_vel", _LOCKSTEP)
+        self._base = self.create_publisher(TwistStamped, "cmd_vel", LATCHED)
         self._goals = self.publisher(PoseStamped, "goal_pose")
         for topic, kind in _CARRIED.items():
             link: LossyLink[bytes] = LossyLink(rng, record.messages)
             carry = partial(self._carry, topic, link, self.publisher(kind, topic))
             self.create_subscription(kind, f"sent/{topic}", carry, 50, raw=True)
-        self.create_subscription(PointStamped, "truth/source", self._on_truth, _LOCKSTEP)
+        self.create_subscription(PointStamped, "truth/source", self._on_truth, LATCHED)
         self.subscribe(PolygonStamped, "truth/room", self._on_room)
         self.subscribe(TwistStamped, "planner/cmd_vel", self._on_command)
         self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
         self.subscribe(DiagnosticArray, "/diagnostics", self._on_diagnostics)
+        self.create_subscription(DiagnosticStatus, "task/status", self._on_task, LATCHED)
+        self._start = self.create_client(Trigger, "start")
+        self._failed = False
 
     def keep_running(self, spec: NodeSpec) -> None:
         """Make a node afresh, unless it runs."""
@@ -94,6 +97,8 @@ class SoakNode(SettingsNode):
         now_s = self._record.time_s
         if now_s > self._answered_s:
             self._answered_s = now_s
+            if self._failed and not round(now_s / TICK_S) % 10:  # As a user would, once a second.
+                self._start.call_async(Trigger.Request())
             twist = self._command if now_s - self._commanded_s < self._stale_s else Twist()
             self._record.driven_m += twist.linear.x * TICK_S
             self._base.publish(TwistStamped(header=header(now_s, BASE_FRAME), twist=twist))
@@ -132,6 +137,9 @@ class SoakNode(SettingsNode):
         place, truth = message.pose.pose.position, self._truths.at(np.array([stamp_s(message)]))[0]
         error_m = float(np.hypot(place.x - truth[0], place.y - truth[1]))
         self._record.note_estimate(stamp_s(message), error_m)
+
+    def _on_task(self, status: DiagnosticStatus) -> None:
+        self._failed = status.message == TaskState.FAILED.value
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for pair in (pair for status in message.status for pair in status.values):

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import cast
 
 import numpy as np
-from rclpy.executors import Executor, TimeoutException
 
 from active_localization.configuration.nodes import BRIDGE, FRONTEND, LOCALIZER, PLANNER
 from active_localization.graph.description import SIM_REMAPPINGS, NodeSpec
@@ -20,7 +18,8 @@ from active_localization.soak.record import SoakRecord
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_nodes
 
-_SCENE = {"distance_drift": 0.01, "turn_drift": 0.02, "duration_s": 0.0, "simulated": True}
+_SCENE = {"distance_drift": 0.01, "turn_drift": 0.02, "lidar_noise_m": 0.01}
+_RUN = {"duration_s": 0.0, "simulated": True}
 _PUBLISHED = {
     BRIDGE: ("ears/audio", "odom", "scan"),
     FRONTEND: ("ears/cues",),
@@ -41,7 +40,7 @@ class Soak:
             kind.name: NodeSpec.of(
                 kind,
                 namespace,
-                _SCENE | {"seed": seed, "lockstep": kind is BRIDGE},
+                _SCENE | _RUN | {"seed": seed, "lockstep": kind is BRIDGE},
                 [*SIM_REMAPPINGS, *((topic, f"sent/{topic}") for topic in topics)],
             )
             for kind, topics in _PUBLISHED.items()
@@ -62,7 +61,8 @@ class Soak:
 
     def _tick(self, progress: Callable[[float], object], nodes: Sequence[SettingsNode]) -> None:
         node = cast(SoakNode, nodes[0])
-        _work_off(node.executor)
+        while node.executor.spin_once(0.0):
+            pass
         now_s, memory = self.record.time_s, self.record.memory_mb
         progress(now_s)
         if now_s >= self._duration_s * (len(memory) + 1) / _SAMPLES - 1e-6:
@@ -79,19 +79,6 @@ class Soak:
             self._goal_s = now_s
             node.send_goal()
         node.release_tick()
-
-
-def _work_off(executor: Executor) -> None:
-    """Run callbacks until none is ready, which `spin_once` does not tell."""
-    worked = True
-    while worked:
-        worked = False
-        with suppress(TimeoutException):  # It ends each round, whether or not that found work.
-            while True:
-                handler, *_ = executor.wait_for_ready_callbacks(timeout_sec=0.0)
-                handler()
-                handler.result()  # Raises what the callback raised.
-                worked = True
 
 
 def _memory_mb() -> float:

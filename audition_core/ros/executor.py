@@ -45,6 +45,11 @@ class LeanExecutor(SingleThreadedExecutor):
         self._wait_set = None
         return bool(super().add_node(node))
 
+    def remove_node(self, node: Node) -> None:
+        """Serve `node` no more."""
+        self._wait_set = None
+        super().remove_node(node)
+
     def wake(self) -> None:
         """A node calls this when it has made or destroyed an entity."""
         self._wait_set = None
@@ -54,8 +59,8 @@ class LeanExecutor(SingleThreadedExecutor):
         ours = isinstance(entity, Subscription | Timer | GuardCondition)
         return not ours and bool(super().can_execute(entity))
 
-    def spin_once(self, timeout_sec: float = _CHORES_EVERY_S) -> None:
-        """Wait, and run all that is ready, with one message for each subscription."""
+    def spin_once(self, timeout_sec: float = _CHORES_EVERY_S) -> bool:
+        """Wait, and run all that is ready, one message for each subscription; say if any was."""
         wait_set = self._wait_set = self._wait_set or self._new_wait_set()
         wait_set.clear_entities()
         for add, entity in self._members:
@@ -72,6 +77,7 @@ class LeanExecutor(SingleThreadedExecutor):
                     task, *_ = self.wait_for_ready_callbacks(timeout_sec=0)
                     task()
                     task.result()  # Raises what the callback did.
+        return bool(pointers)
 
     def _run(self, entity: Any) -> None:
         with entity.handle:
