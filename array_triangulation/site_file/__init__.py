@@ -87,6 +87,10 @@ class Site:
         """That of `timezone`."""
         return zone_named(self.timezone) if self.timezone else None
 
+    def title(self, station: int) -> str:
+        """As in `array oak` or `recorder r1`."""
+        return f"{'array' if station < self.array_count else 'recorder'} {self.names[station]}"
+
     def beside(self, name: str) -> Path:
         """A path in the file."""
         return self.path.parent / portable(name)

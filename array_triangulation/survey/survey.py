@@ -166,17 +166,17 @@ class Survey:
             season, changes=with_rewirings(season.changes, rewirings, timeline.spans_s)
         )
 
+        faults = [list(map(self._cache.faults, own)) for own in timeline.recordings]
+        working = [np.array([LEFT_OUT not in "".join(one) for one in own], bool) for own in faults]
         located = [self._located(timeline, own, season, matched, jobs) for own in season.periods]
         if site.array_count < len(site.names):
             boxes, _ = self._detections.timed(timeline.recordings, timeline.spans_s)
             placer = Placer(site, boxes, self._settings, self._cache, partial(self._stored, jobs))
-            located = [_with_recorders(*own, timeline, placer) for own in located]
+            located = [_with_recorders(*own, timeline.only(working), placer) for own in located]
         periods, refinements, parts = map(list, zip(*located, strict=True))
         events, refinement = np.concatenate(parts), overall(refinements, season, calendar.when)
         events = events[np.argsort(events["start_s"], kind="stable")]
         steps = list(clock_changes(site.names, timeline.clocks, calendar.when))
-        faults = [list(map(self._cache.faults, own)) for own in timeline.recordings]
-        working = [np.array([LEFT_OUT not in "".join(one) for one in own], bool) for own in faults]
         warnings = [*refinement.faults, *(step.text for step in steps), *self._recordings.warnings]
         warnings += dict.fromkeys(caveat for own in refinements for caveat in own.caveats)
         warnings += recorder_warnings(

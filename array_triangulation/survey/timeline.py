@@ -44,7 +44,10 @@ class Timeline:
     def between(self, start_s: float, end_s: float) -> "Timeline":
         """With only the chunks whose middle lies then."""
         middles_s = [spans_s.mean(axis=1) for spans_s in self.spans_s]
-        kept = [(start_s <= own_s) & (own_s < end_s) for own_s in middles_s]
+        return self.only([(start_s <= own_s) & (own_s < end_s) for own_s in middles_s])
+
+    def only(self, kept: Sequence[Array]) -> "Timeline":
+        """With the chunks that each array's mask keeps."""
         return Timeline(
             [list(compress(*pair)) for pair in zip(self.recordings, kept, strict=True)],
             [

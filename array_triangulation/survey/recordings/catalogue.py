@@ -61,7 +61,7 @@ class Recordings:
                 )
             faults = [fault for card, _ in own for fault in card.faults]
             timed.append(_chunks(own, since_s, zero, zone, faults))
-            warnings += condensed(name, faults)
+            warnings += condensed(site.title(array), faults)
             if zero and timed[-1]:
                 readings[name] = _reading(next(card for card, _ in own if card.takes), zone)
         if not any(timed):
@@ -74,7 +74,7 @@ class Recordings:
         return cls(timed, zero, dated, warnings, readings, later_s)
 
 
-def condensed(name: str, faults: Iterable[tuple[Path, str]]) -> Iterator[str]:
+def condensed(title: str, faults: Iterable[tuple[Path, str]]) -> Iterator[str]:
     """One warning for each kind of an array's faults, however many of its files have it."""
     kinds: dict[str, dict[Path, None]] = defaultdict(dict)
     for path, fault in faults:
@@ -82,7 +82,7 @@ def condensed(name: str, faults: Iterable[tuple[Path, str]]) -> Iterator[str]:
     for fault, paths in kinds.items():
         named = ", ".join(map(str, list(paths)[:_NAMED_FILES]))
         more = f" and {len(paths) - _NAMED_FILES} more" * (len(paths) > _NAMED_FILES)
-        yield f"array {name}: {named}{more}: {fault}"
+        yield f"{title}: {named}{more}: {fault}"
 
 
 def _cards(site: Site, array: int, settings: ListenerSettings) -> list[tuple[Card, list[Entry]]]:

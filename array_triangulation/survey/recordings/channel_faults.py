@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import fft, ndimage
 
 from array_triangulation.listener.files import ArrayFile
 from array_triangulation.microphones import Microphones
@@ -15,7 +16,8 @@ LEFT_OUT = "; that part of the recording was left out"
 """Ends the fault of a chunk in which the recorder did not work."""
 _LOOKS, _LOOK_S, _FRAME_S = 20, 0.1, 0.025
 _HISS, _OFTEN = 10.0, 0.25  # Times the other channels' power, in that share of the frames.
-_LOUD_HISS, _STEADY = 1e-4, 1.4  # Of full scale's power, and its peak against its median.
+_LOUD_HISS = 5e-4  # Of full scale's power.
+_CELL, _STEADY = (4, 8), 3.0  # Frames and bins, in which noise stays under this times its median.
 _RAIL = 0.999  # Of a channel's peak.
 # Shares of the samples. A loud song may clip every channel for a moment, and keeps its direction.
 _CLIPS, _CLIPS_ALONE, _CLIPS_THROUGHOUT = 2e-3, 10.0, 0.2
@@ -66,9 +68,11 @@ def _noise(frames: Array) -> str:
         return ""
     if _clipped_shares(frames.reshape(len(frames), -1)).min() > _CLIPS_THROUGHOUT:
         return "it clips throughout"
-    powers, treble = frames.var(axis=2).mean(axis=0), _treble(frames).mean(axis=1)
-    steady = _STEADY * np.median(powers) > max(powers.max(), _LOUD_HISS)
-    return "holds only loud hiss" if steady and treble.mean() > powers.mean() else ""
+    if _treble(frames).mean() < frames.var() or frames.var() < _LOUD_HISS:
+        return ""
+    powers = np.mean([np.abs(fft.rfft(own)[:, 1:]) ** 2 for own in frames], axis=0)
+    cells = ndimage.uniform_filter(powers, _CELL, mode="wrap")
+    return "holds only loud hiss" if (cells < _STEADY * np.median(cells, axis=0)).all() else ""
 
 
 def _frames(file: AudioFile, start_s: float, duration_s: float, whole: bool = False) -> Array:

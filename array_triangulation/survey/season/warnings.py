@@ -22,12 +22,14 @@ def recorder_warnings(
         chunks = timeline.recordings[array]
         paths = [chunk.content.path for chunk in chunks]
         own = zip(paths, faults[array], strict=True)
-        yield from condensed(name, ((path, cause(path, one)) for path, some in own for one in some))
+        yield from condensed(
+            site.title(array), ((path, cause(path, one)) for path, some in own for one in some)
+        )
         used = set(compress(paths, timeline.shared(array)))
         if len(site.names) > 1 and (alone := sorted({*paths} - used)):
             yield (
-                f"array {name}: no other array recorded during {len(alone)} of its files, such "
-                f"as {alone[0].name}; if its clock was wrong, give it a start or an offset_s"
+                f"{site.title(array)}: no other array recorded during {len(alone)} of its files, "
+                f"such as {alone[0].name}; if its clock was wrong, give it a start or an offset_s"
             )
         if array >= site.array_count or not chunks:
             continue
