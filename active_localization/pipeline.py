@@ -7,12 +7,17 @@ their stages, `EarStream`, `Localizer`, `Pilot` and `Guard`, as a node each.
 from collections.abc import Iterator, Mapping
 
 from audition_core.audio_table import AudioBlock
+from audition_core.geometry.occupancy import OccupancyGrid
+from audition_core.geometry.scans import Scan
 from audition_core.pose_track import PoseTrack
 from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.stream import EarStream
 from localizer.localizer import Localizer, Report
 from localizer.settings import LocalizerSettings
 from mce_planner.controller import Controller
+
+Sight = tuple[float, Scan | OccupancyGrid]
+"""A scan with the time at which it ended, or a map with the time from which it holds."""
 
 
 class Perception:
@@ -28,6 +33,14 @@ class Perception:
         )
         self.localizer = Localizer(settings, track)
         self.track, self._recorded = self.localizer.track, track is not None
+
+    def see(self, time_s: float, scan: Scan) -> None:
+        """Take a sweep of the lidar that ended at `time_s`."""
+        self.localizer.surroundings.add_scan(time_s, scan)
+
+    def see_map(self, grid: OccupancyGrid) -> None:
+        """Take a map in the poses' frame. It then stands in for the walls that the scans show."""
+        self.localizer.surroundings.set_map(grid)
 
     def hear(self, block: AudioBlock) -> Iterator[Report]:
         """A report for each 100 ms whose audio and poses are now both known."""

@@ -9,6 +9,7 @@ from audition_core.typing import Array
 from localizer.belief import Belief, HeadAt
 from localizer.settings import ESTIMATORS, LocalizerSettings, MeasurementSettings
 from localizer.tracking.source_motion import SourceMotion
+from localizer.walls.surroundings import Surroundings
 
 
 class Estimator(Protocol):
@@ -42,6 +43,17 @@ class UsesArrays(Protocol):
         """Take positions (n, 2) in the poses' frame, with their covariances (n, 2, 2)."""
 
 
+@runtime_checkable
+class UsesWalls(Protocol):
+    """An estimator that also takes the walls, and can tell when it may be hearing an echo."""
+
+    def listen_among(self, surroundings: Surroundings) -> None:
+        """Called once. The poses that `update` gets are in the frame of `surroundings`."""
+
+    def unconfirmed(self) -> str:
+        """Why a belief that is narrow enough is still not found; empty if it is."""
+
+
 class Listening(Protocol):
     """A measurement model, with which the planner predicts what a move would tell."""
 
@@ -64,4 +76,6 @@ class HasListening(Protocol):
 def estimator_class(name: str) -> EstimatorClass:
     """The class that the setting `estimator` names."""
     target = ESTIMATORS.get(name, name)
-    return load_class("estimator", target, EstimatorClass, Estimator, (UsesArrays, HasListening))
+    return load_class(
+        "estimator", target, EstimatorClass, Estimator, (UsesArrays, UsesWalls, HasListening)
+    )

@@ -1,23 +1,27 @@
 """Pairs cues with poses, runs the chosen estimator, and says how the search stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
+from audition_core.geometry import compose, inverse
 from audition_core.geometry.ellipses import semi_major_m
+from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.pose_track import PoseTrack
 from audition_core.position_table import sources_in
 from audition_core.typing import Array
 from binaural_frontend.cues.interaural import FRAME_S
 from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief
-from localizer.estimator import UsesArrays, estimator_class
+from localizer.estimator import UsesArrays, UsesWalls, estimator_class
+from localizer.reframing import belief_in, positions_in
 from localizer.settings import LocalizerSettings
 from localizer.tracking.convergence import ConvergenceTest
 from localizer.tracking.ear_order import EarOrder, EarOrderTest
 from localizer.tracking.source_motion import RandomWalk
+from localizer.walls.surroundings import Surroundings
 
 _FRAMES_PER_STEP = 4
 _DIVERGING = (
@@ -25,7 +29,12 @@ _DIVERGING = (
     "change the setting swap_ears, or run `calibrate`"
 )
 _GAP = "there was a gap in the poses, and the audio in it was left out"
+_MISMOUNTED = (
+    "the scans move against the odometry, so they are not used: "
+    "give the lidar's mount in TF, or set lidar_yaw_deg"
+)
 _GAP_NOTICE_S = 5.0
+_MAP_PERIOD_S = 0.95
 _MAX_WAITING = 200  # Frames that wait for their poses: five seconds.
 
 
@@ -43,6 +52,7 @@ class Report:
 
     `last_heard_s` is when the source last sounded, on the same clock; None without a belief.
     A `warning` is a fault that the user should mend; it is a part of `reason` too.
+    `grid` holds the walls that the belief has taken into account, renewed each second.
     """
 
     time_s: float
@@ -53,6 +63,16 @@ class Report:
     last_heard_s: float | None = None
     ear_order: EarOrder = EarOrder.UNCHECKED
     warning: str = ""
+    grid: OccupancyGrid | None = None
+
+    def in_frame(self, origin: Array) -> "Report":
+        """The report in a frame in which its own has the pose `origin`."""
+        return replace(
+            self,
+            pose=compose(origin, self.pose),
+            belief=self.belief and belief_in(self.belief, origin),
+            grid=self.grid and replace(self.grid, origin=compose(origin, self.grid.origin)),
+        )
 
 
 class Localizer:
@@ -69,6 +89,9 @@ class Localizer:
         self._taken_s: Array = np.zeros(0)
         self._left_out_s = -np.inf
         self._ear_order = EarOrderTest(settings)
+        self.surroundings = Surroundings()
+        self._grid: OccupancyGrid | None = None
+        self._mapped_s = -np.inf
         self.forget()
 
     @property
@@ -82,6 +105,8 @@ class Localizer:
         motion = RandomWalk(settings.source_diffusion_m2_s)
         rng = np.random.default_rng([settings.seed, 1])
         self._estimator = estimator_class(settings.estimator)(settings, motion, rng)
+        if isinstance(self._estimator, UsesWalls):
+            self._estimator.listen_among(self.surroundings)
         self._told_s = -np.inf
         self._sound_s = -np.inf
         self._convergence = ConvergenceTest(settings.found_within_m)
@@ -99,7 +124,7 @@ class Localizer:
 
     def add_positions(self, rows: Array) -> None:
         """Take rows of `POSITION_ROW` in the poses' frame, if the estimator uses them."""
-        points_m, covariances = sources_in(rows)
+        points_m, covariances = sources_in(positions_in(rows, self.surroundings.origin))
         if len(points_m) and isinstance(self._estimator, UsesArrays):
             self._estimator.add_measurements(max(self.newest_cue_s, 0), points_m, covariances)
 
@@ -113,6 +138,12 @@ class Localizer:
             return False
         self._waiting, self._frames = self._waiting[len(cues) :], _FRAMES_PER_STEP
         time_s = float(cues["time_s"][-1]) + FRAME_S / 2
+        if isinstance(self._estimator, UsesWalls):
+            trusted = not self.surroundings.mismounted
+            self.surroundings.advance(float(cues["time_s"][-1]), self.track)
+            if trusted and self.surroundings.mismounted:
+                self._ear_order = EarOrderTest(self._settings)
+                self.forget()
         self._ear_order.update(cues, self._head_at)
         if self._estimator.update(cues, self._head_at):
             self._told_s = time_s
@@ -129,13 +160,19 @@ class Localizer:
         pose, heard_s = self.track.at(self._taken_s)[0], self._estimator.heard_s if belief else None
         state, reason = self._judge(time_s, belief)
         warning = _GAP if time_s - self._left_out_s < _GAP_NOTICE_S else ""
+        warning = _MISMOUNTED if self.surroundings.mismounted else warning
         if (ear_order := self._ear_order.verdict) in (EarOrder.DIVERGENT, EarOrder.SWAPPED):
             state, warning = min(state, State.SEARCHING), _DIVERGING
         reason = "; ".join(filter(None, [reason, warning]))
-        return Report(time_s, pose, state, reason, belief, heard_s, ear_order, warning)
+        back = inverse(self.surroundings.origin)
+        if time_s - self._mapped_s > _MAP_PERIOD_S or not self._grid:
+            grid, self._mapped_s = self.surroundings.grid(), time_s
+            self._grid = grid and replace(grid, origin=compose(back, grid.origin))
+        belief = belief_in(belief, back) if belief and back.any() else belief
+        return Report(time_s, pose, state, reason, belief, heard_s, ear_order, warning, self._grid)
 
     def _head_at(self, times_s: Array) -> Array:
-        return self._settings.head_poses(self.track.at(times_s))
+        return self._settings.head_poses(compose(self.surroundings.origin, self.track.at(times_s)))
 
     def _next_cues(self, flush: bool) -> Array:
         """Frames whose poses are known: a step's worth, or the last before a gap in the poses."""
@@ -163,4 +200,11 @@ class Localizer:
         heard_s = self._estimator.heard_s
         if time_s - (heard_s if found else self._told_s) > self._settings.silent_after_s:
             return State.SILENT, f"last heard {time_s - heard_s:.0f} s ago, within {spread_m:.2f} m"
-        return State.FOUND if found else State.SEARCHING, f"within {spread_m:.2f} m"
+        reason = f"within {spread_m:.2f} m"
+        if (
+            found
+            and isinstance(self._estimator, UsesWalls)
+            and (why := self._estimator.unconfirmed())
+        ):
+            return State.SEARCHING, f"{reason}, but {why}"
+        return State.FOUND if found else State.SEARCHING, reason

@@ -1,29 +1,41 @@
-"""The localizer as a node: `ears/cues` and `odom` in, the `source/` topics out."""
+"""The localizer as a node: `ears/cues`, `odom`, `scan` and `map` in, the `source/` topics out."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped
+from nav_msgs.msg import OccupancyGrid as GridMessage
 from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 
 from audition_core.clocks import STARTED_OVER_S, Timeline
 from audition_core.codec import decode_as, stamp_s
+from audition_core.geometry import compose
+from audition_core.geometry.occupancy import OccupancyGrid
+from audition_core.geometry.scans import Scan
 from audition_core.heads.mount import MountSettings
 from audition_core.link import PoseSettings
 from audition_core.position_table import POSITION_ROW
 from audition_core.ros.frames import FrameListener, Frames
-from audition_core.ros.messages import header, pose_message, status_message, table_message
-from audition_core.ros.node import SettingsNode
+from audition_core.ros.messages import (
+    grid_message,
+    header,
+    pose_message,
+    status_message,
+    table_message,
+)
+from audition_core.ros.node import LATCHED, SettingsNode
 from audition_core.ros.pose_input import PoseInput
+from audition_core.ros.scan_input import ScanInput
 from audition_core.typing import Array
 from binaural_frontend.cue_table import read_cue_message
 from localizer.belief import Belief, entropy, moments
 from localizer.display import Display
 from localizer.localizer import Localizer, Report, State
 from localizer.particle_table import particle_table
-from localizer.reframing import positions_in, report_in
+from localizer.reframing import positions_in
 from localizer.settings import LocalizerSettings
 from localizer.tracking.hypotheses import HYPOTHESIS_ROW, hypotheses
 
@@ -42,6 +54,9 @@ class LocalizerNode(SettingsNode):
         self._latest: Report | None = None
         self._heard = False
         self._timeline = Timeline()
+        self._map: tuple[str, OccupancyGrid] | None = None
+        self._grid: OccupancyGrid | None = None
+        self._walls = self.create_publisher(GridMessage, "source/map", LATCHED)
         self._particles = self.publisher(PointCloud2, "source/particles")
         self._estimate = self.publisher(PoseWithCovarianceStamped, "source/estimate")
         self._hypotheses = self.publisher(PointCloud2, "source/hypotheses")
@@ -50,10 +65,12 @@ class LocalizerNode(SettingsNode):
         self._frames = Frames(self)
         self.subscribe(PointCloud2, "ears/cues", self._on_cues)
         self._map_frame = self.settings(PoseSettings).map_frame
-        self._listener = FrameListener(self) if self._map_frame else None
-        if self._listener:
+        self._listener = FrameListener(self)
+        if self._map_frame:
             self._listener.require(f"map_frame {self._map_frame!r}")
         self._poses = PoseInput(self, self._on_pose, self._start_over)
+        ScanInput(self, self._poses, self._listener, self._on_scan)
+        self.subscribe(GridMessage, "map", self._on_map, latched=True)
         self.subscribe(PointCloud2, "sources/positions", self._on_positions)
         self.create_service(Trigger, "reset", self._reset)
         self.every(1.0, self._diagnose)
@@ -63,9 +80,7 @@ class LocalizerNode(SettingsNode):
         return self._map_frame or self._poses.frame
 
     def _origin(self, frame: str, parent: str) -> Array | None:
-        if self._listener:
-            return self._listener.pose_of(frame, parent)
-        return np.zeros(3) if frame == parent else None
+        return self._listener.pose_of(frame, parent)
 
     def _on_cues(self, message: PointCloud2) -> None:
         cues = read_cue_message(message)
@@ -91,6 +106,19 @@ class LocalizerNode(SettingsNode):
         self._localizer.track.append(time_s, pose)
         self._advance()
 
+    def _on_scan(self, time_s: float, scan: Scan) -> None:
+        self._localizer.surroundings.add_scan(time_s, scan)
+
+    def _on_map(self, message: GridMessage) -> None:
+        self._map = message.header.frame_id, OccupancyGrid.of(message)
+        self._place_map()
+
+    def _place_map(self) -> None:
+        """AMCL and SLAM keep moving it. While TF does not place it, the scans serve."""
+        if self._map and (origin := self._origin(self._map[0], self._poses.frame)) is not None:
+            grid = self._map[1]
+            self._localizer.surroundings.set_map(replace(grid, origin=compose(origin, grid.origin)))
+
     def _start_over(self) -> None:
         self.get_logger().warning("the pose or the time has jumped; starting afresh")
         self._localizer = Localizer(self.settings(LocalizerSettings))
@@ -103,10 +131,15 @@ class LocalizerNode(SettingsNode):
 
     def _advance(self) -> None:
         while report := self._localizer.step():
+            if report.grid and report.grid is not self._grid:
+                self._grid = report.grid
+                self._walls.publish(
+                    grid_message(report.grid, header(report.time_s, self._poses.frame))
+                )
             if self._map_frame:
                 if (origin := self._origin(self._poses.frame, self._map_frame)) is None:
                     continue
-                report = report_in(report, origin)
+                report = report.in_frame(origin)
             self._latest = report
             if report.belief:
                 self._publish_estimate(report, report.belief)
@@ -150,6 +183,7 @@ class LocalizerNode(SettingsNode):
 
     def _diagnose(self) -> None:
         """Also says why there are no reports, which the reports cannot."""
+        self._place_map()
         held = {
             "waiting_cues": self._localizer.waiting_cues,
             "kept_poses": len(self._localizer.track.times_s),

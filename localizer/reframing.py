@@ -1,25 +1,22 @@
-"""The filter works in the odometry's frame, which never jumps. These carry things across."""
+"""The filter works in a frame that never jumps. These carry things into it, and out of it."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from audition_core.geometry import compose, to_world
+from audition_core.geometry import to_world
 from audition_core.typing import Array
-from localizer.localizer import Report
+from localizer.belief import Belief
 
 
-def report_in(report: Report, origin: Array) -> Report:
-    """The report in a frame in which its own has the pose `origin`."""
-    belief = report.belief and replace(
-        report.belief,
-        particles_m=np.c_[
-            to_world(origin, report.belief.particles_m[:, :2]), report.belief.particles_m[:, 2]
-        ],
-        position_m=to_world(origin, report.belief.position_m),
-        covariance=_turned(report.belief.covariance, origin[2]),
+def belief_in(belief: Belief, origin: Array) -> Belief:
+    """The belief in a frame in which its own has the pose `origin`."""
+    return replace(
+        belief,
+        particles_m=np.c_[to_world(origin, belief.particles_m[:, :2]), belief.particles_m[:, 2]],
+        position_m=to_world(origin, belief.position_m),
+        covariance=_turned(belief.covariance, origin[2]),
     )
-    return replace(report, pose=compose(origin, report.pose), belief=belief)
 
 
 def positions_in(rows: Array, origin: Array) -> Array:

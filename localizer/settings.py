@@ -43,12 +43,16 @@ class LocalizerSettings(MeasurementSettings, MountSettings):
     )
     typical_range_m: float = setting(3.0, "Median of the prior on distance.", "m", (0.5, 30))
     height_sigma_m: float = setting(
-        0.5, "Spread of the prior on the source's height over the ears.", "m", (0.01, 5)
+        0.5, "Most sources are about this far above or below the ears.", "m", (0.01, 5)
     )
+    ceiling_m: float = setting(2.8, "The others are at any height up to this.", "m", (0.2, 50))
     head_sigma_deg: float = setting(
         2.0, "How far the head model's bearings may be off.", "deg", (0.1, 20)
     )
     turn_sigma: float = setting(0.02, "How far odometry's rotation may be off.", "", (1e-4, 0.2))
+    gyro_bias_sigma_deg_s: float = setting(
+        0.25, "How fast odometry's heading may drift.", "deg/s", (1e-4, 2)
+    )
     distance_sigma: float = setting(
         0.015, "How far odometry's distance may be off.", "", (1e-4, 0.2)
     )

@@ -41,7 +41,9 @@ BRIDGE = NodeKind(
     "sim_bridge", "sim_bridge.node:BridgeNode", (SceneSettings, DriveSettings, RunSettings)
 )
 FRONTEND = NodeKind("binaural_frontend", "binaural_frontend.node:FrontendNode", (FrontendSettings,))
-LOCALIZER = NodeKind("localizer", "localizer.node:LocalizerNode", (LocalizerSettings, PoseSettings))
+LOCALIZER = NodeKind(
+    "localizer", "localizer.node:LocalizerNode", (LocalizerSettings, PoseSettings, LidarSettings)
+)
 PLANNER = NodeKind(
     "mce_planner",
     "mce_planner.node:PlannerNode",

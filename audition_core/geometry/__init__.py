@@ -34,6 +34,11 @@ def compose(pose: Array, local: Array) -> Array:
     return np.concatenate([to_world(pose, local), yaw], axis=-1)
 
 
+def inverse(pose: Array) -> Array:
+    """The pose (3,) of the frame that `pose` is in, in the frame of `pose`."""
+    return np.append(to_local(pose, np.zeros(2)), -pose[2])
+
+
 def azimuth_and_distance(pose: Array, points: Array) -> tuple[Array, Array]:
     """Where `points` (..., 2) lie for a listener at `pose`."""
     local = to_local(pose, points)

@@ -1,10 +1,13 @@
 """A floor plan as a grid of cells, laid out as in nav_msgs/OccupancyGrid."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from audition_core.codec import MalformedMessageError
 from audition_core.geometry import to_local, to_world
+from audition_core.geometry.quaternions import planar_pose
 from audition_core.typing import Array
 
 UNKNOWN, FREE, OCCUPIED = -1, 0, 100
@@ -22,6 +25,14 @@ class OccupancyGrid:
     cells: Array
     resolution_m: float
     origin: Array
+
+    @classmethod
+    def of(cls, message: Any) -> "OccupancyGrid":
+        """From a nav_msgs/OccupancyGrid, in its own frame."""
+        info, cells = message.info, np.array(message.data, np.int8)
+        if not (0 < len(cells) == info.width * info.height and 0.001 <= info.resolution <= 1):
+            raise MalformedMessageError("the map's cells do not fit its size and resolution")
+        return cls(cells.reshape(info.height, -1), float(info.resolution), planar_pose(info.origin))
 
     @property
     def free(self) -> Array:

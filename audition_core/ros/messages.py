@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point, Pose, Quaternion, Twist
+from nav_msgs.msg import MapMetaData
+from nav_msgs.msg import OccupancyGrid as GridMessage
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
 from audition_core.codec import layout
+from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.quaternions import quaternion
 from audition_core.typing import Array
 
@@ -56,6 +59,15 @@ def table_message(rows: Array, time_s: float, frame: str) -> PointCloud2:
         data=array.array("B", rows.tobytes()),  # Anything else is checked byte by byte.
         is_dense=True,
     )
+
+
+def grid_message(grid: OccupancyGrid, head: Header) -> GridMessage:
+    """A map."""
+    height, width = grid.cells.shape
+    info = MapMetaData(
+        resolution=grid.resolution_m, width=width, height=height, origin=pose_message(grid.origin)
+    )
+    return GridMessage(header=head, info=info, data=array.array("b", grid.cells.tobytes()))
 
 
 def status_message(

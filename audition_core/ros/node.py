@@ -70,6 +70,7 @@ class SettingsNode(Node):
         *,
         sensor: bool = False,
         depth: int = _DEPTH,
+        latched: bool = False,
     ) -> None:
         """A `sensor` may publish best-effort. A malformed message is logged and dropped."""
 
@@ -79,7 +80,9 @@ class SettingsNode(Node):
             except MalformedMessageError as error:
                 self.get_logger().warning(f"{topic}: {error}", throttle_duration_sec=5.0)
 
-        self.create_subscription(kind, topic, guarded, self._qos(sensor, depth))
+        self.create_subscription(
+            kind, topic, guarded, LATCHED if latched else self._qos(sensor, depth)
+        )
 
     def now_s(self) -> float:
         """The time of the ROS clock."""

@@ -39,6 +39,12 @@ def bearing_likelihood(evidence: Array, weight: float, sigma_deg: float, outlier
     return np.asarray((1 - outliers) * table / table.mean() + outliers, np.float32)
 
 
+def entries(lateral: Array, behind: Array) -> Array:
+    """Where in a flattened table the lateral angles lie."""
+    step = np.clip(lateral * np.float32(STEPS_PER_RAD) + LATERAL_STEPS / 2, 0, LATERAL_STEPS - 1)
+    return step.astype(np.int32) + behind * np.int32(LATERAL_STEPS)
+
+
 @lru_cache(maxsize=64)
 def _error_kernel(sigma_deg: float) -> Array:
     """(azimuths, LATERAL_STEPS): a Student's t with four degrees of freedom."""

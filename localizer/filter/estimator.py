@@ -4,25 +4,32 @@ import numpy as np
 
 from audition_core.typing import Array
 from binaural_frontend.cues.interaural import FRAME_S
-from binaural_frontend.evidence.onsets import TELLING_WEIGHT, has_direction
+from binaural_frontend.evidence.onsets import TELLING_WEIGHT, adds_up, has_direction
 from binaural_frontend.evidence.steady import LAG_FRAMES
-from localizer.belief import Belief, HeadAt, covering_covariance
+from localizer.belief import Belief, HeadAt, covering_covariance, systematic_draw
 from localizer.filter.keyframes import Keyframe
+from localizer.filter.odometry import step_of
 from localizer.filter.particle_filter import ParticleFilter
-from localizer.filter.particles import XYZ
-from localizer.filter.posterior import Posterior, keyframe_likelihood
+from localizer.filter.particles import XY, XYZ
+from localizer.filter.posterior import Posterior
+from localizer.filter.stretches import IN_SIGHT
 from localizer.settings import LocalizerSettings
 from localizer.tracking.change_detector import ChangeDetector
 from localizer.tracking.ego_noise import EgoNoise
 from localizer.tracking.hypotheses import hypotheses
 from localizer.tracking.source_motion import SourceMotion
+from localizer.walls.surroundings import Surroundings
 
 _LEAST_WEIGHT = 4.0  # Noise alone gives up to 3 in 100 ms.
+_FAINT_S = 10.0  # Faint sounds that follow each other within this are summed, to start a belief.
 _LENIENT_DEG = 4.0
 # Steady sound is a fan or the like while sounds with onsets are about.
 _STEADY_AFTER_S = 4.0
 _STEADY_ALONE_AFTER_S = 15.0
 _MANY_ONSETS = 4
+_SECOND_SIDE_RAD = np.radians(35)
+_MAY_BE_AN_ECHO = "it may be an echo, until it is heard in plain sight from a second side"
+_HIDDEN_AGREEMENT = 2.0  # A source that is out of sight can be heard from anywhere.
 
 
 class EvidenceEstimator:
@@ -36,10 +43,14 @@ class EvidenceEstimator:
         self._filter = ParticleFilter(self._posterior, settings.particles, rng)
         self._change_detector = ChangeDetector()
         self._ego_noise = EgoNoise()
+        self._surroundings = Surroundings()
         self._last: Array | None = None
+        self._last_s = 0.0
         self._belief: Belief | None = None
+        self._unconfirmed: str | None = None
         self._onset_s = -np.inf
         self._onsets = 0
+        self._faint: Keyframe | None = None
 
     @property
     def heard_s(self) -> float:
@@ -49,7 +60,7 @@ class EvidenceEstimator:
     def update(self, cues: Array, head_at: HeadAt) -> bool:
         """Take about 100 ms of cues."""
         time_s = float(cues["time_s"][-1])
-        self._follow(head_at(cues["time_s"][-1:])[0])
+        self._follow(time_s, head_at(cues["time_s"][-1:])[0])
         if self._posterior.measurements.has_stale(time_s):
             self.add_measurements(time_s, np.zeros((0, 2)), np.zeros((0, 2, 2)))
         onset_weight = cues["onset_weight"].sum()
@@ -64,13 +75,28 @@ class EvidenceEstimator:
         if not len(rows):
             return False
         poses = head_at(rows["time_s"] - steady * LAG_FRAMES * FRAME_S)
-        observation = Keyframe.empty(time_s, poses[0], self._filter.driven, steady)
+        observation = Keyframe.empty(time_s, poses[0], self._posterior.driven, steady)
         for pose, row in zip(poses, rows, strict=True):
             observation.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
         if steady and self._is_ego_noise(observation):
             self._forget_steady()
             return False
         return self._take(observation)
+
+    def listen_among(self, surroundings: Surroundings) -> None:
+        """Take the walls from here, as they become known."""
+        self._surroundings = surroundings
+
+    def unconfirmed(self) -> str:
+        """A mirror image or a door's edge can be heard clearly, but not in sight from two sides."""
+        posterior, belief = self._posterior, self.belief()
+        if not belief:
+            return ""
+        if self._unconfirmed is None:
+            some = systematic_draw(belief.weights, 16, np.random.default_rng(0))
+            widest = posterior.widest_angle(self._filter.particles[:, some], belief.position_m)
+            self._unconfirmed = "" if widest > _SECOND_SIDE_RAD else _MAY_BE_AN_ECHO
+        return self._unconfirmed
 
     def add_measurements(self, time_s: float, points_m: Array, covariances: Array) -> None:
         """Take positions (n, 2) from fixed arrays. Alone, they make no belief."""
@@ -82,6 +108,7 @@ class EvidenceEstimator:
         if not self._posterior.keyframes or self._last is None:
             return None
         if self._belief is None:
+            self._unconfirmed = None
             particles, weights = self._filter.particles[XYZ].T.copy(), self._filter.weights
             best = hypotheses(particles, weights, self._last[:2])[0]
             position = np.array([best["x"], best["y"]])
@@ -89,20 +116,21 @@ class EvidenceEstimator:
             self._belief = Belief(particles, weights, position, covariance)
         return self._belief
 
-    def _follow(self, pose: Array) -> None:
+    def _follow(self, time_s: float, pose: Array) -> None:
         if self._last is not None and (pose != self._last).any():
-            pivot = np.append(1, (pose[:2] + self._last[:2]) / 2)
-            step = np.append((pose[2] - self._last[2]) * pivot, pose[:2] - self._last[:2])
-            self._filter.follow_odometry(self._filter.driven + step)
+            elapsed_s, reliance = time_s - self._last_s, self._surroundings.reliance
+            self._filter.follow_odometry(step_of(self._last, pose, elapsed_s, reliance))
             self._belief = None
-        self._last = pose
+        self._last, self._last_s = pose, time_s
 
     def _take(self, observation: Keyframe) -> bool:
         keyframes, time_s = self._posterior.keyframes, observation.time_s
         telling = observation.steady or observation.weight >= TELLING_WEIGHT
         clear = observation.steady or has_direction(observation.evidence, observation.weight)
         if not keyframes and not (telling and clear):
-            return False
+            if not (summed := self._sum_faint(observation)):
+                return False
+            observation, telling = summed, True
         if keyframes and telling:
             agreement = self._agreement(observation)
             if observation.steady and agreement < 1 and self._steady_is_background(time_s):
@@ -117,9 +145,19 @@ class EvidenceEstimator:
             self._start_over(list(self._change_detector.unexplained) or [observation])
         else:
             self._filter.diffuse(self._motion.covariance(time_s - keyframes[-1].time_s))
-            self._add_to_keyframes(observation)
-            self._filter.refresh_newest_keyframe()
+            self._filter.hear(observation, self._surroundings.walls)
         return True
+
+    def _sum_faint(self, observation: Keyframe) -> Keyframe | None:
+        """The faint sounds heard at this pose, once they add up to a direction."""
+        faint, time_s = self._faint, observation.time_s
+        if faint and faint.reaches(observation.pose) and time_s - faint.time_s < _FAINT_S:
+            faint.absorb(observation)
+        else:
+            faint = observation
+        enough = adds_up(faint.evidence, faint.weight)
+        self._faint = None if enough else faint
+        return faint if enough else None
 
     def _steady_is_background(self, time_s: float) -> bool:
         """An alarm has one onset, at its start. A source that has had many is not the hum."""
@@ -137,7 +175,7 @@ class EvidenceEstimator:
         keyframes = self._posterior.keyframes
         onsets = [keyframe for keyframe in keyframes if not keyframe.steady]
         if not (self._onsets and onsets):
-            self._posterior.forget(len(keyframes))
+            self._posterior.clear()
             # Or the next belief would start from the hum.
             self._change_detector.unexplained.clear()
         elif len(onsets) < len(keyframes):
@@ -145,25 +183,16 @@ class EvidenceEstimator:
             self._start_over(onsets)
 
     def _start_over(self, observations: list[Keyframe]) -> None:
-        self._posterior.forget(len(self._posterior.keyframes))
-        for observation in observations:
-            self._add_to_keyframes(observation)
-            self._posterior.refresh_newest()
-        self._filter.restart()
+        self._filter.restart(observations, self._surroundings.walls())
         self._onsets = sum(not observation.steady for observation in observations)
         self._change_detector.clear(observations[-1].time_s)
 
     def _agreement(self, observation: Keyframe) -> float:
-        table, state = observation.likelihood(_LENIENT_DEG), self._filter
-        return float(
-            state.weights @ keyframe_likelihood(observation, table, state.particles, state.driven)
+        posterior, particles = self._posterior, self._filter.particles
+        agreement = posterior.agreement(
+            observation, observation.likelihood(_LENIENT_DEG), particles
         )
-
-    def _add_to_keyframes(self, observation: Keyframe) -> None:
-        """Add the observation to the newest keyframe if it is from there, or begin a new one."""
-        keyframes = self._posterior.keyframes
-        pose = np.append(observation.position_m, observation.pose[2])
-        if keyframes and keyframes[-1].steady == observation.steady and keyframes[-1].reaches(pose):
-            keyframes[-1].add(observation.time_s, pose, observation.evidence, observation.weight)
-        else:
-            self._posterior.add(observation)
+        if posterior.walls and not observation.steady:  # Or any hum would pass for a hidden source.
+            in_sight = posterior.stretches[-1].at(particles[XY])[:, IN_SIGHT]
+            agreement = in_sight * agreement + (1 - in_sight) * _HIDDEN_AGREEMENT
+        return float(self._filter.weights @ agreement)

@@ -14,12 +14,10 @@ from binaural_frontend.evidence.onsets import diffuseness
 from binaural_frontend.evidence.steering import AZIMUTHS
 from localizer.filter.bearing_likelihood import bearing_likelihood
 
-TURN, MOMENT, SHIFT = 0, slice(1, 3), slice(3, 5)
-"""Odometry's running sums (5,): of each turn, of that times its x and y, and of x and y."""
 _RADIUS_M = 0.08
 _TURN_RAD = np.radians(12)
 _MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stands still can adapt.
-_DIFFUSENESS_SIGMA = 0.12
+_DIFFUSENESS_SIGMA = 0.16
 _CLEAN_SIGMA_DEG = 0.6
 _SIGMA_DEG_PER_DIFFUSENESS = 2.0
 _FULL_CIRCLE = np.append(AZIMUTHS, 2 * np.pi)  # With `period`, np.interp would sort at each call.
@@ -60,6 +58,11 @@ class Keyframe:
         self.weight = min(total, _MAX_WEIGHT)
         self.evidence = (self.evidence + turned) * (self.weight / total)
         self.time_s = time_s
+
+    def absorb(self, other: "Keyframe") -> None:
+        """Add all that another has heard."""
+        pose = np.append(other.position_m, other.pose[2])
+        self.add(other.time_s, pose, other.evidence, other.weight)
 
     def shared_error(self, positions_m: Array, yaws: Array) -> Array:
         """How much of their error keyframes at `positions_m` (n, 2) share with this one."""

@@ -1,153 +1,217 @@
 """The posterior over the source and the robot's own errors, given the keyframes so far."""
 
+from itertools import compress
+
 import numpy as np
 
 from audition_core.typing import Array
 from localizer.filter.array_measurements import ArrayMeasurements
-from localizer.filter.bearing_likelihood import LATERAL_STEPS, STEPS_PER_RAD
-from localizer.filter.keyframes import MOMENT, SHIFT, TURN, Keyframe
+from localizer.filter.bearing_likelihood import LATERAL_STEPS, entries
+from localizer.filter.keyframes import Keyframe
+from localizer.filter.odometry import CLOCK, SUMS, as_seen_from
 from localizer.filter.particles import (
     DIFFUSENESS_LINE,
-    DISTANCE_ERROR,
-    GAUSSIAN,
     HEAD_ERRORS,
     HEIGHT,
-    TURN_ERROR,
+    MOUNT_ERROR,
+    SLIP_S,
     XY,
 )
+from localizer.filter.path_mixture import likeliest_path
+from localizer.filter.prior import Prior
+from localizer.filter.stretches import Stretch
 from localizer.settings import LocalizerSettings
+from localizer.walls.paths import PLACES
+from localizer.walls.walls import Walls
 
-_GEOMETRY = np.dtype(
-    [
-        ("position_m", "f8", 2),
-        ("yaw", "f8"),
-        ("driven", "f8", 5),
-        ("diffuseness", "f8"),
-        ("precision", "f8"),  # Of the diffuseness.
-    ]
-)
-_MAX_KEYFRAMES = 100
-_HEAD_SIGMAS = np.array([0.6, 1.2, 1.1, 0.75])  # Of `HEAD_ERRORS`, in `head_sigma_deg`.
+_GEOMETRY = np.dtype([("pose", "f8", 3), ("driven", "f8", SUMS)])
+_MAX_KEYFRAMES, _MAX_STRETCHES = 110, 30
 # The distance cue: diffuseness = a + b * distance. The room's a and b are estimated too.
-_DIFFUSENESS_MEANS = np.array([[0.0], [0.07]])
-_DIFFUSENESS_SIGMAS = (0.07, 0.06)
-_RANGE_SPREAD = 0.7  # Of the logarithm of the distance.
+_DIFFUSENESS_MEANS = np.array([[0.0], [0.1]])
+_DIFFUSENESS_SIGMA = 0.08  # Of the part of its error that a stretch's keyframes share.
+_CLEAR = 0.4  # With no walls known, sound that is more diffuse may have been round a corner.
+_ROUGHNESS = 0.7  # Tempers the rough posterior, which must miss no mode of the true one.
 
 
 class Posterior:
-    """Keeps the newest keyframes, so that a particle can be judged against all of them again."""
+    """Keeps the newest keyframes, so that a particle can be judged against all of them again.
+
+    `driven` holds odometry's running sums now.
+    """
 
     def __init__(self, settings: LocalizerSettings) -> None:
-        self._range_m = settings.typical_range_m
-        head = np.radians(settings.head_sigma_deg) * _HEAD_SIGMAS
-        sigmas = [
-            settings.height_sigma_m,
-            *head,
-            settings.turn_sigma,
-            settings.distance_sigma,
-            *_DIFFUSENESS_SIGMAS,
-        ]
-        self._sigmas = np.array(sigmas)[:, None]
-        self._origin_m: Array = np.zeros(2)
+        self.prior = Prior(settings)
+        self.stretches: list[Stretch] = []
         self.keyframes: list[Keyframe] = []
         self.measurements = ArrayMeasurements()
+        self.walls: Walls | None = None
+        self.driven: Array = np.zeros(SUMS)
         self._tables = np.zeros((_MAX_KEYFRAMES, 2, LATERAL_STEPS), np.float32)
         self._geometry = np.zeros(_MAX_KEYFRAMES, _GEOMETRY)
 
-    def add(self, keyframe: Keyframe) -> None:
-        """Keep a new keyframe, which says nothing until it is refreshed."""
-        if len(self.keyframes) == _MAX_KEYFRAMES:
-            self.forget(1)
-        if not self.keyframes:
-            self._origin_m = keyframe.pose[:2]
-        earlier = self._geometry[: len(self.keyframes)]
-        shared = keyframe.shared_error(earlier["position_m"], earlier["yaw"])
-        keyframe.novelty = 1 / (1 + shared.sum())
-        self._tables[len(self.keyframes)] = 0
-        self._geometry[len(self.keyframes)] = _geometry(keyframe)
-        self.keyframes.append(keyframe)
+    def follow(self, step: Array) -> None:
+        """Add to odometry's sums."""
+        self.driven = self.driven + step
+        oldest = self.keyframes[0].driven if self.keyframes else self.driven
+        self.prior.window_s = oldest[CLOCK], self.driven[CLOCK]
 
-    def forget(self, count: int) -> None:
-        """Drop the oldest keyframes, and centre the prior on what is left."""
-        del self.keyframes[:count]
-        for array in self._tables, self._geometry:
-            array[: len(self.keyframes)] = array[count : count + len(self.keyframes)]
-        if self.keyframes:
-            self._origin_m = self.keyframes[0].pose[:2]
+    def make_room(self) -> None:
+        """Drop the oldest stretch, if one more keyframe would be too many."""
+        if len(self.keyframes) == _MAX_KEYFRAMES or len(self.stretches) == _MAX_STRETCHES:
+            count = len(self.stretches.pop(0).keyframes)
+            del self.keyframes[:count]
+            for array in self._tables, self._geometry:
+                array[:-count] = array[count:]
+            self.prior.origin_m = self.keyframes[0].pose[:2]
 
-    def refresh_newest(self) -> None:
-        """Take in what the newest keyframe has heard since."""
+    def clear(self) -> None:
+        """Drop all keyframes."""
+        self.stretches, self.keyframes = [], []
+
+    def begins_a_stretch(self, observation: Keyframe) -> bool:
+        """Whether `hear` would."""
+        return not self.stretches or not (
+            self._joins_newest(observation) or self.stretches[-1].takes(observation)
+        )
+
+    def hear(self, observation: Keyframe) -> None:
+        """Add the observation to the newest keyframe if it is from there, or begin a new one."""
+        if self._joins_newest(observation):
+            self.keyframes[-1].absorb(observation)
+        else:
+            self.make_room()
+            self._begin_keyframe(observation)
         keyframe, index = self.keyframes[-1], len(self.keyframes) - 1
         self._tables[index] = keyframe.novelty * np.log(keyframe.likelihood())
-        precision = keyframe.novelty * keyframe.diffuseness_precision
-        self._geometry[index] = _geometry(keyframe, precision)
+        self._geometry[index] = (*keyframe.position_m, keyframe.pose[2]), keyframe.driven
+        self.stretches[-1].refresh()
 
-    def draw_prior(self, count: int, rng: np.random.Generator) -> Array:
-        """Particles (11, count): the rows `XY`, then the `GAUSSIAN` ones."""
-        distance = self._range_m * np.exp(_RANGE_SPREAD * rng.standard_normal(count))
-        azimuth = (np.arange(count) + rng.random()) * (2 * np.pi / count)
-        position = self._origin_m[:, None] + distance * [np.cos(azimuth), np.sin(azimuth)]
-        return np.vstack([position, self._sigmas * rng.standard_normal((len(self._sigmas), count))])
+    def look_again(self, index: int) -> None:
+        """Predict a stretch's paths from the walls as they are known now."""
+        if self.walls:
+            self.stretches[index].look(self.walls, self.stretches[:index])
+            self.stretches[index].refresh()
 
-    def log_prior(self, particles: Array) -> Array:
-        """Up to a constant."""
-        log_distance = np.log(np.hypot(*(particles[XY] - self._origin_m[:, None])) / self._range_m)
-        gaussian = np.sum((particles[GAUSSIAN] / self._sigmas) ** 2, axis=0)
-        return -(gaussian + (log_distance / _RANGE_SPREAD) ** 2) / 2 - 2 * log_distance
+    def pivots_m(self, clock_s: Array) -> Array:
+        """Where the head was (2, n) at these times of odometry's clock."""
+        geometry = self._geometry[: len(self.keyframes)]
+        times_s = geometry["driven"][:, CLOCK]
+        return np.array([np.interp(clock_s, times_s, geometry["pose"][:, axis]) for axis in (0, 1)])
 
-    def log_likelihood(self, particles: Array, driven: Array, first: int = 0) -> Array:
-        """Of the arrays' positions and the keyframes from `first` on, at the odometry `driven`."""
-        keyframes = slice(first, len(self.keyframes))
-        geometry = self._geometry[keyframes]
-        bearings, distance_m = _look_up(self._tables[keyframes], geometry, particles, driven)
-        diffuseness, precision = np.array(
-            [geometry["diffuseness"], geometry["precision"]], np.float32
+    def log_likelihood(self, particles: Array) -> Array:
+        """Of all that has been heard and seen."""
+        sounds = self.stretch_log_likelihood(particles, 0, len(self.stretches))
+        return sounds + self.log_likelihood_of_place(particles[XY])
+
+    def log_likelihood_of_place(self, points_m: Array) -> Array:
+        """Of what the arrays and the map say about points (2, n)."""
+        from_arrays = np.zeros(points_m.shape[1]) + self.measurements.log_likelihood(points_m)
+        if not self.walls:
+            return from_arrays
+        floor = self.walls.log_prior(points_m[0] + 1j * points_m[1])
+        return from_arrays + floor + self.prior.evened_out(points_m)
+
+    def stretch_log_likelihood(self, particles: Array, first: int, end: int) -> Array:
+        """Of the stretches from `first` to before `end`."""
+        if first >= min(end, len(self.stretches)):
+            return np.zeros(particles.shape[1])
+        return self.by_path(particles, first, end)[0].sum(axis=0, dtype=float)
+
+    def by_path(self, particles: Array, first: int, end: int) -> tuple[Array, Array]:
+        """Each stretch's log-likelihood (s, n), and whether it heard the source in plain sight."""
+        stretches = self.stretches[first:end]
+        bounds = np.cumsum([0] + [len(each.keyframes) for each in self.stretches[:end]])[first:]
+        rows, starts = slice(bounds[0], bounds[-1]), bounds[:-1] - bounds[0]
+        ahead, left = self._as_seen_from(self._geometry[rows], particles)
+        bearings, distance_m = _look_up(self._tables[rows], ahead, left, particles)
+        sharp = np.add.reduceat(bearings, starts)
+
+        middles = starts + [stretch.middle for stretch in stretches]
+        heard = np.array([stretch.diffuseness() for stretch in stretches], np.float32)
+        fit = _diffuseness_fit(heard[:, :1], heard[:, 1:], distance_m[middles], particles)
+        if not self.walls:
+            return sharp + np.log(fit), np.broadcast_to(heard[:, :1] < _CLEAR, sharp.shape)
+        headings = np.exp(1j * self._geometry["pose"][rows, 2][middles, None]).astype(np.complex64)
+        offsets = (ahead[middles] + 1j * left[middles]) * headings
+        return likeliest_path(stretches, offsets, sharp, fit, particles)
+
+    def widest_angle(self, particles: Array, source_m: Array) -> float:
+        """Between the sides from which most of `particles` were heard in plain sight."""
+        shares = self.by_path(particles, 0, len(self.stretches))[1].mean(axis=1)
+        offsets = [
+            complex(*(keyframe.position_m - source_m))
+            for stretch in compress(self.stretches, shares > 0.5)
+            for keyframe in stretch.keyframes
+        ]
+        return float(np.abs(np.angle(np.outer(offsets, np.conj(offsets)))).max(initial=0))
+
+    def rough(self) -> tuple[complex, Array]:
+        """A centre, and the chance (places,) of each place round it, to propose particles from."""
+        centre = complex(*self.keyframes[-1].position_m)
+        places_m = np.array([PLACES.real + centre.real, PLACES.imag + centre.imag])
+        heard = np.sum([stretch.rough_log_likelihood(centre) for stretch in self.stretches], axis=0)
+        log_chance = _ROUGHNESS * heard.ravel() + self.log_likelihood_of_place(places_m)
+        log_chance += self.prior.log_density_of_place(places_m)
+        chance = np.exp(log_chance - log_chance.max())
+        return centre, 0.95 * chance / chance.sum() + 0.05 / len(chance)
+
+    def agreement(self, observation: Keyframe, table: Array, particles: Array) -> Array:
+        """The entry (n,) of `table` that each particle points to from the observation's pose."""
+        pose = *observation.position_m, observation.pose[2]
+        geometry = np.array([(pose, observation.driven)], _GEOMETRY)
+        return _look_up(table[None], *self._as_seen_from(geometry, particles), particles)[0][0]
+
+    def _as_seen_from(self, geometry: Array, particles: Array) -> tuple[Array, Array]:
+        clock_s, driven = particles[SLIP_S], geometry["driven"]
+        slipped = driven[:, CLOCK, None] < clock_s
+        return as_seen_from(
+            geometry["pose"], self.driven - driven, particles, self.pivots_m(clock_s), slipped
         )
-        base, per_metre = (particles[DIFFUSENESS_LINE] + _DIFFUSENESS_MEANS).astype(np.float32)
-        miss = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 6) - diffuseness[:, None]
-        from_arrays = self.measurements.log_likelihood(particles[XY])
-        return bearings.sum(axis=0) - (precision / 2) @ (miss * miss) + from_arrays
+
+    def _joins_newest(self, observation: Keyframe) -> bool:
+        newest = self.keyframes[-1] if self.keyframes else None
+        pose = np.append(observation.position_m, observation.pose[2])
+        return bool(newest and newest.steady == observation.steady and newest.reaches(pose))
+
+    def _begin_keyframe(self, keyframe: Keyframe) -> None:
+        if not self.keyframes:
+            self.prior.origin_m = keyframe.pose[:2]
+        earlier = self._geometry["pose"][: len(self.keyframes)]
+        keyframe.novelty = 1 / (1 + keyframe.shared_error(earlier[:, :2], earlier[:, 2]).sum())
+        self.keyframes.append(keyframe)
+        if self.stretches and self.stretches[-1].takes(keyframe):
+            self.stretches[-1].keyframes.append(keyframe)
+        else:
+            self.stretches.append(Stretch(keyframe))
+            if self.walls:
+                self.stretches[-1].look(self.walls, self.stretches[:-1])
 
 
-def keyframe_likelihood(keyframe: Keyframe, table: Array, particles: Array, driven: Array) -> Array:
-    """The entry (n,) of `table` that each particle points to from `keyframe`."""
-    return _look_up(table[None], _geometry(keyframe)[None], particles, driven)[0][0]
+def _diffuseness_fit(
+    diffuseness: Array, precision: Array, distance_m: Array, particles: Array
+) -> Array:
+    """Student's t with four degrees of freedom, and a peak of 1, for each stretch and particle."""
+    base, per_metre = (particles[DIFFUSENESS_LINE] + _DIFFUSENESS_MEANS).astype(np.float32)
+    miss = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 4) - diffuseness
+    misfit = 1 + miss * miss * (precision / (1 + precision * _DIFFUSENESS_SIGMA**2) / 4)
+    return 1 / (misfit * misfit * np.sqrt(misfit))
 
 
-def _geometry(keyframe: Keyframe, precision: float = 0.0) -> Array:
-    row = keyframe.position_m, keyframe.pose[2], keyframe.driven, keyframe.diffuseness, precision
-    return np.array(row, _GEOMETRY)
-
-
-def _look_up(
-    tables: Array, geometry: Array, particles: Array, driven: Array
-) -> tuple[Array, Array]:
+def _look_up(tables: Array, ahead: Array, left: Array, particles: Array) -> tuple[Array, Array]:
     """The entries (keyframes, particles) that each particle points to, and its distances."""
-    # Each coordinate in a keyframe's frame is linear in these, which makes it one matrix product.
-    # They are relative to the newest keyframe, to keep float32 exact on maps with a far origin.
-    centre = geometry["position_m"][-1]
-    x, y = particles[XY] - centre[:, None]
-    error, stretch = particles[TURN_ERROR], particles[DISTANCE_ERROR]
-    terms = np.array([x, y, np.ones_like(x), error * x, error * y, error, stretch], np.float32)
-    px, py = (geometry["position_m"] - centre).T
-    cos, sin = np.cos(geometry["yaw"]), np.sin(geometry["yaw"])
-    since = driven - geometry["driven"]
-    turn, (dx, dy) = since[:, TURN], since[:, SHIFT].T
-    mx, my = (since[:, MOMENT] - turn[:, None] * centre).T
-    zero = np.zeros_like(turn)
-    east = np.stack([zero + 1, zero, -px, zero, turn, -my, -dx], axis=1)
-    north = np.stack([zero, zero + 1, -py, -turn, zero, mx, -dy], axis=1)
-    ahead = (cos[:, None] * east + sin[:, None] * north).astype(np.float32) @ terms
-    left = (cos[:, None] * north - sin[:, None] * east).astype(np.float32) @ terms
-
     height = particles[HEIGHT].astype(np.float32)
-    offset, yaw, size, roll = particles[HEAD_ERRORS].astype(np.float32)
+    offset, yaw, size, shape, roll = particles[HEAD_ERRORS].astype(np.float32)
+    mount_m = particles[MOUNT_ERROR].astype(np.float32)
+    ahead, left = ahead - mount_m[0], left - mount_m[1]
     distance_m = np.sqrt(ahead * ahead + left * left + (height * height + 1e-6))
     inverse = 1 / distance_m
     side = left * inverse
     lateral = np.arcsin(np.clip(side, -1, 1))
-    lateral += offset + (yaw * ahead + roll * height) * inverse + size * side
-    step = np.clip(lateral * np.float32(STEPS_PER_RAD) + LATERAL_STEPS / 2, 0, LATERAL_STEPS - 1)
-    index = step.astype(np.int32) + (ahead < 0) * np.int32(LATERAL_STEPS)
+    lateral += (
+        offset
+        + (yaw * ahead + roll * height) * inverse
+        + (size + shape * (3 * side * side - 1)) * side
+    )
+    index = entries(lateral, ahead < 0)
     index += np.arange(len(tables), dtype=np.int32)[:, None] * (2 * LATERAL_STEPS)
     return tables.ravel().take(index), distance_m

@@ -20,6 +20,7 @@ _SECTORS = 36
 _RINGS_M = np.geomspace(0.3, 30, 10)
 _LEAST_CELL = 0.002
 _LEAST_MODE = 0.02
+_NEAR_M = 0.05  # Within this, the median acts as a mean.
 
 
 def hypotheses(particles_m: Array, weights: Array, listener_m: Array) -> Array:
@@ -39,5 +40,15 @@ def hypotheses(particles_m: Array, weights: Array, listener_m: Array) -> Array:
     for rank, label in enumerate(ranked):
         mine = labels == label
         mean, covariance = moments(particles_m[mine], weights[mine] / weights[mine].sum())
+        mean[:2] = _median(particles_m[mine, :2], weights[mine], mean[:2])
         rows[rank] = (*mean, rank, totals[label], covariance[:2, :2].ravel())
     return rows
+
+
+def _median(points_m: Array, weights: Array, start_m: Array) -> Array:
+    """The geometric median, by Weiszfeld's iteration. A few far points hardly move it."""
+    points, median = points_m @ [1, 1j], complex(*start_m)
+    for _ in range(4):
+        pulls = weights / (np.abs(points - median) + _NEAR_M)
+        median = pulls @ points / pulls.sum()
+    return np.array([median.real, median.imag])

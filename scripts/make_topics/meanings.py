@@ -32,6 +32,9 @@ TOPICS = {
         "source/estimate": "The position; nothing until a sound has been heard. "
         "The orientation means nothing.",
         "source/particles": "The belief, as weighted particles",
+        "source/map": "The walls that the belief has taken into account: the part of `map` within "
+        "12 m, or else a grid of the scans. It is in the odometry's frame, and comes each second.",
+        "map": "Nav2's or a SLAM system's map, if there is one. TF must place it.",
         "source/hypotheses": "The belief's modes: the separate places that fit",
         "source/status": "`message` is `silent`, `searching` or `found`. "
         "Values: `reason`, `time_s`, `entropy_nats`, and `last_heard_s`, which is when the source "

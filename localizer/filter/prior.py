@@ -1,0 +1,100 @@
+"""What is believed of a source and of the robot's errors before any sound."""
+
+import numpy as np
+
+from audition_core.typing import Array
+from localizer.filter.particles import GAUSSIAN, HEIGHT, RIG, ROWS, SLIP, SLIP_S, XY
+from localizer.settings import LocalizerSettings
+
+# Of `RIG`, in `head_sigma_deg`. A radian of that stands for 0.4 m of the mount's place.
+_RIG_SIGMAS = np.array([0.5, 1.0, 1.1, 0.6, 0.75, 0.4, 0.4, 2.0])
+_RIG_FREEDOM = 3
+_DIFFUSENESS_SIGMA_PER_M = 0.06
+_PROPAGATION_SIGMAS = (1.8, 2.0)
+_RANGE_SPREAD = 0.7  # Of the logarithm of the distance.
+_AT_ANY_HEIGHT = 0.4  # The share of sources that are anywhere between floor and ceiling.
+_SLIP_RAD = np.radians(8)
+_SLIP_EVERY_S = 100.0
+_RANDOM_WALK_RAD = np.radians(0.2)  # Of the heading, in a second.
+
+
+class Prior:
+    """Centred on `origin_m`. `window_s` is the part of odometry's clock in which a slip matters."""
+
+    def __init__(self, settings: LocalizerSettings) -> None:
+        self._range_m, self._height_sigma_m = settings.typical_range_m, settings.height_sigma_m
+        self._floor_m, self._room_m = -settings.ear_height_m, settings.ceiling_m
+        sigmas = [
+            _DIFFUSENESS_SIGMA_PER_M,
+            settings.turn_sigma,
+            np.radians(settings.gyro_bias_sigma_deg_s),
+            settings.distance_sigma,
+            *_PROPAGATION_SIGMAS,
+        ]
+        self._sigmas = np.array(sigmas)[:, None]
+        self._rig_sigmas = np.radians(settings.head_sigma_deg) * _RIG_SIGMAS[:, None]
+        self.origin_m: Array = np.zeros(2)
+        self.window_s = (0.0, 0.0)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Particles (ROWS, count)."""
+        particles = np.empty((ROWS, count))
+        distance = self._range_m * np.exp(_RANGE_SPREAD * rng.standard_normal(count))
+        azimuth = (np.arange(count) + rng.random()) * (2 * np.pi / count)
+        particles[XY] = self.origin_m[:, None] + distance * [np.cos(azimuth), np.sin(azimuth)]
+        near_m = np.abs(self._height_sigma_m * rng.standard_normal(count) - self._floor_m)
+        anywhere = rng.random(count) < _AT_ANY_HEIGHT
+        particles[HEIGHT] = self._floor_m + np.where(
+            anywhere, self._room_m * rng.random(count), near_m
+        )
+        chance, walk_rad = self._slips()
+        sigmas = np.where(rng.random(count) < chance, _SLIP_RAD, walk_rad)
+        particles[SLIP] = sigmas * rng.standard_normal(count)
+        particles[SLIP_S] = rng.uniform(*self.window_s, count)
+        particles[GAUSSIAN] = self._sigmas * rng.standard_normal((len(self._sigmas), count))
+        scales = np.sqrt(_RIG_FREEDOM / rng.chisquare(_RIG_FREEDOM, count))
+        particles[RIG] = self._rig_sigmas * scales * rng.standard_normal((len(_RIG_SIGMAS), count))
+        return particles
+
+    def log_density(self, particles: Array) -> Array:
+        """Up to a constant. It is a product over the rows, so some may be drawn afresh alone."""
+        rig = np.sum((particles[RIG] / self._rig_sigmas) ** 2, axis=0) / _RIG_FREEDOM
+        errors = np.sum((particles[GAUSSIAN] / self._sigmas) ** 2, axis=0)
+        errors += (_RIG_FREEDOM + len(_RIG_SIGMAS)) * np.log1p(rig)
+        height_m, sigma_m = particles[HEIGHT], self._height_sigma_m
+        near = _normal(height_m, sigma_m) + _normal(height_m - 2 * self._floor_m, sigma_m)
+        anywhere = (height_m - self._floor_m < self._room_m) / self._room_m
+        height = ((1 - _AT_ANY_HEIGHT) * near + _AT_ANY_HEIGHT * anywhere) * (
+            height_m >= self._floor_m
+        )
+        chance, walk_rad = self._slips()
+        slip = (1 - chance) * _normal(particles[SLIP], walk_rad) + chance * _normal(
+            particles[SLIP], _SLIP_RAD
+        )
+        return (
+            self.log_density_of_place(particles[XY]) - errors / 2 + np.log(height * slip + 1e-300)
+        )
+
+    def log_density_of_place(self, points_m: Array) -> Array:
+        """Of points (2, n) alone."""
+        log_distance = np.log(np.hypot(*(points_m - self.origin_m[:, None])) / self._range_m + 1e-9)
+        return -((log_distance / _RANGE_SPREAD) ** 2) / 2 - 2 * log_distance
+
+    def evened_out(self, points_m: Array) -> Array:
+        """The log factor that makes all floor within twice the typical range about equally likely.
+
+        Walls then bound the belief, which otherwise only the prior on distance does.
+        """
+        squares = (
+            np.sum((points_m - self.origin_m[:, None]) ** 2, axis=0) / (2 * self._range_m) ** 2
+        )
+        return np.minimum(-np.log1p(squares**3) - self.log_density_of_place(points_m), 5)
+
+    def _slips(self) -> tuple[float, float]:
+        """The chance of a slip in the window, and otherwise the size of the random walk."""
+        length_s = self.window_s[1] - self.window_s[0] + 0.1
+        return -np.expm1(-length_s / _SLIP_EVERY_S), _RANDOM_WALK_RAD * np.sqrt(length_s)
+
+
+def _normal(values: Array, sigma: float) -> Array:
+    return np.exp(-((values / sigma) ** 2) / 2) / (sigma * np.sqrt(2 * np.pi))

@@ -1,0 +1,174 @@
+"""Stretches: runs of keyframes, half a metre long, over which sound arrives by one path.
+
+An echo that wins at one pose wins at the next one too. So it is the stretch, not the keyframe, that
+chooses between the straight path, an echo, a bend round an edge, and a path that nobody predicted.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+from scipy.special import expit
+
+from audition_core.typing import Array
+from localizer.filter.bearing_likelihood import entries
+from localizer.filter.keyframes import Keyframe
+from localizer.walls.paths import (
+    APPARENT_OF_PLACE,
+    DIRECTIONS,
+    PLACES,
+    RANGES_M,
+    SIDE,
+    Paths,
+    direction_of,
+    place_of,
+    ring_of,
+)
+from localizer.walls.walls import Walls
+
+IN_SIGHT, OVER, FAINT_ECHO, ECHO, INDIRECT, UNEXPLAINED, ASIDE = range(7)
+"""The columns of `Stretch.by_place`."""
+
+_LENGTH_M = 0.5
+_SAME_PLACE_M = (0.35, 1.5)  # For clear sound, and for diffuse sound.
+_MOST_KEYFRAMES = 10
+_LENIENT_DEG = 2.0  # Takes in the errors that only a particle has numbers for.
+_HEIGHTS_M = np.array([0.0, 0.6, 1.2, 2.0], np.float32)[:, None]
+_APPARENT = np.outer(RANGES_M, DIRECTIONS).ravel()
+_SHARED_ERROR_STEPS = 0.8
+_REMEMBERED = 3
+_SAME_AGAIN = 0.7  # The chance that an unpredicted path comes from where the last ones did.
+_UNPREDICTED_IN_SIGHT = (0.01 + 0.01 * np.abs(PLACES)).astype(np.float32)
+_UNPREDICTED_ASIDE = np.minimum(0.1 * np.abs(PLACES), 0.2).astype(np.float32)  # If it faces away.
+_UNPREDICTED_HIDDEN = 0.15
+_BENT, _THROUGH_THE_OPENING = 0.5, 0.3
+_HIDDEN_ECHO = 1.5
+_DIFFUSE_FROM, _DIFFUSE_SPREAD = 0.33, 0.06  # Sound that has been round an edge is more diffuse.
+
+
+class Stretch:
+    """With walls, `apparent` (ranges, directions) is the likelihood of each apparent position, with
+    a mean of 1, and `by_place` (places, 7) has the weights and likelihoods of the paths from there.
+    """
+
+    def __init__(self, first: Keyframe) -> None:
+        self.keyframes = [first]
+        self.middle = 0
+        self.novelty = 1.0
+        """Less where the robot has been before: the same paths then win for the same reasons."""
+        self.log_scale = 0.0
+        """Puts the product of the keyframes' own likelihoods on the scale of `apparent`."""
+        self.apparent: Array = np.ones((len(RANGES_M), len(DIRECTIONS)), np.float32)
+        self.by_place: Array = np.zeros((0, 7), np.float32)
+        self._paths: Paths | None = None
+        self._centre = 0j
+        self._apart_m: Array = np.zeros(0)
+        self._expected: Array = np.zeros(0)
+        self._heard: list[tuple[Array, float]] = []
+
+    def takes(self, keyframe: Keyframe) -> bool:
+        """Whether the next keyframe belongs to this stretch."""
+        apart_m = np.linalg.norm(keyframe.position_m - self.keyframes[0].position_m)
+        return bool(apart_m < _LENGTH_M) and len(self.keyframes) < _MOST_KEYFRAMES
+
+    def diffuseness(self) -> tuple[float, float]:
+        """The keyframes' mean, and its precision, which is 0 if they are all steady."""
+        weights = np.array([each.novelty * each.diffuseness_precision for each in self.keyframes])
+        total = float(weights.sum())
+        return float(weights @ [each.diffuseness for each in self.keyframes]) / (
+            total + 1e-9
+        ), total
+
+    def look(self, walls: Walls, earlier: Sequence["Stretch"]) -> None:
+        """Predict the paths to the middle keyframe. A `refresh` must follow."""
+        self.middle = len(self.keyframes) // 2
+        self._centre = complex(*self.keyframes[self.middle].position_m)
+        self._paths, self._heard = Paths(walls, self._centre), []
+        self._apart_m = np.abs([stretch._centre - self._centre for stretch in earlier])
+        before = np.ones(len(_APPARENT))
+        for stretch in earlier[-_REMEMBERED:]:
+            offsets = self._centre + _APPARENT - stretch._centre
+            before *= 0.1 + stretch.apparent[ring_of(np.abs(offsets)), direction_of(offsets)]
+        self._expected = _SAME_AGAIN * before / before.sum() + (1 - _SAME_AGAIN) / len(before)
+
+    def refresh(self) -> None:
+        """Take in what has been heard since."""
+        if not (paths := self._paths):
+            return
+        del self._heard[-1:]  # That keyframe may have gone on listening.
+        self._heard += map(self._log_likelihood, self.keyframes[len(self._heard) :])
+        summed = np.sum([table for table, _ in self._heard], axis=0)
+        apparent = np.exp(summed - summed.max()).mean(axis=0).reshape(self.apparent.shape)
+        apparent = ndimage.gaussian_filter1d(apparent, _SHARED_ERROR_STEPS, mode="wrap")
+        self.log_scale = -float(summed.max() + np.log(apparent.mean())) - sum(
+            gain for _, gain in self._heard
+        )
+        self.apparent = apparent = apparent / apparent.mean()
+
+        mean, precision = self.diffuseness()
+        share = float(expit((mean - _DIFFUSE_FROM) / _DIFFUSE_SPREAD)) if precision else 0.0
+        alike = np.exp(-((self._apart_m / np.interp(share, [0, 1], _SAME_PLACE_M)) ** 2))
+        self.novelty = float(1 + alike.sum()) ** -0.5
+        diffuse = 0.25 + 0.75 * share if precision else 1.0
+        echoes = apparent.take(paths.echo_apparent) * np.float32(diffuse)
+        faint, echo = (_best(paths, each) for each in (paths.echo_gains * echoes, echoes))
+        nearest = apparent.max(axis=0)
+        bent = np.maximum(
+            _BENT * ndimage.maximum_filter1d(nearest, 7, mode="wrap"),
+            _THROUGH_THE_OPENING * ndimage.maximum_filter1d(nearest, 17, mode="wrap"),
+        )
+        anywhere = float(self._expected @ apparent.ravel())
+        hidden = (1 - paths.in_sight) * paths.audible
+        indirect = hidden * np.maximum(
+            diffuse * bent[paths.first_leg], np.minimum(_HIDDEN_ECHO * faint, echo)
+        )
+        unpredicted = paths.in_sight * _UNPREDICTED_IN_SIGHT + hidden * _UNPREDICTED_HIDDEN
+        unexplained = unpredicted * (diffuse * anywhere)
+        aside = paths.in_sight * _UNPREDICTED_ASIDE * (diffuse * anywhere)
+        self.by_place = np.stack(
+            [paths.in_sight, paths.over, faint, echo, indirect, unexplained, aside],
+            axis=1,
+            dtype=np.float32,
+        )
+
+    def at(self, points_m: Array) -> Array:
+        """The rows of `by_place` for points (2, n)."""
+        return self.by_place[
+            place_of(points_m[0] - self._centre.real, points_m[1] - self._centre.imag)
+        ]
+
+    def rough_log_likelihood(self, centre: complex) -> Array:
+        """Over the places (SIDE, SIDE) round `centre`, with every kind of path allowed for."""
+        table = self.by_place
+        straight = (table[:, IN_SIGHT] + table[:, OVER] / 2) * self.apparent.take(APPARENT_OF_PLACE)
+        best = np.maximum(np.maximum(straight, table[:, FAINT_ECHO] / 2), table[:, INDIRECT] / 2)
+        shift = (centre - self._centre) / (PLACES[1] - PLACES[0])
+        rows, columns = (
+            np.clip(np.arange(SIDE) + round(by), 0, SIDE - 1) for by in (shift.imag, shift.real)
+        )
+        return (
+            self.novelty
+            * np.log(best + table[:, UNEXPLAINED]).reshape(SIDE, SIDE)[rows][:, columns]
+        )
+
+    def _log_likelihood(self, keyframe: Keyframe) -> tuple[Array, float]:
+        """Of the apparent positions at each height, and what the keyframe's own table would add."""
+        sharp, lenient = keyframe.likelihood(), np.log(keyframe.likelihood(_LENIENT_DEG))
+        offsets = self._centre - complex(*keyframe.position_m) + _APPARENT
+        local = (offsets * np.exp(-1j * keyframe.pose[2])).astype(np.complex64)
+        lateral = np.arctan2(local.imag, np.sqrt(local.real**2 + _HEIGHTS_M**2))
+        gain = np.mean(sharp * (np.log(sharp) - lenient))
+        table = lenient.take(entries(lateral, local.real < 0))
+        return np.float32(keyframe.novelty) * table, keyframe.novelty * float(gain)
+
+
+def _best(paths: Paths, values: Array) -> Array:
+    """The largest of the echoes' `values` at each place or beside it, as walls are not exact."""
+    best = np.zeros(len(PLACES), np.float32)
+    np.maximum.at(best, paths.echo_places, values)
+    grid = best.reshape(SIDE, SIDE)
+    beside = np.maximum(
+        np.maximum(grid[:-2, 1:-1], grid[2:, 1:-1]), np.maximum(grid[1:-1, :-2], grid[1:-1, 2:])
+    )
+    np.maximum(grid[1:-1, 1:-1], 0.7 * beside, out=grid[1:-1, 1:-1])
+    return best
