@@ -9,21 +9,26 @@ from dataclasses import replace
 import numpy as np
 
 from active_localization.configuration.loading import configure
-from active_localization.pipeline import Perception
+from active_localization.pipeline import Perception, Sight
 from audition_core.audio import RATE_HZ
 from audition_core.audio.ear_files import two_live_ears
 from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError, InputWarning
 from audition_core.files.pose_checks import since_last_jump, unit_fault, usable_poses
+from audition_core.geometry.scans import Scan
 from audition_core.pose_track import PoseTrack
 from localizer.localizer import Report
 
 
 def reports(
-    blocks: Iterable[AudioBlock], track: PoseTrack, values: Mapping[str, object] | None = None
+    blocks: Iterable[AudioBlock],
+    track: PoseTrack,
+    values: Mapping[str, object] | None = None,
+    sights: Iterable[Sight] = (),
 ) -> Iterator[Report]:
     """A report for each 100 ms of audio that the poses cover, given settings by name.
 
+    `sights` are pairs of a time and a `Scan` or an `OccupancyGrid`, in the order of their times.
     Settings and poses are checked at once, and the audio as it is read.
     """
     checked = configure("default", None, {k: _plain(v) for k, v in (values or {}).items()})
@@ -32,23 +37,37 @@ def reports(
     if fault := unit_fault(track.times_s, track.poses):
         raise InputError(f"the poses: {fault}")
     audio = two_live_ears(_checked_audio(blocks, track), "the audio")
-    return replay(audio, since_last_jump(track), checked)
+    return replay(audio, since_last_jump(track), checked, sights)
 
 
 def last_report(
-    blocks: Iterable[AudioBlock], track: PoseTrack, values: Mapping[str, object] | None = None
+    blocks: Iterable[AudioBlock],
+    track: PoseTrack,
+    values: Mapping[str, object] | None = None,
+    sights: Iterable[Sight] = (),
 ) -> Report | None:
     """The last of `reports`. Its state depends on all the earlier ones, as it does live."""
-    last = deque(reports(blocks, track, values), maxlen=1)
+    last = deque(reports(blocks, track, values, sights), maxlen=1)
     return last[0] if last else None
 
 
 def replay(
-    blocks: Iterable[AudioBlock], track: PoseTrack, checked: Mapping[str, object]
+    blocks: Iterable[AudioBlock],
+    track: PoseTrack,
+    checked: Mapping[str, object],
+    sights: Iterable[Sight] = (),
 ) -> Iterator[Report]:
     """`reports`, for a `Recording` and the result of `configure`."""
     perception = Perception(checked, track)
+    sight = next(sights := iter(sights), None)
     for block in blocks:
+        while sight and sight[0] <= block.end_s:
+            time_s, seen = sight
+            if isinstance(seen, Scan):
+                perception.see(time_s, seen)
+            else:
+                perception.see_map(seen)
+            sight = next(sights, None)
         yield from perception.hear(block)
     if report := perception.finish():
         yield report

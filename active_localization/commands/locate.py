@@ -22,6 +22,7 @@ from audition_core.errors import InputError
 if TYPE_CHECKING:
     from active_localization.recordings.recording import Recording
     from audition_core.audio_table import AudioBlock
+    from audition_core.geometry.occupancy import OccupancyGrid
     from localizer.localizer import Report
     from localizer.tracking.ear_order import EarOrder
 
@@ -34,6 +35,13 @@ def add_arguments(command: ArgumentParser) -> None:
         "recording", type=Path, metavar="EARS|BAG", help="binaural audio, or a ROS 2 bag"
     )
     add_poses(command)
+    command.add_argument(
+        "--map",
+        dest="walls",
+        type=Path,
+        metavar="YAML",
+        help="a map_server map, in the poses' frame",
+    )
     command.add_argument("--namespace", default="", help="the robot's, if a bag holds several")
     add_estimation(command)
 
@@ -41,21 +49,26 @@ def add_arguments(command: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     """Print the estimate at the end of the recording, in the poses' frame."""
     from audition_core.audio.ear_files import highest_hz
+    from audition_core.files.maps import read_map
+    from audition_core.geometry.scans import LidarSettings
     from binaural_frontend.settings import FrontendSettings
     from localizer.settings import LocalizerSettings
     from localizer.tracking.ear_order import EarOrder
 
     values = settings_from(arguments)
+    grid = read_map(arguments.walls) if arguments.walls else None
     if arguments.poses:
         values["high_hz"] = min(
             FrontendSettings.pick(values).high_hz, highest_hz(arguments.recording)
         )
     with recording_from(arguments, values) as recording:
-        unused = unused_settings(arguments, FrontendSettings, LocalizerSettings)
+        unused = unused_settings(arguments, FrontendSettings, LocalizerSettings, LidarSettings)
         warnings = [*unused, *recording.warnings]
+        if grid and arguments.poses:
+            warnings += _off_the_map(grid, recording, arguments.walls)
         for warning in warnings:
             warn(warning)
-        report = _last_report(recording, values)
+        report = _last_report(recording, values, grid)
     ear_order = report.ear_order if report else EarOrder.UNCHECKED
     if ear_order not in (EarOrder.CONFIRMED, EarOrder.UNCHECKED):
         warnings.append(_about_the_ears(ear_order, arguments.recording, values))
@@ -63,7 +76,7 @@ def run(arguments: Namespace) -> int:
     if ear_order is EarOrder.SWAPPED:
         values["swap_ears"] = not values.get("swap_ears")
         with recording_from(arguments, values) as recording:
-            report = _last_report(recording, values)
+            report = _last_report(recording, values, grid)
         if not report or report.ear_order is not EarOrder.CONFIRMED:
             raise InputError(
                 f"{arguments.recording}: neither order of the ears fits this head and these "
@@ -73,6 +86,16 @@ def run(arguments: Namespace) -> int:
     result |= {"ear_order": ear_order.value, "warnings": warnings}
     show(arguments, result, _in_words(result))
     return 0
+
+
+def _off_the_map(grid: OccupancyGrid, recording: Recording, path: Path) -> list[str]:
+    """Walls in the wrong place would give a wrong source, so poses in another frame are refused."""
+    cells = grid.at(recording.track.poses[:, :2])
+    astray = float(((cells < 0) | (cells > 50)).mean())
+    text = f"{path}: {astray:.0%} of the poses are not on the map's free floor"
+    if astray > 0.25:
+        raise InputError(f"{text}; they must be in the map's frame, as AMCL's or SLAM's poses are")
+    return [text] * (astray > 0.02)
 
 
 def _about_the_ears(ear_order: EarOrder, path: Path, values: Mapping[str, object]) -> str:
@@ -97,10 +120,14 @@ def _about_the_ears(ear_order: EarOrder, path: Path, values: Mapping[str, object
     return f"{cause}, unless the source moved"
 
 
-def _last_report(recording: Recording, values: Mapping[str, object]) -> Report | None:
+def _last_report(
+    recording: Recording, values: Mapping[str, object], grid: OccupancyGrid | None
+) -> Report | None:
     from active_localization.offline import replay
+    from audition_core.geometry.scans import LidarSettings
 
-    last = deque(replay(_with_progress(recording), recording.track, values), maxlen=1)
+    sights = recording.sights(LidarSettings.pick(values), grid)
+    last = deque(replay(_with_progress(recording), recording.track, values, sights), maxlen=1)
     return last[0] if last else None
 
 

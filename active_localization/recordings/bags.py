@@ -1,26 +1,24 @@
 """Reads `ears/audio` and the odometry from a ROS 2 bag, with no ROS installed."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from rosbags.highlevel import AnyReader, AnyReaderError
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
 
+from active_localization.recordings.bag_messages import UnreadableError, read, topic_types
 from active_localization.recordings.bag_recovery import has_unmerged_log, recover, storage_files
+from active_localization.recordings.bag_walls import BagWalls
 from audition_core.audio_table import AudioBlock, read_audio_message
 from audition_core.clocks import ClockOffset
-from audition_core.codec import MalformedMessageError, stamp_s
+from audition_core.codec import stamp_s
 from audition_core.errors import InputError
 from audition_core.geometry.quaternions import planar_pose
 from audition_core.pose_track import PoseTrack
 
-T = TypeVar("T")
 _SAME_CLOCK_S = 0.5
 _AUDIO = "ears/audio"
 
@@ -33,11 +31,8 @@ class Bag:
     track: PoseTrack
     start_s: float
     end_s: float
+    walls: BagWalls
     cut_off: bool = False
-
-
-class _UnreadableError(InputError):
-    """The library failed on a bag's files."""
 
 
 @contextmanager
@@ -47,9 +42,9 @@ def open_bag(path: Path, odom_topic: str = "odom", namespace: str = "") -> Itera
         try:
             try:
                 if has_unmerged_log(path):
-                    raise _UnreadableError("its write-ahead log holds no messages")
+                    raise UnreadableError("its write-ahead log holds no messages")
                 bag = _read_bag([path], odom_topic, namespace)
-            except _UnreadableError:
+            except UnreadableError:
                 copies = (recover(file, Path(folder)) for file in storage_files(path))
                 if not (files := list(filter(None, copies))):
                     raise
@@ -61,19 +56,20 @@ def open_bag(path: Path, odom_topic: str = "odom", namespace: str = "") -> Itera
 
 def _read_bag(paths: Sequence[Path], odom_topic: str, namespace: str) -> Bag:
     """If audio and poses were stamped by different clocks, both are put on the recorder's."""
-    types = _topic_types(paths)
+    types = topic_types(paths)
     audio = _audio_topic(types, namespace)
     odometry = _odometry_topic(types, audio.removesuffix(_AUDIO), odom_topic)
-    rows = np.array([[at_s, *row] for at_s, row in _read(paths, odometry, _timed_pose)])
+    rows = np.array([[at_s, *row] for at_s, row in read(paths, odometry, _timed_pose)])
     spans_s = np.array(
         [
             [at_s, block.end_s, block.start_s]
-            for at_s, block in _read(paths, audio, read_audio_message)
+            for at_s, block in read(paths, audio, read_audio_message)
         ]
     )
     for topic, count in (odometry, len(rows)), (audio, len(spans_s)):
         if count < 2:
             raise InputError(f"holds {count} usable messages on {topic}")
+    stamps_s = rows[:, 1].copy()
     ends_s, lengths_s = spans_s[:, :2], spans_s[:, 1] - spans_s[:, 2]
     lead_s = np.interp(ends_s[:, 0], rows[:, 0], rows[:, 1]) - ends_s[:, 1]
     if np.percentile(np.abs(lead_s), 90) > _SAME_CLOCK_S:
@@ -83,12 +79,13 @@ def _read_bag(paths: Sequence[Path], odom_topic: str, namespace: str) -> Bag:
     blocks = (
         replace(block, start_s=block.start_s + end_s - block.end_s)
         for end_s, (_, block) in zip(
-            ends_s[:, 1], _read(paths, audio, read_audio_message), strict=True
+            ends_s[:, 1], read(paths, audio, read_audio_message), strict=True
         )
     )
+    walls = BagWalls(paths, types, odometry, np.c_[rows[:, 0], stamps_s, rows[:, 1]])
     rows = rows[np.unique(rows[:, 1], return_index=True)[1]]
     track = PoseTrack.of(rows[:, 1], rows[:, 2:])
-    return Bag(blocks, track, (ends_s[:, 1] - lengths_s).min(), ends_s[:, 1].max())
+    return Bag(blocks, track, (ends_s[:, 1] - lengths_s).min(), ends_s[:, 1].max(), walls)
 
 
 def _timed_pose(message: Any) -> list[float]:
@@ -131,33 +128,3 @@ def _odometry_topic(types: dict[str, str], namespace: str, wanted: str) -> str:
             "with `--set odom_topic=NAME`"
         )
     return chosen[0]
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[AnyReader]:
-    try:
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as bag:
-            yield bag
-    except Exception as error:  # Each storage and compression library has errors of its own.
-        raise _UnreadableError(f"not a readable bag: {error}") from error
-
-
-def _topic_types(paths: Sequence[Path]) -> dict[str, str]:
-    """Of the topics that have messages."""
-    types: dict[str, str] = {}
-    for path in paths:
-        with _opened(path) as bag:
-            types |= {each.topic: each.msgtype for each in bag.connections if each.msgcount}
-    return dict(sorted(types.items()))
-
-
-def _read(
-    paths: Sequence[Path], topic: str, convert: Callable[[Any], T]
-) -> Iterator[tuple[float, T]]:
-    """Messages with their times of arrival. Malformed ones are passed over."""
-    for path in paths:
-        with _opened(path) as bag:
-            connections = [each for each in bag.connections if each.topic == topic]
-            for connection, arrival_ns, raw in bag.messages(connections) if connections else ():
-                with suppress(MalformedMessageError, AnyReaderError, SerdeError):
-                    yield arrival_ns * 1e-9, convert(bag.deserialize(raw, connection.msgtype))

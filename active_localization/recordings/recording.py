@@ -1,7 +1,7 @@
 """A recorded drive: ear audio and poses, from two files or from a ROS 2 bag."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,12 +15,19 @@ from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError
 from audition_core.files.pose_checks import heading_warning, usable_poses
 from audition_core.files.poses import read_poses, unix_unit_s
+from audition_core.geometry.occupancy import OccupancyGrid
+from audition_core.geometry.scans import LidarSettings, Scan
 from audition_core.pose_track import PoseTrack
 
+Sights = Iterable[tuple[float, Scan | OccupancyGrid]]
 _HOW_TO_START = (
     "say when the audio began on the poses' clock with --audio-start, "
     "such as `--audio-start {:.15g}` if it began with the first pose"
 )
+
+
+def _only_the_map(_: LidarSettings, given: OccupancyGrid | None) -> Sights:
+    return [(-math.inf, given)] if given else []
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,8 @@ class Recording:
     duration_s: float
     start_s: float = 0.0
     warnings: tuple[str, ...] = ()
+    sights: Callable[[LidarSettings, OccupancyGrid | None], Sights] = _only_the_map
+    """The scans and maps that go with it, given the lidar and any map from a file."""
 
 
 @contextmanager
@@ -63,7 +72,8 @@ def open_recording(
         if bag.cut_off:
             cause = "was cut off or is damaged, as when a battery runs flat"
             warnings = (f"{path}: {cause}; {length_s:.1f} s of audio could be read", *warnings)
-        yield Recording(two_live_ears(bag.blocks, path), track, length_s, bag.start_s, warnings)
+        blocks = two_live_ears(bag.blocks, path)
+        yield Recording(blocks, track, length_s, bag.start_s, warnings, bag.walls.sights)
 
 
 def _from_files(path: Path, poses: Path, audio_start: str | None) -> Recording:
