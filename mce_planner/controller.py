@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from audition_core.drive import DriveSettings
+from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import LidarSettings, Scan
 from audition_core.heads.mount import MountSettings
 from audition_core.pose_track import PoseTrack
@@ -52,6 +53,10 @@ class Pilot:
     def add_scan(self, time_s: float, scan: Scan) -> None:
         """Take a sweep that ended at `time_s`."""
         self.scan = time_s, scan
+
+    def add_map(self, grid: OccupancyGrid | None) -> None:
+        """Take the walls that the localizer knows of, in the odometry's frame."""
+        self.planner.grid = grid
 
     def forget(self) -> None:
         """The odometry has jumped, so no place that is known holds any more."""

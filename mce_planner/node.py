@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
+from nav_msgs.msg import OccupancyGrid as GridMessage
 from sensor_msgs.msg import PointCloud2
 
 from audition_core.codec import decode_as, stamp_s
 from audition_core.geometry import to_world
+from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import Scan
 from audition_core.heads.mount import MountSettings
 from audition_core.link import PoseSettings
@@ -62,6 +64,7 @@ class PlannerNode(SettingsNode):
             self.every(0.05, self._check)
         else:
             self._watchdog = Watchdog(self, self._poses.base_header, self._on_guard)
+        self.subscribe(GridMessage, "source/map", self._on_map, latched=True)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_shared_goal, 1)
         self.create_subscription(PoseStamped, "planner/goal_pose", self._on_goal, 1)
@@ -80,6 +83,9 @@ class PlannerNode(SettingsNode):
     def _on_guard(self, state: GuardState) -> None:
         self._pilot.follow(state)
         self._check()
+
+    def _on_map(self, message: GridMessage) -> None:
+        self._pilot.add_map(OccupancyGrid.of(message))
 
     def _on_particles(self, message: PointCloud2) -> None:
         target = Target(*read_particle_table(decode_as(message, PARTICLE_ROW), self._ear_height_m))

@@ -1,15 +1,20 @@
 """Decides whether to move at all, asks the strategy how, and keeps the commands smooth."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import azimuth_and_distance
+from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.heads.mount import MountSettings
 from audition_core.typing import Array
 from localizer.belief import systematic_draw
 from localizer.localizer import State
+from mce_planner.navigation.follower import follow
 from mce_planner.navigation.obstacles import Obstacles
 from mce_planner.navigation.route import Route
+from mce_planner.navigation.search import Search
 from mce_planner.settings import PlannerSettings
 from mce_planner.strategies.listening import Mounted, listening_for
 from mce_planner.strategies.rollouts import travel_time_s
@@ -17,6 +22,7 @@ from mce_planner.strategies.strategy import Goal, Plan, Situation, strategy_clas
 
 _SOURCES = 200
 _GIVE_UP_AFTER_S = 60.0  # Past its deadline: the goal cannot be reached.
+_FOLLOWING_PERIOD_S = 0.2
 _FACING_RAD = 0.15
 _TURN_GAIN = 2.5  # rad/s for each radian.
 _LONGEST_TICK_S = 0.2
@@ -42,6 +48,11 @@ class Planner:
         self._route: Route | None = None
         self._radius_m = drive.footprint_radius_m + settings.clearance_m
         self._points_m: Array = np.empty((0, 2))
+        self._squeezed_m = drive.footprint_radius_m + settings.clearance_m / 2
+        self._search = Search(self._squeezed_m)
+        self._way_m: Array | None = None
+        self.grid: OccupancyGrid | None = None
+        """The walls that the localizer knows of, in the odometry's frame."""
         self._planned_s = self._commanded_s = -np.inf
         self._twist: Array = np.zeros(2)
         self._fence: tuple[Array, float] | None = None
@@ -88,12 +99,13 @@ class Planner:
         obstacles = Obstacles(self._points_m, self._radius_m, None if self._goal else self._fence)
         if not moving:
             self.plan = None
-        elif self.plan is None or time_s - self._planned_s > self._strategy.period_s - 0.01:
-            sources_m = self._draw(particles_m, weights)
-            weight, searching = self.settings.goal_weight, state is State.SEARCHING
-            goal = self._goal and self._next_leg(self._goal, time_s, pose)
-            situation = Situation(time_s, pose, sources_m, goal, weight, searching, obstacles)
-            self.plan, self._planned_s = self._strategy.plan(situation), time_s
+        elif self.plan is None or time_s - self._planned_s > self._period_s - 0.01:
+            sources_m, searching = self._draw(particles_m, weights), state is State.SEARCHING
+            weight, keep_m = self.settings.goal_weight, self.settings.stand_off_m
+            situation = Situation(
+                time_s, pose, sources_m, self._goal, weight, searching, obstacles, keep_m
+            )
+            self.plan, self._planned_s = self._plan(situation), time_s
 
         wanted = self._drive.limited(np.asarray(self.plan.twist)) if self.plan else np.zeros(2)
         if state is not State.FOUND or self._goal:
@@ -112,6 +124,35 @@ class Planner:
         self._twist, self._commanded_s = twist, time_s
         return twist
 
+    @property
+    def _period_s(self) -> float:
+        return self._strategy.period_s if self._way_m is None else _FOLLOWING_PERIOD_S
+
+    def _plan(self, situation: Situation) -> Plan:
+        """Ways through a building are followed closely. In the open, the strategy chooses."""
+        time_s, pose, obstacles = situation.time_s, situation.pose, situation.obstacles
+        grid, self._way_m = self.grid if self.settings.search_other_rooms else None, None
+        if goal := situation.goal:
+            self._route = self._route or Route(self._radius_m, self._squeezed_m)
+            waypoint_m, rest_m = self._route.next_waypoint(
+                time_s, pose, goal.position_m, self._points_m, grid
+            )
+            leg = Goal(waypoint_m, goal.deadline_s - rest_m / self._drive.max_speed_m_s)
+            situation, self._way_m = (
+                replace(situation, goal=leg),
+                self._route.way_m if grid else None,
+            )
+        elif grid and len(situation.sources_m):
+            self._way_m, sources_m = self._search.next(
+                time_s, pose, situation.sources_m, grid, obstacles, situation.stand_off_m
+            )
+            situation = replace(situation, sources_m=sources_m)
+        if self._way_m is None:
+            return self._strategy.plan(situation)
+        return Plan(
+            *follow(self._drive, pose, self._way_m, obstacles.with_radius(self._squeezed_m))
+        )
+
     def _follow_goal(self, time_s: float, pose: Array) -> None:
         tolerance_m = self.settings.goal_tolerance_m
         if self._new_goal_m is not None:
@@ -120,13 +161,6 @@ class Planner:
             self._new_goal_m = self.plan = self._route = None
         if self._goal and np.linalg.norm(pose[:2] - self._goal.position_m) <= tolerance_m:
             self.arrived = True
-
-    def _next_leg(self, goal: Goal, time_s: float, pose: Array) -> Goal:
-        self._route = self._route or Route(self._radius_m)
-        waypoint_m, rest_m = self._route.next_waypoint(
-            time_s, pose, goal.position_m, self._points_m
-        )
-        return Goal(waypoint_m, goal.deadline_s - rest_m / self._drive.max_speed_m_s)
 
     def _turn_to(self, pose: Array, source_m: Array) -> Array:
         """Bearings are keenest straight ahead, so a source that is moved will be noticed."""

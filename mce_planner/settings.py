@@ -32,6 +32,9 @@ class PlannerSettings(MeasurementSettings):
     stop_when_found: bool = setting(
         True, "End a search once the source is found. The paper's robot never does."
     )
+    search_other_rooms: bool = setting(
+        True, "Drive to where a hidden source would be in sight, through doorways if need be."
+    )
     goal: str = setting("", "A first goal in the odometry frame, as `x,y` in metres.")
     detour_factor: float = setting(
         1.45, "Rollouts may take this times the straight drive's time to a goal.", "", (1, 20)

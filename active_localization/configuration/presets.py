@@ -6,6 +6,7 @@ PRESETS: dict[str, dict[str, object]] = {
         "estimator": "regression",
         "strategy": "one_step",
         "stop_when_found": False,
+        "search_other_rooms": False,
         "particles": 500,
         "source_diffusion_m2_s": 0.001,
         "outlier_filter": "variance",

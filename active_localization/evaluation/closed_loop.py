@@ -45,27 +45,31 @@ class ClosedLoop:
         """`assumed` is where the robot's idea of itself differs from the simulator's."""
         drive = DriveSettings.pick(values)
         self.simulator = Simulator(SceneSettings.pick(values), drive, placement)
-        self._perception, self.controller = build({**values, **(assumed or {})})
-        self._perception.track.append(0.0, self.simulator.base.odometry)
-        self.localizer = self._perception.localizer
+        self.perception, self.controller = build({**values, **(assumed or {})})
+        self.perception.track.append(0.0, self.simulator.base.odometry)
+        self.localizer = self.perception.localizer
         self.planner = self.controller.planner
         self._report: Report | None = None
 
-    def step(self, twist: Array) -> Tick:
-        """Drive `twist` for one tick, and listen."""
+    def step(self, twist: Array, *, looking: bool = True) -> Tick:
+        """Drive `twist` for one tick, listen, and if `looking` give the localizer the scan."""
         sensed = self.simulator.step(twist)
-        self._perception.track.append(sensed.time_s, sensed.odometry)
+        self.perception.track.append(sensed.time_s, sensed.odometry)
         block = AudioBlock(sensed.time_s - TICK_S, sensed.first_sample, sensed.ears)
-        for report in self._perception.hear(block):
+        for report in self.perception.hear(block):
             self._report = report
         talkers_m = self.simulator.in_odometry_frame(self.simulator.talkers_m[:, :2])
-        return Tick(sensed, self._report, talkers_m)
+        tick = Tick(sensed, self._report, talkers_m)
+        if looking:
+            self.perception.see(sensed.time_s, tick.scan)
+        return tick
 
     def command(self, tick: Tick) -> Array:
         """What the controller does after `tick`."""
         sensed = tick.sensed
         self.controller.add_pose(sensed.time_s, sensed.odometry)
         self.controller.add_scan(sensed.time_s, tick.scan)
+        self.controller.add_map(tick.report.grid if tick.report else None)
         return self.controller.command(Target.of(tick.report))
 
     def run(self, duration_s: float) -> Iterator[Tick]:

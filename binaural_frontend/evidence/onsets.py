@@ -26,6 +26,11 @@ def has_direction(evidence: Array, weight: float) -> bool:
     return diffuseness(evidence, weight) < (0.6 if weight > 12 else 0.45)
 
 
+def adds_up(evidence: Array, weight: float) -> bool:
+    """Whether many faint or diffuse onsets agree on a direction better than noise would."""
+    return weight > 3 * TELLING_WEIGHT and evidence.max() > 2.8 * np.sqrt(weight)
+
+
 class OnsetEvidence:
     """Streams frames of 25 ms."""
 

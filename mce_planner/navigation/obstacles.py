@@ -25,10 +25,19 @@ class Obstacles:
     def _tree(self) -> KDTree:
         return KDTree(self._points_m)
 
+    def with_radius(self, radius_m: float, more_m: Array | None = None) -> "Obstacles":
+        """The same, and any `more_m` (n, 2), to be kept at another distance."""
+        points_m = self._points_m if more_m is None else np.vstack([self._points_m, more_m])
+        return Obstacles(points_m, radius_m, self._fence)
+
     def room_m(self, places_m: Array, most_m: float) -> Array:
         """How much room there is to spare at `places_m` (..., 2), up to `most_m`."""
         gaps_m = self._tree.query(places_m, distance_upper_bound=self._radius_m + most_m)[0]
-        return np.minimum(gaps_m - self._radius_m, most_m)
+        room_m = np.minimum(gaps_m - self._radius_m, most_m)
+        if self._fence:
+            centre_m, reach_m = self._fence
+            room_m = np.minimum(room_m, reach_m - np.linalg.norm(places_m - centre_m, axis=-1))
+        return room_m
 
     def blocked(self, pose: Array, paths: Array, leeway_m: float = 0.0) -> Array:
         """Which places on `paths` (..., 3) are too near. A robot that already is may draw away."""

@@ -150,7 +150,7 @@ class Rollouts:
             for part in (noise.shape[1] // 2, noise.shape[1])
         ]
         distance_m = np.linalg.norm(paths[:, -1, None, :2] - sources_m[:, :2], axis=-1)
-        nearness = np.log(np.maximum(distance_m, self._settings.stand_off_m + 0.3)).mean(axis=1)
+        nearness = np.log(np.maximum(distance_m, situation.stand_off_m + 0.3)).mean(axis=1)
         return np.mean(errors, axis=(0, 2)) + _APPROACH * nearness
 
     def _intrusion_m(self, situation: Situation, paths: Array) -> Array:
@@ -159,7 +159,7 @@ class Rollouts:
         if not len(sources_m):
             return np.zeros(len(paths))
         distance_m = np.hypot(*(paths[..., None, axis] - sources_m[:, axis] for axis in (0, 1)))
-        keep_m = np.full(len(sources_m), self._settings.stand_off_m + _STAND_OFF_MARGIN_M)
+        keep_m = np.full(len(sources_m), situation.stand_off_m + _STAND_OFF_MARGIN_M)
         if situation.goal:  # A goal beside the source is the user's choice.
             keep_m = np.minimum(
                 keep_m, np.linalg.norm(sources_m - situation.goal.position_m, axis=1)

@@ -32,6 +32,7 @@ class Situation:
     goal_weight: float
     searching: bool  # Not while the source is silent, nor once it is found.
     obstacles: Obstacles
+    stand_off_m: float
 
 
 @dataclass(frozen=True)

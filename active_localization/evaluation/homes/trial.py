@@ -53,10 +53,11 @@ def searched(values: Values, to_goal: bool = False, duration_s: float = 120.0) -
 
 
 def looped(values: Values, duration_s: float = 30.0) -> Metrics:
-    """The robot is driven round a circle, whatever it hears."""
+    """The robot is driven round a circle, whatever it hears. It has the map, but no scans."""
     loop = ClosedLoop(values)
+    loop.perception.see_map(loop.simulator.map())
     twist = _LOOP_M_S * np.array([1, 1 / values["loop_radius_m"]])
-    readings = [_read(loop.step(twist)) for _ in range(round(duration_s / TICK_S))]
+    readings = [_read(loop.step(twist, looking=False)) for _ in range(round(duration_s / TICK_S))]
     return _metrics(readings, duration_s) | {"bumps": loop.simulator.base.bumps}
 
 

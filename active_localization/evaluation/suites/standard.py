@@ -23,7 +23,7 @@ PAPER_ROWS = {
 _ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "Default": ("search", {}),
     **PAPER_ROWS,
-    "One-step planner": ("search", {"strategy": "one_step"}),
+    "One-step planner": ("search", {"strategy": "one_step", "search_other_rooms": False}),
     "Fixed spiral": ("spiral", {}),
     "Never moves": ("still", {}),
     "Matching heads, no drift": ("search", {"true_head": "", "distance_drift": 0, "turn_drift": 0}),

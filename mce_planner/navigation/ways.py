@@ -1,0 +1,84 @@
+"""The cheapest ways from the robot to every place near it, by Dijkstra's algorithm on a lattice."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from audition_core.geometry.occupancy import UNKNOWN, OccupancyGrid
+from audition_core.typing import Array
+from mce_planner.navigation.obstacles import Obstacles
+
+CELL_M = 0.1
+_COMFORT_M = 0.2  # Keeping this much farther off leaves room to steer.
+# What a metre costs more: beside an obstacle, through one, and where nothing has been seen.
+_CRAMPED, _BLOCKED, _UNEXPLORED = 2.0, 1000.0, 3.0
+
+
+class Ways:
+    """Over the box from `low_m` to `high_m` (2,)."""
+
+    def __init__(
+        self, low_m: Array, high_m: Array, obstacles: Obstacles, grid: OccupancyGrid | None = None
+    ) -> None:
+        # In steps of nine cells, so that the lattice stays put and its shape seldom changes.
+        self._low_m = np.floor(low_m / (9 * CELL_M)) * (9 * CELL_M)
+        self._shape = tuple(9 * np.ceil((high_m - self._low_m) / (9 * CELL_M)).astype(int) + 1)
+        self.places_m: Array = self._low_m + CELL_M * np.indices(self._shape).reshape(2, -1).T
+        room_m = obstacles.room_m(self.places_m, _COMFORT_M)
+        self._blocked = room_m < 0
+        self._cost = 1 + _CRAMPED * (1 - room_m / _COMFORT_M) + _BLOCKED * self._blocked
+        if grid:
+            self._cost += _UNEXPLORED * (grid.at(self.places_m) == UNKNOWN)
+        self._previous: Array = np.empty(0, int)
+
+    def avoid(self, points_m: Array, radius_m: float, cost: float) -> None:
+        """Make each metre dearer by `cost` for each of `points_m` (n, 2) within `radius_m`."""
+        reach = int(radius_m / CELL_M)
+        disc = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T * CELL_M
+        disc = disc[np.linalg.norm(disc, axis=1) <= radius_m]
+        cells = (
+            np.rint((points_m[:, None] + disc - self._low_m) / CELL_M).astype(int).reshape(-1, 2)
+        )
+        cells = cells[((cells >= 0) & (cells < self._shape)).all(axis=1)]
+        np.add.at(self._cost, np.ravel_multi_index(tuple(cells.T), self._shape), cost)
+
+    def set_out(self, start_m: Array) -> Array:
+        """The effort of getting to each of `places_m`, in metres of open floor.
+
+        It is infinite beyond an obstacle, though `to` still gives a way that goes through as little
+        as it can. A robot that starts too near to one may leave.
+        """
+        steps = _steps(*self._shape).copy()
+        steps.data *= self._cost[steps.indices]
+        efforts_m, self._previous = dijkstra(
+            steps, indices=self.index(start_m), return_predecessors=True
+        )
+        efforts_m[self._blocked] = np.inf
+        efforts_m -= min(efforts_m.min(), 3 * CELL_M * _BLOCKED)
+        return np.where(efforts_m < 0.9 * CELL_M * _BLOCKED, efforts_m, np.inf)
+
+    def every_third(self) -> Array:
+        """Which of `places_m` make up a lattice three times as coarse."""
+        return (np.indices(self._shape) % 3 == 0).all(axis=0).ravel()
+
+    def index(self, place_m: Array) -> int:
+        """The nearest of `places_m`."""
+        cell = np.rint((place_m - self._low_m) / CELL_M).astype(int)
+        return int(np.ravel_multi_index(tuple(cell), self._shape, mode="clip"))
+
+    def to(self, index: int) -> Array:
+        """The indices of the places on the way, from the start on."""
+        way = [index]
+        while self._previous[way[-1]] >= 0:
+            way.append(self._previous[way[-1]])
+        return np.array(way[::-1])
+
+
+@lru_cache(maxsize=2)
+def _steps(columns: int, rows: int) -> sparse.csr_matrix:
+    """The distance from each place to its eight neighbours."""
+    beside = [sparse.diags([1.0, 1.0], [-1, 1], (side, side)) for side in (columns, rows)]
+    straight = sparse.kronsum(beside[1], beside[0], "csr")
+    return sparse.csr_matrix(CELL_M * (straight + 2**0.5 * sparse.kron(*beside, "csr")))

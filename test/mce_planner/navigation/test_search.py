@@ -1,0 +1,45 @@
+"""The planner in two rooms, with a belief that stays as it is."""
+
+import numpy as np
+import pytest
+
+from audition_core.drive import DriveSettings, advance
+from audition_core.geometry import to_world
+from audition_core.heads.mount import MountSettings
+from localizer.localizer import State
+from mce_planner.planner import Planner
+from mce_planner.settings import PlannerSettings
+from sim_bridge.world import lidar
+from sim_bridge.world.plan import Plan
+
+DRIVE = DriveSettings()
+FLAT = Plan.room((7, 4), [[[3.4, 0], [3.5, 0.5]], [[3.4, 1.25], [3.5, 4]]])  # A door of 0.75 m.
+BEHIND_THE_WALL = np.array([5.0, 3.2])
+
+
+def drive(duration_s, goal=None, **settings):
+    planner = Planner(PlannerSettings(**settings), DRIVE, MountSettings())
+    planner.grid, rng = FLAT.grid, np.random.default_rng(0)
+    if goal is not None:
+        planner.set_goal(goal)
+    particles_m = rng.normal([*BEHIND_THE_WALL, 0], 0.2, (200, 3))
+    poses = [np.array([2.3, 3.0, 0.5])]
+    for time_s in np.arange(0, duration_s, 0.1):
+        ranges_m = lidar.scan(poses[-1], FLAT) + rng.normal(0, 0.01, 360)
+        planner.see(to_world(poses[-1], lidar.returns(ranges_m)))
+        twist = planner.command(time_s, poses[-1], State.SEARCHING, particles_m, np.ones(200) / 200)
+        poses.append(advance(poses[-1], twist, 0.1))
+    places_m = np.array(poses)[:, :2]
+    assert FLAT.clearance_m(places_m).min() > DRIVE.footprint_radius_m + 0.03
+    return places_m
+
+
+@pytest.mark.parametrize("searching_rooms", [True, False])
+def test_it_goes_through_the_door_to_see_a_source_behind_the_wall(searching_rooms):
+    places_m = drive(32, search_other_rooms=searching_rooms)
+    nearest_m = np.linalg.norm(places_m - BEHIND_THE_WALL, axis=1).min()
+    assert (places_m[-1, 0] > 3.5 and 0.5 < nearest_m < 1.3) == searching_rooms
+
+
+def test_a_goal_in_the_next_room_is_reached():
+    assert np.linalg.norm(drive(36, goal=np.array([6.0, 2.5]))[-1] - [6.0, 2.5]) < 0.2
