@@ -283,9 +283,9 @@ class Survey:
         season = deployments.found(bundle := Bundle(*found), calendar.when)
         if len(season.periods) == 1 and {change.kind for change in season.changes} == {"moved"}:
             # With no day to compare, a housing's errors can look like a wrong place.
-            both = (own.periods[0].poses.of(slice(count)) for own in (deployments.stated(), season))
-            if not shows_a_move(*both, *matched(-np.inf, np.inf)):
-                season = deployments.stated()
+            stated = deployments.stated()
+            given, moved = (own.periods[0].poses.of(slice(count)) for own in (stated, season))
+            season = season if shows_a_move(given, moved, *matched(-np.inf, np.inf)) else stated
         if len(season.periods) > 1 or bundle.weights.sum() >= CONVINCING:
             return season
         poses, slack_s = (
