@@ -84,21 +84,22 @@ class _Seeds:
         votes = self._rays.bearings["votes"]
         merits = self._own * np.log1p(votes[self._pairs].min(axis=1)) + gains @ np.log1p(votes)
         taken, echoes = np.zeros((2, len(votes)), bool)
-        for seed in np.argsort(-merits):
-            members = np.r_[self._pairs[seed], np.flatnonzero(gains[seed])]
-            # A third bearing can vouch for a taken one: two birds may be in line with an array.
-            if self._own[seed] < _LEAST_SIMILARITY or (
-                len(members) == 2 and (taken | echoes)[members].any()
-            ):
+        belong, spent = self._belonging(gains), self._own < _LEAST_SIMILARITY
+        pairs, known = ~gains.any(axis=1), np.zeros_like(spent)
+        for seed in np.argsort(-merits).tolist():
+            if spent[seed]:
                 continue
+            members = np.concatenate([self._pairs[seed], np.flatnonzero(gains[seed])])
             discount = np.where(taken, _SHARED, np.where(echoes, _ECHO, 1))[members].mean()
-            if taken[members].all() and not self._is_new(members):
-                continue
             if (fix := self._fix(seed, members, discount)) and not self._repeats(fix, members):
                 self._groups.append(set(members))
                 self._places_m.append(fix.place.position_m[:2])
                 taken[members] = True
                 echoes |= self._similarity.echoes(members)
+                known |= belong[:, members].sum(axis=1) > 1
+                # A third bearing can vouch for a taken one: two birds may be in line with an array.
+                spent |= pairs & belong[:, taken | echoes].any(axis=1)
+                spent |= known & ~belong[:, ~taken].any(axis=1)
                 if fix.steady or not self._is_splash(fix.bearings):
                     yield fix
 
@@ -107,18 +108,22 @@ class _Seeds:
         passing = ~self._rays.bearings["steady"]
         gains = self._best_of_each_array((self._misses < _GATE) * passing / (1 + self._misses))
         sizes = (2 + np.count_nonzero(gains, axis=1)) * passing[self._pairs[:, 0]]
-        found = len(self._groups)
-        for seed in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= self._quorum)]:
+        belong = self._belonging(gains)
+        for group in self._groups:
+            sizes[belong[:, list(group)].sum(axis=1) > 1] = 0
+        for _ in range(_MAX_GHOSTS):
+            if sizes[seed := int(sizes.argmax())] < self._quorum:
+                return
             members = np.r_[self._pairs[seed], np.flatnonzero(gains[seed])]
-            if self._is_new(members):
-                self._groups.append(set(members))
-                if fix := self._fix(seed, members, _CLAIMED):
-                    yield fix
-                if len(self._groups) - found == _MAX_GHOSTS:
-                    return
+            sizes[belong[:, members].sum(axis=1) > 1] = 0
+            if fix := self._fix(seed, members, _CLAIMED):
+                yield fix
 
-    def _is_new(self, members: Array) -> bool:
-        return all(len(group.intersection(members)) < 2 for group in self._groups)
+    def _belonging(self, gains: Array) -> Array:
+        """Which bearings each seed has (P, n)."""
+        belong = gains != 0
+        np.put_along_axis(belong, self._pairs, True, axis=1)
+        return belong
 
     def _repeats(self, fix: Fix, members: Array) -> bool:
         """Two birds share two bearings only if those are nearly one line, and the birds apart."""

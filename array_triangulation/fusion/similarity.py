@@ -1,7 +1,7 @@
 """How alike the sounds of two bearings are, from 0 to 1, at each delay between their arrays."""
 
 import numpy as np
-from scipy import ndimage
+from scipy import fft, ndimage
 
 from array_triangulation.fingerprints import BANDS, from_bytes
 from array_triangulation.fusion.bearings import Window
@@ -11,6 +11,7 @@ from audition_core.typing import Array
 STAMP_ERROR_S = 0.04
 """What the arrays' clocks and an unknown height may add to the delay that a position implies."""
 _COMPRESSION = 0.2  # Of power. The ground's reflection colours a song differently at each array.
+_ROUNDING = 1e-3  # Of the transforms. A bearing with no fingerprint must match nothing.
 _ECHO, _ECHO_LEVEL = 0.5, 0.4
 
 
@@ -67,16 +68,15 @@ def _laid_out(window: Window, steps: Array) -> Array:
 
 def _cosines(frames: Array, reach: int) -> Array:
     """(n, n, 2 reach + 1), over the frames that overlap when the second is moved back by a lag."""
-    count, length, _ = frames.shape
     frames = frames / (frames.max(axis=(1, 2), keepdims=True) + np.float32(1e-30))
     sums = np.cumsum(np.einsum("nfb,nfb->nf", frames, frames), axis=1)
     # A sliver of overlap would match by chance, so at least half of each sound counts.
     least = sums[:, -1:] / 2 + np.float32(1e-12)
     heads = np.maximum(sums[:, ::-1][:, : reach + 1], least)
     tails = np.maximum(sums[:, -1:] - np.pad(sums[:, :reach], ((0, 0), (1, 0))), least)
-    products = [
-        frames[:, : length - lag].reshape(count, -1) @ frames[:, lag:].reshape(count, -1).T
-        for lag in range(reach + 1)
-    ]
-    later = np.dstack(products) / np.sqrt(heads[:, None] * tails)
+    size = fft.next_fast_len(frames.shape[1] + reach, real=True)
+    spectra = np.ascontiguousarray(fft.rfft(frames, size, axis=1).swapaxes(0, 1))
+    products = fft.irfft(spectra.conj() @ spectra.swapaxes(1, 2), size, axis=0)[: reach + 1]
+    products *= products > _ROUNDING
+    later = products.transpose(1, 2, 0) / np.sqrt(heads[:, None] * tails)
     return np.dstack([later.swapaxes(0, 1)[..., :0:-1], later])
