@@ -18,7 +18,7 @@ from audition_core.typing import Array
 
 _TAILS = 3.0  # Student's degrees of freedom.
 _SCALES = 0.4 * 1.15 ** np.arange(30)  # Of the bearings' own standard deviations.
-_WORST = 3000.0  # A χ², for any that is larger and for bearings that meet behind an array.
+_FALSE_MATCH = 6.0  # The cost, for each freedom, of bearings that are not one sound's.
 _SAME_PLACE = np.radians(3)
 _SAME_BEARING = np.radians(1.5)
 _REGULAR = 3  # Visits, which make a place a perch.
@@ -92,8 +92,9 @@ class Bundle:
 
     def costs(self, squares: Array, scale: float | Array) -> Array:
         """Of each place (..., N), given its χ²."""
-        tails = np.log1p(np.minimum(squares, _WORST * self.freedoms) / (_TAILS * scale**2))
-        return self.weights * ((_TAILS + self.freedoms) / 2 * tails + self.freedoms * np.log(scale))
+        tails = (_TAILS + self.freedoms) / 2 * np.log1p(squares / (_TAILS * scale**2))
+        true = tails + self.freedoms * np.log(scale)
+        return -self.weights * np.logaddexp(-true, -_FALSE_MATCH * self.freedoms)
 
     def by_session(self, costs: Array, sessions: int) -> Array:
         """The sums (..., sessions) of `costs` (..., N)."""

@@ -17,10 +17,11 @@ from audition_core.typing import Array
 
 # Tuned on simulated bearings with errors of 1° to 10°, on seeds from 100000.
 _DATE, _NEW_YAW, _NEW_PLACE, _MIRROR, _SWAP = 5.5, 3.5, 5.0, 2.0, 1.25
-_WRONG_HEADING = 3.0  # More, if a heading in the site file holds at no time.
+_WRONG_NOTE = 3.0  # More, if a place or a heading in the site file holds at no time.
 _SAME_DATE = 0.2  # Of its price, for each further array that changes then.
 _NO_PAUSE = 0.5  # More, for a date on which the array did not stop recording.
 _LEAST_GAIN = 0.15  # For each place. A housing's bias can be shaved a little, but is no mishap.
+_BIAS_GAIN = 0.1  # The same, for each unit of the fit's scale, of a change that has no date.
 _LEAST_PLACES = 3.0
 _RIVAL = 4.0
 _MOST_MISHAPS = 24
@@ -96,7 +97,7 @@ class MishapSearch:
             + (1 - _SAME_DATE) * dates.max(axis=1).sum()
             + _NEW_YAW * np.sum(yaws >= len(stated.values))
             + _NEW_PLACE * np.sum(places >= len(stated.values))
-            + _WRONG_HEADING * np.setdiff1d(stated.columns[:, 2], yaws).size
+            + _WRONG_NOTE * np.setdiff1d(stated.columns[:, [0, 2]], np.r_[places, yaws]).size
             + _MIRROR * layout.mirrored[used].sum()
             + _SWAP * sum(borrowed)
         )
@@ -106,9 +107,12 @@ class MishapSearch:
         places = self._bundle.weights[changed[self._bundle.sessions]].sum()
         others = self._bundle.weights.sum() - places
         unknowns = len(fit.layout.values) - len(before.layout.values)
+        least = _LEAST_GAIN * min(places, others)
+        if changed.all():
+            least = max(_LEAST_GAIN, _BIAS_GAIN * fit.scale) * places
         return bool(
             self._total(fit) < self._total(before) - 0.1
-            and before.cost - fit.cost > _LEAST_GAIN * min(places, others or places)
+            and before.cost - fit.cost > least
             and (not unknowns or places >= _LEAST_PLACES + unknowns - 1)
         )
 
