@@ -144,7 +144,9 @@ def main() -> None:
         parser.error("needs root, iproute2 and iptables")
     for number in signal.SIGTERM, signal.SIGHUP:  # So that the namespaces are removed.
         signal.signal(number, lambda number, _: sys.exit(128 + number))
-    scene = SiteScene(SiteSceneSettings(site_seed=seed, birds=3))
+    scene = SiteScene(
+        SiteSceneSettings(site_seed=seed, birds=3, trees_ha=0, wind_m_s=0, housing_error_deg=0)
+    )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_site(scene, folder, sum(PHASES_S.values()) + 2 * SETTLING_S + 2)

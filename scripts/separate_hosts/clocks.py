@@ -48,7 +48,12 @@ def positions(steps: list[tuple[int, Step]], offsets_s: Array) -> Array:
 
 def main() -> None:
     """One clock is right, one ahead and one behind; which, changes with the seed."""
-    scenes = [SiteScene(SiteSceneSettings(site_seed=seed, birds=3)) for seed in SEEDS]
+    scenes = [
+        SiteScene(
+            SiteSceneSettings(site_seed=seed, birds=3, trees_ha=0, wind_m_s=0, housing_error_deg=0)
+        )
+        for seed in SEEDS
+    ]
     runs = [(heard(scene), scene.songs_before(DURATION_S)) for scene in scenes]
     lines = []
     for spread_ms in SPREADS_MS:
