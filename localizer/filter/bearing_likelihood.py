@@ -32,7 +32,12 @@ def bearing_likelihood(evidence: Array, weight: float, sigma_deg: float, outlier
     More evidence sharpens it only down to `sigma_deg`, the error that listening on at one pose
     does not average out. With the probability `outliers`, the evidence is about something else.
     """
-    posterior = normalized(_SHARPNESS * evidence / np.sqrt(weight)).astype(np.float32)
+    return likelihood_of(_SHARPNESS * evidence / np.sqrt(weight), sigma_deg, outliers)
+
+
+def likelihood_of(log_likelihood: Array, sigma_deg: float, outliers: float) -> Array:
+    """The same for a `log_likelihood` (azimuths,)."""
+    posterior = normalized(log_likelihood).astype(np.float32)
     sides = np.stack([posterior * _IN_FRONT, posterior * ~_IN_FRONT])
     blurred = sides @ _error_kernel(round(4 * sigma_deg) / 4)
     table = (1 - _FRONT_BACK_CONFUSION) * blurred + _FRONT_BACK_CONFUSION * blurred[::-1]

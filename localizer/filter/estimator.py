@@ -22,6 +22,7 @@ from localizer.walls.surroundings import Surroundings
 
 _LEAST_WEIGHT = 4.0  # Noise alone gives up to 3 in 100 ms.
 _FAINT_S = 10.0  # Faint sounds that follow each other within this are summed, to start a belief.
+_BETTER_THAN_CHANCE = 1.5
 _LENIENT_DEG = 4.0
 # Steady sound is a fan or the like while sounds with onsets are about.
 _STEADY_AFTER_S = 4.0
@@ -133,7 +134,11 @@ class EvidenceEstimator:
             observation, telling = summed, True
         if keyframes and telling:
             agreement = self._agreement(observation)
-            if observation.steady and agreement < 1 and self._steady_is_background(time_s):
+            if (
+                observation.steady
+                and agreement < _BETTER_THAN_CHANCE
+                and self._steady_is_background(time_s)
+            ):
                 return False
             self._change_detector.note(observation, agreement)
         if telling and not observation.steady:

@@ -12,10 +12,13 @@ from audition_core.geometry import wrap
 from audition_core.typing import Array
 from binaural_frontend.evidence.onsets import diffuseness
 from binaural_frontend.evidence.steering import AZIMUTHS
-from localizer.filter.bearing_likelihood import bearing_likelihood
+from localizer.filter.bearing_likelihood import bearing_likelihood, likelihood_of
 
 _RADIUS_M = 0.08
 _TURN_RAD = np.radians(12)
+_STEADY_REACH = 2.5  # Times as far: a standing wave changes in half a wavelength.
+_STEADY_CONCENTRATION, _STEADY_SIGMA_DEG = 3.0, 4.0
+_TONE_WEIGHT = 18.0  # Of one verdict on a tone with a few harmonics.
 _MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stands still can adapt.
 _DIFFUSENESS_SIGMA = 0.16
 _CLEAN_SIGMA_DEG = 0.6
@@ -37,6 +40,7 @@ class Keyframe:
     evidence: Array
     weight: float
     position_m: Array  # Of the listener, averaged by weight.
+    heaviest: float = 0.0  # The most weight that one frame brought.
     novelty: float = 1.0  # Less if the robot has listened from here before.
 
     @classmethod
@@ -47,7 +51,8 @@ class Keyframe:
     def reaches(self, pose: Array) -> bool:
         """Whether sound heard at `pose` belongs in this keyframe."""
         dx, dy, turn = pose - self.pose
-        return bool(np.hypot(dx, dy) < _RADIUS_M and abs(turn) < _TURN_RAD)
+        reach = _STEADY_REACH if self.steady else 1
+        return bool(np.hypot(dx, dy) < reach * _RADIUS_M and abs(turn) < reach * _TURN_RAD)
 
     def add(self, time_s: float, pose: Array, evidence: Array, weight: float) -> None:
         """Add one frame's evidence, turned to this keyframe's heading."""
@@ -57,7 +62,7 @@ class Keyframe:
         self.position_m = self.position_m + (pose[:2] - self.position_m) * (weight / total)
         self.weight = min(total, _MAX_WEIGHT)
         self.evidence = (self.evidence + turned) * (self.weight / total)
-        self.time_s = time_s
+        self.time_s, self.heaviest = time_s, max(self.heaviest, weight)
 
     def absorb(self, other: "Keyframe") -> None:
         """Add all that another has heard."""
@@ -80,12 +85,18 @@ class Keyframe:
         """One over the variance of `diffuseness` as a cue to distance."""
         return 0.0 if self.steady else 1 / (_DIFFUSENESS_SIGMA**2 + 1 / self.weight)
 
+    @property
+    def bandwidth(self) -> float:
+        """Of steady sound: 1 for a tone, and more for noise, whose frequencies err apart."""
+        return float(np.clip(self.heaviest / _TONE_WEIGHT, 1, 10))
+
     def likelihood(self, least_sigma_deg: float = 0.0) -> Array:
         """The keyframe's table, as in `bearing_likelihood`."""
         if self.steady:
-            # A steady sound arrives together with its echoes, and a tone's pattern is aliased.
-            weight = min(self.weight, 20.0)
-            return bearing_likelihood(self.evidence * weight / self.weight, weight, 8.0, 0.3)
+            # It arrives together with its echoes. For each of its frequencies, these add a phase that
+            # is random from one keyframe to the next, so the evidence itself is the log-likelihood.
+            evidence = _STEADY_CONCENTRATION * self.bandwidth * self.evidence / self.weight
+            return likelihood_of(evidence, max(_STEADY_SIGMA_DEG, least_sigma_deg), 0.1)
         diffuse = max(self.diffuseness, 0.0)
         sigma_deg = max(_CLEAN_SIGMA_DEG + _SIGMA_DEG_PER_DIFFUSENESS * diffuse, least_sigma_deg)
         outliers = min(0.02 + 1.5 / self.weight + 0.4 * diffuse**2, 0.9)

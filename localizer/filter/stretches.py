@@ -26,7 +26,8 @@ from localizer.walls.paths import (
 )
 from localizer.walls.walls import Walls
 
-IN_SIGHT, OVER, FAINT_ECHO, ECHO, INDIRECT, UNEXPLAINED, ASIDE = range(7)
+_COLUMNS = 7
+IN_SIGHT, OVER, FAINT_ECHO, ECHO, INDIRECT, UNEXPLAINED, ASIDE = range(_COLUMNS)
 """The columns of `Stretch.by_place`."""
 
 _LENGTH_M = 0.5
@@ -43,6 +44,7 @@ _UNPREDICTED_ASIDE = np.minimum(0.1 * np.abs(PLACES), 0.2).astype(np.float32)  #
 _UNPREDICTED_HIDDEN = 0.15
 _BENT, _THROUGH_THE_OPENING = 0.5, 0.3
 _HIDDEN_ECHO = 1.5
+_STEADY_HIDDEN = 0.85
 _DIFFUSE_FROM, _DIFFUSE_SPREAD = 0.33, 0.06  # Sound that has been round an edge is more diffuse.
 
 
@@ -59,7 +61,7 @@ class Stretch:
         self.log_scale = 0.0
         """Puts the product of the keyframes' own likelihoods on the scale of `apparent`."""
         self.apparent: Array = np.ones((len(RANGES_M), len(DIRECTIONS)), np.float32)
-        self.by_place: Array = np.zeros((0, 7), np.float32)
+        self.by_place: Array = np.zeros((0, _COLUMNS), np.float32)
         self._paths: Paths | None = None
         self._centre = 0j
         self._apart_m: Array = np.zeros(0)
@@ -103,13 +105,22 @@ class Stretch:
         self.log_scale = -float(summed.max() + np.log(apparent.mean())) - sum(
             gain for _, gain in self._heard
         )
-        self.apparent = apparent = apparent / apparent.mean()
+        self.apparent = apparent / apparent.mean()
 
         mean, precision = self.diffuseness()
-        share = float(expit((mean - _DIFFUSE_FROM) / _DIFFUSE_SPREAD)) if precision else 0.0
+        if precision:
+            self._weigh_paths(paths, mean)
+        else:  # No echo of a steady sound stands out. Out of sight, it comes from everywhere.
+            self.by_place = np.zeros((len(PLACES), _COLUMNS), np.float32)
+            self.by_place[:, IN_SIGHT] = paths.in_sight
+            self.by_place[:, UNEXPLAINED] = 0.02 + _STEADY_HIDDEN * (1 - paths.in_sight)
+
+    def _weigh_paths(self, paths: Paths, diffuseness: float) -> None:
+        apparent = self.apparent
+        share = float(expit((diffuseness - _DIFFUSE_FROM) / _DIFFUSE_SPREAD))
         alike = np.exp(-((self._apart_m / np.interp(share, [0, 1], _SAME_PLACE_M)) ** 2))
         self.novelty = float(1 + alike.sum()) ** -0.5
-        diffuse = 0.25 + 0.75 * share if precision else 1.0
+        diffuse = 0.25 + 0.75 * share
         echoes = apparent.take(paths.echo_apparent) * np.float32(diffuse)
         faint, echo = (_best(paths, each) for each in (paths.echo_gains * echoes, echoes))
         nearest = apparent.max(axis=0)
