@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 
 from audition_core.geometry import compose, inverse
 from audition_core.geometry.ellipses import semi_major_m
@@ -113,7 +112,8 @@ class Localizer:
 
     def add_cues(self, cues: Array) -> None:
         """Queue `CUE_ROW`s. Non-finite, repeated and late ones are dropped."""
-        cues = cues[np.isfinite(structured_to_unstructured(cues)).all(axis=1)]
+        finite = [np.isfinite(cues[name]) for name in CUE_ROW.names or ()]
+        cues = cues[np.column_stack(finite).all(axis=1)]
         times_s = np.append(self.newest_cue_s, cues["time_s"])
         newest_s = np.maximum.accumulate(times_s)
         self.newest_cue_s = float(newest_s[-1])

@@ -8,7 +8,7 @@ from binaural_frontend.evidence.onsets import TELLING_WEIGHT, adds_up, has_direc
 from binaural_frontend.evidence.steady import LAG_FRAMES
 from localizer.belief import Belief, HeadAt, covering_covariance, systematic_draw
 from localizer.filter.keyframes import Keyframe
-from localizer.filter.odometry import step_of
+from localizer.filter.odometry import CLOCK, SUMS, step_of
 from localizer.filter.particle_filter import ParticleFilter
 from localizer.filter.particles import XY, XYZ
 from localizer.filter.posterior import Posterior
@@ -23,6 +23,7 @@ from localizer.walls.surroundings import Surroundings
 _LEAST_WEIGHT = 4.0  # Noise alone gives up to 3 in 100 ms.
 _FAINT_S = 10.0  # Faint sounds that follow each other within this are summed, to start a belief.
 _BETTER_THAN_CHANCE = 1.5
+_FOLLOW_AFTER_S, _FOLLOW_AFTER_RAD = 0.45, 0.1  # Less driving moves a source by under 1 cm.
 _LENIENT_DEG = 4.0
 # Steady sound is a fan or the like while sounds with onsets are about.
 _STEADY_AFTER_S = 4.0
@@ -47,6 +48,7 @@ class EvidenceEstimator:
         self._surroundings = Surroundings()
         self._last: Array | None = None
         self._last_s = 0.0
+        self._unfollowed: Array = np.zeros(SUMS)
         self._belief: Belief | None = None
         self._unconfirmed: str | None = None
         self._onset_s = -np.inf
@@ -75,6 +77,7 @@ class EvidenceEstimator:
         rows = cues[cues[f"{kind}_weight"] > 0]
         if not len(rows):
             return False
+        self._catch_up()
         poses = head_at(rows["time_s"] - steady * LAG_FRAMES * FRAME_S)
         observation = Keyframe.empty(time_s, poses[0], self._posterior.driven, steady)
         for pose, row in zip(poses, rows, strict=True):
@@ -120,9 +123,18 @@ class EvidenceEstimator:
     def _follow(self, time_s: float, pose: Array) -> None:
         if self._last is not None and (pose != self._last).any():
             elapsed_s, reliance = time_s - self._last_s, self._surroundings.reliance
-            self._filter.follow_odometry(step_of(self._last, pose, elapsed_s, reliance))
-            self._belief = None
+            self._unfollowed += step_of(self._last, pose, elapsed_s, reliance)
         self._last, self._last_s = pose, time_s
+        if (
+            self._unfollowed[CLOCK] > _FOLLOW_AFTER_S
+            or abs(self._unfollowed[0]) > _FOLLOW_AFTER_RAD
+        ):
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._unfollowed.any():
+            self._filter.follow_odometry(self._unfollowed)
+            self._unfollowed, self._belief = np.zeros(SUMS), None
 
     def _take(self, observation: Keyframe) -> bool:
         keyframes, time_s = self._posterior.keyframes, observation.time_s

@@ -84,12 +84,13 @@ class ParticleFilter:
             self._reweight(gain * posterior.log_likelihood(self.particles), exponent)
 
     def _look_again(self, walls: Walls | None) -> None:
-        """From the stretch that has just ended, and from each older one in turn."""
+        """From the stretch that has just ended, and every other time from an older one."""
         posterior, count = self._posterior, len(self._posterior.stretches)
         if not walls:
             return
         self._stretches += 1
-        stale = {count - 1, self._stretches % count} if posterior.walls else range(count)
+        older = [self._stretches // 2 % count] * (self._stretches % 2)
+        stale = {count - 1, *older} if posterior.walls else range(count)
         with self._reweighting(posterior.log_likelihood, moving=True):
             posterior.walls = walls
             for index in sorted(stale):

@@ -17,7 +17,7 @@ _TYPICAL_FACING_AWAY, _TYPICAL_LOW_OBSTACLES = -2.0, -0.5  # Log odds.
 _CLEARS_PER_M = 1.0  # A higher source is heard over more.
 _OVER = 0.8
 _MOST_AWAY = 4.0  # Or some faint echo would explain any bearing.
-_DISTURBED = 0.2  # The chance that a stretch's bearings, though straight, share an error.
+_DISTURBED = 0.1  # The chance that a stretch's bearings, though straight, share an error.
 
 
 def likeliest_path(

@@ -22,7 +22,8 @@ _REMEMBERED_S = 90.0
 _SPOT_M, _STALLED_S = 0.5, 6.0
 _NEAR_M = 1.5
 _ARRIVED_M = 0.25
-_CROWDING = 3.0
+_LONG_WAY = 12  # Places. A way as long as this is kept for two periods.
+_CROWDING = 6.0
 _FARTHER, _FARTHER_M = 12, 2.0  # Some sources are moved away, in case a doorway passes for one.
 
 
@@ -35,7 +36,7 @@ class Search:
     def __init__(self, radius_m: float) -> None:
         self._radius_m = radius_m
         self._way_m: Array | None = None
-        self._chosen_s = -np.inf
+        self._chosen_s = self._planned_s = -np.inf
         self._visits: Array = np.empty((0, 3))  # Rows of x, y and time.
 
     def next(
@@ -60,9 +61,14 @@ class Search:
             recent = self._visits[:, 2] > time_s - _REMEMBERED_S
             self._visits = np.vstack([self._visits[recent], [*here_m, time_s]])
             self._chosen_s = time_s
-            if len(visible) > len(sources_m) / 2 and self._is_open(pose, sources_m[visible], seen):
+            if len(visible) > len(sources_m) / 3 and self._is_open(pose, sources_m[visible], seen):
                 self._way_m = None
-            else:
+            elif (
+                self._way_m is None
+                or len(self._way_m) < _LONG_WAY
+                or time_s > self._planned_s + 1.5 * _PERIOD_S
+            ):
+                self._planned_s = time_s
                 self._way_m = self._choose(here_m, sources_m[:_SOURCES], grid, seen, stand_off_m)
         return self._way_m, sources_m[np.resize(visible, len(sources_m))] if len(
             visible
