@@ -6,9 +6,9 @@ from audition_core.typing import Array
 from localizer.filter.particles import GAUSSIAN, HEIGHT, RIG, ROWS, SLIP, SLIP_S, XY
 from localizer.settings import LocalizerSettings
 
-# Of `RIG`, in `head_sigma_deg`. A radian of that stands for 0.4 m of the mount's place.
-_RIG_SIGMAS = np.array([0.5, 1.0, 1.1, 0.6, 0.75, 0.4, 0.4, 2.0])
-_RIG_FREEDOM = 3
+# Of `RIG`, in `head_sigma_deg`. A radian stands for a metre of the mount's place.
+_RIG_SIGMAS = np.array([0.45, 0.9, 1.2, 0.6, 0.7, 0.5, 0.5, 2.2])
+_RIG_FREEDOM = 2
 _DIFFUSENESS_SIGMA_PER_M = 0.06
 _PROPAGATION_SIGMAS = (1.8, 2.0)
 _RANGE_SPREAD = 0.7  # Of the logarithm of the distance.

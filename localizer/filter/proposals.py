@@ -5,7 +5,7 @@ import numpy as np
 from audition_core.typing import Array
 from localizer.belief import systematic_draw
 from localizer.filter.odometry import turned
-from localizer.filter.particles import HEIGHT, PROPAGATION, ROWS, SLIP, SLIP_S, XY, XYZ
+from localizer.filter.particles import HEIGHT, PROPAGATION, RIG, ROWS, SLIP, SLIP_S, XY, XYZ
 from localizer.filter.posterior import Posterior
 from localizer.walls.paths import CELL_M, PLACES, SIDE, place_of
 
@@ -85,7 +85,8 @@ class Proposals:
     def _elsewhere(self, particles: Array) -> tuple[Array, Array]:
         """Anywhere that the rough posterior allows, such as across a mirror or behind a door."""
         count, centre = particles.shape[1], np.array([[self._centre.real], [self._centre.imag]])
-        new, log_ratio = self._afresh(particles, PROPAGATION)
+        rows = [PROPAGATION, RIG][: self._rng.integers(1, 3)]
+        new, log_ratio = self._afresh(particles, *rows)
         places = self._rng.permutation(systematic_draw(self._chances, count, self._rng))
         within_m = CELL_M * self._rng.uniform(-0.5, 0.5, (2, count))
         new[XY] = centre + within_m + [PLACES.real[places], PLACES.imag[places]]

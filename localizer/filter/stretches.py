@@ -37,6 +37,7 @@ _LENIENT_DEG = 2.0  # Takes in the errors that only a particle has numbers for.
 _HEIGHTS_M = np.array([0.0, 0.6, 1.2, 2.0], np.float32)[:, None]
 _APPARENT = np.outer(RANGES_M, DIRECTIONS).ravel()
 _SHARED_ERROR_STEPS = 0.8
+_DISTURBED_STEPS = 4.5  # Of the bearings of a talker who faces away, or of a very wrong head.
 _REMEMBERED = 3
 _SAME_AGAIN = 0.7  # The chance that an unpredicted path comes from where the last ones did.
 _UNPREDICTED_IN_SIGHT = (0.005 + 0.005 * np.abs(PLACES)).astype(np.float32)
@@ -135,7 +136,11 @@ class Stretch:
         )
         unpredicted = paths.in_sight * _UNPREDICTED_IN_SIGHT + hidden * _UNPREDICTED_HIDDEN
         unexplained = unpredicted * (diffuse * anywhere)
-        aside = paths.in_sight * _UNPREDICTED_ASIDE * (diffuse * anywhere)
+        roughly = ndimage.gaussian_filter1d(apparent, _DISTURBED_STEPS, mode="wrap")
+        aside = _UNPREDICTED_ASIDE * (diffuse * anywhere) + diffuse * roughly.take(
+            APPARENT_OF_PLACE
+        )
+        aside *= paths.in_sight
         self.by_place = np.stack(
             [paths.in_sight, paths.over, faint, echo, indirect, unexplained, aside],
             axis=1,
