@@ -42,6 +42,7 @@ _REMEMBERED = 3
 _SAME_AGAIN = 0.7  # The chance that an unpredicted path comes from where the last ones did.
 _UNPREDICTED_IN_SIGHT = (0.005 + 0.005 * np.abs(PLACES)).astype(np.float32)
 _UNPREDICTED_ASIDE = np.minimum(0.1 * np.abs(PLACES), 0.2).astype(np.float32)  # If it faces away.
+_ASKEW = np.exp(-((np.abs(PLACES) / 1.4) ** 2)).astype(np.float32)  # Far off, that is a doorway.
 _UNPREDICTED_HIDDEN = 0.15
 _BENT, _THROUGH_THE_OPENING = 0.5, 0.3
 _HIDDEN_ECHO = 1.5
@@ -137,9 +138,7 @@ class Stretch:
         unpredicted = paths.in_sight * _UNPREDICTED_IN_SIGHT + hidden * _UNPREDICTED_HIDDEN
         unexplained = unpredicted * (diffuse * anywhere)
         roughly = ndimage.gaussian_filter1d(apparent, _DISTURBED_STEPS, mode="wrap")
-        aside = _UNPREDICTED_ASIDE * (diffuse * anywhere) + diffuse * roughly.take(
-            APPARENT_OF_PLACE
-        )
+        aside = diffuse * (_UNPREDICTED_ASIDE * anywhere + _ASKEW * roughly.take(APPARENT_OF_PLACE))
         aside *= paths.in_sight
         self.by_place = np.stack(
             [paths.in_sight, paths.over, faint, echo, indirect, unexplained, aside],

@@ -26,7 +26,8 @@ class EgoNoise:
     def __init__(self) -> None:
         self._patterns: list[Array] = []
         self._pose: Array = np.zeros(3)
-        self._heard: tuple[float, float, Array] | None = None
+        # By whether the robot was moving: when it last heard a pattern, and its first yaw and it.
+        self._heard: dict[bool, tuple[float, float, Array]] = {}
         self._levels_db: deque[float] = deque(maxlen=_STEPS_BEFORE)
         self._held_above_db = np.inf
 
@@ -54,13 +55,14 @@ class EgoNoise:
             return True
         pattern = evidence / (np.linalg.norm(evidence) + 1e-12)
         known = any(pattern @ learned > _SAME for learned in self._patterns)
-        if self._heard and pattern @ self._heard[2] > _SAME and time_s - self._heard[0] < _RECENT_S:
-            _, first_yaw, first = self._heard
-            # A half turn leaves a source straight ahead sounding much the same, too.
-            if not known and abs(np.sin(wrap(yaw - first_yaw))) > np.sin(_TURN_RAD):
-                self._patterns = [*self._patterns, first, pattern][-_MOST_PATTERNS:]
-                known = True
-            self._heard = time_s, first_yaw, first
-        else:
-            self._heard = time_s, yaw, pattern
+        for key in {bool(moving), False}:  # A fan is heard standing too, whatever the motors did.
+            heard_s, first_yaw, first = self._heard.get(key, (-np.inf, yaw, pattern))
+            if pattern @ first > _SAME and time_s - heard_s < _RECENT_S:
+                # A half turn leaves a source straight ahead sounding much the same, too.
+                if not known and abs(np.sin(wrap(yaw - first_yaw))) > np.sin(_TURN_RAD):
+                    self._patterns = [*self._patterns, first, pattern][-_MOST_PATTERNS:]
+                    known = True
+                self._heard[key] = time_s, first_yaw, first
+            elif key == moving:
+                self._heard[key] = time_s, yaw, pattern
         return known
