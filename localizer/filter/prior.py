@@ -8,7 +8,7 @@ from localizer.settings import LocalizerSettings
 
 # Of `RIG`, in `head_sigma_deg`. A radian stands for a metre of the mount's place.
 _RIG_SIGMAS = np.array([0.45, 0.9, 1.2, 0.6, 0.7, 0.5, 0.5, 2.2])
-_RIG_FREEDOM = 2
+_RIG_FREEDOM = 3
 _DIFFUSENESS_SIGMA_PER_M = 0.06
 _PROPAGATION_SIGMAS = (1.8, 2.0)
 _RANGE_SPREAD = 0.7  # Of the logarithm of the distance.

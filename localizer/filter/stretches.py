@@ -45,7 +45,7 @@ _UNPREDICTED_ASIDE = np.minimum(0.1 * np.abs(PLACES), 0.2).astype(np.float32)  #
 _ASKEW = np.exp(-((np.abs(PLACES) / 1.4) ** 2)).astype(np.float32)  # Far off, that is a doorway.
 _UNPREDICTED_HIDDEN = 0.15
 _BENT, _THROUGH_THE_OPENING = 0.5, 0.3
-_HIDDEN_ECHO = 1.5
+_HIDDEN_ECHO = 3.0  # What bends round an edge is far weaker than its length says.
 _STEADY_HIDDEN = 0.85
 _DIFFUSE_FROM, _DIFFUSE_SPREAD = 0.33, 0.06  # Sound that has been round an edge is more diffuse.
 

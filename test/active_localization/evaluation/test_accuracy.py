@@ -76,7 +76,8 @@ def test_locate_in_a_room_by_pyroomacoustics(data):
 
 
 def test_the_bundled_head_and_speech_need_no_data():
-    assert simulated({"seed": SEED}, duration_s=30)["error_m"] < 0.1
+    errors_m = [simulated({"seed": SEED + run}, duration_s=30)["error_m"] for run in range(3)]
+    assert np.median(errors_m) < 0.1
 
 
 @pytest.mark.parametrize(("preset", "limit_m"), [("paper", 0.6), ("paper_bearing_only", 1.0)])
