@@ -19,7 +19,8 @@ $(VENV)/.linters: $(VENV)/.installed
 	touch $@
 
 demo: install
-	$(BIN)/active-localization sim --fast --out demo --overwrite
+	$(BIN)/active-localization sim --fast --flat --set source_place=other_room --seed 2 \
+		--duration 70 --out demo --overwrite
 
 test: install
 	$(BIN)/python -m pytest -n logical --maxprocesses 4 --dist worksteal $(ARGS)

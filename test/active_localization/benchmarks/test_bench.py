@@ -76,9 +76,9 @@ def test_the_planner_arrives():
     assert not failed(planning.measure(runs=1))
 
 
-def test_the_closed_loop_has_a_line_for_each_preset():
+def test_the_closed_loop_has_a_line_for_each_preset_and_for_a_home():
     result = as_json(closed_loop.measure(duration_s=1, runs=1), {})
-    assert set(result["lines"]) == {"closed_loop_default", "closed_loop_paper"}
+    assert set(result["lines"]) == {f"closed_loop_{key}" for key in ("default", "paper", "home")}
     assert not result["lines"]["closed_loop_default"]["agrees"]  # It has hardly moved.
 
 
