@@ -16,7 +16,8 @@ import yaml
 
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
-from array_triangulation.survey.survey import Result, Survey
+from array_triangulation.survey.result import Result
+from array_triangulation.survey.survey import Survey
 from audition_core.geometry import to_world, unit_vectors
 from audition_core.typing import Array
 from sim_bridge.site.layout import ARRAYS_M, MICROPHONES_M, NAMES, RATE_HZ, YAWS_DEG

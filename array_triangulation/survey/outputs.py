@@ -18,8 +18,8 @@ from array_triangulation.survey.exports.records import (
 from array_triangulation.survey.refinement import INCONSISTENT, SiteCheck
 from array_triangulation.survey.report.contents import page_of
 from array_triangulation.survey.report.page import write_page
+from array_triangulation.survey.result import Result
 from array_triangulation.survey.species.territories import SONG_POST, TERRITORY
-from array_triangulation.survey.survey import Result
 from audition_core.errors import InputError
 from audition_core.files.outputs import Outputs
 

@@ -1,8 +1,8 @@
 """A survey's steps: listen, align the clocks, refine the poses, and find the sound events."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -17,33 +17,32 @@ from array_triangulation.fusion.fusion import Fusion
 from array_triangulation.fusion.similarity import STAMP_ERROR_S
 from array_triangulation.fusion.windows import Windows
 from array_triangulation.settings import ListenerSettings, SurveySettings
-from array_triangulation.site_file import Deployment, Site
+from array_triangulation.site_file import Site
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.survey.cache import ListeningCache, Work
 from array_triangulation.survey.clocks import Clock, align
 from array_triangulation.survey.event_table import (
-    EVENT_LABELS,
     EVENT_ROW,
     as_unreliable,
     event_rows,
     without_false_noise,
 )
 from array_triangulation.survey.recorders.merging import joined_check, merged
-from array_triangulation.survey.recorders.placement import VERDICTS, Placer
+from array_triangulation.survey.recorders.placement import Placer
 from array_triangulation.survey.recordings.catalogue import Recordings
 from array_triangulation.survey.recordings.channel_faults import LEFT_OUT
 from array_triangulation.survey.recordings.chunks import Chunk, mirrored
 from array_triangulation.survey.refinement import Refinement, SiteCheck, refine, shows_a_move
 from array_triangulation.survey.refinement.matched_bearings import matched_bearings, matched_groups
+from array_triangulation.survey.result import Result
 from array_triangulation.survey.season.calendar import Calendar
 from array_triangulation.survey.season.changes import (
-    Change,
     clock_changes,
     rewiring,
     with_rewirings,
 )
 from array_triangulation.survey.season.deployments import CONVINCING, Deployments, Period, Season
-from array_triangulation.survey.season.hours import WorkingDay, working_days
+from array_triangulation.survey.season.hours import working_days
 from array_triangulation.survey.season.layouts.bundle import Bundle
 from array_triangulation.survey.season.sessions import Matcher, Sessions
 from array_triangulation.survey.season.swaps import swapped_cards
@@ -52,7 +51,7 @@ from array_triangulation.survey.season.verdict import overall, suspected
 from array_triangulation.survey.season.warnings import recorder_warnings
 from array_triangulation.survey.season.wiring import rewired
 from array_triangulation.survey.species.detections import Detections
-from array_triangulation.survey.species.singers import Singers, identify
+from array_triangulation.survey.species.singers import identify
 from array_triangulation.survey.timeline import Timeline
 from audition_core.errors import InputError
 from audition_core.typing import Array
@@ -60,61 +59,6 @@ from audition_core.workers import Workers, in_order
 
 _TRIPLET_HISTORY = 6000
 _MATCHING_WINDOWS = 4000
-
-
-@dataclass(frozen=True)
-class Result:
-    """`events` are rows of `EVENT_ROW` in order of time, which counts from `zero`."""
-
-    site: Site
-    events: Array
-    refinement: Refinement
-    timeline: Timeline
-    zero: datetime | None
-    warnings: list[str]
-    readings: dict[str, str]
-    """For each array, how its date was read."""
-    singers: Singers
-    periods: list[Period]
-    """In none of which a station changes. `refinement` has the poses of the first."""
-    changes: list[Change]
-    deployments: list[Deployment]
-    """The later ones, stated or found, as a site file would have them."""
-    hours: list[WorkingDay]
-    tracks: Array
-    """Rows of `BEARING`, if the site has only one array."""
-
-    def time_at(self, seconds: float) -> datetime | None:
-        """In the site's time zone, if the survey has dates."""
-        return Calendar(self.zero, self.site.zone).time_at(seconds)
-
-    def counts(self) -> dict[str, int]:
-        """Of the events with each label."""
-        counts = np.bincount(self.events["label"], minlength=len(EVENT_LABELS))
-        return dict(zip(EVENT_LABELS, counts.tolist(), strict=True))
-
-    def verdict(self) -> str:
-        """What the check of the site file showed, as a sentence without its full stop."""
-        check, places = self.refinement.check, self.refinement.places
-        if self.site.array_count < 2 < len(self.site.names):
-            return VERDICTS[check].format(places=places)
-        if check is SiteCheck.INCONSISTENT:
-            return "The bearings are inconsistent with the site file, so no position is reliable"
-        if check is SiteCheck.CORRECTED:
-            return (
-                f"Sounds from {places} places showed errors in the site file, which were corrected"
-            )
-        if check is SiteCheck.CONSISTENT:
-            return f"The bearings of sounds from {places} places agree with the site file"
-        if check is SiteCheck.WEAK:
-            return (
-                f"The site file was only weakly checked: sounds from {places} place"
-                f"{'s' * (places > 1)} may hide a wrong heading or swapped cards"
-            )
-        why = "two arrays cannot check each other" if self.site.array_count == 2 else ""
-        return ": ".join(
-            filter(None, ["The site file's headings and places were not checked", why])
-        )
 
 
 class Survey:

@@ -15,7 +15,8 @@ from active_localization.evaluation.case import Case, Data, Metrics
 from active_localization.evaluation.report.cells import Runs, markdown
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
-from array_triangulation.survey.survey import Result, Survey
+from array_triangulation.survey.result import Result
+from array_triangulation.survey.survey import Survey
 from audition_core.position_table import LABELS, SOURCE
 from sim_bridge.site.grid import Grid
 from sim_bridge.site.settings import SiteSceneSettings

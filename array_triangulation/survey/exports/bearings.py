@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from array_triangulation.survey.exports.spreadsheet import rounded, write_table
-from array_triangulation.survey.survey import Result
+from array_triangulation.survey.result import Result
 from audition_core.geometry import wrap
 from audition_core.typing import Array
 

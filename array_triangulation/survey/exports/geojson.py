@@ -9,7 +9,7 @@ import numpy as np
 
 from array_triangulation.site_file.georeference import Origin
 from array_triangulation.survey.exports.records import area_records, records
-from array_triangulation.survey.survey import Result
+from array_triangulation.survey.result import Result
 
 
 def write_points(result: Result, path: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from array_triangulation.survey.event_table import EVENT_LABELS, UNRELIABLE, labelled
 from array_triangulation.survey.exports.separation import arrival
 from array_triangulation.survey.exports.spreadsheet import rounded, write_table
-from array_triangulation.survey.survey import Result
+from array_triangulation.survey.result import Result
 from audition_core.position_table import SOURCE
 
 _COLUMNS = (

@@ -9,8 +9,8 @@ import numpy as np
 from array_triangulation.survey.event_table import EVENT_LABELS
 from array_triangulation.survey.exports.separation import arrival
 from array_triangulation.survey.exports.spreadsheet import rounded, write_table
+from array_triangulation.survey.result import Result
 from array_triangulation.survey.species.territories import SONG_POST, TERRITORY
-from array_triangulation.survey.survey import Result
 
 COLUMNS = (
     *("start_s", "end_s", "x_m", "y_m", "sigma_m", "score", "label", "z_m"),

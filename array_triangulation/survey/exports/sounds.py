@@ -7,7 +7,7 @@ import soundfile
 
 from array_triangulation.survey.event_table import UNRELIABLE, labelled, sound_stem
 from array_triangulation.survey.exports.separation import Excerpt
-from array_triangulation.survey.survey import Result
+from array_triangulation.survey.result import Result
 from audition_core.errors import InputError
 from audition_core.files.outputs import Outputs
 from audition_core.position_table import SOURCE

@@ -18,9 +18,9 @@ from array_triangulation.survey.exports.records import area_records, records
 from array_triangulation.survey.exports.separation import Excerpt
 from array_triangulation.survey.report.clips import LONGEST_S, Clip, make_clip
 from array_triangulation.survey.report.page import EVENT_KEYS, Page, Station
+from array_triangulation.survey.result import Result
 from array_triangulation.survey.season.calendar import Calendar
 from array_triangulation.survey.species.territories import SONG_POST
-from array_triangulation.survey.survey import Result
 from audition_core.geometry import wrap
 from audition_core.position_table import GHOST
 from audition_core.typing import Array
