@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 from audition_core.clocks import STARTED_OVER_S, Timeline
 from audition_core.codec import decode_as, stamp_s
 from audition_core.geometry import compose
-from audition_core.geometry.occupancy import OccupancyGrid
+from audition_core.geometry.occupancy import UNKNOWN, OccupancyGrid
 from audition_core.geometry.scans import Scan
 from audition_core.heads.mount import MountSettings
 from audition_core.link import PoseSettings
@@ -38,6 +38,8 @@ from localizer.particle_table import particle_table
 from localizer.reframing import positions_in
 from localizer.settings import LocalizerSettings
 from localizer.tracking.hypotheses import HYPOTHESIS_ROW, hypotheses
+
+_NO_WALLS = OccupancyGrid(np.full((1, 1), UNKNOWN, np.int8), 0.05, np.zeros(3))
 
 
 class LocalizerNode(SettingsNode):
@@ -131,11 +133,9 @@ class LocalizerNode(SettingsNode):
 
     def _advance(self) -> None:
         while report := self._localizer.step():
-            if report.grid and report.grid is not self._grid:
-                self._grid = report.grid
-                self._walls.publish(
-                    grid_message(report.grid, header(report.time_s, self._poses.frame))
-                )
+            if report.grid is not self._grid:
+                self._grid, head = report.grid, header(report.time_s, self._poses.frame)
+                self._walls.publish(grid_message(report.grid or _NO_WALLS, head))
             if self._map_frame:
                 if (origin := self._origin(self._poses.frame, self._map_frame)) is None:
                     continue

@@ -42,7 +42,7 @@ class PlannerSettings(MeasurementSettings):
     goal_tolerance_m: float = setting(0.15, "A goal is reached within this.", "m", (0.05, 2))
     stand_off_m: float = setting(
         0.5,
-        "Rollouts keep this far from the source, and an approach ends there.",
+        "Keep this far from the source, and an approach ends there.",
         "m",
         (0, 5),
         live=True,
@@ -61,7 +61,9 @@ class PlannerSettings(MeasurementSettings):
         (0, 1e6),
         live=True,
     )
-    clearance_m: float = setting(0.1, "Gap to keep from what the lidar sees.", "m", (0.02, 1))
+    clearance_m: float = setting(
+        0.1, "Gap to keep from obstacles; half in a doorway.", "m", (0.02, 1)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

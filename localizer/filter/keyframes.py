@@ -93,7 +93,7 @@ class Keyframe:
     def likelihood(self, least_sigma_deg: float = 0.0) -> Array:
         """The keyframe's table, as in `bearing_likelihood`."""
         if self.steady:
-            # It arrives together with its echoes. For each of its frequencies, these add a phase that
+            # It arrives together with its echoes. For each frequency, these add a phase that
             # is random from one keyframe to the next, so the evidence itself is the log-likelihood.
             evidence = _STEADY_CONCENTRATION * self.bandwidth * self.evidence / self.weight
             return likelihood_of(evidence, max(_STEADY_SIGMA_DEG, least_sigma_deg), 0.1)

@@ -57,7 +57,7 @@ class ParticleFilter:
         """Take an observation. As a stretch ends, look at the `walls` again."""
         posterior = self._posterior
         begins = posterior.begins_a_stretch(observation)
-        if begins:
+        if begins or not posterior.walls:
             self._look_again(walls())
         posterior.make_room()
         newest = len(posterior.stretches) - (not begins)

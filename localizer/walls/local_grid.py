@@ -11,6 +11,7 @@ _SIDE = 512
 _HALF = round(REACH_M / CELL_M) + 1
 _SECTORS = 360
 _HIT, _MOST, _LEAST = 2, 8, -2  # A wall is drawn by two scans, and cleared by eight.
+_WIDEST_GAP = np.radians(12)
 _AVERAGED = 20
 _OFFSETS = np.add.outer(1j * np.arange(-_HALF, _HALF + 1), np.arange(-_HALF, _HALF + 1)) * CELL_M
 _DISTANCES_M = np.abs(_OFFSETS).astype(np.float32)
@@ -93,6 +94,6 @@ def _swept_m(beams: Array) -> Array:
     centres = np.angle(np.exp(2j * np.pi * np.arange(_SECTORS) / _SECTORS))
     after = np.searchsorted(angles, centres) % len(beams)
     gaps = (angles[after] - angles[after - 1]) % (2 * np.pi)
-    swept_m = np.minimum(lengths_m[after], lengths_m[after - 1]) * (gaps < np.radians(6))
+    swept_m = np.minimum(lengths_m[after], lengths_m[after - 1]) * (gaps > 0) * (gaps < _WIDEST_GAP)
     np.minimum.at(swept_m, _sector(beams), np.abs(beams))
     return swept_m.astype(np.float32)

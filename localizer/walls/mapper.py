@@ -38,6 +38,7 @@ class Mapper:
         self._surfaces: _Surfaces | None = None
         self.mismounted = False
         """The scans have moved, but not as odometry did. They are no longer used."""
+        self._working = np.zeros(360, bool)  # A beam that has never returned may be masked.
         self._moves = np.zeros((2, 2), complex)
         self._matched = self._added = -np.inf, np.full(3, np.inf)
 
@@ -62,7 +63,9 @@ class Mapper:
         self._matched = time_s, pose if moved else self._matched[1]
         driven_m = np.linalg.norm(pose[:2] - self._added[1][:2])
         adding = driven_m > _ADD_EVERY_M or time_s - self._added[0] > _ADD_EVERY_S
-        known = ~np.isnan(scan.ranges_m)
+        degrees = np.rint(np.degrees(scan.angles)).astype(int) % 360
+        self._working[degrees[scan.returned]] = True
+        known = self._working[degrees] & ~np.isnan(scan.ranges_m)
         if not (moved or adding) or not known.any():
             return
         returned = scan.returned[known]

@@ -15,6 +15,7 @@ from localizer.walls.mapper import Mapper
 from localizer.walls.walls import Walls
 
 _MOST_WAITING = 1000
+_ON_THE_MAP_M = 0.5  # With no free floor this near, a map is of no use, and the scans serve.
 _HALF_WIDTH_M, _RECENTRE_M = 12.0, 3.0
 
 
@@ -27,6 +28,7 @@ class Surroundings:
         self._given: OccupancyGrid | None = None
         self._part: tuple[Array, OccupancyGrid] | None = None  # Its centre in the map, and it.
         self._walls: tuple[OccupancyGrid, Walls] | None = None
+        self._on_the_map = False
         self._placed: OccupancyGrid | None = None
         self.reliance: Array = np.ones(2)
         """The shares of odometry's errors in heading and in distance that the scans leave."""
@@ -68,10 +70,14 @@ class Surroundings:
                 or np.abs(cell - self._part[0]).max() * given.resolution_m > _RECENTRE_M
             ):
                 self._part, self._placed = (cell, _part_round(given, cell)), None
+            reach = round(_ON_THE_MAP_M / given.resolution_m) + 1
+            low, high = np.maximum(cell - reach, 0), np.maximum(cell + reach, 0)
+            near = replace(given, cells=given.cells[low[0] : high[0], low[1] : high[1]])
+            self._on_the_map = bool(near.free.any())
 
     def grid(self) -> OccupancyGrid | None:
         """In the estimator's frame, with cells of about 5 cm. It is the same until it changes."""
-        if not (self._given and self._part):
+        if not (self._given and self._part and self._on_the_map):
             return self._mapper.grid()
         part = self._part[1]
         self._placed = self._placed or replace(

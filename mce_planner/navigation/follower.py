@@ -14,6 +14,7 @@ _SPINS_RAD = np.outer([1, -1], [0.2, 0.4, 0.7, 1.0, 1.4, 1.9, 2.4, 3.0]).ravel()
 _SPIN_RAD_S = 1.2
 _AHEAD = 6  # Places along the way.
 _COMFORT_M = 0.1
+_THERE_M = 0.08
 # Costs, in metres of progress: for each radian, and for each metre of comfort or off the way.
 _HEADING, _SPINNING, _CRAMPED, _OFF_THE_WAY = 0.05, 0.08, 1.5, 0.5
 
@@ -43,4 +44,4 @@ def follow(
     costs[len(arcs) :] += _SPINNING * (0.5 + np.abs(_SPINS_RAD))
     rewards = np.where(obstacles.blocked(pose, paths).any(axis=1), -np.inf, -costs)
     best = twists[rewards.argmax()] if np.isfinite(rewards.max()) else np.array([0, _SPIN_RAD_S])
-    return paths, rewards, best
+    return paths, rewards, best * (np.linalg.norm(way_m[-1] - pose[:2]) > _THERE_M)

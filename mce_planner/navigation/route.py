@@ -46,19 +46,26 @@ class Route:
             self.way_m = None
             return goal_m, 0.0
         if self.way_m is None or time_s - self._found_s > _PERIOD_S - 0.01:
-            self.way_m, self._found_s = self._way_round(pose[:2], goal_m, known_m), time_s
+            self.way_m, self._found_s = (
+                self._way_round(pose[:2], goal_m, known_m, bool(grid)),
+                time_s,
+            )
         back_m = self.way_m[::-1]
         near = np.linalg.norm(back_m - pose[:2], axis=1) < _NEAREST_WAYPOINT_M
         index = int(np.argmax(near | ~_hidden(pose, back_m, obstacles, 0.0)))
         return back_m[index], float(CELL_M * index + np.linalg.norm(back_m[0] - goal_m))
 
-    def _way_round(self, here_m: Array, goal_m: Array, known_m: Array) -> Array:
+    def _way_round(self, here_m: Array, goal_m: Array, known_m: Array, mapped: bool) -> Array:
+        """A `mapped` wall ends the way, even if the lidar sees through it, as through glass."""
         spanned_m = np.vstack([known_m, here_m, goal_m])
         low_m = np.maximum(spanned_m.min(axis=0) - _MARGIN_M, here_m - _FARTHEST_M)
         high_m = np.minimum(spanned_m.max(axis=0) + _MARGIN_M, here_m + _FARTHEST_M)
         ways = Ways(low_m, high_m, Obstacles(known_m, self._squeezed_m))
-        ways.set_out(here_m)
-        return ways.places_m[ways.to(ways.index(goal_m))]
+        reachable = np.flatnonzero(np.isfinite(ways.set_out(here_m)))
+        end = ways.index(goal_m)
+        if mapped and len(reachable):
+            end = reachable[np.linalg.norm(ways.places_m[reachable] - goal_m, axis=1).argmin()]
+        return ways.places_m[ways.to(end)]
 
 
 def _hidden(pose: Array, places_m: Array, obstacles: Obstacles, leeway_m: float) -> Array:

@@ -23,7 +23,9 @@ _SPOT_M, _STALLED_S = 0.5, 6.0
 _NEAR_M = 1.5
 _ARRIVED_M = 0.25
 _LONG_WAY = 12  # Places. A way as long as this is kept for two periods.
-_CROWDING = 6.0
+# What a metre costs inside the stand-off. Once the source is placed, no way goes through there.
+_CROWDING = (6.0, 400.0)
+_PLACED_M, _OVERHEAD_M = 0.15, 1.3
 _FARTHER, _FARTHER_M = 12, 2.0  # Some sources are moved away, in case a doorway passes for one.
 
 
@@ -89,6 +91,9 @@ class Search:
         seen: Obstacles,
         stand_off_m: float,
     ) -> Array | None:
+        apart_m = np.linalg.norm(sources_m[:, :2] - np.median(sources_m[:, :2], axis=0), axis=1)
+        placed = np.median(apart_m) < _PLACED_M and np.median(sources_m[:, 2]) < _OVERHEAD_M
+        in_the_way_m = sources_m[:, :2]
         heights_m, sources_m = np.abs(sources_m[:, 2:]), sources_m[:, :2].copy()
         onward_m = sources_m[:_FARTHER] - self._visits[:, :2].mean(axis=0)
         onward_m *= _FARTHER_M / (np.linalg.norm(onward_m, axis=1, keepdims=True) + 1e-9)
@@ -100,7 +105,7 @@ class Search:
         low_m = np.maximum(spanned_m.min(axis=0) - _MARGIN_M, here_m - _REACH_M)
         high_m = np.minimum(spanned_m.max(axis=0) + _MARGIN_M, here_m + _REACH_M)
         ways = Ways(low_m, high_m, seen.with_radius(self._radius_m, walls_m), grid)
-        ways.avoid(sources_m, stand_off_m + 0.1, _CROWDING / len(sources_m))
+        ways.avoid(in_the_way_m, stand_off_m + 0.1, _CROWDING[int(placed)] / len(sources_m))
         efforts_m = ways.set_out(here_m)
         options = np.flatnonzero(np.isfinite(efforts_m) & ways.every_third())
         if not len(options):

@@ -6,6 +6,7 @@ import pytest
 from audition_core.drive import advance
 from audition_core.geometry import lateral_angle, to_local, to_world
 from audition_core.geometry.ellipses import semi_major_m
+from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.position_table import POSITION_ROW
 from binaural_frontend.evidence.steering import AZIMUTHS
 from binaural_frontend.frontend import CUE_ROW
@@ -236,3 +237,16 @@ def test_other_sounds_ghosts_and_nonsense_from_the_arrays_do_not_mislead():
     from_arrays(listener, (-2, -2), (np.nan, 1), (1e30, 0))
     from_arrays(listener, (1, 0.5), label=1)
     assert listener.covers(source) and semi_major_m(listener.report.belief.covariance) > 1
+
+
+def test_a_map_that_comes_late_reaches_a_robot_that_stands():
+    listener, cells = Listener(), np.full((120, 120), 100, np.int8)
+    cells[1:-1, 1:-1] = 0
+
+    def outside():
+        belief = listener.drive((0, 0), 2, (2, 1, 0)).belief
+        return belief.weights @ (np.abs(belief.particles_m[:, :2]).max(axis=1) > 3.3)
+
+    assert outside() > 0.15
+    listener.localizer.surroundings.set_map(OccupancyGrid(cells, 0.05, np.array([-3.0, -3, 0])))
+    assert outside() < 0.05

@@ -71,3 +71,28 @@ def test_a_map_of_any_resolution_keeps_its_walls_and_its_place(two_rooms, merge)
     grid = surroundings.grid()
     assert grid.resolution_m == pytest.approx(0.05)
     assert grid.at(to_world(origin, np.array([[4, 3.5], [4, 1.5]]))).tolist() == [OCCUPIED, 0]
+
+
+@pytest.mark.parametrize("useless", ["elsewhere", "unknown"])
+def test_a_map_that_does_not_hold_the_robot_leaves_the_walls_to_the_scans(two_rooms, useless):
+    surroundings, pose, _ = drive(LOOP, 10)
+    scanned = surroundings.grid()
+    change = (
+        {"origin": np.array([-50.0, 9, 0])}
+        if useless == "elsewhere"
+        else {"cells": 0 * two_rooms.cells - 1}
+    )
+    surroundings.set_map(replace(two_rooms, **change))
+    surroundings.advance(1.1, PoseTrack.of([1.1], [pose]))
+    assert surroundings.grid() is scanned
+
+
+@pytest.mark.parametrize("step", [1, 8])
+def test_masked_beams_free_no_floor_and_sparse_ones_do(step):
+    pose, surroundings = np.array([1.0, 2.5, 0]), Surroundings()
+    ranges_m = np.where(np.cos(lidar.BEAMS) < -0.5, np.inf, lidar.scan(pose, ROOM))[::step]
+    surroundings.add_scan(
+        0, Scan(np.zeros(2), lidar.BEAMS[::step], ranges_m, np.zeros(len(ranges_m)), 3.5)
+    )
+    surroundings.advance(0, PoseTrack.of([0], [pose]))
+    assert surroundings.grid().at(np.array([[-1, 2.5], [1.05, 1.5]])).tolist() == [-1, 0]

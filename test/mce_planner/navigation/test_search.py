@@ -17,12 +17,12 @@ FLAT = Plan.room((7, 4), [[[3.4, 0], [3.5, 0.5]], [[3.4, 1.25], [3.5, 4]]])  # A
 BEHIND_THE_WALL = np.array([5.0, 3.2])
 
 
-def drive(duration_s, goal=None, **settings):
+def drive(duration_s, goal=None, mapped=FLAT, source=(*BEHIND_THE_WALL, 0.2), **settings):
     planner = Planner(PlannerSettings(**settings), DRIVE, MountSettings())
-    planner.grid, rng = FLAT.grid, np.random.default_rng(0)
+    planner.grid, rng = mapped.grid, np.random.default_rng(0)
     if goal is not None:
         planner.set_goal(goal)
-    particles_m = rng.normal([*BEHIND_THE_WALL, 0], 0.2, (200, 3))
+    particles_m = rng.normal([*source[:2], 0], source[2], (200, 3))
     poses = [np.array([2.3, 3.0, 0.5])]
     for time_s in np.arange(0, duration_s, 0.1):
         ranges_m = lidar.scan(poses[-1], FLAT) + rng.normal(0, 0.01, 360)
@@ -43,3 +43,13 @@ def test_it_goes_through_the_door_to_see_a_source_behind_the_wall(searching_room
 
 def test_a_goal_in_the_next_room_is_reached():
     assert np.linalg.norm(drive(36, goal=np.array([6.0, 2.5]))[-1] - [6.0, 2.5]) < 0.2
+
+
+def test_a_placed_source_that_the_lidar_misses_is_not_passed_in_a_doorway():
+    source = (3.45, 0.9, 0.04)
+    assert np.linalg.norm(drive(30, source=source) - source[:2], axis=1).min() > 0.45
+
+
+def test_a_mapped_wall_that_the_lidar_sees_through_is_not_crossed():
+    glass_door = Plan.room((7, 4), [[[3.4, 0], [3.5, 4]]])
+    assert drive(30, goal=np.array([5.0, 0.9]), mapped=glass_door)[:, 0].max() < 3.2
