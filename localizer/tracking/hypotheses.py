@@ -20,19 +20,23 @@ _SECTORS = 36
 _RINGS_M = np.geomspace(0.3, 30, 10)
 _LEAST_CELL = 0.002
 _LEAST_MODE = 0.02
+_FINE, _SHARPNESS, _WIDE_M = 120, 3.0, 1.5
 _NEAR_M = 0.05  # Within this, the median acts as a mean.
 
 
 def hypotheses(particles_m: Array, weights: Array, listener_m: Array) -> Array:
     """The modes as `HYPOTHESIS_ROW`s: connected cells of a log-polar grid round the listener."""
     dx, dy = (particles_m[:, :2] - listener_m).T
-    sector = np.floor(np.arctan2(dy, dx) * (_SECTORS / (2 * np.pi))).astype(int) % _SECTORS
+    azimuths = np.arctan2(dy, dx)
+    sector = np.floor(azimuths * (_SECTORS / (2 * np.pi))).astype(int) % _SECTORS
     seam = np.bincount(sector, weights, _SECTORS).argmin()
     rings = len(_RINGS_M) + 1
     cell = (sector - seam) % _SECTORS * rings + np.searchsorted(_RINGS_M, np.hypot(dx, dy))
     mass = np.bincount(cell, weights, _SECTORS * rings).reshape(_SECTORS, rings)
     labels = ndimage.label(mass > _LEAST_CELL, np.ones((3, 3)))[0].ravel()[cell]
 
+    fine = np.floor(azimuths * (_FINE / (2 * np.pi))).astype(int) % _FINE
+    density = ndimage.gaussian_filter1d(np.bincount(fine, weights, _FINE), 1, mode="wrap")[fine]
     totals = np.bincount(labels, weights)
     totals[0] = 0  # The scattered rest.
     ranked = np.argsort(-totals)[: max(np.sum(totals > _LEAST_MODE), 1)]
@@ -40,7 +44,9 @@ def hypotheses(particles_m: Array, weights: Array, listener_m: Array) -> Array:
     for rank, label in enumerate(ranked):
         mine = labels == label
         mean, covariance = moments(particles_m[mine], weights[mine] / weights[mine].sum())
-        mean[:2] = _median(particles_m[mine, :2], weights[mine], mean[:2])
+        # A wide mode is mostly haze, so its place is taken from its densest directions.
+        sharpness = _SHARPNESS * min(np.trace(covariance[:2, :2]) / _WIDE_M**2, 1)
+        mean[:2] = _median(particles_m[mine, :2], (weights * density**sharpness)[mine], mean[:2])
         rows[rank] = (*mean, rank, totals[label], covariance[:2, :2].ravel())
     return rows
 

@@ -20,7 +20,7 @@ from geometry_msgs.msg import (
     PoseWithCovarianceStamped,
     TwistStamped,
 )
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from nav_msgs.msg import Path as PathMessage
 from rclpy.parameter import Parameter
 from rclpy.parameter_client import AsyncParameterClient
@@ -38,6 +38,7 @@ DISPLAY_TYPES = {
     "PointCloud2": PointCloud2,
     "MarkerArray": MarkerArray,
     "Path": PathMessage,
+    "Map": OccupancyGrid,
 }
 
 

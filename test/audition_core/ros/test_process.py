@@ -40,7 +40,7 @@ def test_parameters_are_served_while_a_node_is_never_idle(ros):
     ros.wait_for(client.service_is_ready)
     for _ in range(3):  # The first wait has the chores in it anyway.
         reply = client.call_async(GetParameters.Request(names=["lockstep"]))
-        ros.wait_for(lambda: executor.spin_once(0.1) or reply.done(), timeout_s=30)  # noqa: B023
+        ros.wait_for(lambda: [executor.spin_once(0.1), reply.done()][1], timeout_s=30)  # noqa: B023
         assert len(reply.result().values) == 1
     executor.shutdown()
     node.destroy_node()
