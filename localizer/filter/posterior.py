@@ -182,6 +182,8 @@ class Posterior:
         if self.stretches and self.stretches[-1].takes(keyframe):
             self.stretches[-1].keyframes.append(keyframe)
         else:
+            for stretch in self.stretches:
+                stretch.close()
             self.stretches.append(Stretch(keyframe))
             if self.walls:
                 self.stretches[-1].look(self.walls, self.stretches[:-1])

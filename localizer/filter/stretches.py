@@ -146,6 +146,10 @@ class Stretch:
             dtype=np.float32,
         )
 
+    def close(self) -> None:
+        """Nothing more will be heard, so let go of what only `refresh` needs."""
+        self._paths, self._heard = None, []
+
     def at(self, points_m: Array) -> Array:
         """The rows of `by_place` for points (2, n)."""
         return self.by_place[
