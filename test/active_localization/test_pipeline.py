@@ -33,7 +33,7 @@ def test_the_graph_the_command_and_the_api_give_one_answer(ros, cli, tmp_path):
     from sim_bridge.outputs import odometry_message
 
     world = Simulator(SceneSettings(seed=1, t60_s=0.2, head_x_m=0.05), DriveSettings())
-    ticks = [world.step(np.array([0.2, 0.4])) for _ in range(150)]
+    ticks = [world.step(np.array([0.23, 0.2])) for _ in range(150)]
     rows = np.array([[0, 0, 0, 0], *([tick.time_s, *tick.odometry] for tick in ticks)]).round(6)
     ears = np.vstack([tick.ears for tick in ticks])[:, ::-1].astype(np.float32)
     blocks = [AudioBlock(i / 16_000, i, ears[i : i + 1600]) for i in range(0, len(ears), 1600)]

@@ -10,13 +10,13 @@ from active_localization.soak.record import SoakRecord
 
 def test_a_short_soak_loses_each_part_and_recovers(cli):
     pytest.importorskip("rclpy")
-    status, out, _ = cli("soak", "--duration", 60, "--json")
+    status, out, _ = cli("soak", "--duration", 100, "--json")
     result = json.loads(out)
-    assert (status, result["broken"], result["duration_s"]) == (0, [], 60)
+    assert (status, result["broken"], result["duration_s"]) == (0, [], 100)
     assert min(result["messages"][fate] for fate in ("dropped", "repeated", "late")) > 10
     recovery_s = {fault["target"]: fault["recovery_s"] for fault in result["faults"]}
     assert len(recovery_s) == 5 and recovery_s["localizer"] > 0.5, "it had to start afresh"
-    assert result["kept_poses"] < 450, "of 600, since it was restarted"
+    assert result["kept_poses"] < 750, "of 1000, since it was restarted"
     assert result["driven_m"] > 2 and result["trajectory_poses"] > 10
 
 
