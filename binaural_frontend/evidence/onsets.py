@@ -28,7 +28,8 @@ def has_direction(evidence: Array, weight: float) -> bool:
 
 def adds_up(evidence: Array, weight: float) -> bool:
     """Whether many faint or diffuse onsets agree on a direction better than noise would."""
-    return weight > 3 * TELLING_WEIGHT and evidence.max() > 2.8 * np.sqrt(weight)
+    agreed = evidence.max() > 2.8 * np.sqrt(weight) and diffuseness(evidence, weight) < 0.95
+    return weight > 3 * TELLING_WEIGHT and agreed
 
 
 class OnsetEvidence:

@@ -171,8 +171,9 @@ class EvidenceEstimator:
         if faint and faint.reaches(observation.pose) and time_s - faint.time_s < _FAINT_S:
             faint.absorb(observation)
         else:
-            faint = observation
-        enough = adds_up(faint.evidence, faint.weight)
+            faint, observation.heaviest = observation, observation.weight
+        # One alone may be noise that was switched on.
+        enough = faint.weight > 2 * faint.heaviest and adds_up(faint.evidence, faint.weight)
         self._faint = None if enough else faint
         return faint if enough else None
 

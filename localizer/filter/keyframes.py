@@ -40,7 +40,7 @@ class Keyframe:
     evidence: Array
     weight: float
     position_m: Array  # Of the listener, averaged by weight.
-    heaviest: float = 0.0  # The most weight that one frame brought.
+    heaviest: float = 0.0  # The most weight that one `add` brought.
     novelty: float = 1.0  # Less if the robot has listened from here before.
 
     @classmethod
