@@ -25,7 +25,10 @@ from localizer.paper.model_files import load_model
 def drive(tmp_path_factory):
     """A folder with ears.wav and poses.csv, the ticks that they hold, and the true position."""
     folder = tmp_path_factory.mktemp("drive")
-    ticks = list(ClosedLoop({"seed": 3}).run(22))
+    # A weave and then an arc past the source, with no scans, as `locate` gets none here.
+    loop, times_s = ClosedLoop({"seed": 3}), np.arange(220) / 10
+    turns = 0.12 + np.where(times_s < 15, 0.7 * np.cos(1.2 * times_s), 0.25)
+    ticks = [loop.step(np.array([0.22, turn]), looking=False) for turn in turns]
     soundfile.write(folder / "ears.wav", np.vstack([tick.sensed.ears for tick in ticks]), 16_000)
     write_poses(
         folder / "poses.csv", np.array([[t.sensed.time_s, *t.sensed.odometry] for t in ticks])

@@ -90,7 +90,7 @@ def test_the_command_writes_its_files_and_resumes(data, tmp_path, cli, monkeypat
 
 def test_missing_data_is_named(cli, tmp_path):
     status, _, err = cli("evaluate", "--data", tmp_path, "--out", tmp_path / "out")
-    assert status == 2 and "has no heads/cipic/subject_021.mat" in err
+    assert status == 2 and "has no heads/FHK_HRIR_L2354.sofa" in err
 
 
 def test_a_key_means_the_same_run_whatever_the_first_seed(data):
