@@ -12,7 +12,7 @@ from mce_planner.navigation.ways import Ways
 
 _PERIOD_S = 1.0
 _MARGIN_M, _REACH_M = 1.0, 10.0
-_SOURCES = 48
+_SOURCES, _FEW = 48, 8
 _BEST_M, _EARSHOT_M = 1.0, 1.3  # A place is worth less the farther it is beyond the first.
 _HIDDEN = 0.15  # Of a place's worth, where something is in the way. It may be low.
 _SETTING_OUT_M = 2.5  # Added to each way, so that a place is not taken only for being near.
@@ -71,7 +71,7 @@ class Search:
                 or time_s > self._planned_s + 1.5 * _PERIOD_S
             ):
                 self._planned_s = time_s
-                self._way_m = self._choose(here_m, sources_m[:_SOURCES], grid, seen, stand_off_m)
+                self._way_m = self._choose(here_m, sources_m, grid, seen, stand_off_m)
         return self._way_m, sources_m[np.resize(visible, len(sources_m))] if len(
             visible
         ) else sources_m
@@ -93,7 +93,10 @@ class Search:
     ) -> Array | None:
         apart_m = np.linalg.norm(sources_m[:, :2] - np.median(sources_m[:, :2], axis=0), axis=1)
         placed = np.median(apart_m) < _PLACED_M and np.median(sources_m[:, 2]) < _OVERHEAD_M
-        in_the_way_m = sources_m[:, :2]
+        # Only a source in sight can be run into, however little of the belief that is.
+        visible = in_sight(here_m, sources_m[:, :2], grid)
+        in_the_way_m = sources_m[visible | placed, :2][:_SOURCES]
+        sources_m = sources_m[:_SOURCES]
         heights_m, sources_m = np.abs(sources_m[:, 2:]), sources_m[:, :2].copy()
         onward_m = sources_m[:_FARTHER] - self._visits[:, :2].mean(axis=0)
         onward_m *= _FARTHER_M / (np.linalg.norm(onward_m, axis=1, keepdims=True) + 1e-9)
@@ -105,7 +108,9 @@ class Search:
         low_m = np.maximum(spanned_m.min(axis=0) - _MARGIN_M, here_m - _REACH_M)
         high_m = np.minimum(spanned_m.max(axis=0) + _MARGIN_M, here_m + _REACH_M)
         ways = Ways(low_m, high_m, seen.with_radius(self._radius_m, walls_m), grid)
-        ways.avoid(in_the_way_m, stand_off_m + 0.1, _CROWDING[int(placed)] / len(sources_m))
+        ways.avoid(
+            in_the_way_m, stand_off_m + 0.2, _CROWDING[int(placed)] / max(len(in_the_way_m), _FEW)
+        )
         efforts_m = ways.set_out(here_m)
         options = np.flatnonzero(np.isfinite(efforts_m) & ways.every_third())
         if not len(options):
