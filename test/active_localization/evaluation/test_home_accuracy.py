@@ -16,9 +16,9 @@ def measure(cases, row):
 
 
 def test_searching_flats(data):
-    runs = measure(homes.cases(Data(data), SEED, 6), "Default")
-    assert np.median(runs.values("error_m")) < 0.15 and runs.values("right").sum() >= 5
-    assert runs.values("covered").sum() >= 5 and np.median(runs.values("semi_major_m")) < 0.4
+    runs = measure(homes.cases(Data(data), SEED, 12), "Default")
+    assert np.median(runs.values("error_m")) < 0.15 and runs.values("right").sum() >= 10
+    assert runs.values("covered").sum() >= 10 and np.median(runs.values("semi_major_m")) < 0.4
     assert not runs.values("wrongly_found").any() and not runs.values("bumps").any()
 
 
