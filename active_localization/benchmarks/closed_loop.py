@@ -27,15 +27,16 @@ def measure(duration_s: float = 60.0, runs: int = 5) -> list[Line]:
     """Each room's set-up is included."""
     lines = []
     for key, (name, values, at_least, limit_m) in _LINES.items():
-        results = [timed(partial(_error_m, values, seed, duration_s)) for seed in range(runs)]
-        speeds = [duration_s / cpu_s for cpu_s, _ in results]
+        length_s = duration_s * (2 if values is _HOME else 1)  # As in the suites.
+        results = [timed(partial(_error_m, values, seed, length_s)) for seed in range(runs)]
+        speeds = [length_s / cpu_s for cpu_s, _ in results]
         lines.append(
             Line(
                 f"closed_loop_{key}",
                 f"Closed loop, {name}, against real time",
                 statistics.median(speeds),
                 "×",
-                f"{runs} runs of {duration_s:g} s, slowest {figure(min(speeds), '×')}",
+                f"{runs} runs of {length_s:g} s, slowest {figure(min(speeds), '×')}",
                 [Check("position", statistics.median(error for _, error in results), limit_m, "m")],
                 at_least=at_least,
             )
