@@ -70,7 +70,7 @@ class Report:
             self,
             pose=compose(origin, self.pose),
             belief=self.belief and belief_in(self.belief, origin),
-            grid=self.grid and replace(self.grid, origin=compose(origin, self.grid.origin)),
+            grid=self.grid and self.grid.in_frame(origin),
         )
 
 
@@ -167,7 +167,7 @@ class Localizer:
         back = inverse(self.surroundings.origin)
         if time_s - self._mapped_s > _MAP_PERIOD_S or not self._grid:
             grid, self._mapped_s = self.surroundings.grid(), time_s
-            self._grid = grid and replace(grid, origin=compose(back, grid.origin))
+            self._grid = grid and grid.in_frame(back)
         belief = belief_in(belief, back) if belief and back.any() else belief
         return Report(time_s, pose, state, reason, belief, heard_s, ear_order, warning, self._grid)
 

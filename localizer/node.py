@@ -1,6 +1,5 @@
 """The localizer as a node: `ears/cues`, `odom`, `scan` and `map` in, the `source/` topics out."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from std_srvs.srv import Trigger
 
 from audition_core.clocks import STARTED_OVER_S, Timeline
 from audition_core.codec import decode_as, stamp_s
-from audition_core.geometry import compose
 from audition_core.geometry.occupancy import UNKNOWN, OccupancyGrid
 from audition_core.geometry.scans import Scan
 from audition_core.heads.mount import MountSettings
@@ -119,7 +117,7 @@ class LocalizerNode(SettingsNode):
         """AMCL and SLAM keep moving it. While TF does not place it, the scans serve."""
         if self._map and (origin := self._origin(self._map[0], self._poses.frame)) is not None:
             grid = self._map[1]
-            self._localizer.surroundings.set_map(replace(grid, origin=compose(origin, grid.origin)))
+            self._localizer.surroundings.set_map(grid.in_frame(origin))
 
     def _start_over(self) -> None:
         self.get_logger().warning("the pose or the time has jumped; starting afresh")

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,7 +12,7 @@ import numpy as np
 from active_localization.recordings.bag_messages import read
 from active_localization.recordings.transforms import Transforms
 from audition_core.codec import stamp_s
-from audition_core.geometry import compose, inverse
+from audition_core.geometry import inverse
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import LidarSettings, Scan
 from audition_core.typing import Array
@@ -88,7 +88,7 @@ class BagWalls:
                 return
             frame, grid = newest
             if odometry := self._transforms.pose_of(self._frames[0], frame, arrival_s):
-                yield time_s, replace(grid, origin=compose(inverse(odometry[0]), grid.origin))
+                yield time_s, grid.in_frame(inverse(odometry[0]))
             elif given:
                 yield time_s, given
 

@@ -1,12 +1,12 @@
 """A floor plan as a grid of cells, laid out as in nav_msgs/OccupancyGrid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from audition_core.codec import MalformedMessageError
-from audition_core.geometry import to_local, to_world
+from audition_core.geometry import compose, to_local, to_world
 from audition_core.geometry.quaternions import planar_pose
 from audition_core.typing import Array
 
@@ -43,6 +43,10 @@ class OccupancyGrid:
     def occupied(self) -> Array:
         """Which cells are known to hold something."""
         return self.cells >= _OCCUPIED_FROM
+
+    def in_frame(self, origin: Array) -> "OccupancyGrid":
+        """The same cells in a frame in which the grid's own has the pose `origin`."""
+        return replace(self, origin=compose(origin, self.origin))
 
     def cells_of(self, points_m: Array) -> Array:
         """The row and column (..., 2) of `points_m` (..., 2). They may lie outside the grid."""

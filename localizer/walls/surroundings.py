@@ -51,7 +51,7 @@ class Surroundings:
         """Take a map, placed as it now lies in the odometry's frame."""
         if not self._given or grid.cells is not self._given.cells:
             self._part = None
-        self._given, self._placed = replace(grid, origin=compose(self.origin, grid.origin)), None
+        self._given, self._placed = grid.in_frame(self.origin), None
 
     def advance(self, time_s: float, track: PoseTrack) -> None:
         """Take in the scans up to `time_s`."""
@@ -61,7 +61,7 @@ class Surroundings:
             if track.covers(np.array([scan_s]))[0]:
                 self._mapper.see(scan_s, scan, track)
         if self._given and self.mismounted and not mismounted:
-            self.set_map(replace(self._given, origin=compose(inverse(origin), self._given.origin)))
+            self.set_map(self._given.in_frame(inverse(origin)))
         self.reliance = self._mapper.reliance(time_s)
         if given := self._given:
             cell = given.cells_of(compose(self.origin, track.at(np.array([time_s]))[0])[:2])
@@ -80,9 +80,7 @@ class Surroundings:
         if not (self._given and self._part and self._on_the_map):
             return self._mapper.grid()
         part = self._part[1]
-        self._placed = self._placed or replace(
-            part, origin=compose(self._given.origin, part.origin)
-        )
+        self._placed = self._placed or part.in_frame(self._given.origin)
         return self._placed
 
     def walls(self) -> Walls | None:

@@ -58,12 +58,12 @@ class Search:
         due = time_s - self._chosen_s > _PERIOD_S - 0.01
         if self._way_m is not None and not due:
             return self._way_m, sources_m
-        visible = np.flatnonzero(in_sight(here_m, sources_m[:, :2], grid))
+        visible = in_sight(here_m, sources_m[:, :2], grid)
         if due:
             recent = self._visits[:, 2] > time_s - _REMEMBERED_S
             self._visits = np.vstack([self._visits[recent], [*here_m, time_s]])
             self._chosen_s = time_s
-            if len(visible) > len(sources_m) / 3 and self._is_open(pose, sources_m[visible], seen):
+            if visible.sum() > len(sources_m) / 3 and self._is_open(pose, sources_m[visible], seen):
                 self._way_m = None
             elif (
                 self._way_m is None
@@ -71,10 +71,10 @@ class Search:
                 or time_s > self._planned_s + 1.5 * _PERIOD_S
             ):
                 self._planned_s = time_s
-                self._way_m = self._choose(here_m, sources_m, grid, seen, stand_off_m)
-        return self._way_m, sources_m[np.resize(visible, len(sources_m))] if len(
-            visible
-        ) else sources_m
+                self._way_m = self._choose(here_m, sources_m, visible, grid, seen, stand_off_m)
+        if visible.any():
+            sources_m = np.resize(sources_m[visible], sources_m.shape)
+        return self._way_m, sources_m
 
     def _is_open(self, pose: Array, sources_m: Array, seen: Obstacles) -> bool:
         stayed = np.linalg.norm(self._visits[:, :2] - pose[:2], axis=1) < _SPOT_M
@@ -87,6 +87,7 @@ class Search:
         self,
         here_m: Array,
         sources_m: Array,
+        visible: Array,
         grid: OccupancyGrid,
         seen: Obstacles,
         stand_off_m: float,
@@ -94,7 +95,6 @@ class Search:
         apart_m = np.linalg.norm(sources_m[:, :2] - np.median(sources_m[:, :2], axis=0), axis=1)
         placed = np.median(apart_m) < _PLACED_M and np.median(sources_m[:, 2]) < _OVERHEAD_M
         # Only a source in sight can be run into, however little of the belief that is.
-        visible = in_sight(here_m, sources_m[:, :2], grid)
         in_the_way_m = sources_m[visible | placed, :2][:_SOURCES]
         sources_m = sources_m[:_SOURCES]
         heights_m, sources_m = np.abs(sources_m[:, 2:]), sources_m[:, :2].copy()
