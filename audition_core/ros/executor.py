@@ -102,7 +102,8 @@ class LeanExecutor(SingleThreadedExecutor):
             ]
             for kind, listed in _KINDS.items()
         ]
-        wait_set = _rclpy.WaitSet(*map(len, groups), 0, self.context.handle)
+        sizes_and_context: list[Any] = [*map(len, groups), 0, self.context.handle]
+        wait_set = _rclpy.WaitSet(*sizes_and_context)
         self._members = [
             (getattr(wait_set, f"add_{kind}"), entity)
             for kind, group in zip(_KINDS, groups, strict=True)
