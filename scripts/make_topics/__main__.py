@@ -15,10 +15,10 @@ INTRODUCTION = """# Topics
 
 Names are relative, so a namespace moves them. The simulation runs in the namespace `sim` and remaps
 `/clock`, `/tf`, `/tf_static` and `/diagnostics` into it, so it cannot drive or confuse a real robot
-nearby. [The ROS graph](graph.md) says which nodes run together.
+nearby. [The ROS graph](robot/graph.md) says which nodes run together.
 
 Publishers are reliable. A subscriber marked † takes best-effort publishers too.
-[Reliability](reliability.md#messages) says what becomes of malformed, repeated and late messages.
+[Reliability](robot/reliability.md#messages) says what becomes of malformed, repeated and late messages.
 
 The service `reset` (`std_srvs/Trigger`) clears the belief. A real robot has `start` and `stop` too.
 """

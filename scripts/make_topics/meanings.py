@@ -54,7 +54,7 @@ TOPICS = {
         "guard/status": "`enabled` or `holding`, the `reason`, and `caveats`: what does not stop "
         "the base but leaves it less safe",
         "guard/state": "The newest order, and whether the base may move",
-        "task/status": "How the newest order [stands](robot.md#tasks), latched. Values: `reason`, "
+        "task/status": "How the newest order [stands](robot/robot.md#tasks), latched. Values: `reason`, "
         "and `order`, which counts the orders.",
         "hazard": "True stops the base. It may be latched.",
         "hazard_detection": "A TurtleBot 4's bumps, cliffs and wheel faults",

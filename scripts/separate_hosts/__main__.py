@@ -1,6 +1,6 @@
 """Three arrays and multi_array on four hosts, with lost packets and a pulled cable.
 
-Run `python scripts/separate_hosts` as root, with iproute2 and iptables. See docs/arrays.md.
+Run `python scripts/separate_hosts` as root, with iproute2 and iptables. See docs/field/arrays.md.
 """
 
 import argparse

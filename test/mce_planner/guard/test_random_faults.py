@@ -1,7 +1,7 @@
 """A reckless planner, failing sensors and an insistent user, in 1,000 seeded rooms.
 
 Two properties hold in every one: no contact, and no motion without a live order. The test keeps
-its own account of the orders, from the rules in docs/robot.md.
+its own account of the orders, from the rules in docs/robot/robot.md.
 """
 
 import numpy as np
