@@ -29,6 +29,11 @@ class Belief:
         if shapes != ((count, 3), (count,), (2,), (2, 2)):
             raise ValueError(f"a Belief takes the shapes (n, 3), (n,), (2,), (2, 2), not {shapes}")
 
+    @property
+    def height_m(self) -> float:
+        """The mean height over the ears."""
+        return float(self.weights @ self.particles_m[:, 2])
+
     def covers(self, point_m: Array) -> bool:
         """Whether the 95% ellipse holds `point_m` (2,)."""
         offset_m = point_m - self.position_m

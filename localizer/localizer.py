@@ -1,7 +1,6 @@
 """Pairs cues with poses, runs the chosen estimator, and says how the search stands."""
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
 
 import numpy as np
 
@@ -15,12 +14,15 @@ from binaural_frontend.cues.interaural import FRAME_S
 from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief
 from localizer.estimator import UsesArrays, UsesWalls, estimator_class
-from localizer.reframing import belief_in, positions_in
+from localizer.reframing import belief_in, positions_in, source_in
 from localizer.settings import LocalizerSettings
+from localizer.source import Source, State
 from localizer.tracking.convergence import ConvergenceTest
 from localizer.tracking.ear_order import EarOrder, EarOrderTest
 from localizer.tracking.source_motion import RandomWalk
 from localizer.walls.surroundings import Surroundings
+
+__all__ = ["Localizer", "Report", "State"]
 
 _FRAMES_PER_STEP = 4
 _DIVERGING = (
@@ -37,14 +39,6 @@ _MAP_PERIOD_S = 0.95
 _MAX_WAITING = 200  # Frames that wait for their poses: five seconds.
 
 
-class State(IntEnum):
-    """How the search stands."""
-
-    SILENT = 0
-    SEARCHING = 1
-    FOUND = 2
-
-
 @dataclass(frozen=True)
 class Report:
     """The belief from all sound up to `time_s`, when the base was at `pose`.
@@ -52,6 +46,8 @@ class Report:
     `last_heard_s` is when the source last sounded, on the same clock; None without a belief.
     A `warning` is a fault that the user should mend; it is a part of `reason` too.
     `grid` holds the walls that the belief has taken into account, renewed each second.
+    `sources` are the confirmed ones. All else is about the main source, whose id is `main_id`, or
+    0 while it is not confirmed.
     """
 
     time_s: float
@@ -63,6 +59,8 @@ class Report:
     ear_order: EarOrder = EarOrder.UNCHECKED
     warning: str = ""
     grid: OccupancyGrid | None = None
+    sources: tuple[Source, ...] = ()
+    main_id: int = 0
 
     def in_frame(self, origin: Array) -> "Report":
         """The report in a frame in which its own has the pose `origin`."""
@@ -71,6 +69,7 @@ class Report:
             pose=compose(origin, self.pose),
             belief=self.belief and belief_in(self.belief, origin),
             grid=self.grid and self.grid.in_frame(origin),
+            sources=tuple(source_in(source, origin) for source in self.sources),
         )
 
 
@@ -107,6 +106,7 @@ class Localizer:
         if isinstance(self._estimator, UsesWalls):
             self._estimator.listen_among(self.surroundings)
         self._told_s = -np.inf
+        self._first_s, self._level_db = np.inf, 0.0
         self._sound_s = -np.inf
         self._convergence = ConvergenceTest(settings.found_within_m)
 
@@ -146,7 +146,7 @@ class Localizer:
                 self.forget()
         self._ear_order.update(cues, self._head_at)
         if self._estimator.update(cues, self._head_at):
-            self._told_s = time_s
+            self._told_s, self._level_db = time_s, float(cues["level_db"].max())
         if cues["sound"].any():
             self._sound_s = time_s
         self._taken_s = cues["time_s"][-1:]
@@ -169,7 +169,16 @@ class Localizer:
             grid, self._mapped_s = self.surroundings.grid(), time_s
             self._grid = grid and grid.in_frame(back)
         belief = belief_in(belief, back) if belief and back.any() else belief
-        return Report(time_s, pose, state, reason, belief, heard_s, ear_order, warning, self._grid)
+        report = Report(
+            time_s, pose, state, reason, belief, heard_s, ear_order, warning, self._grid
+        )
+        if not belief or heard_s is None:
+            return report
+        self._first_s = min(self._first_s, heard_s)
+        only = Source(
+            1, state, reason, belief, self._level_db, self._first_s, heard_s, False, np.zeros(2)
+        )
+        return replace(report, sources=(only,), main_id=1)
 
     def _head_at(self, times_s: Array) -> Array:
         return self._settings.head_poses(compose(self.surroundings.origin, self.track.at(times_s)))

@@ -32,9 +32,10 @@ from binaural_frontend.cue_table import read_cue_message
 from localizer.belief import Belief, entropy, moments
 from localizer.display import Display
 from localizer.localizer import Localizer, Report, State
-from localizer.particle_table import particle_table
+from localizer.particle_table import all_particles_table, particle_table
 from localizer.reframing import positions_in
 from localizer.settings import LocalizerSettings
+from localizer.source_table import source_table
 from localizer.tracking.hypotheses import HYPOTHESIS_ROW, hypotheses
 
 _NO_WALLS = OccupancyGrid(np.full((1, 1), UNKNOWN, np.int8), 0.05, np.zeros(3))
@@ -60,6 +61,10 @@ class LocalizerNode(SettingsNode):
         self._particles = self.publisher(PointCloud2, "source/particles")
         self._estimate = self.publisher(PoseWithCovarianceStamped, "source/estimate")
         self._hypotheses = self.publisher(PointCloud2, "source/hypotheses")
+        self._tables = {
+            self.publisher(PointCloud2, "source/list"): source_table,
+            self.publisher(PointCloud2, "source/all_particles"): all_particles_table,
+        }
         self._status = self.publisher(DiagnosticStatus, "source/status")
         self._display = Display(self, self.settings(MountSettings))
         self._frames = Frames(self)
@@ -143,6 +148,10 @@ class LocalizerNode(SettingsNode):
                 self._publish_estimate(report, report.belief)
             if self._hypotheses.get_subscription_count():
                 self._publish_hypotheses(report)
+            for publisher, table in self._tables.items():
+                if publisher.get_subscription_count():
+                    rows = table(report, self._ear_height_m)
+                    publisher.publish(table_message(rows, report.time_s, self._frame))
             rows = particle_table(report, self._ear_height_m)
             self._particles.publish(table_message(rows, report.time_s, self._frame))
             self._status.publish(status_message("source", True, *_described(report)))

@@ -4,6 +4,7 @@ import numpy as np
 
 from audition_core.codec import MalformedMessageError
 from audition_core.typing import Array
+from localizer.belief import systematic_draw
 from localizer.localizer import Report, State
 
 PARTICLE_ROW = np.dtype(
@@ -15,6 +16,8 @@ PARTICLE_ROW = np.dtype(
         ("state", "u4"),  # A `State`, in every row, so that it cannot arrive apart from them.
     ]
 )
+SOURCE_PARTICLE_ROW = np.dtype([*PARTICLE_ROW.descr, ("id", "u4")])
+_FOR_EACH_SOURCE = 250
 
 
 def particle_table(report: Report, ear_height_m: float) -> Array:
@@ -25,6 +28,18 @@ def particle_table(report: Report, ear_height_m: float) -> Array:
         rows["x"], rows["y"], rows["z"] = (belief.particles_m + np.array([0, 0, ear_height_m])).T
         rows["intensity"], rows["state"] = belief.weights, report.state
     return rows
+
+
+def all_particles_table(report: Report, ear_height_m: float) -> Array:
+    """`SOURCE_PARTICLE_ROW`s: some particles of each source, all of one weight."""
+    tables = np.zeros((len(report.sources), _FOR_EACH_SOURCE), SOURCE_PARTICLE_ROW)
+    for rows, source in zip(tables, report.sources, strict=True):
+        drawn = systematic_draw(source.belief.weights, len(rows), np.random.default_rng(0))
+        rows["x"], rows["y"], rows["z"] = (
+            source.belief.particles_m[drawn] + [0, 0, ear_height_m]
+        ).T
+        rows["intensity"], rows["state"], rows["id"] = 1 / len(rows), source.state, source.id
+    return tables.ravel()
 
 
 def read_particle_table(rows: Array, ear_height_m: float) -> tuple[State, Array, Array]:

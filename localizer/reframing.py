@@ -7,6 +7,7 @@ import numpy as np
 from audition_core.geometry import to_world
 from audition_core.typing import Array
 from localizer.belief import Belief
+from localizer.source import Source
 
 
 def belief_in(belief: Belief, origin: Array) -> Belief:
@@ -17,6 +18,12 @@ def belief_in(belief: Belief, origin: Array) -> Belief:
         position_m=to_world(origin, belief.position_m),
         covariance=_turned(belief.covariance, origin[2]),
     )
+
+
+def source_in(source: Source, origin: Array) -> Source:
+    """The same for a source."""
+    velocity_m_s = to_world(origin * [0, 0, 1], source.velocity_m_s)
+    return replace(source, belief=belief_in(source.belief, origin), velocity_m_s=velocity_m_s)
 
 
 def positions_in(rows: Array, origin: Array) -> Array:

@@ -25,8 +25,9 @@ A setting has one name everywhere. In rising order of precedence it comes from:
 Paths in a YAML file are relative to it. A ROS parameter file for `/**` serves too. Each setting is
 also a parameter of the nodes that read it. Those marked live can be changed with `ros2 param set`.
 """
-SITE_INTRODUCTION = """These keys describe each of a [site](field/surveys.md#the-site-file)'s `arrays`.
-Above that list they hold for all, except `start` and `deployments`, and those of the second table.
+SITE_INTRODUCTION = """These keys describe each of a [site](field/surveys.md#the-site-file)'s
+`arrays`. Above that list they hold for all, except `start` and `deployments`, and those of the
+second table.
 """
 
 

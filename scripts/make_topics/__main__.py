@@ -18,7 +18,8 @@ Names are relative, so a namespace moves them. The simulation runs in the namesp
 nearby. [The ROS graph](robot/graph.md) says which nodes run together.
 
 Publishers are reliable. A subscriber marked † takes best-effort publishers too.
-[Reliability](robot/reliability.md#messages) says what becomes of malformed, repeated and late messages.
+[Reliability](robot/reliability.md#messages) says what becomes of malformed, repeated and late
+messages.
 
 The service `reset` (`std_srvs/Trigger`) clears the belief. A real robot has `start` and `stop` too.
 """

@@ -13,7 +13,8 @@ from audition_core.audio_table import EARS, AudioBlock, audio_table, numbered
 from audition_core.position_table import LABELS, POSITION_ROW
 from binaural_frontend.frontend import CUE_ROW
 from localizer.localizer import State
-from localizer.particle_table import PARTICLE_ROW
+from localizer.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
+from localizer.source_table import SOURCE_ROW
 from localizer.tracking.hypotheses import HYPOTHESIS_ROW
 from mce_planner.guard.state import STATE_ROW, Kind
 from sim_bridge.site.node import TRUTH_ROW
@@ -32,6 +33,8 @@ TOPICS = {
         "source/estimate": "The position; nothing until a sound has been heard. "
         "The orientation means nothing.",
         "source/particles": "The belief, as weighted particles",
+        "source/list": "Every confirmed source",
+        "source/all_particles": "The belief in every confirmed source",
         "source/map": "The walls that the belief has taken into account: the part of `map` within "
         "12 m, or else a grid of the scans. It is in the odometry's frame, and comes each second.",
         "map": "Nav2's or a SLAM system's map, if there is one. TF must place it.",
@@ -54,8 +57,8 @@ TOPICS = {
         "guard/status": "`enabled` or `holding`, the `reason`, and `caveats`: what does not stop "
         "the base but leaves it less safe",
         "guard/state": "The newest order, and whether the base may move",
-        "task/status": "How the newest order [stands](robot/robot.md#tasks), latched. Values: `reason`, "
-        "and `order`, which counts the orders.",
+        "task/status": "How the newest order [stands](robot/robot.md#tasks), latched. "
+        "Values: `reason`, and `order`, which counts the orders.",
         "hazard": "True stops the base. It may be latched.",
         "hazard_detection": "A TurtleBot 4's bumps, cliffs and wheel faults",
         "_do_not_use/hazard_detection": "The same, where a TurtleBot 4's base has it on Jazzy",
@@ -138,6 +141,26 @@ TABLES = {
             "intensity": "The weight",
             "state": _codes([state.name.lower() for state in State]),
         },
+    ),
+    "source/list": Table(
+        SOURCE_ROW,
+        "A row for each source.",
+        {
+            "x y z": "In m; z is above the floor",
+            "first_s last_s": "When it was first and last heard",
+            "id": "Counts from 1, and is never given to another source",
+            "state": _codes([state.name.lower() for state in State]),
+            "main": "1 for the source that the other `source/` topics follow",
+            "walking": "1 while it moves",
+            "level_db": "As it would be heard from 1 m, relative to full scale",
+            "velocity": "x and y, in m/s",
+            "covariance": "xx, xy, yx, yy, in m²",
+        },
+    ),
+    "source/all_particles": Table(
+        SOURCE_PARTICLE_ROW,
+        "250 rows for each source.",
+        {"x y z intensity": "As in `source/particles`", "state": "Likewise", "id": "The source's"},
     ),
     "guard/state": Table(
         STATE_ROW,
