@@ -73,15 +73,11 @@ class EvidenceEstimator:
             return False
         if not steady and onset_weight < TELLING_WEIGHT and self._ego_noise.is_all_there_is:
             return False  # Motors make faint onsets now and then.
-        kind = "steady" if steady else "onset"
-        rows = cues[cues[f"{kind}_weight"] > 0]
-        if not len(rows):
+        if not cues["steady_weight" if steady else "onset_weight"].any():
             return False
         self._catch_up()
-        poses = head_at(rows["time_s"] - steady * LAG_FRAMES * FRAME_S)
-        observation = Keyframe.empty(time_s, poses[0], self._posterior.driven, steady)
-        for pose, row in zip(poses, rows, strict=True):
-            observation.add(time_s, pose, row[f"{kind}_evidence"], float(row[f"{kind}_weight"]))
+        poses = head_at(cues["time_s"] - steady * LAG_FRAMES * FRAME_S)
+        observation = Keyframe.of(cues, poses, self._posterior.driven, steady)
         if steady and self._is_ego_noise(observation):
             self._forget_steady()
             return False

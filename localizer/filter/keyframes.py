@@ -48,6 +48,20 @@ class Keyframe:
         """A keyframe that has heard nothing yet."""
         return cls(time_s, pose, driven, steady, np.zeros(len(AZIMUTHS)), 0.0, pose[:2])
 
+    @classmethod
+    def of(cls, rows: Array, poses: Array, driven: Array, steady: bool) -> "Keyframe":
+        """The steady or the onset evidence of `CUE_ROW`s, heard at the head's `poses` (n, 3).
+
+        It has the last row's time. At least one row must have weight.
+        """
+        kind, time_s = "steady" if steady else "onset", float(rows["time_s"][-1])
+        weights, evidence = rows[f"{kind}_weight"], rows[f"{kind}_evidence"]
+        heard = np.flatnonzero(weights > 0)
+        keyframe = cls.empty(time_s, poses[heard[0]], driven, steady)
+        for index in heard:
+            keyframe.add(time_s, poses[index], evidence[index], float(weights[index]))
+        return keyframe
+
     def reaches(self, pose: Array) -> bool:
         """Whether sound heard at `pose` belongs in this keyframe."""
         dx, dy, turn = pose - self.pose
