@@ -6,6 +6,7 @@ from audition_core.heads.files import load_head
 from audition_core.typing import Array
 from binaural_frontend.cues.gammatone import LOOKAHEAD, MEMORY, filter_bank
 from binaural_frontend.cues.interaural import FRAME, binaural_cues
+from binaural_frontend.cues.spectrum import BANDS, spectra_db
 from binaural_frontend.evidence.onsets import OnsetEvidence
 from binaural_frontend.evidence.steady import SteadyEvidence
 from binaural_frontend.evidence.steering import AZIMUTHS
@@ -23,6 +24,7 @@ CUE_ROW = np.dtype(
         ("steady_weight", "f4"),
         ("onset_evidence", "f4", AZIMUTHS.shape),  # Higher is likelier, by `steering.AZIMUTHS`.
         ("steady_evidence", "f4", AZIMUTHS.shape),
+        ("spectrum_db", "f4", (BANDS,)),  # Between `spectrum.EDGES_HZ`.
         ("sound", "u1"),  # 0 in silence.
     ]
 )
@@ -49,6 +51,7 @@ class Frontend:
         rows["time_s"] = times_s
         power = np.mean(ears[:, MEMORY:-LOOKAHEAD].reshape(2, -1, FRAME) ** 2, axis=(0, 2))
         rows["level_db"] = 10 * np.log10(power + 1e-20)
+        rows["spectrum_db"] = spectra_db(ears, centres)
         audible, rows["onset_weight"], rows["onset_evidence"] = self._onsets.process(ears, centres)
         steady, rows["steady_weight"], rows["steady_evidence"] = self._steady.process(ears, centres)
         rows["sound"] = audible | steady

@@ -130,6 +130,7 @@ TABLES = {
             "onset_weight steady_weight": "About the number of bins behind each kind of evidence",
             "onset_evidence steady_evidence": "By azimuth, from 0° in steps of 2°; "
             "higher is likelier",
+            "spectrum_db": "The level in bands from 47 Hz to 7.8 kHz, 31 Hz or 7% wide",
             "sound": "0 in silence",
         },
     ),
