@@ -15,10 +15,10 @@ from array_triangulation.listener.music import (
     iterated_subspace,
     noise_share,
 )
-from array_triangulation.microphones import Microphones
 from array_triangulation.stft import BIN_HZ, Analysis
 from audition_core.audio import RATE_HZ, SPEED_OF_SOUND_M_S
 from audition_core.geometry import unit_vectors
+from audition_core.microphones import Microphones
 from audition_core.typing import Array
 from sim_bridge.acoustics.sounds import load_sounds
 

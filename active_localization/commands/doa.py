@@ -19,8 +19,8 @@ from audition_core.errors import InputError
 
 if TYPE_CHECKING:
     from array_triangulation.directions import Direction
-    from array_triangulation.microphones import Microphones
     from array_triangulation.settings import ListenerSettings
+    from audition_core.microphones import Microphones
 
 SUMMARY = "give the directions of the sources in array recordings"
 _BATCH = 10_000
@@ -49,9 +49,9 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     """One line for each file. An unusable file does not stop the others."""
-    from array_triangulation.microphones.files import read_microphones
     from array_triangulation.settings import ListenerSettings
     from audition_core.audio.channels import channel_list
+    from audition_core.microphones.files import read_microphones
 
     settings = ListenerSettings.pick(settings_from(arguments))
     channels = channel_list(arguments.array_channels)

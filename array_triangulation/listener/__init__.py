@@ -17,10 +17,10 @@ from array_triangulation.listener.ghdss import Ghdss
 from array_triangulation.listener.low_calls import LowCallFinder
 from array_triangulation.listener.music import covariances
 from array_triangulation.listener.tracker import Track, Tracker
-from array_triangulation.microphones import Microphones
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.stft import BIN_HZ, STEP_S, Analysis, Synthesis
 from audition_core.errors import InputError
+from audition_core.microphones import Microphones
 from audition_core.typing import Array
 
 _HELD_VOTE, _HELD_FRAME = 0.3, 0.05  # What a held note or an echo counts for against an onset.

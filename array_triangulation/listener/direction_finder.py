@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from array_triangulation.listener.music import iterated_subspace, noise_share
-from array_triangulation.microphones import Microphones
+from audition_core.microphones import Microphones
 from audition_core.typing import Array
 
 _SOFTNESS = np.float32(0.1)  # A bin votes 1 / (1 + q / this): its MUSIC spectrum, capped.

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from array_triangulation.listener import Listener
-from array_triangulation.microphones import Microphones
-from array_triangulation.microphones.channel_map import channel_map
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.stft import STEP_S
 from audition_core.audio.files import AudioFile
 from audition_core.errors import InputError
+from audition_core.microphones import Microphones
+from audition_core.microphones.channel_map import channel_map
 from audition_core.typing import Array
 
 _LOOK_AHEAD_S = 8

@@ -15,9 +15,9 @@ from array_triangulation.doa_table import SCATTER
 from array_triangulation.listener.background import OVER_FLOOR
 from array_triangulation.listener.direction_finder import DirectionFinder, Peak, Voters
 from array_triangulation.listener.music import covariances, exact_subspace
-from array_triangulation.microphones import Microphones
 from array_triangulation.stft import BIN_HZ, HOP_S
 from audition_core.geometry import wrap
+from audition_core.microphones import Microphones
 from audition_core.typing import Array
 
 TOP_HZ = 1800.0

@@ -7,9 +7,9 @@ from itertools import count
 import numpy as np
 
 from array_triangulation.listener import Listener, Step
-from array_triangulation.microphones import Microphones
 from array_triangulation.settings import ListenerSettings
 from audition_core.audio_table import AudioBlock, Continuity
+from audition_core.microphones import Microphones
 from audition_core.typing import Array
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
-from array_triangulation.microphones import Microphones
-from array_triangulation.microphones.channel_map import channel_map
-from array_triangulation.microphones.files import read_microphones
 from array_triangulation.settings import ArrayNodeSettings, LiveSiteSettings
 from array_triangulation.site_file import Site
 from audition_core.audio.channels import channel_list
 from audition_core.audio.devices import BY_PORT, unnumbered
 from audition_core.errors import InputError
+from audition_core.microphones import Microphones
+from audition_core.microphones.channel_map import channel_map
+from audition_core.microphones.files import read_microphones
 from audition_core.settings import require_known
 
 _SOUND_SERVERS = ("default", "pulse", "pipewire")

@@ -8,10 +8,10 @@ from scoring import accuracy, table, tally
 from array_triangulation.fusion.live import LiveFusion
 from array_triangulation.listener import Step
 from array_triangulation.listener.stream import ArrayStream
-from array_triangulation.microphones import Microphones
 from array_triangulation.settings import FusionSettings, ListenerSettings, LiveSiteSettings
 from array_triangulation.site_file.poses import Poses
 from audition_core.audio_table import AudioBlock
+from audition_core.microphones import Microphones
 from audition_core.position_table import POSITION_ROW
 from audition_core.typing import Array
 from sim_bridge.site.layout import ARRAYS_M, MICROPHONES_M, RATE_HZ, YAWS_DEG

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from array_triangulation.importers.harkbird import HarkBirdFolder
 from array_triangulation.importers.odas import read_odas
-from array_triangulation.microphones.files import read_microphones
 from array_triangulation.site_file import Site
 from audition_core.errors import InputError
+from audition_core.microphones.files import read_microphones
 
 SQUARE = 0.02 * np.array([[1, 1, 0], [-1, 1, 0], [-1, -1, 0], [1, -1, 0]])
 XML = "<hark_xml version='1.3'><positions type='microphone'>{}</positions></hark_xml>".format(

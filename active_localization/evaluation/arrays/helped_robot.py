@@ -9,11 +9,11 @@ from active_localization.evaluation.case import Metrics
 from active_localization.evaluation.closed_loop import ClosedLoop
 from array_triangulation.fusion.fusion import Fusion
 from array_triangulation.listener import Listener
-from array_triangulation.microphones import Microphones
 from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
 from audition_core.audio import RATE_HZ
 from audition_core.geometry import to_local, to_world
+from audition_core.microphones import Microphones
 from audition_core.position_table import POSITION_ROW
 from audition_core.typing import Array
 from sim_bridge.acoustics.sounds import Playlist, load_sounds

@@ -5,10 +5,10 @@ from scipy import linalg
 
 from active_localization.evaluation.case import Metrics
 from array_triangulation.listener import Listener
-from array_triangulation.microphones import Microphones
 from array_triangulation.settings import ListenerSettings
 from audition_core.audio.resampling import resample
 from audition_core.geometry import unit_vectors, wrap
+from audition_core.microphones import Microphones
 from audition_core.typing import Array
 from sim_bridge.site.layout import MICROPHONES_M, RATE_HZ
 from sim_bridge.site.propagation import heard

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import fft, ndimage
 
 from array_triangulation.listener.files import ArrayFile
-from array_triangulation.microphones import Microphones
 from audition_core.audio.faults import flat
 from audition_core.audio.files import AudioFile
 from audition_core.errors import InputError
+from audition_core.microphones import Microphones
 from audition_core.typing import Array
 
 LEFT_OUT = "; that part of the recording was left out"

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from array_triangulation.listener.files import ArrayFile
-from array_triangulation.microphones import Microphones
-from array_triangulation.microphones.channel_map import channel_map
 from audition_core.audio.files import AudioFile
 from audition_core.errors import InputError
+from audition_core.microphones import Microphones
+from audition_core.microphones.channel_map import channel_map
 from audition_core.typing import Array
 
 _TRACK = r"(?i)(?<![a-z])(?:tr|trk|track|ch|chan|channel|mic|in|input)[-_ ]?(\d\d?)"

@@ -10,8 +10,6 @@ import numpy as np
 
 from array_triangulation.importers import odas
 from array_triangulation.importers.harkbird import HarkBirdFolder, is_result_folder
-from array_triangulation.microphones import Microphones
-from array_triangulation.microphones.files import read_microphones
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.site_file import Site
 from array_triangulation.survey.recordings.channel_files import array_file, by_take
@@ -25,6 +23,8 @@ from array_triangulation.survey.recordings.chunks import (
 from audition_core.audio.channels import channel_list
 from audition_core.audio.files import AudioFile, is_audio
 from audition_core.errors import InputError
+from audition_core.microphones import Microphones
+from audition_core.microphones.files import read_microphones
 from audition_core.typing import Array
 
 CHUNK_S = 60.0

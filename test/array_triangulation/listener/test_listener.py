@@ -4,10 +4,10 @@ import pytest
 from array_triangulation.directions import main_directions
 from array_triangulation.listener import Listener
 from array_triangulation.listener.music import covariances, exact_subspace, iterated_subspace
-from array_triangulation.microphones import Microphones
 from array_triangulation.settings import ListenerSettings
 from audition_core.audio.resampling import resample
 from audition_core.geometry import unit_vectors
+from audition_core.microphones import Microphones
 from sim_bridge.site.layout import MICROPHONES_M, RATE_HZ
 from sim_bridge.site.propagation import delays
 

@@ -9,13 +9,13 @@ from array_triangulation.directions import main_directions
 from array_triangulation.fusion.live import LiveFusion
 from array_triangulation.listener import Listener
 from array_triangulation.listener.stream import ArrayStream
-from array_triangulation.microphones import Microphones
 from array_triangulation.settings import FusionSettings, ListenerSettings, SurveySettings
 from array_triangulation.site_file import Site
 from array_triangulation.survey.survey import Survey
 from audition_core.audio_table import AudioBlock
 from audition_core.geometry import to_world, unit_vectors
 from audition_core.geometry.ellipses import CHI2_95
+from audition_core.microphones import Microphones
 from audition_core.position_table import LABELS, SOURCE
 from sim_bridge.site.files import write_layout
 from sim_bridge.site.layout import ARRAYS_M, MICROPHONES_M, RATE_HZ, YAWS_DEG

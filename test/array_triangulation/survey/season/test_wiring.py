@@ -2,11 +2,11 @@ import pytest
 import soundfile
 
 from array_triangulation.listener.files import ArrayFile
-from array_triangulation.microphones import Microphones
-from array_triangulation.microphones.files import read_microphones
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.survey.recordings.chunks import AudioContent, Chunk
 from array_triangulation.survey.season.wiring import rewired
+from audition_core.microphones import Microphones
+from audition_core.microphones.files import read_microphones
 from sim_bridge.site.layout import MICROPHONES_M, RATE_HZ
 
 

@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from array_triangulation.microphones import Microphones
 from audition_core.errors import InputError
 from audition_core.files.tables import Column, read_columns
+from audition_core.microphones import Microphones
 from audition_core.typing import Array
 
 _MAX_BYTES = 10**6

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import yaml
 
-from array_triangulation.microphones import Microphones
-from array_triangulation.microphones.channel_map import channel_map
-from array_triangulation.microphones.files import read_microphones
 from array_triangulation.settings import ArrayNodeSettings
 from array_triangulation.site_file.live import live_array, require_distinct_devices
 from audition_core.errors import InputError
+from audition_core.microphones import Microphones
+from audition_core.microphones.channel_map import channel_map
+from audition_core.microphones.files import read_microphones
 
 TRIANGLE = np.array([[0.04, 0, 0], [-0.02, 0.03, 0], [-0.02, -0.03, 0]])
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from array_triangulation.microphones import Microphones
 from audition_core.errors import InputError
+from audition_core.microphones import Microphones
 
 
 def channel_map(microphones: Microphones, wanted: Sequence[int], present: int | None) -> list[int]:
