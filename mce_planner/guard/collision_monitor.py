@@ -51,11 +51,14 @@ class CollisionMonitor:
         self._space = FreeSpace()
         self._motion.skip()
 
+    def check(self, time_s: float, scan: Scan, poses: Array) -> None:
+        """Test a scan against the odometry's `poses` (beams, 3) at each beam."""
+        if self._required:
+            self._motion.see(time_s, scan, poses, scan.points_m(poses))
+
     def see(self, time_s: float, scan: Scan, poses: Array) -> None:
         """Take a scan, with the base's pose (beams, 3) at each beam."""
         points_m = scan.points_m(poses)
-        if self._required:
-            self._motion.see(time_s, scan, poses, points_m)
         if not self._motion.frozen:
             self._space.see(time_s, scan, poses, points_m)
         nearest_m = self._space.nearest_m(poses[scan.ages_s.argmin()])
@@ -65,7 +68,7 @@ class CollisionMonitor:
 
     def fault(self, time_s: float) -> str | None:
         """What is wrong with the scans themselves."""
-        return self._motion.problem(time_s)
+        return self._motion.problem(time_s, self.room_m)
 
     def problem(self, time_s: float) -> str | None:
         """Why the base may not even turn."""

@@ -1,5 +1,6 @@
 """When a real base may move, and how. All times are of a steady clock, taken on arrival."""
 
+from collections import deque
 from collections.abc import Sequence
 from math import dist
 
@@ -35,6 +36,7 @@ class Guard:
         self._wanted: Array = np.zeros(2)
         self._twist: Array = np.zeros(2)
         self._track = PoseTrack(200)
+        self._unchecked: deque[tuple[float, Scan]] = deque(maxlen=20)
         self._centre_m: Array | None = None
         self._progress = Progress(drive.wheel_separation_m)
         self._delay = OdometryDelay()
@@ -83,6 +85,7 @@ class Guard:
         """The odometry has jumped, so no place that is known holds any more."""
         self._order.end("the odometry jumped")
         self._track = PoseTrack(200)
+        self._unchecked.clear()
         self._monitor.forget()
         if "scan" in self._arrived_s:
             self._arrived_s["scan"] = -np.inf
@@ -94,15 +97,16 @@ class Guard:
         self._delay.note_pose(time_s, pose, clock_behind_s)
         if self._admit("odometry", time_s, age_s):
             self._track.append(time_s - age_s, pose)
+            self._check_scans(time_s)
 
     def note_scan(self, time_s: float, scan: Scan, age_s: float = 0.0) -> None:
         """A scan has arrived, `age_s` after its sweep ended."""
         placed = len(self._track.poses) and not self._is_stale("odometry", time_s)
         if placed and self._admit("scan", time_s, age_s):
             end_s = time_s - age_s
+            self._unchecked.append((end_s, scan))
+            self._check_scans(time_s)
             self._monitor.see(end_s, scan, self._track.at(end_s - scan.ages_s))
-            if fault := self._monitor.fault(time_s):
-                self._order.end(fault)
 
     def note_command(self, time_s: float, twist: Array) -> None:
         """The planner wants `twist`."""
@@ -139,6 +143,16 @@ class Guard:
         if was_moving or self._twist.any():
             self._moved_s = time_s
         return self._twist if self.commanding(time_s) else None
+
+    def _check_scans(self, time_s: float) -> None:
+        """Obstacles count at once, but only a scan with poses on both sides can show a fault."""
+        while self._unchecked and self._unchecked[0][0] < self._track.end_s + 1e-6:
+            end_s, scan = self._unchecked.popleft()
+            times_s = np.minimum(end_s - scan.ages_s, self._track.end_s)
+            if self._track.covers(times_s).all():
+                self._monitor.check(end_s, scan, self._track.at(times_s))
+            if fault := self._monitor.fault(time_s):
+                self._order.end(fault)
 
     def _prepare(self, time_s: float) -> None:
         """Before an order. One that is live keeps its record, so that a repeat hides no stall."""

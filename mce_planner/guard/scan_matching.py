@@ -24,6 +24,7 @@ _COARSE_M = 0.15
 _CONVINCING_POINTS = 8.0  # More than a person's legs.
 _TURN_TO_JUDGE_RAD = 1.2
 _CATCH_UP_S = 4.0
+_RETRY_S, _RETRY_ROOM_M = 30.0, 0.3  # A try creeps, and is judged within half of that room.
 _FROZEN_M = 0.005
 _STANDING = 0.001  # In metres and radians.
 _GYRO_BIAS_RAD_S = 0.03  # A turn this slow may be none.
@@ -123,11 +124,14 @@ class MotionCheck:
         self._reference: _Surfaces | None = None
         self._unchanged: tuple[Scan, _Surfaces] | None = None
 
-    def problem(self, time_s: float) -> str | None:
-        """Why the scans cannot be relied on, if they cannot."""
+    def problem(self, time_s: float, room_m: float) -> str | None:
+        """Why the scans cannot be relied on, if they cannot.
+
+        A doubted mount gets another try if there is `room_m` all round, whichever way it faces.
+        """
         if self.frozen:
             return _FROZEN
-        if self._mismounted:
+        if self._mismounted and (time_s - self._lagged_s < _RETRY_S or room_m < _RETRY_ROOM_M):
             return _MISMOUNTED
         return _LAGGING if time_s - self._lagged_s < _CATCH_UP_S else None
 

@@ -131,13 +131,17 @@ class Robot:
         return self.twist.any()
 
     def wait_until_stopped(self, because):
-        self.ros.wait_for(
-            lambda: because in self.statuses[-1].values[0].value and not self.twist.any()
-        )
+        self.ros.wait_for(lambda: because in self.reason() and not self.twist.any())
+
+    def reason(self):
+        return self.statuses[-1].values[0].value if self.statuses else ""
 
     def wait_until_the_task_is(self, state, because=""):
         self.ros.wait_for(
-            lambda: self.tasks[-1].message == state and because in self.tasks[-1].values[0].value
+            lambda: any(
+                task.message == state and because in task.values[0].value
+                for task in self.tasks[-1:]
+            )
         )
 
     def stands_for(self, statuses=75):

@@ -128,6 +128,7 @@ def test_orders_faults_and_other_drivers(robot):
     base.command_line()
     base.wait_until_ready()
     ros.wait_for(lambda: goals.get_subscription_count() and hazard.get_subscription_count())
+    ros.wait_for(lambda: teleop.get_subscription_count() == 2)  # The base and the guard.
 
     goal = PoseStamped(header=header(0, "map"), pose=pose_message(np.array([2.0, 0, 0])))
     goals.publish(goal)
@@ -172,7 +173,7 @@ def test_a_repeated_goal_undoes_neither_a_restart_of_the_base_nor_a_stall(robot)
     base.silent = {"base"}
     base.wait_until_stopped("the order lapsed")
     base.pose, base.silent = np.zeros(3), set()
-    base.ros.wait_for(lambda: "only repeated" in base.statuses[-1].values[0].value)
+    base.ros.wait_for(lambda: "only repeated" in base.reason())
     assert base.stands_for()
 
     base.drive()
@@ -193,6 +194,7 @@ def test_a_teleops_stop_is_told_from_the_guards_own_and_an_idle_teleop_is_named(
     base.call("stop")  # So that the guard has just sent zeros.
     base.wait_until_stopped("stopped")
     base.drive()
+    base.ros.wait_for(lambda: keys.get_subscription_count() == 2)  # The base and the guard.
     keys.publish(Twist())
     base.wait_until_stopped("took over")
     teleop.create_timer(0.1, lambda: keys.publish(Twist()))

@@ -196,3 +196,30 @@ def test_a_return_within_the_footprint_is_named(bench):
     base = bench(walls=np.vstack([bench.box(-2, -2, 2, 2), bench.box(0, 0.15, 0.02, 0.17)]))
     base.run(1)
     assert "set lidar_blind_m" in base.guard.start(base.now_s)
+
+
+@pytest.mark.parametrize(("stale_after_s", "gap_s"), [(0.4, 0.4), (0.4, 1.0), (2, 1.2), (2, 2.2)])
+@pytest.mark.parametrize("wanted", [(0.2, 0), (0.1, 1.2)])
+@pytest.mark.parametrize("phase", range(0, 10, 2))
+def test_a_gap_in_the_odometry_is_not_blamed_on_the_lidar(
+    bench, stale_after_s, gap_s, wanted, phase
+):
+    base = bench(stale_after_s=stale_after_s)
+    base.wanted = np.array(wanted)
+    base.started().run(1 + 0.04 * phase)
+    base.run(gap_s, without=["odometry"])
+    base.run(0.4)
+    assert base.guard.start(base.now_s) is None
+    assert base.run(1.5)[-1].any() and base.reason() is None
+
+
+@pytest.mark.parametrize(("mended", "wall_m"), [(True, 2.0), (False, 2.0), (True, 0.45)])
+def test_a_distrusted_lidar_gets_another_try_after_a_while_if_there_is_room(bench, mended, wall_m):
+    base = bench(walls=bench.box(-2, -1.5, wall_m, 1.8))
+    base.lidar_yaw += np.pi
+    insist(base, 3)
+    base.lidar_yaw -= np.pi * mended
+    insist(base, 25)
+    assert base.pose[0] < 0.2 and "the scans move against the odometry" in base.reason()
+    insist(base, 8)
+    assert (base.reason() is None) == (base.pose[0] > 0.4) == (mended and wall_m > 1)
