@@ -62,7 +62,7 @@ class Approach:
             self._driving = True
             where = "the source" if sure else "where the source may be"
             task.advance(TaskState.APPROACHING, f"driving to {where}")
-            return planner.command(time_s, pose, *Target.of(None))
+            return planner.command(time_s, pose, *Target.of(None).belief)
         planner.halt()
         if abs(azimuth) > _FACING_RAD:
             task.advance(TaskState.APPROACHING, "turning to the source")
@@ -78,7 +78,7 @@ class Approach:
             self._planner.search(*self._fence)
         self._driving = False
         task.advance(TaskState.SEARCHING, target.activity)
-        return self._planner.command(time_s, pose, *target)
+        return self._planner.command(time_s, pose, *target.belief)
 
     def _place_m(self, pose: Array, source_m: Array, points_m: Array) -> Array:
         """The place nearest to the stand-off that is free and in sight, if any is."""

@@ -20,7 +20,7 @@ from mce_planner.guard.settings import GuardSettings
 from mce_planner.guard.state import GuardState, Kind
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
-from mce_planner.target import Target
+from mce_planner.target import Target, Turns
 from mce_planner.task import Task, TaskState
 
 __all__ = ["SETTINGS", "Controller", "Pilot", "Target"]
@@ -44,6 +44,7 @@ class Pilot:
         self.goal_m: Array | None = None
         """Update it if the frame in which the goal was given has moved."""
         self._given_m: Array = np.empty(0)
+        self._turns = Turns()
         self._planned = False  # The planner knows of the newest order.
 
     def add_pose(self, time_s: float, pose: Array) -> None:
@@ -85,6 +86,8 @@ class Pilot:
         if not task.may_drive:
             planner.halt()
             return np.zeros(2)
+        if planner.settings.listen_for == "all" and task.order.kind is not Kind.APPROACH:
+            target = self._turns.choose(self.track.end_s, pose, target)
         fence = pose[:2], self._guard_settings.search_radius_m
         if task.order.kind is Kind.SEARCH:
             task.advance(TaskState.SEARCHING, target.activity)
@@ -99,7 +102,7 @@ class Pilot:
         planner.see(points_m := self._points_m())
         if task.order.kind is Kind.APPROACH:
             return self._approach.command(self.track.end_s, pose, target, points_m, task)
-        twist = planner.command(self.track.end_s, pose, *target)
+        twist = planner.command(self.track.end_s, pose, *target.belief)
         if not twist.any():  # Not before it has braked.
             if planner.arrived:
                 task.advance(TaskState.ARRIVED, "at the goal")

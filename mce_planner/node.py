@@ -1,6 +1,7 @@
 """The planner as a node: particles, `odom`, `scan` and `goal_pose` in, `planner/cmd_vel` out."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ from audition_core.ros.peers import other_subscribers
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
 from audition_core.typing import Array
-from localizer.particle_table import PARTICLE_ROW, read_particle_table
+from localizer.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
+from localizer.source_table import SOURCE_ROW
 from mce_planner.controller import SETTINGS, Controller, Pilot, Target
 from mce_planner.display import Display
 from mce_planner.guard.services import serve_orders
@@ -47,6 +49,7 @@ class PlannerNode(SettingsNode):
         self._ear_height_m = self.settings(MountSettings).ear_height_m
         self._map_frame = self.settings(PoseSettings).map_frame
         self._belief: tuple[float, Target] | None = None
+        self._tables = {row: np.zeros(0, row) for row in (SOURCE_ROW, SOURCE_PARTICLE_ROW)}
         self._goal: tuple[str, Array] | None = None  # In its own frame, which may move.
         self._moving_at: float | None = None
         self._said: tuple[object, ...] = ()
@@ -65,6 +68,10 @@ class PlannerNode(SettingsNode):
         else:
             self._watchdog = Watchdog(self, self._poses.base_header, self._on_guard)
         self.subscribe(GridMessage, "source/map", self._on_map, latched=True)
+        self.subscribe(PointCloud2, "source/list", partial(self._on_table, SOURCE_ROW))
+        self.subscribe(
+            PointCloud2, "source/all_particles", partial(self._on_table, SOURCE_PARTICLE_ROW)
+        )
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_shared_goal, 1)
         self.create_subscription(PoseStamped, "planner/goal_pose", self._on_goal, 1)
@@ -87,13 +94,18 @@ class PlannerNode(SettingsNode):
     def _on_map(self, message: GridMessage) -> None:
         self._pilot.add_map(OccupancyGrid.of(message))
 
+    def _on_table(self, row: np.dtype[Any], message: PointCloud2) -> None:
+        self._tables[row] = decode_as(message, row)
+
     def _on_particles(self, message: PointCloud2) -> None:
-        target = Target(*read_particle_table(decode_as(message, PARTICLE_ROW), self._ear_height_m))
+        """The localizer sends these last."""
+        main = decode_as(message, PARTICLE_ROW)
+        listed, particles = self._tables[SOURCE_ROW], self._tables[SOURCE_PARTICLE_ROW]
+        target = Target.of_tables(main, listed, particles, self._ear_height_m)
         if self._map_frame:
-            places_m = self._in_odometry(self._map_frame, target.particles_m[:, :2])
-            if places_m is None:
+            if (origin := self._frames.pose_of(self._map_frame, self._poses.frame)) is None:
                 return
-            target.particles_m[:, :2] = places_m
+            target = target.in_frame(origin)
         self._belief = stamp_s(message), target
         self._answer()
 

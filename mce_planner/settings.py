@@ -32,6 +32,12 @@ class PlannerSettings(MeasurementSettings):
     stop_when_found: bool = setting(
         True, "End a search once the source is found. The paper's robot never does."
     )
+    listen_for: str = setting(
+        "main",
+        "A search listens for the main source, or for all that are not yet found, in turn.",
+        choices=("main", "all"),
+        live=True,
+    )
     search_other_rooms: bool = setting(
         True, "Drive to where a hidden source would be in sight, through doorways if need be."
     )

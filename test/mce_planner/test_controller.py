@@ -96,6 +96,13 @@ def found_at(x, y):
     return source_at(x, y, 0.03, State.FOUND)
 
 
+@pytest.mark.parametrize("listen_for", ["main", "all"])
+def test_it_goes_on_to_other_sources_only_if_asked(robot, listen_for):
+    robot = robot(listen_for=listen_for)
+    robot.run(4, replace(found_at(-1, 0), id=1, others=(replace(source_at(2.5, 0), id=2),)))
+    assert (robot.base.pose[0] > 0.3) == (listen_for == "all")
+
+
 def approaching(robot):
     robot.run(0.1)
     assert robot.controller.start(Kind.APPROACH) is None

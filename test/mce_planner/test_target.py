@@ -1,0 +1,48 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from localizer.belief import Belief
+from localizer.localizer import Report, State
+from localizer.particle_table import all_particles_table, particle_table
+from localizer.source import Source
+from localizer.source_table import source_table
+from mce_planner.target import Target, Turns
+
+PLACES_M = {1: (3.0, 0.0), 2: (0.0, 1.0), 3: (-2.0, 0.0)}
+
+
+def report(*states):
+    sources = []
+    for (number, place_m), state in zip(PLACES_M.items(), states, strict=True):
+        belief = Belief(np.tile([*place_m, 0], (4, 1)), np.full(4, 0.25), place_m, np.eye(2))
+        sources.append(Source(number, state, "", belief, 0, 0, number, True, np.array([0.5, 0])))
+    main = Report(0.0, np.zeros(3), states[0], "", sources[0].belief)
+    return replace(main, sources=tuple(sources), main_id=1)
+
+
+def test_the_tables_give_what_the_report_does_and_can_change_frame():
+    heard = report(State.FOUND, State.SEARCHING, State.SILENT)
+    tables = [table(heard, 0.3) for table in (particle_table, source_table, all_particles_table)]
+    for main in Target.of(heard), Target.of_tables(*tables, 0.3):
+        assert (main.id, main.state, main.source(4)) == (1, State.FOUND, None)
+        third = main.in_frame(np.array([1, 0, np.pi / 2])).source(3)
+        assert (third.state, third.last_s) == (State.SILENT, 3)
+        assert [*third.mean_m, *third.velocity_m_s] == pytest.approx([1, -2, 0, 0.5])
+        assert [each.id for each in third.others] == [1, 2]
+
+
+def test_unfound_sources_get_long_turns_nearest_first():
+    turns, unfound = Turns(), Target.of(report(*[State.SEARCHING] * 3))
+    ids = [turns.choose(time_s, np.zeros(3), unfound).id for time_s in range(84)]
+    assert ids == [2] * 21 + [3] * 21 + [1] * 21 + [2] * 21
+
+
+def test_a_source_that_is_found_or_silent_gives_up_its_turn():
+    turns, here = Turns(), np.zeros(3)
+    searching, found, silent = State.SEARCHING, State.FOUND, State.SILENT
+    assert turns.choose(0, here, Target.of(report(found, searching, searching))).id == 2
+    assert turns.choose(1, here, Target.of(report(found, found, searching))).id == 3
+    assert turns.choose(2, here, Target.of(report(found, searching, searching))).id == 3
+    assert turns.choose(3, here, Target.of(report(found, found, silent))).id == 1
