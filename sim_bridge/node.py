@@ -15,6 +15,7 @@ from audition_core.errors import InputError
 from audition_core.ros.messages import stamp
 from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array
+from sim_bridge.inputs import Inputs
 from sim_bridge.outputs import ODOMETRY_FRAME, Outputs, odometry_message, scan_message
 from sim_bridge.settings import RunSettings, SceneSettings
 from sim_bridge.simulator import TICK_S, Simulator
@@ -36,6 +37,7 @@ class BridgeNode(SettingsNode):
         self._scan = self.publisher(LaserScan, "scan")
         self._true_odometry = self.publisher(Odometry, "truth/odom")
         self._outputs = Outputs(self, self._simulator)
+        Inputs(self, self._simulator)
         self.subscribe(TwistStamped, "cmd_vel", self._on_command)
         self._started_s = time.monotonic()
         self.every(1.0, self._refuse_a_twin)

@@ -7,17 +7,23 @@ from geometry_msgs.msg import Point32, PointStamped, PolygonStamped
 from nav_msgs.msg import OccupancyGrid as GridMessage
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
-from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from audition_core.audio_table import AudioBlock, audio_table
-from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.ros.frames import Frames
 from audition_core.ros.markers import lines
-from audition_core.ros.messages import header, point, pose_message, table_message, twist_message
+from audition_core.ros.messages import (
+    grid_message,
+    header,
+    point,
+    pose_message,
+    table_message,
+    twist_message,
+)
 from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array
 from sim_bridge.simulator import TICK_S, Sensed, Simulator
+from sim_bridge.source_table import true_source_table
 from sim_bridge.world import lidar
 from sim_bridge.world.faces import Faces
 from sim_bridge.world.plan import Plan
@@ -61,13 +67,6 @@ def _outlines(plan: Plan) -> MarkerArray:
     )
 
 
-def _map_message(head: Header, grid: OccupancyGrid) -> GridMessage:
-    message = GridMessage(header=head, data=array.array("b", grid.cells.tobytes()))
-    message.info.height, message.info.width = grid.cells.shape
-    message.info.resolution, message.info.origin = grid.resolution_m, pose_message(grid.origin)
-    return message
-
-
 class Outputs:
     """The truth is given in the odometry frame, where it is right relative to the robot."""
 
@@ -75,6 +74,7 @@ class Outputs:
         self._world = world
         self.audio = node.publisher(PointCloud2, "ears/audio")
         self.source = node.publisher(PointStamped, "truth/source")
+        self._sources = node.publisher(PointCloud2, "truth/sources")
         self._room = node.publisher(PolygonStamped, "truth/room")
         self._obstacles = node.publisher(MarkerArray, "truth/obstacles")
         self._map = node.publisher(GridMessage, "truth/map")
@@ -101,7 +101,12 @@ class Outputs:
             marker.header, marker.pose = head, pose_message(world.in_odometry_pose(np.zeros(3)))
         self._obstacles.publish(self._outlines)
         if world.ticks % _TICKS_A_MAP == 0 and self._map.get_subscription_count():
-            self._map.publish(_map_message(head, world.map()))
+            self._map.publish(grid_message(world.map(), head))
+        if self._sources.get_subscription_count():
+            sources_m = world.sources_m
+            rows = true_source_table(world.in_odometry_frame(sources_m[:, :2]), sources_m[:, 2])
+            sounding = rows if world.settings.source_on else rows[1:]
+            self._sources.publish(table_message(sounding, time_s, ODOMETRY_FRAME))
         nearest = min(
             world.talkers_m, key=lambda talker: np.linalg.norm(talker[:2] - world.base.pose[:2])
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from audition_core.audio import RATE_HZ
 from audition_core.drive import DriveSettings
+from audition_core.errors import InputError
 from audition_core.geometry import to_local, to_world
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.heads.files import load_head
@@ -18,6 +19,7 @@ from sim_bridge.settings import SceneSettings
 from sim_bridge.sources import Sources
 from sim_bridge.world import lidar
 from sim_bridge.world.base import Base
+from sim_bridge.world.faces import angles_of
 from sim_bridge.world.layout import Layout, random_stream
 from sim_bridge.world.odometry import Odometer
 from sim_bridge.world.placement import Placement
@@ -25,6 +27,8 @@ from sim_bridge.world.walker import NO_LEGS, Walker
 
 TICK_S = BLOCK / RATE_HZ
 _LEVEL_AT_1M = 0.01  # Of full scale: leaves room for a door slam beside the head.
+_MOST_SOURCES = 17  # As many as the settings can ask for.
+_FROM_WALLS_M, _FROM_ROBOT_M = 0.1, 0.4
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,40 @@ class Simulator(Layout):
             odometry=self.base.odometry,
             ranges_m=ranges_m,
         )
+
+    def put(self, index: int | None, place_m: Array) -> None:
+        """Move one of `sources_m` to `place_m` (2,) of the plan, or with `None` add a talker there.
+
+        It faces the robot, and walks no more.
+        """
+        at, count = self.placement, len(self.sources_m)
+        to_robot_m = self.base.pose[:2] - place_m
+        if index is None and count >= _MOST_SOURCES:
+            raise InputError(f"a scene has at most {_MOST_SOURCES} sources")
+        if index is not None and not 0 <= index < count:
+            raise InputError("there is no such source")
+        if not (np.abs(place_m) < 1e7).all() or self.plan.clearance_m(place_m) < _FROM_WALLS_M:
+            raise InputError("there is no free floor at that place")
+        if np.linalg.norm(to_robot_m) < _FROM_ROBOT_M:
+            raise InputError("the robot stands at that place")
+        position_m = np.append(place_m, self.sources_m[index or 0, 2])
+        facing, talkers = float(angles_of(to_robot_m)), at.more_talkers.copy()
+        if index is None:
+            self._sources.add(position_m, facing)
+            talkers = np.vstack([talkers, np.append(position_m, facing)])
+        else:
+            self._sources.move(position_m, facing, index)
+            if index == 0:
+                self.source_m, self._walker = position_m, None
+            elif index < count - len(talkers):
+                at = replace(at, second_source_m=position_m, second_facing=facing)
+            else:
+                talkers[index - count] = np.append(position_m, facing)
+        self.placement = replace(at, more_talkers=talkers)
+
+    def in_plan_frame(self, points_m: Array) -> Array:
+        """The inverse of `in_odometry_frame`."""
+        return to_world(self.base.pose, to_local(self.base.odometry, points_m))
 
     def in_odometry_frame(self, points_m: Array) -> Array:
         """Points (..., 2) of the plan, placed so that they are right relative to the robot now."""

@@ -19,6 +19,7 @@ from sim_bridge.acoustics.sounds import Fan, Playlist, another_voice, load_sound
 from sim_bridge.world.layout import Layout, random_stream
 
 _TV_PAUSE_S = (0.0, 0.2)
+_ECHO_BLOCKS = 20  # Twice the longest reverberation time.
 
 
 @dataclass
@@ -29,7 +30,7 @@ class _Playing:
 
 
 class Sources:
-    """The first is the one to find. It alone can be moved, or walk."""
+    """In the order of `Layout.sources_m`. The first is the one to find, and alone can walk."""
 
     def __init__(self, world: Layout, microphones: Microphones) -> None:
         settings, at = world.settings, world.placement
@@ -39,6 +40,8 @@ class Sources:
             settings.directivity == "talker",
         )
         clips, pause_s = load_sounds(settings.sounds), (settings.min_pause_s, settings.max_pause_s)
+        self._clips, self._pause_s, self._voices = clips, pause_s, stream("talkers")
+        self._echoes: list[tuple[_Playing, int]] = []  # With the blocks that each has left.
         read = Playlist(clips, pause_s, stream("sounds")).read
         self._all = [_Playing(self._renderer(at.source_m, at.facing), read, settings.source_on)]
         if settings.second_source != "none":
@@ -53,25 +56,29 @@ class Sources:
                 ).read
             renderer = self._renderer(at.second_source_m, at.second_facing)
             self._all.append(_Playing(renderer, read, 10 ** (settings.second_source_db / 20)))
-        for talker, rng in zip(
-            at.more_talkers, stream("talkers").spawn(len(at.more_talkers)), strict=True
-        ):
-            read = Playlist(another_voice(clips, rng), pause_s, rng).read
-            self._all.append(_Playing(self._renderer(talker[:3], talker[3]), read))
+        for talker in at.more_talkers:
+            self.add(talker[:3], talker[3])
 
     def render(self, head_path: Array) -> Array:
         """The next block (BLOCK, channels) of them all."""
         heard = [
             each.renderer.render(np.float32(each.gain) * each.read(BLOCK), head_path)
-            for each in self._all
+            for each in [*self._all, *(echo for echo, _ in self._echoes)]
         ]
+        self._echoes = [(echo, left - 1) for echo, left in self._echoes if left]
         return np.sum(heard, axis=0)
 
-    def move(self, position_m: Array, facing: float) -> None:
-        """The first is suddenly elsewhere, while its echoes die away where it was."""
-        first = self._all[0]
-        self._all.append(_Playing(first.renderer, partial(np.zeros, dtype=np.float32)))
-        first.renderer = self._renderer(position_m, facing)
+    def add(self, position_m: Array, facing: float) -> None:
+        """One more talker, with a voice of its own."""
+        (rng,) = self._voices.spawn(1)
+        read = Playlist(another_voice(self._clips, rng), self._pause_s, rng).read
+        self._all.append(_Playing(self._renderer(position_m, facing), read))
+
+    def move(self, position_m: Array, facing: float, index: int = 0) -> None:
+        """One is suddenly elsewhere, while its echoes die away where it was."""
+        moved, silence = self._all[index], partial(np.zeros, dtype=np.float32)
+        self._echoes.append((_Playing(moved.renderer, silence), _ECHO_BLOCKS))
+        moved.renderer = self._renderer(position_m, facing)
 
     def walk(self, position_m: Array, facing: float) -> None:
         """The first will get there by the end of the next block."""

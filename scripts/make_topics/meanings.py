@@ -18,6 +18,7 @@ from localizer.source_table import SOURCE_ROW
 from localizer.tracking.hypotheses import HYPOTHESIS_ROW
 from mce_planner.guard.state import STATE_ROW, Kind
 from sim_bridge.site.node import TRUTH_ROW
+from sim_bridge.source_table import PLACE_ROW, TRUE_SOURCE_ROW
 
 # By heading.
 TOPICS = {
@@ -82,6 +83,8 @@ TOPICS = {
     "Simulation and health": {
         "truth/source": "The source, placed in the odometry frame so that it is right relative "
         "to the robot",
+        "truth/sources": "Every source, likewise",
+        "truth/place": "Moves a source or adds a talker. `/diagnostics` says why it did not.",
         "truth/room": "The rectangle that holds the plan, likewise",
         "truth/obstacles": "The outlines of furniture and walls; their pose is the plan's frame",
         "truth/map": "The plan as a grid, likewise, for display. The robot is not given it",
@@ -226,6 +229,19 @@ TABLES = {
             "label": _codes(list(LABELS)),
             "arrays": "How many heard it",
             "by_sound": "0 if it rests on geometry and timing alone",
+        },
+    ),
+    "truth/sources": Table(
+        TRUE_SOURCE_ROW,
+        "A row for each source.",
+        {"x y z": "In m; z is above the floor", "id": "Counts from 1"},
+    ),
+    "truth/place": Table(
+        PLACE_ROW,
+        "One row, in the frame `odom`. The source then faces the robot, and walks no more.",
+        {
+            "x y": "In m. It must be 0.1 m from walls and furniture, and 0.4 m from the robot.",
+            "id": "As on `truth/sources`, or 0 for one more talker, up to 17 sources in all",
         },
     ),
     "truth/birds": Table(TRUTH_ROW, "A row for each bird.", {"x y z": "Its perch, in m"}),

@@ -12,6 +12,7 @@ from audition_core.geometry.quaternions import planar_pose
 from audition_core.pose_track import PoseTrack
 from audition_core.ros.node import SettingsNode
 from sim_bridge.acoustics.renderer import POSES_PER_BLOCK
+from sim_bridge.inputs import Inputs
 from sim_bridge.outputs import Outputs
 from sim_bridge.settings import RunSettings, SceneSettings
 from sim_bridge.simulator import TICK_S, Simulator
@@ -25,6 +26,7 @@ class GazeboEarsNode(SettingsNode):
         self._simulator = Simulator(self.settings(SceneSettings), self.settings(DriveSettings))
         self._run = self.settings(RunSettings)
         self._outputs = Outputs(self, self._simulator)
+        Inputs(self, self._simulator)
         self._truth, self._odometry = PoseTrack(), PoseTrack()
         self.subscribe(Odometry, "truth/odom", partial(self._on_pose, self._truth))
         self.subscribe(Odometry, "odom", partial(self._on_pose, self._odometry))

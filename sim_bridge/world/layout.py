@@ -41,11 +41,17 @@ class Layout:
         self.source_m = self.placement.source_m
 
     @property
-    def talkers_m(self) -> Array:
-        """The sources (n, 3) that it is right to find."""
-        two = self.settings.second_source == "talker"
+    def sources_m(self) -> Array:
+        """All sources (n, 3): the first, the second if there is one, and then further talkers."""
+        two = self.settings.second_source != "none"
         first_m = [self.source_m, self.placement.second_source_m][: 1 + two]
         return np.vstack([first_m, self.placement.more_talkers[:, :3]])
+
+    @property
+    def talkers_m(self) -> Array:
+        """The sources (n, 3) that it is right to find."""
+        all_talk = self.settings.second_source in ("none", "talker")
+        return self.sources_m if all_talk else np.delete(self.sources_m, 1, axis=0)
 
 
 def _room(settings: SceneSettings, at: Placement) -> Plan:

@@ -65,3 +65,41 @@ def test_ego_noise_rises_with_speed_to_the_sources_level_at_two_metres():
         np.std([world.step(np.array([0, turn])).ears for _ in range(20)]) for turn in (0, 1.81)
     )
     assert turning == pytest.approx(0.01 / 2, rel=0.1) and standing < 0.7 * turning
+
+
+def quiet_room(**values):
+    far_m, start = np.array([7.0, 5, 1]), np.array([1.0, 1, 0])
+    places = Placement(far_m, far_m, far_m - [0, 1, 0], start, np.zeros(2))
+    scene = SceneSettings(t60_s=0, snr_db=80, sounds="alarm", min_pause_s=0, **values)
+    return Simulator(scene, DriveSettings(), places)
+
+
+def loudness(world):
+    return np.std([world.step(np.zeros(2)).ears for _ in range(5)][2:])
+
+
+@pytest.mark.parametrize("index", [0, 1, 2, None])
+def test_any_source_can_be_moved_and_a_talker_added(index):
+    world = quiet_room(second_source="noise")
+    world.put(None, np.array([6.0, 5]))
+    before, places_m = loudness(world), world.sources_m[:, :2].tolist()
+    world.put(index, np.array([1.6, 1]))
+    places_m[slice(3, 3) if index is None else slice(index, index + 1)] = [[1.6, 1]]
+    assert world.sources_m[:, :2].tolist() == places_m and loudness(world) > 3 * before
+    assert world.talkers_m[:, :2].tolist() == [places_m[0], *places_m[2:]]
+
+
+@pytest.mark.parametrize(
+    ("index", "place_m", "cause"),
+    [
+        (0, (-1, 1), "no free floor"),
+        (None, (np.nan, 1), "no free floor"),
+        (0, (1.1, 1), "the robot stands"),
+        (1, (3, 3), "no such source"),
+    ],
+)
+def test_a_place_that_cannot_be_is_refused(index, place_m, cause):
+    world = quiet_room()
+    with pytest.raises(InputError, match=cause):
+        world.put(index, np.array(place_m, float))
+    assert world.sources_m.tolist() == [[7, 5, 1]]
