@@ -1,6 +1,7 @@
 """Write docs/topics.md from the real nodes and tables. A test checks that it is current."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def _require_meanings(what: str, real: Iterable[str], described: Iterable[str]) 
 def _topic(name: str, topic: Topic, meaning: str) -> str:
     kind = " or ".join(f"`{kind}`" for kind in sorted(topic.types))
     if name in TABLES:
-        kind = f"[table](#{''.join(filter(str.isalnum, name))})"
+        kind = f"[table](#{re.sub(r'[/<>]', '', name)})"
     subscribers = (node + "†" * (node in topic.best_effort) for node in sorted(topic.subscribers))
     publishers = ", ".join(sorted(topic.publishers))
     return _row(f"`{name}`", kind, publishers, ", ".join(subscribers), meaning)
