@@ -37,7 +37,8 @@ class FrontendNode(SettingsNode):
         self._cpu_s = process_time()
         self._timeline = Timeline()
         self._audio_clock = ClockOffset(tolerance_s=0.4)
-        self.subscribe(PointCloud2, "ears/audio", self._on_audio)
+        self._topic = self.settings(FrontendSettings).audio_topic or "ears/audio"
+        self.subscribe(PointCloud2, self._topic, self._on_audio)
         self.every(1.0, self._report)
 
     def _on_audio(self, message: PointCloud2) -> None:
@@ -72,5 +73,5 @@ class FrontendNode(SettingsNode):
             values["level_db"] = f"{10 * np.log10(np.mean(10 ** (levels_db[-heard:] / 10))):.1f}"
             values["noise_floor_db"] = f"{np.percentile(levels_db, 5):.1f}"
             values["real_time_factor"] = f"{heard * FRAME_S / max(cpu_s, 1e-3):.1f}"
-        message = "hearing" if heard else "no audio from ear_capture or on ears/audio"
+        message = "hearing" if heard else f"no audio from ear_capture or on {self._topic}"
         self.diagnose(heard > 0, message, values, broken=not heard)

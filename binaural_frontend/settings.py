@@ -8,7 +8,14 @@ from audition_core.settings import Settings, setting
 
 
 @dataclass(frozen=True)
-class FrontendSettings(Settings):
+class InputSettings(Settings):
+    """Where the sound comes from."""
+
+    audio_topic: str = setting("", "Listen to this topic, and capture nothing.")
+
+
+@dataclass(frozen=True)
+class FrontendSettings(InputSettings):
     """The head model and which sound counts as evidence."""
 
     head: str = setting(

@@ -17,6 +17,7 @@ from audition_core.ros.messages import header, twist_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.typing import Array
+from binaural_frontend.settings import InputSettings
 from mce_planner.guard.state import GuardState
 from mce_planner.guard.watchdog import Watchdog
 
@@ -40,7 +41,8 @@ class CalibratorNode(SettingsNode):
         self._poses = PoseInput(self, self._on_pose, self._on_jump)
         self._watchdog = Watchdog(self, self._poses.base_header, self._on_guard)
         self._start = self.create_client(Trigger, "start")
-        self.subscribe(PointCloud2, "ears/audio", self._on_audio)
+        topic = self.settings(InputSettings).audio_topic or "ears/audio"
+        self.subscribe(PointCloud2, topic, self._on_audio)
         self.every(0.5, self._supervise)
 
     def close(self) -> None:

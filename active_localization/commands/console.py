@@ -60,6 +60,7 @@ def add_base(command: ArgumentParser, required: bool) -> None:
     source = command.add_mutually_exclusive_group()
     source.add_argument("--device", metavar="NAME", help="the audio input (default: the system's)")
     source.add_argument("--wav", metavar="FILE", help="play this in place of the microphones")
+    source.add_argument("--audio-topic", metavar="NAME", help="listen to this, and capture nothing")
     add("--channels", metavar="L,R", help="the ears' channels (default: 0,1)")
     add("--namespace", default="", help="the base's namespace")
 

@@ -20,7 +20,7 @@ from audition_core.geometry.scans import LidarSettings
 from audition_core.heads.mount import MountSettings
 from audition_core.link import LinkSettings, PoseSettings
 from audition_core.settings import Settings
-from binaural_frontend.settings import CaptureSettings, FrontendSettings
+from binaural_frontend.settings import CaptureSettings, FrontendSettings, InputSettings
 from localizer.settings import LocalizerSettings
 from mce_planner.guard.settings import GuardSettings
 from mce_planner.settings import PlannerSettings
@@ -64,7 +64,9 @@ GUARD = NodeKind(
 )
 GAZEBO_EARS = NodeKind("gazebo_ears", "sim_bridge.gazebo.node:GazeboEarsNode", BRIDGE.settings)
 CALIBRATOR = NodeKind(
-    "calibrator", "active_localization.calibration.node:CalibratorNode", (GuardSettings,)
+    "calibrator",
+    "active_localization.calibration.node:CalibratorNode",
+    (GuardSettings, InputSettings),
 )
 ARRAY = NodeKind(
     "array_listener",

@@ -107,6 +107,7 @@ def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
     """The simulated robot. The reporter comes first, and the graph ends when it does."""
     values = {"listeners": 2, **values, "simulated": True}  # The front end and the reporter.
     values |= {"swap_ears": False, "audio_delay_s": 0.0}  # A real head's wiring is not simulated.
+    values |= {"audio_topic": ""}
     gazebo = RunSettings.pick(values).simulator == "gazebo"
     for name in "lockstep", "distance_drift", "turn_drift":
         if gazebo and values.get(name):
@@ -132,7 +133,12 @@ def robot_graph(
     capture, listener, *others = (
         NodeSpec.of(kind, namespace, values, base_remappings(values)) for kind in (CAPTURE, *kinds)
     )
-    return [replace(listener, capture=capture), *others]
+    if topic := values.get("audio_topic"):
+        require_name(topic, "topic")
+        for name in "device", "wav":
+            if values.get(name):
+                raise InputError(f"give either audio_topic or {name}")
+    return [listener if topic else replace(listener, capture=capture), *others]
 
 
 def base_remappings(values: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -100,7 +100,7 @@ class Robot:
     def command_line(self, *arguments, command="robot"):
         settings = [f"--set={name}={value}" for name, value in PATIENT.items()]
         command = [sys.executable, "-m", "active_localization", command, "--profile", self.profile]
-        ears = ["--wav", str(self.wav)]
+        ears = [] if "--audio-topic" in arguments else ["--wav", str(self.wav)]
         return self._run([*command, *ears, "--namespace", self.namespace, *settings, *arguments])
 
     def processes(self):
