@@ -25,7 +25,7 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- pyroomacoustics, rosbags and sounddevice have no apt package; see docs/install.md. -->
+  <!-- pyroomacoustics, rosbags, sounddevice and xstatic-leaflet come from pip; see docs/install.md. -->
   <exec_depend>portaudio19-dev</exec_depend>
   <exec_depend>python3-h5py</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
@@ -40,6 +40,7 @@
   <!-- It also brings threadpoolctl, which has no key of its own. -->
   <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-soundfile</exec_depend>
+  <exec_depend>python3-tornado</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>
   <exec_depend>python3-venv</exec_depend>

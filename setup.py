@@ -28,6 +28,7 @@ EXECUTABLES = (
     "sim_bridge",
     "sim_reporter",
     "sim_site",
+    "viewer",
 )
 DASK = ["dask[distributed]"]
 BENCH = ["gammatone", "playwright"]
@@ -79,10 +80,11 @@ setup(
         "sounddevice>=0.4.6",
         "soundfile>=0.12",
         "threadpoolctl>=3.1",
+        "tornado>=6.4",
         "tqdm>=4.66",
         "transforms3d>=0.4.1",
         "tzdata",
-        "xstatic-leaflet>=1.9.3",  # Only for a survey's report, so not in package.xml.
+        "xstatic-leaflet>=1.9.3",  # For the view and a survey's report.
     ],
     extras_require={
         "ros": ros_wheels("jazzy"),

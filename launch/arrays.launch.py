@@ -3,9 +3,9 @@
 from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument
 
-from active_localization.configuration.nodes import ARRAY
-from active_localization.graph.description import SIM_REMAPPINGS
-from active_localization.graph.launch_actions import node_action, rviz_action, supervised
+from active_localization.configuration.nodes import ARRAY, VIEWER
+from active_localization.graph.description import SIM_REMAPPINGS, NodeSpec
+from active_localization.graph.launch_actions import has_rviz, node_action, rviz_action, supervised
 from active_localization.graph.launch_arguments import (
     Launch,
     flag_argument,
@@ -34,7 +34,11 @@ def _actions(launch: Launch) -> list[Action]:
     if launch.flag("rviz") or (launch.arguments["rviz"] == "auto" and not real):
         frame = LiveSiteSettings.pick(values).site_frame
         place = graph[0].namespace, [] if real else SIM_REMAPPINGS
-        others.append(rviz_action(*place, frame, simulated=sim_time, view="site"))
+        others.append(
+            rviz_action(*place, frame, simulated=sim_time, view="site")
+            if has_rviz()
+            else node_action(NodeSpec.of(VIEWER, place[0], values, place[1]))
+        )
     vital = [node_action(spec) for spec in graph if spec.kind is not ARRAY]
     return supervised(vital, others, alone=launch.alone)
 
@@ -43,7 +47,9 @@ def generate_launch_description() -> LaunchDescription:
     """The arguments, and the graph that they describe."""
     return launch_description(
         [
-            flag_argument("rviz", "auto", "Open RViz; auto does for the simulated site."),
+            flag_argument(
+                "rviz", "auto", "Open RViz, or else the view; auto does for the simulated site."
+            ),
             DeclareLaunchArgument(
                 "namespace",
                 default_value="",

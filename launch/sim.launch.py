@@ -3,9 +3,15 @@
 from launch import Action, LaunchDescription
 from launch.actions import DeclareLaunchArgument
 
-from active_localization.graph.description import SIM_REMAPPINGS, claim_sim_namespace, sim_graph
+from active_localization.graph.description import (
+    SIM_REMAPPINGS,
+    claim_sim_namespace,
+    sim_graph,
+    sim_viewer,
+)
 from active_localization.graph.launch_actions import (
     gazebo_actions,
+    has_rviz,
     node_action,
     rviz_action,
     supervised,
@@ -28,16 +34,18 @@ SETTINGS = [
 
 
 def _actions(launch: Launch) -> list[Action]:
-    values, rviz = launch.values(), launch.flag("rviz")
+    values, rviz = launch.values(), launch.flag("rviz") and has_rviz()
+    view = launch.flag("view") or (launch.flag("rviz") and not rviz)
     if not values.get("use_sim_time", True):
         raise InputError("use_sim_time cannot be false: the simulation keeps its own time")
-    if rviz:  # Keep running, so that there is time to set goals.
+    if rviz or view:  # Keep running, so that there is time to set goals.
         values.setdefault("duration_s", 0.0)
     graph = sim_graph(values, claim_sim_namespace(launch.arguments["namespace"]))
     namespace, vital = graph[0].namespace, []
     if values.get("simulator") == "gazebo":
         vital += gazebo_actions(values, namespace, window=launch.flag("gazebo_window"))
     viewers = [rviz_action(namespace, SIM_REMAPPINGS, "odom", simulated=True)] if rviz else []
+    viewers += [node_action(sim_viewer(values, namespace))] if view else []
     return supervised([*vital, *map(node_action, graph)], viewers, alone=launch.alone)
 
 
@@ -46,8 +54,9 @@ def generate_launch_description() -> LaunchDescription:
     return launch_description(
         [
             flag_argument(
-                "rviz", "true", "Open RViz, and run until stopped unless duration_s is given."
+                "rviz", "true", "Open RViz, or else the view; run until stopped, or duration_s."
             ),
+            flag_argument("view", "false", "Open the view in the browser, and run likewise."),
             DeclareLaunchArgument(
                 "namespace",
                 default_value="",

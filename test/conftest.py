@@ -205,6 +205,13 @@ def audio_packages():
         pytest.skip("needs pulseaudio, pulseaudio-utils, libasound2-plugins and libportaudio2")
 
 
+@pytest.fixture(scope="session")
+def browser_installed():
+    """`make test` must pass on a machine that lacks it."""
+    if not (shutil.which("chromium") or os.environ.get("CI")):
+        pytest.skip("needs chromium")
+
+
 @pytest.fixture
 def studio(audio_packages, ros):
     with ExitStack() as stack:

@@ -12,6 +12,7 @@ from active_localization.commands.console import add_estimation, settings_from, 
 from audition_core.errors import InputError
 
 if TYPE_CHECKING:
+    from active_localization.viewer.node import ViewerNode
     from audition_core.ros.node import SettingsNode
 
 SUMMARY = "run the ROS graph with a simulated robot"
@@ -32,7 +33,7 @@ def add_arguments(command: ArgumentParser) -> None:
         dest="duration_s",
         type=float,
         metavar="S",
-        help="simulated time; 0 for no end (default: 60)",
+        help="simulated time; 0 for no end (default: 60, or with --view 0)",
     )
     add(
         "--fast",
@@ -41,6 +42,7 @@ def add_arguments(command: ArgumentParser) -> None:
         default=None,
         help="run in lock-step, not in real time",
     )
+    add("--view", action="store_true", help="show it in a browser, and run until stopped")
     add("--out", metavar="DIR", help="leave the result, pictures and the recording here")
     add("--overwrite", action="store_true", default=None, help="replace an earlier run in DIR")
     add(
@@ -89,7 +91,7 @@ def run(arguments: Namespace) -> int:
     """Run to the end, or to Ctrl-C, and print the result."""
     from tqdm import tqdm
 
-    from active_localization.graph.description import claim_sim_namespace, sim_graph
+    from active_localization.graph.description import claim_sim_namespace, sim_graph, sim_viewer
     from active_localization.graph.one_process import run_graph
     from active_localization.reporter.node import ReporterNode
     from sim_bridge.settings import RunSettings
@@ -97,11 +99,13 @@ def run(arguments: Namespace) -> int:
     if arguments.goal_xy:
         arguments.goal = "{},{}".format(*arguments.goal_xy)
     values = settings_from(arguments)
+    if arguments.view:
+        values.setdefault("duration_s", 0.0)
     if RunSettings.pick(values).simulator == "gazebo":
         raise InputError("Gazebo is started by `ros2 launch active_localization sim.launch.py`")
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     namespace = claim_sim_namespace(arguments.namespace or "")
-    graph = sim_graph(values, namespace)
+    graph = sim_graph(values, namespace) + [sim_viewer(values, namespace)] * arguments.view
     print(f"Simulating in the namespace /{namespace}", file=sys.stderr)
     total_s = RunSettings.pick(values).duration_s
     shape = "{percentage:3.0f}%|{bar:20}| {n:.1f}/{total:.0f} s" if total_s else "{n:.1f} s"
@@ -114,6 +118,9 @@ def run(arguments: Namespace) -> int:
     )
 
     def watch(nodes: Sequence[SettingsNode]) -> None:
+        if arguments.view:
+            arguments.view = False
+            bar.write(cast("ViewerNode", nodes[-1]).announcement, sys.stderr)
         record = cast(ReporterNode, nodes[0]).record
         time_s = total_s if nodes[0].done else record.time_s
         if time_s > bar.n:

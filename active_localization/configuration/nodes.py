@@ -6,6 +6,7 @@ from active_localization.configuration.settings import (
     ReportSettings,
     RobotSettings,
     SiteGraphSettings,
+    ViewSettings,
 )
 from array_triangulation.settings import (
     ArrayNodeSettings,
@@ -79,6 +80,7 @@ MULTI_ARRAY = NodeKind(
     (FusionSettings, LiveSiteSettings),
 )
 SIM_SITE = NodeKind("sim_site", "sim_bridge.site.node:SiteNode", (SiteSceneSettings,))
+VIEWER = NodeKind("viewer", "active_localization.viewer.node:ViewerNode", (ViewSettings,))
 NODES = (
     CAPTURE,
     FRONTEND,
@@ -90,6 +92,7 @@ NODES = (
     ARRAY,
     MULTI_ARRAY,
     SIM_SITE,
+    VIEWER,
 )
 # Each node has one of its own name. `ears` holds two, so that the sound stays in one process.
 EXECUTABLES = {kind.name: (kind,) for kind in (*NODES, GAZEBO_EARS)} | {"ears": (FRONTEND, CAPTURE)}

@@ -20,6 +20,7 @@ from active_localization.configuration.nodes import (
     LOCALIZER,
     PLANNER,
     REPORTER,
+    VIEWER,
     NodeKind,
 )
 from active_localization.configuration.settings import (
@@ -117,6 +118,12 @@ def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
         NodeSpec.of(kind, namespace, {**values, "use_sim_time": kind is not BRIDGE}, remappings)
         for kind in (REPORTER, FRONTEND, LOCALIZER, PLANNER, GAZEBO_EARS if gazebo else BRIDGE)
     ]
+
+
+def sim_viewer(values: Mapping[str, Any], namespace: str) -> NodeSpec:
+    """The view in the browser, for a simulated robot or site."""
+    values = {**values, "simulated": True, "lockstep": False, "use_sim_time": False}
+    return NodeSpec.of(VIEWER, namespace, values, SIM_REMAPPINGS)
 
 
 def robot_graph(

@@ -5,6 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
+from active_localization.missing import what_is_needed
 from audition_core.errors import InputError
 
 
@@ -22,5 +23,10 @@ def run(executable: str) -> None:
     try:
         run_executable(executable, sys.argv)
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        message = str(error)
+    except ModuleNotFoundError as error:
+        message = f"`{executable}` {what_is_needed(error)}"
+    else:
+        return
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)

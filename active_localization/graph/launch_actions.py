@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import get_package_share_directory, get_packages_with_prefixes
 from launch import Action, LaunchContext
 from launch.actions import EmitEvent, ExecuteProcess, RegisterEventHandler
 from launch.event_handlers import OnProcessExit
@@ -70,6 +70,13 @@ def node_action(spec: NodeSpec) -> Node:
         output="screen",
         sigterm_timeout="30",  # The reporter draws its pictures on the way out.
     )
+
+
+def has_rviz() -> bool:
+    """Whether RViz is installed. If not, it says that the view in the browser takes its place."""
+    if not (there := "rviz2" in get_packages_with_prefixes()):
+        get_logger(PACKAGE).info("RViz is not installed, so the view in the browser is started")
+    return there
 
 
 def rviz_action(

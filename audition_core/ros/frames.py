@@ -45,6 +45,11 @@ class FrameListener:
         self._buffer = tf2_ros.Buffer() if tf2_ros else None
         self._listener = tf2_ros.TransformListener(self._buffer, node) if tf2_ros else None
 
+    def close(self) -> None:
+        """Stop listening."""
+        if self._listener:
+            self._listener.unregister()
+
     def require(self, purpose: str) -> None:
         """Fail if there is no TF."""
         if self._buffer is None:

@@ -15,7 +15,13 @@ from rclpy.qos import ReliabilityPolicy
 from rclpy.subscription import Subscription
 
 from active_localization.configuration.nodes import CALIBRATOR, CAPTURE, GUARD, NODES, SIM_SITE
-from active_localization.graph.description import SIM_REMAPPINGS, NodeSpec, robot_graph, sim_graph
+from active_localization.graph.description import (
+    SIM_REMAPPINGS,
+    NodeSpec,
+    robot_graph,
+    sim_graph,
+    sim_viewer,
+)
 from active_localization.graph.one_process import make_node
 from active_localization.graph.site import site_graph
 from audition_core.audio import RATE_HZ
@@ -80,6 +86,7 @@ def _specs(folder: Path, namespace: str) -> list[NodeSpec]:
         *sim_graph({"t60_s": 0.0}, namespace),
         sim_graph({"t60_s": 0.0, "simulator": "gazebo"}, namespace)[-1],
         *site_graph({"site": site, **_AUDIO}, namespace),
+        sim_viewer({"open_browser": False}, namespace),
         NodeSpec.of(SIM_SITE, namespace, {}, []),
     ]
     if missing := set(NODES) - {spec.kind for spec in specs}:

@@ -1,5 +1,3 @@
-import os
-import shutil
 from functools import cache
 
 import numpy as np
@@ -86,13 +84,6 @@ def sung():
         return rows
 
     return rows_of
-
-
-@pytest.fixture(scope="session")
-def browser_installed():
-    """`make test` must pass on a machine that lacks it."""
-    if not (shutil.which("chromium") or os.environ.get("CI")):
-        pytest.skip("needs chromium")
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop would be in the way of Dask's.

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 import soundfile
@@ -113,6 +114,17 @@ def test_it_runs_to_a_result(tmp_path):
     run = launch("rviz:=false", "lockstep:=true", "seed:=1", "duration_s:=30", f"out:={tmp_path}")
     assert run.returncode == 0 and "process has died" not in run.stdout
     assert json.loads((tmp_path / "result.json").read_text())["error_m"] < 0.3
+
+
+@pytest.mark.skipif("rviz2" in get_packages_with_prefixes(), reason="RViz is installed")
+@pytest.mark.parametrize("file", ["sim", "arrays"])
+def test_without_rviz_the_view_is_served(ros, tmp_path, file):
+    log = tmp_path / "log"
+    with launched(log, "active_localization", f"{file}.launch.py", "open_browser:=false"):
+        ros.wait_for(lambda: "The view is at" in log.read_text())
+        with urlopen(re.search(r"The view is at (\S+)", log.read_text())[1]) as page:
+            assert b"Top view" in page.read()
+    assert "RViz is not installed" in log.read_text() and "Traceback" not in log.read_text()
 
 
 def test_its_arguments_are_documented():
