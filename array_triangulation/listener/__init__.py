@@ -187,10 +187,12 @@ class Listener:
         if self.live.sum() < 2:
             return
         self._gains = (np.maximum(levels[self.live], 1e-3) ** -0.5).astype(np.float32)
-        covariance = self._background.covariance[:, self.live][:, :, self.live]
-        self._noise = covariance = covariance * np.outer(self._gains, self._gains)
+        self._noise, covariance = (
+            mean.covariance[:, self.live][:, :, self.live] * np.outer(self._gains, self._gains)
+            for mean in (self._background.noise, self._background.lulls)
+        )
         powers = np.einsum("fmm->f", covariance).real / len(self._gains)
-        weights = self._background.trust() * (powers > 1e-5 * powers.max())
+        weights = self._background.lulls.trust() * (powers > 1e-5 * powers.max())
         peaks = self._finder.peaks(
             np.arange(len(powers)), covariance, weights, powers, self._settings.min_votes
         )

@@ -9,6 +9,7 @@ OVER_FLOOR = 3.0
 """A bin with this much of the floor's power holds a sound."""
 _STEPS = 100  # A sound that holds for nine tenths of these ten seconds is background.
 _BIAS = 1.5  # The mean of noise over its tenth percentile.
+_LULL = 1.3  # Of the floor. Tuned on the simulated river, and on talkers in dry rooms.
 _DYNAMIC_RANGE = 1e-5  # Below this share of the loudest bin there is only its leakage.
 _MUTE = 1e-4  # Of the floor.
 _MUTED = _STEPS // 10
@@ -19,6 +20,27 @@ _ECHO_DECAY = np.float32(0.75)  # Of power in 10 ms, as in a room with a T60 of 
 _OVER_ECHO = np.float32(2.0)
 
 
+class MeanCovariance:
+    """Each bin's running mean `covariance` (F, M, M)."""
+
+    def __init__(self, bins: int, channels: int) -> None:
+        self._counts = np.zeros(bins, np.float32)
+        self.covariance: Array = np.zeros((bins, channels, channels), np.complex64)
+
+    def learn(self, bins: Array, heard: Array, floor: Array) -> None:
+        """Take the covariances `heard` (B, M, M) of some `bins` (B,)."""
+        # What was learned before the floor was known may be a song.
+        learned = np.einsum("fmm->f", self.covariance).real / self.covariance.shape[1]
+        self._counts[learned > OVER_FLOOR * floor] = 0
+        self.covariance[self._counts == 0] = 0
+        self._counts[bins] = np.minimum(self._counts[bins] + 1, _MEMORY)
+        self.covariance[bins] += (heard - self.covariance[bins]) / self._counts[bins, None, None]
+
+    def trust(self) -> Array:
+        """From 0 to 1 for each bin: the covariance of a few steps has a direction by chance."""
+        return np.minimum(self._counts / _SETTLED, 1) ** 2
+
+
 class Background:
     """Follows steps of spectra (F, M, frames). The noise floor is each bin's tenth percentile."""
 
@@ -26,8 +48,10 @@ class Background:
         self._powers = np.zeros((bins, _STEPS), np.float32)
         self._floor: Array = np.zeros(bins, np.float32)
         self._steps, self._silent = 0, _MUTED
-        self._counts = np.zeros(bins, np.float32)
-        self.covariance: Array = np.zeros((bins, channels, channels), np.complex64)
+        self.noise = MeanCovariance(bins, channels)
+        """Of all that is too faint to count as a sound."""
+        self.lulls = MeanCovariance(bins, channels)
+        """Of what is hardly over the floor: a river, but not a talker's faint bins."""
 
     def update(self, spectra: Array) -> tuple[Array, Array]:
         """The step's power (F,), and the floor under it."""
@@ -44,23 +68,15 @@ class Background:
                 rank = held.shape[1] // 10
                 self._floor = _BIAS * np.partition(held, rank, axis=1)[:, rank]
             if self._steps < 5 or not self._steps % 3:
-                # What was learned before the floor was known may be a song.
-                learned = np.einsum("fmm->f", self.covariance).real / spectra.shape[1]
-                self._counts[learned > OVER_FLOOR * self._floor] = 0
-                self.covariance[self._counts == 0] = 0
-                quiet = power < OVER_FLOOR * self._floor
-                self._counts[quiet] = np.minimum(self._counts[quiet] + 1, _MEMORY)
-                news = covariances(spectra[quiet]) - self.covariance[quiet]
-                self.covariance[quiet] += news / self._counts[quiet, None, None]
+                quiet = np.flatnonzero(power < OVER_FLOOR * self._floor)
+                heard, lull = covariances(spectra[quiet]), power[quiet] < _LULL * self._floor[quiet]
+                self.noise.learn(quiet, heard, self._floor)
+                self.lulls.learn(quiet[lull], heard[lull], self._floor)
         return power, np.maximum(self._floor, _DYNAMIC_RANGE * power.max() + 1e-30)
-
-    def trust(self) -> Array:
-        """From 0 to 1 for each bin: the covariance of a few steps has a direction by chance."""
-        return np.minimum(self._counts / _SETTLED, 1) ** 2
 
     def levels(self) -> Array:
         """Each channel's power (M,) against the others', or 0 for a dead one."""
-        powers = np.einsum("fmm->fm", self.covariance).real
+        powers = np.einsum("fmm->fm", self.noise.covariance).real
         powers = powers[powers.any(axis=1)]
         if not len(powers):
             return np.ones(powers.shape[1], np.float32)

@@ -8,8 +8,10 @@ from array_triangulation.settings import ListenerSettings
 from audition_core.audio.resampling import resample
 from audition_core.geometry import unit_vectors
 from audition_core.microphones import Microphones
+from sim_bridge.acoustics.sounds import Playlist, load_sounds
 from sim_bridge.site.layout import MICROPHONES_M, RATE_HZ
 from sim_bridge.site.propagation import delays
+from sim_bridge.site.reference import heard_indoors
 
 TETRAHEDRON = 0.03 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
 LINE = np.outer([-0.06, -0.02, 0.02, 0.06], [1, 0, 0])
@@ -114,6 +116,15 @@ def test_a_sound_that_never_pauses_is_steady():
     audio = planted(MICROPHONES_M, (np.random.default_rng(0).standard_normal(10**5), 40, 10))
     (direction,) = main_directions([rows_of(audio[RATE_HZ:])], 2)
     assert direction.steady and direction.azimuth_deg == pytest.approx(40, abs=0.5)
+
+
+def test_a_talker_in_a_dry_room_is_not_steady():
+    sound = Playlist(load_sounds("speech"), (0.5, 1.5), np.random.default_rng(0)).read(200_000)
+    source_m, size_m = np.array([3.0, 2.5, 1.3]), np.array([8.0, 6, 3])
+    audio = heard_indoors(sound, source_m, MICROPHONES_M + 1, size_m, 0.15)
+    audio += audio.std() / 30 * np.random.default_rng(1).standard_normal(audio.shape, np.float32)
+    rows = rows_of(audio, rate_hz=16_000)
+    assert len(rows) > 50 and not rows["steady"].any()
 
 
 def test_iteration_finds_the_exact_subspace():
