@@ -25,8 +25,8 @@ class ClockOffset:
         self._stamp_s = -float("inf")
         self.offset_s = 0.0
 
-    def align(self, stamp_s: float, arrival_s: float) -> float:
-        """The local time of a message's stamp."""
+    def align(self, stamp_s: float, arrival_s: float, *, replayed: bool = False) -> float:
+        """The local time of a stamp. If `replayed`, a rise in delay is this node's own lag."""
         stepped = self._delays and arrival_s < self._delays[-1][0]
         if stepped or stamp_s < self._stamp_s - STEPPED_BACK_S:
             self._delays.clear()
@@ -34,7 +34,7 @@ class ClockOffset:
         while self._delays and self._delays[-1][1] >= arrival_s - stamp_s:
             self._delays.pop()  # It can never be the least again, which is thus the first.
         self._delays.append((arrival_s, arrival_s - stamp_s))
-        while self._delays[0][0] < arrival_s - _WINDOW_S:
+        while not replayed and self._delays[0][0] < arrival_s - _WINDOW_S:
             self._delays.popleft()
         least_s = self._delays[0][1]
         # Half the tolerance on the way back, so that an offset at the limit does not flicker.

@@ -1,23 +1,19 @@
 """The front end as a node: audio in; `ears/cues`, the three cues and `ears/heard` out."""
 
-from collections import deque
 from dataclasses import replace
-from time import process_time
 from typing import Any
 
-import numpy as np
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32, Header
 
 from audition_core.audio_table import AudioBlock, read_audio_message
 from audition_core.clocks import ClockOffset, Timeline
 from audition_core.ros.messages import header, table_message
+from audition_core.ros.meters import LevelMeter
 from audition_core.ros.node import SettingsNode
 from binaural_frontend.cues.interaural import FRAME_S
 from binaural_frontend.settings import FrontendSettings
 from binaural_frontend.stream import EarStream
-
-_FLOOR_S = 10.0
 
 
 class FrontendNode(SettingsNode):
@@ -32,9 +28,7 @@ class FrontendNode(SettingsNode):
             column: self.publisher(Float32, f"ears/{column.split('_')[0]}")
             for column in ("itd_s", "ild_db", "ic")
         }
-        self._frames = 0
-        self._levels_db: deque[float] = deque(maxlen=round(_FLOOR_S / FRAME_S))
-        self._cpu_s = process_time()
+        self._meter = LevelMeter()
         self._timeline = Timeline()
         self._audio_clock = ClockOffset(tolerance_s=0.4)
         self._topic = self.settings(FrontendSettings).audio_topic or "ears/audio"
@@ -52,8 +46,7 @@ class FrontendNode(SettingsNode):
         rows = self._stream.process(replace(block, start_s=block.start_s + offset_s))
         if not len(rows):
             return
-        self._frames += len(rows)
-        self._levels_db.extend(rows["level_db"].tolist())
+        self._meter.add(rows["level_db"], FRAME_S)
         self._cues.publish(table_message(rows, rows["time_s"][0], frame))
         self._heard.publish(header(block.start_s + offset_s, frame))
         for column, publisher in self._plots.items():
@@ -62,16 +55,10 @@ class FrontendNode(SettingsNode):
                     publisher.publish(Float32(data=float(value)))
 
     def _report(self) -> None:
-        heard, self._frames = self._frames, 0
-        cpu_s, self._cpu_s = process_time() - self._cpu_s, process_time()
+        heard = self._meter.read()
         values: dict[str, object] = {
             "gaps": self._stream.gaps,
             "audio_clock_offset_s": f"{-self._audio_clock.offset_s:.3f}",
         }
-        if heard:
-            levels_db = np.array(self._levels_db)
-            values["level_db"] = f"{10 * np.log10(np.mean(10 ** (levels_db[-heard:] / 10))):.1f}"
-            values["noise_floor_db"] = f"{np.percentile(levels_db, 5):.1f}"
-            values["real_time_factor"] = f"{heard * FRAME_S / max(cpu_s, 1e-3):.1f}"
         message = "hearing" if heard else f"no audio from ear_capture or on {self._topic}"
-        self.diagnose(heard > 0, message, values, broken=not heard)
+        self.diagnose(bool(heard), message, values | heard, broken=not heard)

@@ -16,7 +16,7 @@ from audition_core.geometry.scans import Scan
 from audition_core.heads.mount import MountSettings
 from audition_core.link import PoseSettings
 from audition_core.position_table import POSITION_ROW
-from audition_core.ros.frames import FrameListener, Frames
+from audition_core.ros.frames import DefaultFrame, FrameListener, Frames
 from audition_core.ros.messages import (
     grid_message,
     header,
@@ -73,6 +73,8 @@ class LocalizerNode(SettingsNode):
         self._listener = FrameListener(self)
         if self._map_frame:
             self._listener.require(f"map_frame {self._map_frame!r}")
+        mount = self.settings(MountSettings).head_poses(np.zeros(3))
+        self._head = DefaultFrame(self, self._listener, "head", mount, self._ear_height_m)
         self._poses = PoseInput(self, self._on_pose, self._start_over)
         ScanInput(self, self._poses, self._listener, self._on_scan)
         self.subscribe(GridMessage, "map", self._on_map, latched=True)
@@ -190,6 +192,7 @@ class LocalizerNode(SettingsNode):
 
     def _diagnose(self) -> None:
         """Also says why there are no reports, which the reports cannot."""
+        self._head.offer(self._poses.base_frame)
         self._place_map()
         held = {
             "waiting_cues": self._localizer.waiting_cues,

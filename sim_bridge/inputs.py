@@ -1,12 +1,13 @@
 """What a simulation takes from its user: places for sources. It says how it runs, and refuses."""
 
-from time import monotonic, process_time
+from time import monotonic
 
 import numpy as np
 from sensor_msgs.msg import PointCloud2
 
 from audition_core.codec import MalformedMessageError, decode_as
 from audition_core.errors import InputError
+from audition_core.ros.meters import SpeedMeter
 from audition_core.ros.node import SettingsNode
 from sim_bridge.outputs import ODOMETRY_FRAME
 from sim_bridge.simulator import TICK_S, Simulator
@@ -21,7 +22,7 @@ class Inputs:
     def __init__(self, node: SettingsNode, world: Simulator) -> None:
         self._node, self._world = node, world
         self._refusal, self._refused_s = "", -np.inf
-        self._ticks, self._cpu_s = 0, process_time()
+        self._ticks, self._speed = 0, SpeedMeter()
         # Not the lock-step's latched kind, which would take nothing from an ordinary publisher.
         node.create_subscription(PointCloud2, "truth/place", self._on_places, 10)
         node.every(1.0, self._report)
@@ -40,7 +41,6 @@ class Inputs:
 
     def _report(self) -> None:
         ticks, self._ticks = self._world.ticks - self._ticks, self._world.ticks
-        cpu_s, self._cpu_s = process_time() - self._cpu_s, process_time()
         refusal = self._refusal if monotonic() - self._refused_s < _REFUSAL_S else ""
-        values = {"real_time_factor": f"{ticks * TICK_S / max(cpu_s, 1e-3):.1f}"}
+        values = self._speed.read(ticks * TICK_S)
         self._node.diagnose(not refusal, refusal or ("simulating" if ticks else "waiting"), values)

@@ -48,8 +48,8 @@ def counts(positions: Array) -> dict[str, int]:
 def levels(cues: Any, reports: Mapping[str, tuple[float, Any]]) -> dict[str, Any]:
     """From the newest of `ears/cues`, and the front end's diagnostics."""
     rows = decode_as(cues, np.dtype([("level_db", "f4")]))
-    given = {key: value for _, each in reports.values() for key, value in values_of(each).items()}
-    floor_db = given.get("noise_floor_db")
+    front = reports.get("binaural_frontend")
+    floor_db = front and values_of(front[1]).get("noise_floor_db")
     return {
         "level_db": listed(rows["level_db"].max()),
         "floor_db": floor_db and listed(float(floor_db)),
@@ -64,6 +64,8 @@ def health(reports: Mapping[str, tuple[float, Any]], now_s: float) -> list[dict[
         text = report.message
         if severity != "ok" and values.get("reason"):
             text += f": {values['reason']}"
+        if "level_db" in values and name != "binaural_frontend":
+            text += f" at {values['level_db']} dB"
         if "real_time_factor" in values and severity == "ok":
             text += f", could run at {values['real_time_factor']}× real time"
         if now_s - arrived_s > _MUTE_S:

@@ -24,6 +24,7 @@ from audition_core.audio_table import (
 from audition_core.codec import MalformedMessageError
 from audition_core.errors import InputError
 from audition_core.ros.messages import table_message
+from audition_core.ros.meters import LevelMeter
 from audition_core.ros.node import SettingsNode
 
 _MAX_WAITING = 20  # Blocks.
@@ -44,6 +45,7 @@ class ArrayNode(SettingsNode):
         public = self.settings(AudioTopicSettings).publish_audio or not array.device
         self._separated = self.publisher(PointCloud2, f"{array.name}/separated") if public else None
         self._mute = MuteDetector(len(array.channels))
+        self._meter = LevelMeter()
         self._steps, self._problem = 0, ""
         self._thread: SourceThread | None = None
         if array.device:
@@ -83,6 +85,9 @@ class ArrayNode(SettingsNode):
     def _hear(self, block: AudioBlock) -> None:
         name, separated = self._array.name, self._separated
         self._mute.add(block.samples, block.rate_hz)
+        if len(block.samples):
+            power = np.mean(np.square(block.samples), keepdims=True, dtype=float)[0]
+            self._meter.add(10 * np.log10(power + 1e-20), len(block.samples) / block.rate_hz)
         for step in self._stream.push(block):
             self._steps, self._problem = self._steps + 1, ""
             rows = step.rows[:0] if self._mute.muted.all() else step.rows
@@ -96,7 +101,10 @@ class ArrayNode(SettingsNode):
         if self._thread:
             self._thread.check()
         problem = self._problem or (self._fault() if self._steps else "no audio")
-        self.diagnose(not problem, problem or "listening", {"gaps": self._stream.continuity.gaps})
+        listener = self._stream.listener
+        deaf = not (self._steps and listener and (listener.live & ~self._mute.muted).sum() > 1)
+        values = {"gaps": self._stream.continuity.gaps, **self._meter.read()}
+        self.diagnose(not problem, problem or "listening", values, broken=deaf)
         if problem:
             self.get_logger().warning(problem, throttle_duration_sec=30.0, skip_first=True)
         self._steps = 0

@@ -16,6 +16,7 @@ from array_triangulation.settings import FusionSettings, LiveSiteSettings
 from array_triangulation.site_file.live import live_site
 from audition_core.codec import stamp_s
 from audition_core.position_table import POSITION_ROW
+from audition_core.ros.frames import DefaultFrame, FrameListener
 from audition_core.ros.messages import header, table_message
 from audition_core.ros.node import SettingsNode
 
@@ -37,6 +38,11 @@ class MultiArrayNode(SettingsNode):
         self._described = dict.fromkeys(self._site.names, True)
         self._pitchless = dict.fromkeys(self._site.names, False)
         self._said = ""
+        listener, poses = FrameListener(self), self._site.poses
+        self._frames = [
+            DefaultFrame(self, listener, name, np.append(place_m[:2], yaw), place_m[2])
+            for name, place_m, yaw in zip(self._site.names, poses.places_m, poses.yaws, strict=True)
+        ]
         for index, name in enumerate(self._site.names):
             # Best effort: a step that is sent again after a lost packet would come too late.
             self.subscribe(PointCloud2, f"{name}/doa", partial(self._on_doa, index), sensor=True)
@@ -59,6 +65,8 @@ class MultiArrayNode(SettingsNode):
             self._markers.publish(site_markers(header(*when), self._site, rows))
 
     def _report(self) -> None:
+        for frame in self._frames:
+            frame.offer(self._live.site_frame)
         lags_s = dict(zip(self._site.names, self._fusion.lags_s(time.monotonic()), strict=True))
         problems = [
             f"no directions from {name}"
@@ -67,6 +75,7 @@ class MultiArrayNode(SettingsNode):
             for name, lag_s in lags_s.items()
             if lag_s is None or abs(lag_s) > self._live.max_lag_s
         ]
+        broken = len(lags_s) - len(problems) < 2  # Then nothing can be placed.
         if self.settings(FusionSettings).outlier_filter == "variance":
             problems += [
                 f"the variance filter needs the spectra of {name}; start it with publish_audio"
@@ -77,7 +86,7 @@ class MultiArrayNode(SettingsNode):
         values = {
             f"{name}_lag_s": f"{lag_s:.2f}" for name, lag_s in lags_s.items() if lag_s is not None
         }
-        self.diagnose(not problems, message, values)
+        self.diagnose(not problems, message, values, broken=broken)
         if message != self._said:
             self.get_logger().info(message)
         self._said = message

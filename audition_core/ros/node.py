@@ -35,7 +35,8 @@ class SettingsNode(Node):
         self._diagnostics: Publisher | None = None
         self.lockstep = self.settings(LinkSettings).lockstep
         self.simulated = self.settings(LinkSettings).simulated
-        self._one_clock = self.simulated or self.get_parameter("use_sim_time").value
+        self.replayed = not self.simulated and bool(self.get_parameter("use_sim_time").value)
+        """Whether /clock comes from another program, such as a bag's player."""
         self.add_on_set_parameters_callback(self._check_parameters)
 
     def settings(self, kind: type[S]) -> S:
@@ -90,7 +91,9 @@ class SettingsNode(Node):
 
     def local_time_s(self, clock: ClockOffset, stamp_s: float) -> float:
         """The time here of a stamp that has just arrived from a machine with `clock`."""
-        return stamp_s if self._one_clock else clock.align(stamp_s, self.now_s())
+        if self.simulated or not (now_s := self.now_s()):  # It is 0 until /clock has come.
+            return stamp_s
+        return clock.align(stamp_s, now_s, replayed=self.replayed)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
         """A timer on the steady clock, which runs whether or not simulated time does."""

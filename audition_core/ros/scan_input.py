@@ -5,6 +5,7 @@ from time import monotonic
 
 from sensor_msgs.msg import LaserScan
 
+from audition_core.clocks import AGREE_S
 from audition_core.codec import stamp_s
 from audition_core.geometry.scans import LidarSettings, Scan, ScanClock
 from audition_core.ros.frames import FrameListener
@@ -47,6 +48,9 @@ class ScanInput:
             self._on_scan(stamp_s(message) + scan.duration_s, scan)
             return
         now_s = self._node.now_s()
+        if self._node.replayed:  # /clock comes in steps, so it may be behind a new scan.
+            ahead_s = stamp_s(message) + self._poses.clock.offset_s - now_s
+            now_s += ahead_s if 0 < ahead_s < AGREE_S else 0
         clocks_s = now_s, now_s - self._poses.clock.offset_s
         age_s = self._clock.age_s(stamp_s(message), scan.duration_s, monotonic(), clocks_s)
         self._on_scan(now_s - age_s, scan)

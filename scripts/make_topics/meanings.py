@@ -92,8 +92,9 @@ TOPICS = {
         "truth/birds": "The birds that are singing on the simulated site",
         "/clock": "Simulated time",
         "/diagnostics": "Whether audio, poses and directions arrive, and if not, why. The front "
-        "end adds `level_db` for the last second, `noise_floor_db` (the 5th percentile of 10 s) "
-        "and `real_time_factor`: seconds of audio for each second of its process's CPU time.",
+        "end and each array add `level_db` for the last second, `noise_floor_db` (the 5th "
+        "percentile of 10 s) and `real_time_factor`: seconds of audio for each second of its "
+        "process's CPU time.",
     },
 }
 

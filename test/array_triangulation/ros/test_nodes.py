@@ -2,12 +2,13 @@
 
 import subprocess
 from contextlib import ExitStack
+from itertools import count
 
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import MarkerArray
 
@@ -116,6 +117,34 @@ def test_it_names_the_arrays_whose_sound_it_cannot_compare(ros, field, triangle,
 
     ros.wait_for(lambda: says("matching c by geometry and timing alone", voice=None))
     ros.wait_for(lambda: says("matching by sound", voice=1))
+
+
+def test_diagnostics_reach_error_when_nothing_can_be_placed(ros, field, tmp_path):
+    site = field.site(tmp_path, [{"audio": None}] * 3)
+    for spec in site_graph({"site": str(site), "run_here": "a,b,multi_array"}, ""):
+        ros.spin_too(make_node(spec))
+    reports, ticks = ros.record(DiagnosticArray, "/diagnostics"), count()
+    audio = [ros.create_publisher(PointCloud2, f"{name}/audio", 5) for name in "ab"]
+    hiss = np.random.default_rng(0).normal(0, 0.01, (1600, 7))
+
+    def newest():
+        return {status.name: status for report in reports for status in report.status}
+
+    def are(*levels):
+        names = "/array_a", "/multi_array"
+        return [getattr(newest().get(name), "level", None) for name in names] == list(levels)
+
+    def play():
+        block = AudioBlock((tick := next(ticks)) / 10, 1600 * tick, hiss)
+        for publisher in audio:
+            publisher.publish(table_message(audio_table(block, numbered(range(7))), tick / 10, ""))
+
+    ros.wait_for(lambda: are(DiagnosticStatus.ERROR, DiagnosticStatus.ERROR))
+    ros.create_timer(0.1, play)
+    ros.wait_for(lambda: are(DiagnosticStatus.OK, DiagnosticStatus.WARN))
+    values = {pair.key: float(pair.value) for pair in newest()["/array_a"].values}
+    assert [values["level_db"], values["noise_floor_db"]] == pytest.approx([-40, -40], abs=0.3)
+    assert values["real_time_factor"] > 0
 
 
 def test_an_array_may_not_take_the_name_of_multi_array(field, tmp_path):

@@ -4,21 +4,27 @@ import numpy as np
 import pytest
 
 pytest.importorskip("tf2_ros", reason="tf2_ros comes with a ROS install, and is not on PyPI")
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan, PointCloud2
 
+from active_localization.graph.one_process import make_node
+from active_localization.graph.site import site_graph
 from audition_core.codec import decode, stamp_s
 from audition_core.geometry import to_world
 from audition_core.ros.frames import FrameListener, Frames
-from audition_core.ros.messages import header, table_message
+from audition_core.ros.messages import header, stamp, table_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
 from binaural_frontend.frontend import CUE_ROW
 from localizer.node import LocalizerNode
 from mce_planner.node import PlannerNode
+from sim_bridge.site.files import write_layout
+from sim_bridge.site.layout import ARRAYS_M
 
 
 def test_scans_come_through_the_lidars_mount(ros):
@@ -122,3 +128,59 @@ def test_a_repeated_goal_keeps_its_place_for_the_guard_when_the_map_steps(ros):
     goal.pose.position.x = 3.0
     ros.wait_for(lambda: announced[-1].pose.position.x == 3.0)
     assert announced[-1].header.frame_id == "map"
+
+
+def listener_in(ros, name, **options):
+    ros.spin_too(node := SettingsNode(name, **options))
+    return FrameListener(node)
+
+
+@pytest.mark.parametrize("urdf", ["never", "before", "after"])
+def test_the_robot_places_its_head_unless_someone_else_does(ros, urdf):
+    def describe():
+        Frames(ros, static=True).send(header(0, "mast"), "head", np.zeros(3), 0.2)
+
+    if urdf == "before":
+        describe()
+    mount = {"head_x_m": 0.1, "head_yaw_deg": 90.0, "ear_height_m": 0.4}
+    ros.spin_too(
+        LocalizerNode(parameter_overrides=[Parameter(k, value=v) for k, v in mount.items()])
+    )
+    odometry, seen = ros.create_publisher(Odometry, "odom", 1), listener_in(ros, "seer")
+    pose = Odometry(header=header(0, "odom"), child_frame_id="base")
+    ros.create_timer(0.2, lambda: odometry.publish(pose))
+    if urdf == "before":
+        reports = ros.record(DiagnosticArray, "/diagnostics")
+        ros.wait_for(lambda: len(reports) > 5)
+    else:
+        ros.wait_for(lambda: seen.placement("head"))
+        assert seen.placement("head") == ("base", pytest.approx([0.1, 0, 0.4, np.pi / 2]))
+    if urdf == "after":
+        describe()
+        ros.wait_for(lambda: seen.placement("head")[0] == "mast")
+        ros.wait_for(lambda: ros.count_publishers("/tf_static") == 1)
+    assert ros.count_publishers("/tf_static") == 1
+    assert seen.placement("head")[0] == ("base" if urdf == "never" else "mast")
+
+
+def test_the_site_places_its_arrays(ros, tmp_path):
+    write_layout(site := tmp_path / "site.yaml", tmp_path / "mics.csv")
+    ros.spin_too(make_node(site_graph({"site": str(site), "run_here": "multi_array"}, "")[0]))
+    seen = listener_in(ros, "seer")
+    ros.wait_for(lambda: all(map(seen.placement, "abc")))
+    places_m = [seen.pose_of(name, "site")[:2] for name in "abc"]
+    np.testing.assert_allclose(places_m, ARRAYS_M[:, :2], atol=0.01)
+
+
+def test_tf_starts_over_with_a_bag(ros):
+    ros.spin_too(node := SettingsNode("seer", cli_args=["--ros-args", "-p", "use_sim_time:=true"]))
+    seen, clock, frames = FrameListener(node), ros.create_publisher(Clock, "/clock", 1), Frames(ros)
+
+    def play():
+        clock.publish(Clock(clock=stamp(time_s)))
+        if node.now_s() == pytest.approx(time_s):
+            frames.send(header(time_s, "map"), "odom", np.array([time_s, 0, 0]))
+
+    ros.create_timer(0.2, play)
+    for time_s in 100, 50:
+        ros.wait_for(lambda x=time_s: np.array_equal(seen.pose_of("odom", "map"), [x, 0, 0]))
