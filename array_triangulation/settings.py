@@ -51,7 +51,12 @@ class FusionSettings(ListenerSettings):
         "timing alone, the paper's in-cluster variance, or its RANSAC baseline.",
         choices=("same_sound", "geometry", "variance", "ransac"),
     )
-    window_s: float = setting(0.5, "Directions are crossed once in this time.", "s", (0.1, 2))
+    window_s: float = setting(
+        0.5,
+        "Directions are crossed once in this time, or less often on a wide site.",
+        "s",
+        (0.1, 2),
+    )
     doa_sigma_deg: float = setting(
         1.0, "Error of an array's azimuth that does not average out.", "deg", (0.05, 20)
     )

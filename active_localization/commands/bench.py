@@ -26,6 +26,7 @@ _MODULES = {
     "live": "live.benchmark",
     "help": "help",
     "closed_loop": "closed_loop",
+    "survey": "survey",
     "report": "report",
 }
 

@@ -95,7 +95,7 @@ class Events:
         """Take fixes in the order of their windows, and give the events that have ended."""
         ended = []
         least = np.radians(self._settings.doa_sigma_deg)
-        lead_s = self._settings.window_s + 2 * self._poses.travel_s + 0.2  # Within one window.
+        lead_s = self._settings.window_s + 3 * self._poses.travel_s + 0.2  # Within one window.
         for fix in fixes:
             ended += self._close(fix.start_s - lead_s)
             recent = [

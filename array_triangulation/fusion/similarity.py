@@ -1,5 +1,7 @@
 """How alike the sounds of two bearings are, from 0 to 1, at each delay between their arrays."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import fft, ndimage
 
@@ -34,7 +36,11 @@ class Similarity:
         steady = window.bearings["steady"]
         cosines[steady], cosines[:, steady] = 0, 0
         cosines[np.ix_(steady, steady)] = 1  # They have no timing to compare.
-        self._table = ndimage.maximum_filter1d(cosines, 2 * round(slack_s / HOP_S) + 1)
+        self._cosines, self._slack = cosines, round(slack_s / HOP_S)
+
+    @cached_property
+    def _table(self) -> Array:
+        return ndimage.maximum_filter1d(self._cosines, 2 * self._slack + 1)
 
     def at(self, first: Array, second: Array, delays_s: Array) -> Array:
         """Between bearings `first` and `second`, if the second hears the sound that much later."""
@@ -43,14 +49,24 @@ class Similarity:
 
     def anywhere(self) -> Array:
         """Between all bearings (n, n), at any delay that the site allows."""
-        return self._table.max(axis=2)
+        return self._cosines.max(axis=2)
+
+    def delays_s(self, first: int, others: Array) -> Array:
+        """How much later some bearings (n,) are most like the `first`, to a part of a frame."""
+        cosines = self._cosines[first, others]
+        peaks = cosines.argmax(axis=1).clip(1, 2 * self._reach - 1)
+        before, top, after = np.take_along_axis(cosines, peaks[:, None] + [-1, 0, 1], axis=1).T
+        parts = (after - before) / np.maximum(2 * (2 * top - before - after), _ROUNDING)
+        return (peaks - self._reach + parts.clip(-0.5, 0.5)) * HOP_S
 
     def echoes(self, members: Array) -> Array:
         """Which bearings (n,) are mostly a copy of a part of their array's member's fingerprint."""
         others, which = np.nonzero(self._arrays[:, None] == self._arrays[members])
-        theirs, own = self._fingerprints[members[which]] ** 2, self._fingerprints[others] ** 2
-        copied = own * (np.abs(theirs - own) < _ECHO_LEVEL * own)
         echoes = np.zeros(len(self._arrays), bool)
+        echoes[members] = self._fingerprints[members].any(axis=(1, 2))
+        others, theirs = (own[others != members[which]] for own in (others, members[which]))
+        theirs, own = self._fingerprints[theirs] ** 2, self._fingerprints[others] ** 2
+        copied = own * (np.abs(theirs - own) < _ECHO_LEVEL * own)
         echoes[others] = copied.sum(axis=(1, 2)) > _ECHO * own.sum(axis=(1, 2))
         return echoes
 
@@ -78,5 +94,6 @@ def _cosines(frames: Array, reach: int) -> Array:
     spectra = np.ascontiguousarray(fft.rfft(frames, size, axis=1).swapaxes(0, 1))
     products = fft.irfft(spectra.conj() @ spectra.swapaxes(1, 2), size, axis=0)[: reach + 1]
     products *= products > _ROUNDING
-    later = products.transpose(1, 2, 0) / np.sqrt(heads[:, None] * tails)
-    return np.dstack([later.swapaxes(0, 1)[..., :0:-1], later])
+    products *= heads.T[:, :, None] ** -0.5
+    products *= tails.T[:, None] ** -0.5
+    return np.concatenate([products[:0:-1].swapaxes(1, 2), products]).transpose(1, 2, 0)

@@ -80,6 +80,7 @@ class Rays:
         across, along, origins_m = (a[members] for a in (self._across, self._along, self.origins_m))
         count = len(members)
         levels_m, weights = np.sum(across * origins_m, axis=1), np.eye(count)
+        poses = self._pose_covariance(members)
         for remaining in range(3 if count > 2 else 1, -1, -1):
             (xx, xy), (_, yy) = across.T @ weights @ across
             if xx * yy - xy**2 <= 1e-12 * (xx + yy) ** 2:
@@ -88,7 +89,7 @@ class Rays:
             point_m = covariance @ (across.T @ weights @ levels_m)
             ranges_m = np.sum((point_m - origins_m) * along, axis=1)
             if remaining:
-                weights = self._weights(members, np.maximum(np.abs(ranges_m), _NEAREST_M))
+                weights = self._weights(members, np.maximum(np.abs(ranges_m), _NEAREST_M), poses)
         # A bird beside one array may well be put just behind it.
         behind_m = -worst_sigma_m(covariance) if count > 2 else 0
         if (
@@ -113,7 +114,8 @@ class Rays:
         near_m = place.position_m[:2] if place else self.origins_m.mean(axis=0)
         ranges_m = np.linalg.norm(near_m - self.origins_m, axis=1).clip(_NEAREST_M)
         # Each ray's own error: what it shares with the others moves the point, and is no miss.
-        variances = 1 / np.diag(self._weights(members, ranges_m)) / ranges_m**2
+        poses = self._pose_covariance(members)
+        variances = 1 / np.diag(self._weights(members, ranges_m, poses)) / ranges_m**2
         first = int(ranges_m.argmin())
         depth = 5 * place.sigma_m / ranges_m[first] if place else np.inf
         radii_m = ranges_m[first] * np.exp(min(depth, _DEEPEST) * _GRID)[:, None]
@@ -152,12 +154,17 @@ class Rays:
         misses = np.abs(cosines - np.cos(own["elevation"]))
         return max(float((misses - np.hypot(own["systematic"], own["random"])).max()), 0.0)
 
-    def _weights(self, members: Array, ranges_m: Array) -> Array:
+    def _pose_covariance(self, members: Array) -> tuple[Array, Array, Array]:
+        """Of what the poses add to some rays' misses: by shifts, by both, and by turns."""
+        arrays, (x, y) = self.arrays[members], self._across[members].T
+        own = self._poses.covariance.reshape(len(self._poses), 3, -1, 3)[arrays[:, None], :, arrays]
+        shifts = x[:, None, None] * own[:, :, 0] + y[:, None, None] * own[:, :, 1]
+        return shifts[..., 0] * x + shifts[..., 1] * y, shifts[..., 2], own[..., 2, 2]
+
+    def _weights(self, members: Array, ranges_m: Array, poses: tuple[Array, Array, Array]) -> Array:
         """The inverse of the covariance of some rays' misses."""
-        columns, count = (3 * self.arrays[members, None] + np.arange(3)).ravel(), len(members)
-        poses = self._poses.covariance[columns[:, None], columns].reshape(count, 3, count, 3)
-        levers = np.column_stack([self._across[members], ranges_m])
-        noise = np.einsum("ia,iajb,jb->ij", levers, poses, levers)
+        both = poses[1] * ranges_m
+        noise = poses[0] + both + both.T + poses[2] * ranges_m * ranges_m[:, None]
         return np.linalg.inv(noise + np.diag(ranges_m * self._sigmas[members]) ** 2)
 
     def _height_m(self, members: Array, ranges_m: Array) -> float:

@@ -13,10 +13,13 @@ _EARLY_S = 1e-3  # Keeps rows that are stamped right on a window's edge off it.
 
 
 class Windows:
-    """One begins every `hop_s`, and is `overlap_s` longer for a sound to reach all the arrays."""
+    """One begins every `hop_s`, and is `overlap_s` longer for a sound to reach all the arrays.
+
+    On a wide site they begin less often, or each sound would be crossed many times over.
+    """
 
     def __init__(self, hop_s: float, overlap_s: float) -> None:
-        self._hop_s = hop_s
+        self._hop_s = hop_s = max(hop_s, STEP_S * (overlap_s / 2 // STEP_S))
         self._duration_s = hop_s + STEP_S * math.ceil(overlap_s / STEP_S)
         self._rows: list[Array] = [np.zeros(0, DOA_ROW)]
         self._arrays: list[Array] = [np.zeros(0, np.int32)]

@@ -104,7 +104,7 @@ class Listener:
             self._find_steady(time_s)
         if self.live.sum() < 2:
             return Step(time_s, np.zeros(0, DOA_ROW), {})
-        x = spectra[:, self.live] * self._gains[:, None]
+        x = (spectra if self.live.all() else spectra[:, self.live]) * self._gains[:, None]
         active = np.flatnonzero(power > OVER_FLOOR * floor)
         bins = active[:: len(active) // (_MAX_BINS + 1) + 1]
         weights = np.minimum(np.log10(power[bins] / floor[bins]), 2)

@@ -92,7 +92,9 @@ class Onsets:
 
     def shares(self, spectra: Array) -> Array:
         """(F, frames) of `spectra` (F, M, frames): from 0, for what the echo explains, to 1."""
-        powers = (spectra.real**2 + spectra.imag**2).mean(axis=1).T + np.float32(1e-36)
+        parts = np.ascontiguousarray(spectra).view(np.float32)
+        squares = np.einsum("fmt,fmt->ft", parts, parts).T.copy()
+        powers = (squares[::2] + squares[1::2]) / spectra.shape[1] + np.float32(1e-36)
         echoes = np.empty_like(powers)
         for frame, power in enumerate(powers):
             echoes[frame] = self._echo

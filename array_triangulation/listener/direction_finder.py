@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from array_triangulation.listener.music import iterated_subspace, noise_share
+from array_triangulation.listener.music import iterated_subspace, packed, packed_noise_share
+from audition_core.audio.spectra import phasors
 from audition_core.microphones import Microphones
 from audition_core.typing import Array
 
@@ -24,6 +25,7 @@ _MIN_APART = 0.12
 _EXPLAINS = 0.4  # A known direction with this share of the votes spares the search.
 _WELL = 0.7
 _RIVAL = 0.3  # Of a peak: what its equal may have at the nearest point of the grid.
+_HOPEFUL = 0.6  # And after one step from there.
 _TIED = 0.9
 _MAX_PEAKS = 6
 _PHASE_ERROR_RAD = np.radians(2)  # Assumed between the microphones of one make.
@@ -62,12 +64,12 @@ class Voters:
     taken: Array
 
     def votes(self, steering: Array) -> Array:
-        """(B, D) for steering vectors (B, D, M), above what any direction gets by chance."""
-        votes = _vote(noise_share(steering, self.signal), self.tolerances[:, None])
+        """(B, D) for `packed` steering vectors, above what any direction gets by chance."""
+        votes = _vote(packed_noise_share(steering, self.signal), self.tolerances[:, None])
         votes -= self.chance[:, None]
         for vector in self.taken.transpose(2, 0, 1):
             if (shared := vector[:, 0] != 0).any():
-                away = noise_share(steering[shared], vector[shared, :, None])
+                away = packed_noise_share(steering[shared], vector[shared, :, None])
                 votes[shared] *= np.minimum(2 * away, 1)
         return votes
 
@@ -103,11 +105,16 @@ class DirectionFinder:
         self._tolerances = np.full(len(frequencies_hz), tolerances, np.float32)[: len(self._hz)]
         self._edges_hz = (self._hz[1:] + self._hz[:-1]) / 2
         self.top_hz = float(self._hz[-1])
-        self._steering = microphones.steering(self._hz, self._grid)
+        steering = microphones.steering(self._hz, self._grid)
+        self._steering = packed(steering).copy()
+        self._leads_s = microphones.positions_m[:, None] / microphones.speed_m_s
+        self._ones = np.ones(len(microphones), np.float32)
         self._sources = max(min(sources, len(microphones) - 2), 1)
         diffuse = np.linalg.eigvalsh(microphones.diffuse_coherence(self._hz))
         self._diffuse_share = np.cumsum(diffuse[:, ::-1], axis=1) / len(microphones)
-        self._chance = np.transpose([self._mean_vote(n + 1) for n in range(self._sources)])
+        self._chance = np.transpose(
+            [self._mean_vote(steering, n + 1) for n in range(self._sources)]
+        )
 
     def peaks(
         self,
@@ -139,22 +146,24 @@ class DirectionFinder:
             if not tied:
                 break
             merits = [
-                peak.votes + past[self._near(directions, peak.direction)].sum() for peak, _ in tied
+                peak.votes + (past @ self._near(directions, peak.direction) if tied[1:] else 0)
+                for peak, _ in tied
             ]
             for (peak, _), merit in zip(tied, merits, strict=True):
                 new = not any(self._near(other.direction, peak.direction) for other in peaks)
                 if new and merit >= _TIED * max(merits):
                     peaks.append(peak)
             best, fits = tied[int(np.argmax(merits))]
-            steering = self._microphones.steering(voters.hz, best.direction[None])
-            voters = voters.without(fits, steering)
+            voters = voters.without(
+                fits, self._microphones.steering(voters.hz, best.direction[None])
+            )
         return sorted(peaks, key=lambda peak: -peak.votes)[:_MAX_PEAKS]
 
     def _among_known(self, voters: Voters, known: Array, least: float) -> _Tied:
         """Nothing unless one explains much, and well: it may be a new source's side lobe."""
         if not len(known):
             return []
-        votes = voters.votes(self._microphones.steering(voters.hz, known))
+        votes = voters.votes(packed(self._microphones.steering(voters.hz, known)))
         if (voters.weights @ votes).max() <= _EXPLAINS * voters.weights.sum():
             return []
         tied, most = (
@@ -180,7 +189,7 @@ class DirectionFinder:
             if tally.max() <= _RIVAL * first.votes:
                 break
             start, tally[tally.argmax()] = directions[tally.argmax()], 0
-            rivals.append(self._refine(start, voters))
+            rivals.append(self._refine(start, voters, _HOPEFUL * first.votes))
         height = max(peak.votes for peak, _ in rivals)
         return [(peak, fits) for peak, fits in rivals if peak.votes >= _TIED * height]
 
@@ -204,25 +213,30 @@ class DirectionFinder:
         own = powers / ranks, self._chance[bins, ranks - 1], self._tolerances[bins]
         return Voters(bins, self._hz[bins], signal, ranks, weights, *own, signal[..., :0])
 
-    def _mean_vote(self, rank: int) -> Array:
+    def _mean_vote(self, steering: Array, rank: int) -> Array:
         """Of each bin over the whole grid, if it holds `rank` sources from anywhere."""
         sources = np.random.default_rng(0).integers(len(self._grid), size=(3, rank))
-        subspaces = (np.linalg.qr(self._steering[:, some].swapaxes(1, 2))[0] for some in sources)
-        misfits = (noise_share(self._steering, subspace) for subspace in subspaces)
+        subspaces = (np.linalg.qr(steering[:, some].swapaxes(1, 2))[0] for some in sources)
+        misfits = (packed_noise_share(self._steering, subspace) for subspace in subspaces)
         return np.mean([_vote(q, self._tolerances[:, None]).mean(axis=1) for q in misfits], 0)
 
-    def _refine(self, direction: Array, voters: Voters) -> tuple[Peak, Array]:
-        """Gauss-Newton on the phases by which the steering vectors miss the subspaces."""
-        hz, adjoint = voters.hz, voters.signal.conj().swapaxes(1, 2)
-        weights = voters.weights
-        for _ in range(4):
-            vectors = self._microphones.steering(hz, direction[None]).swapaxes(1, 2)
+    def _refine(self, direction: Array, voters: Voters, least: float = 0.0) -> tuple[Peak, Array]:
+        """Gauss-Newton on the phases by which the steering vectors miss the subspaces.
+
+        It gives up on a peak that has fewer than `least` votes after one step.
+        """
+        hz, weights, count = voters.hz, voters.weights, len(self._microphones)
+        adjoint = voters.signal.conj().swapaxes(1, 2) / count
+        turns = (2 * np.pi * hz).astype(np.float32)[:, None, None]
+        for steps in range(4):
+            vectors = phasors(turns * (self._leads_s @ direction).astype(np.float32))
             overlap = (vectors.conj() * (voters.signal @ (adjoint @ vectors)))[..., 0]
-            misfit = 1 - overlap.real.sum(axis=1)
+            misfit = 1 - overlap.real @ self._ones
             vote = _vote(misfit, voters.tolerances)
-            trust = weights * vote**2 * hz
-            phases = len(self._microphones) * (trust @ overlap.imag) / (trust @ hz + 1e-12)
-            step = self._microphones.slope @ phases
+            trust = weights * vote * vote * hz
+            if steps == 1 and weights @ vote < least:
+                break
+            step = self._microphones.slope @ (trust @ overlap.imag) * (count / (trust @ hz + 1e-12))
             direction = self._microphones.on_sphere(direction + step)
             if step @ step < 0.005**2:
                 break

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from array_triangulation.listener import Listener
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.stft import STEP_S
@@ -44,19 +42,10 @@ class ArrayFile(AudioFile):
             )
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from error
-        listener.prime(map(self._distinct, self.blocks(start_s, _LOOK_AHEAD_S)))
+        listener.prime(self.blocks(start_s, _LOOK_AHEAD_S))
 
         def rows() -> Iterator[Array]:
             for block in self.blocks(start_s, duration_s + STEP_S / 2):  # The last frame's tail.
                 yield from (step.rows for step in listener.push(block))
 
         return listener, rows()
-
-    def _distinct(self, block: Array) -> Array:
-        """A copied channel would put every sound on the plane between two microphones."""
-        seen: dict[bytes, int] = {}
-        for channel, samples in zip(self.channels, block.T, strict=True):
-            first = seen.setdefault(samples.tobytes(), channel)
-            if first != channel and np.count_nonzero(np.diff(samples)) > 1000:
-                raise InputError(f"{self.path}: channels {first} and {channel} are identical")
-        return block

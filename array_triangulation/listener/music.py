@@ -45,7 +45,19 @@ def iterated_subspace(covariance: Array, size: int) -> tuple[Array, Array]:
 
 def noise_share(steering: Array, signal: Array) -> Array:
     """Q (F, D) of steering vectors (F, D, M) against signal subspaces (F, M, size)."""
-    parts = (signal.conj().swapaxes(1, 2) @ steering.swapaxes(1, 2)).view(np.float32)
-    parts *= parts
-    squares = parts.sum(axis=1)
-    return 1 - squares[:, ::2] - squares[:, 1::2]
+    return packed_noise_share(packed(steering), signal)
+
+
+def packed(steering: Array) -> Array:
+    """As real numbers (F, 2 M, D), whose products are faster, the more so once it is copied."""
+    return np.ascontiguousarray(steering).view(np.float32).swapaxes(1, 2)
+
+
+def packed_noise_share(steering: Array, signal: Array) -> Array:
+    """The same of steering vectors that are `packed`."""
+    bins, count, size = signal.shape
+    rows = np.empty((bins, 2 * size, count), np.complex64)
+    rows[:, :size] = signal.swapaxes(1, 2)
+    np.multiply(rows[:, :size], 1j, out=rows[:, size:])
+    parts = rows.view(np.float32) @ steering
+    return 1 - np.einsum("fkd,fkd->fd", parts, parts)

@@ -30,6 +30,7 @@ _PROBES, _TRIES = 60, 3
 # recordings in a room, the right order has 0.02 to 0.07.
 _BETTER, _MARGIN = 0.4, 0.04
 _ALL_ORDERS = 5  # Microphones.
+_AT_ONCE = 8  # Orders, whose beams still fit in the processor's cache.
 
 
 def rewired(chunks: Sequence[Chunk]) -> tuple[list[Chunk], list[int]]:
@@ -125,18 +126,19 @@ def _best(heard: Sequence["_Sounds"]) -> Order:
     count = heard[0].phases.shape[2]
     misfits: dict[Order, float] = {}
 
-    def misfit(order: Order) -> float:
-        if order not in misfits:
-            misfits[order] = float(np.mean([sounds.misfit(order) for sounds in heard]))
-        return misfits[order]
+    def best_of(orders: list[Order]) -> Order:
+        new = [order for order in orders if order not in misfits]
+        for some in (new[at : at + _AT_ONCE] for at in range(0, len(new), _AT_ONCE)):
+            means = np.mean([sounds.misfits(some) for sounds in heard], axis=0)
+            misfits.update(zip(some, means.tolist(), strict=True))
+        return min(orders, key=misfits.__getitem__)
 
     if count <= _ALL_ORDERS:
-        for order in permutations(range(count)):
-            misfit(order)
+        best_of(list(permutations(range(count))))
     else:  # Downhill by swaps, also from each rotation of the channels.
         for shift in range(min(count, 8)):
             order = tuple(np.roll(np.arange(count), shift).tolist())
-            while misfit(better := min(_swaps(order), key=misfit)) < misfit(order):
+            while (better := best_of([order, *_swaps(order)])) != order:
                 order = better
     least = min(misfits.values())
     good = [order for order, own in misfits.items() if own < least + _MARGIN / 4]
@@ -154,7 +156,7 @@ class _Sounds:
     """The `phases` (sounds, bins, M) of the loudest moments, and each bin's steering vectors."""
 
     def __init__(self, phases: Array, steering: Array) -> None:
-        self.phases, self._steering = phases, steering.conj()
+        self.phases, self._steering = phases, steering.conj().swapaxes(2, 3).copy()
 
     @classmethod
     def of(cls, chunk: Chunk) -> "_Sounds | None":
@@ -200,5 +202,10 @@ class _Sounds:
 
     def misfit(self, order: Order) -> float:
         """From 0 to 1: what the best direction leaves unexplained, as the mean over the sounds."""
-        beams = (self._steering @ self.phases[..., order, None])[..., 0]
-        return float(1 - np.mean((beams.real**2 + beams.imag**2).sum(axis=1).max(axis=1)))
+        return float(self.misfits([order])[0])
+
+    def misfits(self, orders: Sequence[Order]) -> Array:
+        """The same of many orders, which is far faster than of each."""
+        beams = (self.phases[..., orders] @ self._steering).view(np.float32)
+        squares = np.einsum("sbod,sbod->sod", beams, beams)
+        return 1 - (squares[..., ::2] + squares[..., 1::2]).max(axis=2).mean(axis=0)

@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 import pytest
 
-from active_localization.benchmarks import closed_loop, locate, music, planning, room
+from active_localization.benchmarks import closed_loop, locate, music, planning, room, survey
 from active_localization.benchmarks.drive import recorded_drive
 from active_localization.benchmarks.live.isolation import isolated
 from active_localization.benchmarks.live.meters import Usage, belief_delays_s
@@ -70,6 +70,12 @@ def test_the_gammatones_agree_unless_the_ears_are_swapped(monkeypatch):
 def test_locate_finds_the_source_but_not_from_a_second_of_sound():
     assert not failed(locate.measure(duration_s=15, rounds=1))
     assert failed(locate.measure(duration_s=1, rounds=1))
+
+
+def test_the_survey_finds_the_songs(monkeypatch):
+    monkeypatch.setattr(survey, "_STEPS_M", [-30.0, 30.0])
+    monkeypatch.setattr(survey, "_JOBS", 1)
+    assert [line.agrees for line in survey.measure(small_s=6, large_s=6)] == [True, True]
 
 
 def test_the_planner_arrives():
