@@ -91,6 +91,8 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     """Run what the folder does not hold yet, then write the tables."""
+    from joblib import cpu_count
+
     from active_localization.evaluation.case import Data
     from active_localization.evaluation.fingerprint import fingerprint
     from active_localization.evaluation.folder import evaluate, read_only
@@ -123,7 +125,7 @@ def run(arguments: Namespace) -> int:
             data,
             variations,
             overwrite=arguments.overwrite,
-            jobs=arguments.jobs or -1,
+            jobs=arguments.jobs or cpu_count(),
             dask_address=arguments.dask,
         )
         note = ""

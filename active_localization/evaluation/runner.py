@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from active_localization.evaluation import cluster
 from active_localization.evaluation.case import Case, Metrics
+from audition_core.workers import in_order
 
 
 def run_cases(
@@ -19,8 +19,7 @@ def run_cases(
     """
     tasks = [partial(_run, case) for case in cases]
     if dask_address is None:
-        parallel = Parallel(jobs, return_as="generator", batch_size=1)
-        results = parallel(delayed(task)() for task in tasks)
+        results = in_order(tasks, jobs)
     else:
         results = cluster.results(dask_address, tasks, [case.arguments for case in cases])
     return zip(cases, results, strict=True)
