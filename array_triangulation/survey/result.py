@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 
 from array_triangulation.site_file import Deployment, Site
+from array_triangulation.survey.clocks.timeline import Timeline
 from array_triangulation.survey.event_table import (
     EVENT_LABELS,
 )
@@ -18,7 +19,6 @@ from array_triangulation.survey.season.changes import (
 from array_triangulation.survey.season.deployments import Period
 from array_triangulation.survey.season.hours import WorkingDay
 from array_triangulation.survey.species.singers import Singers
-from array_triangulation.survey.timeline import Timeline
 from audition_core.typing import Array
 
 

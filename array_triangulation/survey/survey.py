@@ -3,24 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
-from array_triangulation.fusion.bearings import Window
 from array_triangulation.fusion.events import Events
 from array_triangulation.fusion.fixes import Fix
 from array_triangulation.fusion.fusion import Fusion
 from array_triangulation.fusion.similarity import STAMP_ERROR_S
-from array_triangulation.fusion.windows import Windows
+from array_triangulation.fusion.tracks import pooled_tracks
 from array_triangulation.settings import ListenerSettings, SurveySettings
 from array_triangulation.site_file import Site
 from array_triangulation.site_file.poses import Poses
-from array_triangulation.survey.cache import ListeningCache, Work
 from array_triangulation.survey.clocks import Clock, align
+from array_triangulation.survey.clocks.timeline import Timeline
 from array_triangulation.survey.event_table import (
     EVENT_ROW,
     as_unreliable,
@@ -29,11 +28,12 @@ from array_triangulation.survey.event_table import (
 )
 from array_triangulation.survey.recorders.merging import joined_check, merged
 from array_triangulation.survey.recorders.placement import Placer
+from array_triangulation.survey.recordings.cache import ListeningCache, Work
 from array_triangulation.survey.recordings.catalogue import Recordings
 from array_triangulation.survey.recordings.channel_faults import LEFT_OUT
 from array_triangulation.survey.recordings.chunks import Chunk, mirrored
-from array_triangulation.survey.refinement import Refinement, SiteCheck, refine, shows_a_move
-from array_triangulation.survey.refinement.matched_bearings import matched_bearings, matched_groups
+from array_triangulation.survey.refinement import Refinement, SiteCheck
+from array_triangulation.survey.refinement.matching import Matcher
 from array_triangulation.survey.result import Result
 from array_triangulation.survey.season.calendar import Calendar
 from array_triangulation.survey.season.changes import (
@@ -41,24 +41,20 @@ from array_triangulation.survey.season.changes import (
     rewiring,
     with_rewirings,
 )
-from array_triangulation.survey.season.deployments import CONVINCING, Deployments, Period, Season
+from array_triangulation.survey.season.deployments import Deployments, Period, Season
 from array_triangulation.survey.season.hours import working_days
-from array_triangulation.survey.season.layouts.bundle import Bundle
-from array_triangulation.survey.season.sessions import Matcher, Sessions
-from array_triangulation.survey.season.swaps import swapped_cards
-from array_triangulation.survey.season.tracks import pooled_tracks
-from array_triangulation.survey.season.verdict import overall, suspected
+from array_triangulation.survey.season.search import find_season, refined
+from array_triangulation.survey.season.sessions import Sessions
+from array_triangulation.survey.season.verdict import overall
 from array_triangulation.survey.season.warnings import recorder_warnings
 from array_triangulation.survey.season.wiring import rewired
 from array_triangulation.survey.species.detections import Detections
 from array_triangulation.survey.species.singers import identify
-from array_triangulation.survey.timeline import Timeline
 from audition_core.errors import InputError
 from audition_core.typing import Array
 from audition_core.workers import Workers, in_order
 
 _TRIPLET_HISTORY = 6000
-_MATCHING_WINDOWS = 4000
 
 
 class Survey:
@@ -87,7 +83,8 @@ class Survey:
 
     def run(self, jobs: Workers = 1) -> Result:
         """`jobs` processes listen and match the sounds."""
-        site, wired = self._site, [rewired(own) for own in self._recordings.chunks]
+        site = self._site
+        wired = list(in_order((partial(rewired, own) for own in self._recordings.chunks), jobs))
         timeline = self._timeline(self._heard([chunks for chunks, _ in wired], jobs))
         late_s = self._late_s(timeline)
         zero = self._recordings.zero and self._recordings.zero - timedelta(seconds=late_s)
@@ -95,9 +92,9 @@ class Survey:
             Calendar(zero, site.zone),
             [s + late_s for s in self._recordings.later_s],
         )
-        sessions, matched = Sessions.of(timeline.spans_s, later_s), self._matcher(timeline)
-        deployments = Deployments(site, later_s, sessions)
-        season = self._season(timeline, sessions, deployments, matched, calendar)
+        deployments = Deployments(site, later_s, Sessions.of(timeline.spans_s, later_s))
+        matched = self._matcher(timeline)
+        season = find_season(site, self._settings, deployments, matched, calendar.when)
         if any(period.mirrored for period in season.periods):
             timeline = Timeline(self._heard(_unmirrored(timeline, season), jobs), timeline.clocks)
             matched = self._matcher(timeline)
@@ -208,62 +205,16 @@ class Survey:
         late_s = float(offsets_s[:1].sum())
         return late_s if abs(late_s) <= self._settings.max_offset_s else 0.0
 
-    def _season(
-        self,
-        timeline: Timeline,
-        sessions: Sessions,
-        deployments: Deployments,
-        matched: Matcher,
-        calendar: Calendar,
-    ) -> Season:
-        count = self._site.array_count
-        if count < 3 or not self._settings.refine_poses:
-            return deployments.stated()
-        found = sessions.bearings(
-            matched, lambda a, n: self._activity(timeline.recordings[a][n]).sum()
-        )
-        if not len(found[0]):
-            return deployments.stated()
-        season = deployments.found(bundle := Bundle(*found), calendar.when)
-        if len(season.periods) == 1 and {change.kind for change in season.changes} == {"moved"}:
-            # With no day to compare, a housing's errors can look like a wrong place.
-            stated = deployments.stated()
-            given, moved = (own.periods[0].poses.of(slice(count)) for own in (stated, season))
-            season = season if shows_a_move(given, moved, *matched(-np.inf, np.inf)) else stated
-        if len(season.periods) > 1 or bundle.weights.sum() >= CONVINCING:
-            return season
-        poses, slack_s = (
-            season.periods[0].poses.of(slice(count)),
-            self._clock_error_s + STAMP_ERROR_S,
-        )
-        groups = (
-            matched_groups(one, poses, self._settings, slack_s) for one in self._windows(timeline)
-        )
-        suspicion = swapped_cards(
-            chain.from_iterable(groups), poses, self._site.names, self._settings
-        )
-        return replace(season, suspicion=suspicion)
-
     def _matcher(self, timeline: Timeline) -> Matcher:
-        def matched(start_s: float, end_s: float) -> tuple[Array, Array]:
-            windows = self._windows(timeline.between(start_s, end_s))
-            slack_s = self._clock_error_s + STAMP_ERROR_S
-            return matched_bearings(windows, self._arrays, self._settings, slack_s)
-
-        return cache(matched)
+        return Matcher(timeline, self._cache, self._arrays, self._settings, self._clock_error_s)
 
     def _located(
         self, timeline: Timeline, period: Period, season: Season, matched: Matcher, jobs: Workers
     ) -> tuple[Period, Refinement, Array]:
         """The period with its refined poses, and the arrays' check and events."""
-        count = self._site.array_count
-        refinement = Refinement(period.poses.of(slice(count)))
-        if count < 2:
+        refinement = refined(self._site, self._settings, period, season, matched)
+        if self._site.array_count < 2:
             return period, refinement, np.zeros(0, EVENT_ROW)
-        if self._settings.refine_poses:
-            found = matched(period.start_s, period.end_s)
-            refinement = refine(refinement.poses, self._site.names[:count], *found)
-            refinement = suspected(refinement, season)
         own = timeline.between(period.start_s, period.end_s)
         events = self.events(self.fixes(own, refinement.poses, jobs), refinement.poses)
         if refinement.check is SiteCheck.INCONSISTENT:
@@ -273,16 +224,6 @@ class Survey:
             refinement,
             events,
         )
-
-    def _windows(self, timeline: Timeline) -> Iterator[Window]:
-        """Spread over the whole survey."""
-        hop_s = max(self._settings.window_s, 0.5)
-        windows = Windows(hop_s, self._arrays.travel_s + self._clock_error_s + STAMP_ERROR_S)
-        longest_s = max(np.diff(spans_s).sum() for spans_s in timeline.spans_s)
-        stride = int(longest_s / hop_s / _MATCHING_WINDOWS) + 1
-        for array, rows, until_s in timeline.rows(self._cache):
-            windows.add(array, rows)
-            yield from windows.take(until_s)[::stride]
 
 
 def _with_recorders(

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from array_triangulation.survey.clocks.timeline import Moment
 from array_triangulation.survey.event_table import labelled
 from array_triangulation.survey.exports.unmixing import FRAME_S, unmix
 from array_triangulation.survey.recordings.chunks import Content, Sound
 from array_triangulation.survey.result import Result
 from array_triangulation.survey.season.deployments import places_at
-from array_triangulation.survey.timeline import Moment
 from audition_core.audio.resampling import resample
 from audition_core.geometry import unit_vectors
 from audition_core.position_table import SOURCE

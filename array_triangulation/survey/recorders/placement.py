@@ -9,11 +9,11 @@ import numpy as np
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
 from array_triangulation.site_file.poses import Poses
-from array_triangulation.survey.cache import ListeningCache
+from array_triangulation.survey.clocks.timeline import Timeline
 from array_triangulation.survey.event_table import EVENT_ROW, as_unreliable
 from array_triangulation.survey.recorders.stretches import Search, Stretch, stretches
+from array_triangulation.survey.recordings.cache import ListeningCache
 from array_triangulation.survey.refinement import SiteCheck
-from array_triangulation.survey.timeline import Timeline
 from array_triangulation.time_differences.events import Sound, sounds
 from array_triangulation.time_differences.multilateration import Recorders
 from array_triangulation.time_differences.separation import SURE

@@ -1,6 +1,6 @@
 """Checks the site file against the bearings, and refines the poses as far as those support."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -8,22 +8,20 @@ import numpy as np
 from scipy.special import chdtri
 
 from array_triangulation.site_file.poses import Poses
-from array_triangulation.survey.refinement.adjustment import (
-    Adjustment,
-    adjust,
-    crossings,
-    usual_sigmas,
-)
+from array_triangulation.survey.refinement.adjustment import adjust, crossings, usual_sigmas
+from array_triangulation.survey.refinement.misplacement import FEW, freed, hedged
+from array_triangulation.survey.refinement.scale import Stretch
 from audition_core.geometry import wrap
 from audition_core.typing import Array
 
 INCONSISTENT = "the arrays' bearings are inconsistent with the site file"
+CONVINCING = 8
+"""Places, to overrule the site file."""
 _WORST = np.radians(13)  # Real arrays are up to about 11° off.
 _SURPRISE = 4.0  # Standard deviations.
 _MOST = 0.7  # The share of places that must fit.
-_CONVINCING = 8  # Places, to overrule the site file.
 _TELLING = 5  # Places, to confirm it. Swapped cards can pass with one, or two close together.
-_MOVED, _TURNED = 6.5, 3.5  # Logarithms of odds.
+_TURNED = 3.5  # The logarithm of the odds against a wrong heading.
 _ANY_TURN = np.radians(45)
 _FALSE_ALARMS = 1e-3
 
@@ -50,16 +48,23 @@ class Refinement:
     """Warnings that do not put the site file in doubt."""
 
 
-def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -> Refinement:
-    """From what `matched_bearings` gives. Turned, mirrored or swapped arrays are mended before."""
+def refine(
+    given: Poses,
+    names: Sequence[str],
+    azimuths: Array,
+    sigmas: Array,
+    stretch: Callable[[Poses], Stretch] | None = None,
+) -> Refinement:
+    """From what `Matcher.places` gives. Turned, mirrored or swapped arrays are mended before."""
     count, unchecked = len(azimuths), replace(given, bearing_sigmas=usual_sigmas(given))
     if not count:
         return Refinement(unchecked)
     heard = np.isfinite(azimuths).astype(float)
     misses, _ = crossings(given.places_m[:, :2], np.nan_to_num(azimuths) + given.yaws, heard)
-    misses = np.abs(misses * heard).max(axis=1)
+    misses, by_array = np.abs(misses * heard).max(axis=1), np.abs(misses * heard).sum(axis=0)
+    suspects = np.argsort(-by_array / heard.sum(axis=0).clip(1))[:FEW].tolist()
     if len(given) == 2:  # Any two lines meet, so all that can be checked is on which side.
-        if count < _CONVINCING or np.mean(misses < _WORST) >= 1 - _MOST:
+        if count < CONVINCING or np.mean(misses < _WORST) >= 1 - _MOST:
             return Refinement(unchecked)
         return _inconsistent(
             unchecked, "most bearings of one sound do not cross; check the headings"
@@ -69,39 +74,21 @@ def refine(given: Poses, names: Sequence[str], azimuths: Array, sigmas: Array) -
     # An estimate from few misses may be far over the truth.
     worst = _WORST * np.sqrt(chdtri(found.freedoms + 1, _FALSE_ALARMS) / (found.freedoms + 1))
     if found.share >= _MOST and found.scale < worst:
-        if count >= _CONVINCING:
+        if count >= CONVINCING:
             check = SiteCheck.CORRECTED if surprises else SiteCheck.CONSISTENT
-            return Refinement(found.poses, count, surprises, check)
+            poses = hedged(given, found, azimuths, sigmas, stretch)
+            return Refinement(poses, count, surprises, check)
         freedoms = min(heard.sum() - 2 * count, 3 * len(given))
         plausible = not surprises and found.surprise < chdtri(freedoms, _FALSE_ALARMS)
-        if plausible and not _seems_turned(given, found, azimuths, sigmas):
+        # With few places, one wrong heading passes for large errors all round, but fits far better.
+        turned = (adjust(freed(given, n, 0, _ANY_TURN), azimuths, sigmas) for n in suspects)
+        if plausible and all(found.cost - one.cost <= _TURNED for one in turned):
             check = SiteCheck.CONSISTENT if count >= _TELLING else SiteCheck.WEAK
-            return Refinement(found.poses, count, [], check)
+            return Refinement(hedged(given, found, azimuths, sigmas, stretch), count, [], check)
     # Nothing is mended, so the poses are taken to be as wrong as the bearings show.
     variances = np.tile([0, 0, min(2 * np.median(misses), np.pi / 4) ** 2], len(given))
     poses = replace(unchecked, covariance=given.covariance + np.diag(variances))
     return _inconsistent(poses, "the bearings of one sound do not meet in one place")
-
-
-def shows_a_move(given: Poses, moved: Poses, azimuths: Array, sigmas: Array) -> bool:
-    """Whether the `moved` places explain the bearings far better than bent bearings can."""
-    shifts_m = np.linalg.norm(moved.places_m - given.places_m, axis=1)
-    variances = np.outer(shifts_m**2, [1, 1, 0]).ravel()
-    free = replace(given, places_m=moved.places_m, covariance=given.covariance + np.diag(variances))
-    gain = adjust(given, azimuths, sigmas).cost - adjust(free, azimuths, sigmas).cost
-    return gain > _MOVED
-
-
-def _seems_turned(given: Poses, found: Adjustment, azimuths: Array, sigmas: Array) -> bool:
-    """With few places, one wrong heading passes for large errors all round, but fits far better."""
-    for own in np.eye(len(given)):
-        variances = np.outer(own, [0, 0, _ANY_TURN**2]).ravel()
-        free = adjust(
-            replace(given, covariance=given.covariance + np.diag(variances)), azimuths, sigmas
-        )
-        if found.cost - free.cost > _TURNED:
-            return True
-    return False
 
 
 def _inconsistent(poses: Poses, cause: str) -> Refinement:

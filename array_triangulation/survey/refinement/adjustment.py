@@ -22,7 +22,7 @@ _SHAPE = np.tile(1 / _HARMONICS / np.linalg.norm(1 / _HARMONICS), 2)
 _USUAL = np.radians(2.0)  # The scale of an array in the field, and for how many misses it counts.
 _USUAL_COUNT = 0.7
 _ALIKE_COUNT = 4.0  # For how many of its own the site's scale counts in an array's.
-_EQUAL_COUNT = 0.7  # The same for the two parts being equal.
+_BENT_COUNT = 1.0  # The same for a usual housing, since few arrays hide much of their bends.
 _MOST_BENT = np.radians(10)  # With more, the harmonics would explain swapped cards too.
 _COVER = 1.3  # From the scale of heavy tails to a normal distribution that covers as much.
 _BETTER = 0.2  # Of the stated sigmas, for a site file that is far better than it says.
@@ -55,9 +55,11 @@ def adjust(given: Poses, azimuths: Array, sigmas: Array) -> Adjustment:
     """From the `azimuths` (N, A) of places, NaN where unheard, and their least `sigmas`."""
     bundle, count = _Bundle(given, azimuths, sigmas), len(given)
     state = np.zeros(bundle.size)
-    scales = np.full((2, count), max(2 * bundle.typical_miss(), bundle.least))
+    misses = bundle.first_misses()
+    scales = np.full((2, count), max(2 * np.median(misses[bundle.heard]), bundle.least))
     scales[1] = scales[1].clip(max=_MOST_BENT)
-    trust = bundle.heard.astype(float)
+    # False matches must not steer the first step, from which the later ones may not recover.
+    trust = bundle.heard / (1 + (misses.max(axis=1, keepdims=True) / scales[0]) ** 2 / _TAILS) ** 2
     for _ in range(_STEPS):
         system = bundle.linearized(state, scales, trust)
         covariance = np.linalg.inv(system.normal + np.eye(len(state)))
@@ -97,7 +99,8 @@ def adjust(given: Poses, azimuths: Array, sigmas: Array) -> Adjustment:
 def _scales(sums: Array, counts: Array, usual: Array) -> Array:
     """Of the two parts (2, A). Few misses say little, so each leans on what the others show."""
     own = (sums[0].sum() + _USUAL_COUNT * np.mean(usual**2) / 2) / (counts[0].sum() + _USUAL_COUNT)
-    smooth = (sums[1].sum() + _EQUAL_COUNT * own) / (counts[1].sum() + _EQUAL_COUNT)
+    bent = max(own, np.mean(usual**2))
+    smooth = (sums[1].sum() + _BENT_COUNT * bent) / (counts[1].sum() + _BENT_COUNT)
     owns = (sums[0] + _ALIKE_COUNT * own) / (counts[0] + _ALIKE_COUNT)
     smooths = (sums[1] + _ALIKE_COUNT * smooth * owns / own) / (counts[1] + _ALIKE_COUNT)
     return np.sqrt([owns, smooths.clip(max=_MOST_BENT**2)])
@@ -162,10 +165,10 @@ class _Bundle:
     def variances(self, scales: Array) -> Array:
         return scales[0] ** 2 + self._more
 
-    def typical_miss(self) -> float:
+    def first_misses(self) -> Array:
         angles = self._azimuths + self._given.yaws
         misses, _ = crossings(self._given.places_m[:, :2], angles, self.heard.astype(float))
-        return float(np.median(np.abs(misses[self.heard])))
+        return np.abs(misses) * self.heard
 
     def linearized(self, state: Array, scales: Array, trust: Array) -> _System:
         count = len(self._given)

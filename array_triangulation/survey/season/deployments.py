@@ -10,15 +10,14 @@ from scipy.linalg import block_diag
 
 from array_triangulation.site_file import Deployment, Site
 from array_triangulation.site_file.poses import Poses
+from array_triangulation.survey.refinement import CONVINCING
+from array_triangulation.survey.refinement.scale import Stretch
 from array_triangulation.survey.season.changes import Change, When, pose_changes
-from array_triangulation.survey.season.layouts.bundle import Bundle
+from array_triangulation.survey.season.layouts.bundle import Bundle, Fit
 from array_triangulation.survey.season.layouts.layout import PLACE, YAW, Layout
 from array_triangulation.survey.season.layouts.mishaps import MishapSearch
 from array_triangulation.survey.season.sessions import Sessions
 from audition_core.typing import Array
-
-CONVINCING = 8.0
-"""Places, to overrule the site file for the whole season."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Deployments:
     """`later_s` is when each of the site's later deployments begins."""
 
     def __init__(self, site: Site, later_s: Sequence[float], sessions: Sessions) -> None:
-        self._site, self._later_s, self._sessions = site, later_s, sessions
+        self._site, self._later_s, self.sessions = site, later_s, sessions
         self._arrays = self._layout(range(site.array_count))
         self._recorders = self._layout(range(site.array_count, len(site.names)))
 
@@ -63,12 +62,21 @@ class Deployments:
         """By the site file alone."""
         return Season(self._periods(self._arrays, np.diag(self._arrays.sigmas**2), []))
 
-    def found(self, bundle: Bundle, when: When) -> Season:
-        """By the bearings of three arrays or more."""
+    def found(self, bundle: Bundle, stretch: Callable[[Period], Stretch], when: When) -> Season:
+        """By the bearings of three arrays or more. `stretch` checks a period's size."""
+
+        def stretch_at(fit: Fit, session: int) -> Stretch:
+            periods, at_s = (
+                self._periods(fit.layout, fit.covariance, []),
+                self.sessions.edges_s[session],
+            )
+            return stretch(next(period for period in periods if at_s < period.end_s))
+
         names = self._site.names[: self._site.array_count]
-        finding = MishapSearch(bundle, self._arrays, self._sessions.pauses()[:, : len(names)]).run()
+        pauses = self.sessions.pauses()[:, : len(names)]
+        finding = MishapSearch(bundle, self._arrays, pauses, stretch_at).run()
         fit = finding.fit
-        changes = list(pose_changes(names, fit.layout, self._arrays, self._sessions.first_s, when))
+        changes = list(pose_changes(names, fit.layout, self._arrays, self.sessions.first_s, when))
         undated = changes and not np.diff(fit.layout.stances, axis=0).any()
         if (undated and bundle.weights.sum() < CONVINCING) or not (changes or self._site.later):
             return self.stated()
@@ -81,7 +89,7 @@ class Deployments:
             )
             for doubt in doubts
         ]
-        shifts = [doubt.shifts for doubt in doubts]
+        shifts = [doubt.shifts / 2 for doubt in doubts]  # Two deviations reach the rival.
         return Season(self._periods(fit.layout, fit.covariance, shifts), changes, words)
 
     def for_site_file(
@@ -109,7 +117,7 @@ class Deployments:
         values = np.c_[poses.places_m[:, :2], poses.yaws].ravel()
         count = len(stations)
         layout = Layout(
-            np.tile(np.arange(count), (len(self._sessions), 1)),
+            np.tile(np.arange(count), (len(self.sessions), 1)),
             np.arange(3 * count).reshape(-1, 3),
             np.zeros(count, bool),
             values,
@@ -130,14 +138,14 @@ class Deployments:
                 sigmas = np.maximum(one.poses.sigmas[0], 1e-6)
                 more = layout.with_stance(like, new, pose, sigmas, mirrored=False)
                 layout = more.assigned(
-                    self._sessions.edges_s[:-1] >= at_s, array, len(layout.columns)
+                    self.sessions.edges_s[:-1] >= at_s, array, len(layout.columns)
                 )
         return layout
 
     def _periods(self, arrays: Layout, covariance: Array, shifts: Sequence[Array]) -> list[Period]:
-        """`shifts` (sessions, arrays, 3) are other readings, which the covariance must cover."""
+        """`shifts` (sessions, arrays, 3) are further deviations of all the poses together."""
         table = np.hstack([arrays.stances, self._recorders.stances])
-        edges_s = self._sessions.edges_s
+        edges_s = self.sessions.edges_s
         new = np.r_[True, np.diff(table, axis=0).any(axis=1)] | np.isin(edges_s[:-1], self._later_s)
         firsts, periods = np.flatnonzero(new), []
         for first, end_s in zip(firsts, [*edges_s[firsts[1:]], np.inf], strict=True):

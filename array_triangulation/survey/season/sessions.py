@@ -1,10 +1,11 @@
 """Cuts a season into sessions, in none of which an array is taken to change, and samples each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from array_triangulation.survey.refinement.matching import Matcher
 from audition_core.typing import Array
 
 _PAUSE_S, _LEAD_S = 1.0, 1800.0
@@ -13,7 +14,6 @@ _MOST_SESSIONS = 300  # That begin after a pause, and as many again within long 
 _MOST_PLACES = 3000
 _SAMPLED_S = 60.0  # Before and after a session's busiest moment.
 _LOOKS = 8
-Matcher = Callable[[float, float], tuple[Array, Array]]
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,8 @@ class Sessions:
             result[:, array] = np.log1p(np.r_[pauses_s, 0][firsts].clip(0, 1e5)) / np.log1p(1e5)
         return result
 
-    def bearings(
-        self, matched: Matcher, busy: Callable[[int, int], float]
-    ) -> tuple[Array, Array, Array]:
-        """Places' sessions (N,), azimuths (N, A) and sigmas, from a minute or three of each.
-
-        `busy` says how much an array heard in a chunk, and `matched` gives the places in a time.
-        """
+    def bearings(self, matcher: Matcher) -> tuple[Array, Array, Array]:
+        """Places' sessions (N,), azimuths (N, A) and sigmas, from a minute or three of each."""
         parts = []
         for session in range(len(self)):
             start_s, end_s = self.edges_s[session : session + 2].tolist()
@@ -80,9 +75,12 @@ class Sessions:
             array = int(np.argmax([len(own) for own in inside]))
             if len(self) > 1 and np.diff(self.spans_s[array][inside[array]]).sum() > 3 * _SAMPLED_S:
                 looks = inside[array][:: len(inside[array]) // _LOOKS + 1]
-                at_s = middles_s[array][looks[np.argmax([busy(array, n) for n in looks])]]
+                at_s = middles_s[array][
+                    looks[np.argmax([matcher.activity(array, n) for n in looks])]
+                ]
                 start_s, end_s = max(start_s, at_s - _SAMPLED_S), min(end_s, at_s + _SAMPLED_S)
-            azimuths, sigmas = (own[: _MOST_PLACES // len(self)] for own in matched(start_s, end_s))
+            found = matcher.places(start_s, end_s)
+            azimuths, sigmas = (own[: _MOST_PLACES // len(self)] for own in found)
             parts.append((np.full(len(azimuths), session), azimuths, sigmas))
         sessions, azimuths, sigmas = map(np.concatenate, zip(*parts, strict=True))
         return sessions, azimuths, sigmas

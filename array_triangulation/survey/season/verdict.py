@@ -3,19 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from array_triangulation.survey.refinement import INCONSISTENT, Refinement, SiteCheck
+from array_triangulation.survey.refinement import Refinement, SiteCheck
 from array_triangulation.survey.season.changes import When
 from array_triangulation.survey.season.deployments import Season
-
-
-def suspected(refinement: Refinement, season: Season) -> Refinement:
-    """Bearings may pass the check, and yet suit another reading of the site file far better."""
-    if not season.suspicion:
-        return refinement
-    fault = (
-        f"{INCONSISTENT}: {season.suspicion}. The positions cannot be trusted until that is checked"
-    )
-    return replace(refinement, places=0, faults=[fault], check=SiteCheck.INCONSISTENT)
 
 
 def overall(refinements: Sequence[Refinement], season: Season, when: When) -> Refinement:

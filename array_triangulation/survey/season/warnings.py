@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import compress
 
 from array_triangulation.site_file import Site
-from array_triangulation.survey.cache import ListeningCache
+from array_triangulation.survey.clocks.timeline import Timeline
+from array_triangulation.survey.recordings.cache import ListeningCache
 from array_triangulation.survey.recordings.cards import cause
 from array_triangulation.survey.recordings.catalogue import condensed
-from array_triangulation.survey.timeline import Timeline
 
 
 def recorder_warnings(

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from array_triangulation.settings import SurveySettings
+from array_triangulation.survey.clocks.timeline import Timeline
 from array_triangulation.survey.event_table import UNRELIABLE, labelled
 from array_triangulation.survey.season.deployments import Period, places_at
 from array_triangulation.survey.species.assignment import assign_species
 from array_triangulation.survey.species.detections import Detections
 from array_triangulation.survey.species.territories import Area, find_areas
-from array_triangulation.survey.timeline import Timeline
 from audition_core.position_table import SOURCE
 from audition_core.typing import Array
 

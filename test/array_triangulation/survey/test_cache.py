@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from array_triangulation.survey import cache
+from array_triangulation.survey.recordings import cache
 from array_triangulation.survey.recordings import digests as recording_digests
 from array_triangulation.survey.recordings.digests import RecordingDigests
 from audition_core.files.outputs import digest

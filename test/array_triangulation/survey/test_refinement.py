@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 
 from active_localization.evaluation.arrays.bearing_errors import crossed
+from array_triangulation.fusion.bearings import BEARING
+from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.survey.refinement import refine
+from array_triangulation.survey.refinement.matching import MatchedSound
+from array_triangulation.survey.refinement.scale import stretch
 from audition_core.geometry import azimuth_and_distance, unit_vectors, wrap
 
 
@@ -24,6 +28,35 @@ def test_headings_are_mended_in_spite_of_false_matches(triangle):
     result, error_deg = refined(triangle, (6, -8, 3), spoil=lambda a: a + np.eye(40, 3))
     assert error_deg < 0.5 and not result.faults
     assert np.degrees(result.poses.sigmas[:, 2]).max() < 1.5
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_wild_matches_do_not_derail_the_adjustment(triangle, seed):
+    def spoil(azimuths):
+        azimuths[:8, 0] = np.random.default_rng(seed).uniform(-3, 3, 8)
+        return azimuths
+
+    result, error_deg = refined(triangle, count=100, spoil=spoil)
+    assert error_deg < 1 and np.degrees(result.poses.bearing_sigmas).max() < 2
+
+
+def test_a_misplaced_array_is_within_the_poses_errors(triangle):
+    result, _ = refined(triangle, shifts_m=np.array([[0, 0, 0], [1.2, -0.8, 0], [0, 0, 0]]))
+    misses_m = np.abs(result.poses.places_m - triangle.places_m)[:, :2]
+    assert (misses_m < 3 * result.poses.sigmas[:, :2]).all()
+
+
+@pytest.mark.parametrize(("factor", "places"), [(0.8, 12), (1.25, 12), (1.25, 3)])
+def test_the_delays_show_a_sites_size_whatever_the_clocks(triangle, factor, places):
+    rng, sounds = np.random.default_rng(0), []
+    for number, bird_m in enumerate(rng.uniform(-8, 8, (places, 3)) * [1, 1, 0]):
+        offsets_m, bearings = bird_m - factor * triangle.places_m * [1, 1, 0], np.zeros(3, BEARING)
+        bearings["array"], bearings["votes"] = range(3), 50
+        bearings["azimuth"] = np.arctan2(offsets_m[:, 1], offsets_m[:, 0]) - triangle.yaws
+        delays_s = np.linalg.norm(offsets_m, axis=1) / 343 + rng.normal([0, 0.03, -0.02], 5e-4)
+        sounds.append(MatchedSound(2.0 * number, bearings, delays_s, True))
+    found, sigma = stretch(sounds, triangle, FusionSettings())
+    assert (found == pytest.approx(factor, abs=0.04) and sigma < 0.1) if places > 3 else sigma > 1
 
 
 def test_rough_places_get_the_right_shape_but_stay_unsure(triangle):

@@ -14,7 +14,8 @@ from PIL import Image
 from scipy import signal
 
 from active_localization.cli import main
-from array_triangulation.survey import cache, outputs
+from array_triangulation.survey import outputs
+from array_triangulation.survey.recordings import cache
 from sim_bridge.site.layout import ARRAYS_M, RATE_HZ, YAWS_DEG
 
 NASTY = "=1+1</script><b>"

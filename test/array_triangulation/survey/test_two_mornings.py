@@ -15,8 +15,8 @@ import yaml
 from active_localization.cli import main
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
-from array_triangulation.survey import cache
 from array_triangulation.survey.outputs import write_results
+from array_triangulation.survey.recordings import cache
 from array_triangulation.survey.survey import Survey
 from audition_core.errors import InputError
 

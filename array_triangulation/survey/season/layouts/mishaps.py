@@ -4,11 +4,12 @@ It is a greedy search over layouts. A mishap stands if it makes the bearings so 
 that this pays for its price, which is the log of the odds against it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from array_triangulation.survey.refinement.scale import Stretch, size_costs
 from array_triangulation.survey.season.layouts.bundle import Bundle, Fit
 from array_triangulation.survey.season.layouts.layout import PLACE, YAW, Layout
 from array_triangulation.survey.season.layouts.proposals import proposals
@@ -46,10 +47,19 @@ class Finding:
 
 
 class MishapSearch:
-    """`stated` is the site file's layout. `pauses` (sessions, A), 0 to 1, favour some dates."""
+    """`stated` is the site file's layout. `pauses` (sessions, A), 0 to 1, favour some dates.
 
-    def __init__(self, bundle: Bundle, stated: Layout, pauses: Array) -> None:
-        self._bundle, self._stated = bundle, stated
+    `stretch` measures the size of a fit's site in one session.
+    """
+
+    def __init__(
+        self,
+        bundle: Bundle,
+        stated: Layout,
+        pauses: Array,
+        stretch: Callable[[Fit, int], Stretch],
+    ) -> None:
+        self._bundle, self._stated, self._stretch = bundle, stated, stretch
         self._dates = (_DATE + _NO_PAUSE * (1 - pauses))[1:]
         self._dates[np.diff(stated.stances, axis=0) != 0] = 0
 
@@ -62,18 +72,29 @@ class MishapSearch:
             fits = sorted((fit for fit in fits if self._is_better(fit, best)), key=self._total)
             if not fits:
                 break
-            near = [fit for fit in fits if self._total(fit) < self._total(fits[0]) + _RIVAL]
+            near = self._rivals(fits, best)
             moved = [self._moved(fit, best) for fit in near]
             rivals = {own: fit for own, fit in zip(moved[::-1], near[::-1], strict=True) if own}
             for own, rival in rivals.items():
                 if moved[0] and own != moved[0]:
-                    shifts = rival.layout.poses - fits[0].layout.poses
+                    shifts = rival.layout.poses - near[0].layout.poses
                     doubts.append(
                         Doubt(moved[0], own, np.dstack([shifts[..., :2], wrap(shifts[..., 2])]))
                     )
-            best = self._pruned(fits[0])
+            best = self._pruned(near[0])
         sigma = best.scale / np.median(self._bundle.precisions[self._bundle.heard])
         return Finding(best, doubts) if sigma < _HOPELESS else Finding(stated, [])
+
+    def _rivals(self, fits: list[Fit], before: Fit) -> list[Fit]:
+        """The best and those nearly as good, in order. Rival moves give sites of other sizes."""
+        totals = np.array([self._total(fit) for fit in fits])
+        moved = [self._moved(fit, before) for fit in fits]
+        if moved[0] and any(own and own != moved[0] for own in moved):
+            changed = np.flatnonzero((fits[0].layout.stances != before.layout.stances).any(axis=1))
+            session = int(changed[len(changed) // 2])
+            poses = np.array([fit.layout.poses[session] for fit in fits])
+            totals += size_costs(self._stretch(fits[0], session), poses[0], poses)
+        return [fits[n] for n in np.argsort(totals) if totals[n] < totals.min() + _RIVAL]
 
     def _moved(self, fit: Fit, before: Fit) -> tuple[int, ...]:
         """The arrays that have a new place."""

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
 from array_triangulation.site_file import Site
 from array_triangulation.survey.season.deployments import Deployments
@@ -16,7 +17,7 @@ def day(at_s):
     return f"day {at_s / DAY_S:.0f}"
 
 
-def surveyed(tmp_path, truth, signs=1, error_deg=1, perches=80, seed=0):
+def surveyed(tmp_path, truth, signs=1, error_deg=1, perches=80, seed=0, timed=False):
     """Each perch has its own errors, housings bend the bearings, and some matches are false."""
     rng = np.random.default_rng(seed)
     arrays = (
@@ -32,7 +33,12 @@ def surveyed(tmp_path, truth, signs=1, error_deg=1, perches=80, seed=0):
     azimuths[::25, 0] += 2
     azimuths = wrap(azimuths * np.broadcast_to(signs, (DAYS, 3))[days])
     deployments = Deployments(Site.read(tmp_path / "site.yaml"), [], Sessions.of([SPANS_S] * 3, []))
-    return deployments.found(Bundle(days, azimuths, np.full_like(azimuths, 0.02)), day)
+
+    def stretch(period):
+        sizes_m = [pdist(poses[:, :2]).sum() for poses in (truth[-1], period.poses.places_m)]
+        return (sizes_m[0] / sizes_m[1], 0.05) if timed else (1.0, np.inf)
+
+    return deployments.found(Bundle(days, azimuths, np.full_like(azimuths, 0.02)), stretch, day)
 
 
 def named(season):
@@ -105,6 +111,13 @@ def test_a_move_that_may_be_anothers_widens_the_poses(tmp_path):
     poses = season.periods[1].poses
     assert "fit nearly as well" in season.doubts[0]
     assert (np.abs(poses.places_m[:, :2] - truth[-1, :, :2]) < 3 * poses.sigmas[:, :2]).all()
+
+
+def test_the_sites_size_settles_whose_move_it_was(tmp_path):
+    truth = changed((np.s_[6:], 0, [3, 0, 0]))
+    season = surveyed(tmp_path, truth, perches=5000, timed=True)
+    assert named(season) == [(0, "moved", "day 6")]
+    assert_poses(season, truth)
 
 
 def test_sessions_begin_in_pauses_and_within_long_recordings():

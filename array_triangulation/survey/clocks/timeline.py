@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from array_triangulation.survey.cache import ListeningCache
 from array_triangulation.survey.clocks import Clock
+from array_triangulation.survey.recordings.cache import ListeningCache
 from array_triangulation.survey.recordings.chunks import Chunk, overlap, spans_of
 from audition_core.typing import Array
 

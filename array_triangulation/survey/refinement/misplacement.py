@@ -1,0 +1,66 @@
+"""One array among few that stands elsewhere than the site file says passes for bent bearings."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import softmax
+
+from array_triangulation.site_file.poses import Poses
+from array_triangulation.survey.refinement.adjustment import Adjustment, adjust
+from array_triangulation.survey.refinement.scale import Stretch, size_costs
+from audition_core.typing import Array
+
+FEW = 4
+"""Arrays. Among more, a wrong one is outvoted."""
+# Logarithms of odds: against any one array's being misplaced, and for saying that it is.
+_MISPLACED, _SHOWN = 3.0, 6.5
+_ASIDE = 0.1  # By how much it then is, against the site's span.
+_SURE = 0.98
+
+
+def freed(given: Poses, array: int, sigma_m: float, yaw_sigma: float = 0.0) -> Poses:
+    """With so much more doubt about one array."""
+    variances = np.outer(np.arange(len(given)) == array, [sigma_m**2, sigma_m**2, yaw_sigma**2])
+    return replace(given, covariance=given.covariance + np.diag(variances.ravel()))
+
+
+def shows_a_move(given: Poses, moved: Poses, azimuths: Array, sigmas: Array) -> bool:
+    """Whether other places, such as the `moved` ones, explain far more than bent bearings can."""
+    shifts_m = np.linalg.norm(moved.places_m - given.places_m, axis=1)
+    variances = np.outer(shifts_m**2, [1, 1, 0]).ravel()
+    free = replace(given, places_m=moved.places_m, covariance=given.covariance + np.diag(variances))
+    readings = [adjust(free, azimuths, sigmas), *_readings(given, azimuths, sigmas)]
+    return adjust(given, azimuths, sigmas).cost - min(one.cost for one in readings) > _SHOWN
+
+
+def hedged(
+    given: Poses,
+    found: Adjustment,
+    azimuths: Array,
+    sigmas: Array,
+    stretch: Callable[[Poses], Stretch] | None,
+) -> Poses:
+    """The mean and covariance over `found` and each array's being misplaced, by their odds."""
+    readings = [found, *_readings(given, azimuths, sigmas)]
+    costs = np.array([one.cost + _MISPLACED * (one is not found) for one in readings])
+    values = np.array([np.c_[one.poses.places_m[:, :2], one.poses.yaws] for one in readings])
+    if stretch and softmax(-costs)[0] < _SURE:
+        best = int(costs.argmin())
+        costs += size_costs(stretch(readings[best].poses), values[best], values)
+    weights = softmax(-costs)
+    mean = np.tensordot(weights, values, 1)
+    apart = (values - mean).reshape(len(readings), -1)
+    covariance = np.tensordot(weights, np.array([one.poses.covariance for one in readings]), 1)
+    return replace(
+        given,
+        places_m=np.c_[mean[:, :2], given.places_m[:, 2]],
+        yaws=mean[:, 2],
+        covariance=covariance + (weights * apart.T) @ apart,
+        bearing_sigmas=np.sqrt(weights @ [one.poses.lasting() ** 2 for one in readings]),
+    )
+
+
+def _readings(given: Poses, azimuths: Array, sigmas: Array) -> list[Adjustment]:
+    arrays = range(len(given)) if len(given) <= FEW else ()
+    return [adjust(freed(given, n, _ASIDE * given.span_m), azimuths, sigmas) for n in arrays]
