@@ -11,12 +11,14 @@ import numpy as np
 from active_localization.configuration.loading import configure
 from active_localization.pipeline import Perception, Sight
 from audition_core.audio import RATE_HZ
-from audition_core.audio.ear_files import two_live_ears
+from audition_core.audio.ear_files import live_ears
 from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError, InputWarning
 from audition_core.files.pose_checks import since_last_jump, unit_fault, usable_poses
 from audition_core.geometry.scans import Scan
+from audition_core.microphones.settings import MicrophoneSettings
 from audition_core.pose_track import PoseTrack
+from binaural_frontend.stream import Heard
 from localizer.localizer import Report
 
 
@@ -36,7 +38,8 @@ def reports(
         raise InputError("at least two poses are needed")
     if fault := unit_fault(track.times_s, track.poses):
         raise InputError(f"the poses: {fault}")
-    audio = two_live_ears(_checked_audio(blocks, track), "the audio")
+    channels = len(MicrophoneSettings.pick(checked).columns())
+    audio = live_ears(_checked_audio(blocks, track, channels), "the audio")
     return replay(audio, since_last_jump(track), checked, sights)
 
 
@@ -52,7 +55,7 @@ def last_report(
 
 
 def replay(
-    blocks: Iterable[AudioBlock],
+    blocks: Iterable[Heard],
     track: PoseTrack,
     checked: Mapping[str, object],
     sights: Iterable[Sight] = (),
@@ -79,14 +82,17 @@ def _plain(value: object) -> object:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _checked_audio(blocks: Iterable[AudioBlock], track: PoseTrack) -> Iterator[AudioBlock]:
+def _checked_audio(
+    blocks: Iterable[AudioBlock], track: PoseTrack, channels: int
+) -> Iterator[AudioBlock]:
     start_s, end_s, place = np.inf, -np.inf, None
     for block in blocks:
         samples = np.asarray(block.samples)
         if block.rate_hz != RATE_HZ:
             raise InputError(f"the audio must be at {RATE_HZ} Hz, not {block.rate_hz}")
-        if samples.shape[1:] != (2,):
-            raise InputError(f"a block must be (samples, 2), left ear first, not {samples.shape}")
+        if samples.shape[1:] != (channels,):
+            order = "left ear first" if channels == 2 else "in the order of the microphones"
+            raise InputError(f"a block must be (samples, {channels}), {order}, not {samples.shape}")
         if not np.isfinite(samples).all():
             raise InputError(
                 f"the audio at {block.start_s:.1f} s holds samples that are not finite"

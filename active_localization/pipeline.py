@@ -6,12 +6,11 @@ their stages, `EarStream`, `Localizer`, `Pilot` and `Guard`, as a node each.
 
 from collections.abc import Iterator, Mapping
 
-from audition_core.audio_table import AudioBlock
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import Scan
 from audition_core.pose_track import PoseTrack
 from binaural_frontend.settings import FrontendSettings
-from binaural_frontend.stream import EarStream
+from binaural_frontend.stream import EarStream, Heard
 from localizer.localizer import Localizer, Report
 from localizer.settings import LocalizerSettings
 from mce_planner.controller import Controller
@@ -42,7 +41,7 @@ class Perception:
         """Take a map in the poses' frame. It then stands in for the walls that the scans show."""
         self.localizer.surroundings.set_map(grid)
 
-    def hear(self, block: AudioBlock) -> Iterator[Report]:
+    def hear(self, block: Heard) -> Iterator[Report]:
         """A report for each 100 ms whose audio and poses are now both known."""
         cues, track = self._ears.process(block), self.track
         if self._recorded:  # No more poses will come, so audio beyond them need not wait.

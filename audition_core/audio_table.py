@@ -13,7 +13,7 @@ from audition_core.settings import Settings, setting
 from audition_core.typing import Array
 
 EARS = ("left", "right")
-_RATES_HZ = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)
+RATES_HZ = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)
 _LOUDEST = 1e6  # Far above any full scale, and far below what overflows when it is squared.
 
 
@@ -70,6 +70,11 @@ def numbered(channels: Iterable[int]) -> list[str]:
     return [f"ch{channel}" for channel in channels]
 
 
+def in_order(count: int) -> list[str]:
+    """The columns of a robot's microphones, which follow the rows of their table."""
+    return [f"mic{index}" for index in range(count)]
+
+
 def audio_table(block: AudioBlock, channels: Sequence[str] = EARS) -> Array:
     """`rate_hz`, `first_sample`, and a column that holds all the samples for each channel."""
     columns = [(name, "f4", (len(block.samples),)) for name in channels]
@@ -86,7 +91,7 @@ def read_audio_message(
     if len(rows) != 1 or not set(wanted) <= set(rows.dtype.names or ()):
         raise MalformedMessageError(f"audio must be one row with the columns {', '.join(wanted)}")
     rate_hz, first_sample, *columns = (rows[name].ravel() for name in wanted)
-    allowed = _RATES_HZ if any_rate else (RATE_HZ,)
+    allowed = RATES_HZ if any_rate else (RATE_HZ,)
     if len(rate_hz) != 1 or rate_hz[0] not in allowed:
         rates = " or ".join(map(str, allowed))
         raise MalformedMessageError(f"audio must be at {rates} Hz, not {rate_hz}")

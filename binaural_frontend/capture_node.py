@@ -23,7 +23,7 @@ _MAX_WAITING = 50  # Blocks, as on a topic.
 
 
 class CaptureNode(SettingsNode):
-    """Audio from a muted, dead or duplicated channel is withheld: it would give a wrong bearing."""
+    """Audio that is muted, mono or from one live channel is withheld: it gives a wrong bearing."""
 
     def __init__(
         self, hear: Callable[[AudioBlock, str], None] = lambda *_: None, **options: Any
@@ -38,7 +38,9 @@ class CaptureNode(SettingsNode):
             )
         self._waiting: deque[AudioBlock] = deque(maxlen=_MAX_WAITING)
         self._wake = self.create_guard_condition(self._hand_over)
-        self._ears = EarMonitor(recording=bool(self.settings(CaptureSettings).wav))
+        settings = self.settings(CaptureSettings)
+        self._columns = settings.columns()
+        self._ears = EarMonitor(len(self._columns), recording=bool(settings.wav))
         self._warning: str | None = "no audio yet"
         self._said: str | None = None
         self._next_sample: int | None = None
@@ -53,14 +55,17 @@ class CaptureNode(SettingsNode):
 
     def _open(self, stop: threading.Event) -> Source:
         settings = self.settings(CaptureSettings)
-        ears, rate_hz = settings.channel_map(), settings.device_rate_hz
         if not settings.wav:
+            ears, rate_hz = settings.channel_map(), settings.device_rate_hz
             return from_device(settings.device, ears, rate_hz, RATE_HZ, self.now_s, stop)
         path = Path(settings.wav).expanduser()
-        if (present := len(AudioFile.of(path).channels)) <= max(ears):
-            raise InputError(
-                f"{path}: has {present} channels, too few for the ears {settings.channels}"
+        present = len(AudioFile.of(path).channels)
+        try:  # As from a device, the ears are the first two channels unless others are listed.
+            ears = settings.channel_map(
+                present if settings.mics or settings.channels else min(present, 2)
             )
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
         return from_file(path, ears, self.now_s, stop)
 
     def _take(self, item: AudioBlock | str) -> None:
@@ -77,7 +82,9 @@ class CaptureNode(SettingsNode):
         if not self._ears.usable(block.samples):
             return
         if self._audio:
-            self._audio.publish(table_message(audio_table(block), block.start_s, _FRAME))
+            self._audio.publish(
+                table_message(audio_table(block, self._columns), block.start_s, _FRAME)
+            )
         else:  # This is the device's thread, and the listener belongs to the executor's.
             self._waiting.append(block)
             self._wake.trigger()

@@ -11,6 +11,7 @@ from binaural_frontend.frontend import CUE_ROW
 
 _LONGEST_S = 60.0
 _LARGEST = 1e6
+_FARTHEST_M = 1.0
 _MOST_PER_WEIGHT = 3.0  # No bin scores more than 2.3 for any direction.
 
 
@@ -22,6 +23,8 @@ def read_cue_message(cloud: Any) -> Array:
     values = structured_to_unstructured(rows[list(CUE_ROW.fields or ())[1:]])
     if not (np.abs(values) < _LARGEST).all():
         raise MalformedMessageError("the cues are not finite")
+    if (np.abs(rows["centre_m"]) > _FARTHEST_M).any():
+        raise MalformedMessageError("the microphones are not on the robot")
     for kind in "onset", "steady":
         strongest = np.abs(rows[f"{kind}_evidence"]).max(axis=1)
         if (strongest > _MOST_PER_WEIGHT * rows[f"{kind}_weight"]).any():

@@ -18,15 +18,15 @@ class Framer:
 
     def __init__(self, settings: FrontendSettings) -> None:
         self._settings = settings
-        self._held: Array = np.zeros((2, MEMORY), np.float32)
+        self._held: Array = np.zeros((len(settings.columns()), MEMORY), np.float32)
 
     def batches(self, ears: Array, start_s: float) -> Iterator[tuple[Array, Array, Array]]:
-        """Add `ears` (samples, 2), heard from `start_s` on, and yield the frames that it completes.
+        """Add `ears` (samples, M), heard from `start_s` on, and yield the frames that it completes.
 
-        A batch is audio (2, MEMORY + n FRAME + LOOKAHEAD), and the frames' centres and times (n,).
+        A batch is audio (M, MEMORY + n FRAME + LOOKAHEAD), and the frames' centres and times (n,).
         """
         start_s -= self._held.shape[1] / RATE_HZ + self._settings.audio_delay_s
-        ears = ears[:, ::-1] if self._settings.swap_ears else ears
+        ears = ears[:, ::-1] if self._settings.swap_ears and not self._settings.mics else ears
         self._held = np.hstack([self._held, ears.T.astype(np.float32)])
         while (count := min((self._held.shape[1] - MEMORY - LOOKAHEAD) // FRAME, _MAX_FRAMES)) > 0:
             centres = MEMORY + FRAME // 2 + FRAME * np.arange(count)

@@ -6,14 +6,15 @@ from typing import Any
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32, Header
 
-from audition_core.audio_table import AudioBlock, read_audio_message
 from audition_core.clocks import ClockOffset, Timeline
+from audition_core.microphones.monitor import left_out
 from audition_core.ros.messages import header, table_message
 from audition_core.ros.meters import LevelMeter
 from audition_core.ros.node import SettingsNode
 from binaural_frontend.cues.interaural import FRAME_S
+from binaural_frontend.inputs.node import TopicInput
 from binaural_frontend.settings import FrontendSettings
-from binaural_frontend.stream import EarStream
+from binaural_frontend.stream import EarStream, Heard
 
 
 class FrontendNode(SettingsNode):
@@ -31,15 +32,12 @@ class FrontendNode(SettingsNode):
         self._meter = LevelMeter()
         self._timeline = Timeline()
         self._audio_clock = ClockOffset(tolerance_s=0.4)
-        self._topic = self.settings(FrontendSettings).audio_topic or "ears/audio"
-        self.subscribe(PointCloud2, self._topic, self._on_audio)
+        self._input = TopicInput(self, self.hear)
+        self._said = ""
         self.every(1.0, self._report)
 
-    def _on_audio(self, message: PointCloud2) -> None:
-        self.hear(read_audio_message(message), message.header.frame_id)
-
-    def hear(self, block: AudioBlock, frame: str) -> None:
-        """Take a block from `ears/audio`, or from microphones in this process."""
+    def hear(self, block: Heard, frame: str) -> None:
+        """Take a block from a topic, or from microphones in this process."""
         if not self._timeline.admits(block.start_s):
             return
         offset_s = self.local_time_s(self._audio_clock, block.end_s) - block.end_s
@@ -48,7 +46,8 @@ class FrontendNode(SettingsNode):
             return
         self._meter.add(rows["level_db"], FRAME_S)
         self._cues.publish(table_message(rows, rows["time_s"][0], frame))
-        self._heard.publish(header(block.start_s + offset_s, frame))
+        if not self._stream.deaf:
+            self._heard.publish(header(block.start_s + offset_s, frame))
         for column, publisher in self._plots.items():
             if publisher.get_subscription_count():
                 for value in rows[column]:
@@ -60,5 +59,13 @@ class FrontendNode(SettingsNode):
             "gaps": self._stream.gaps,
             "audio_clock_offset_s": f"{-self._audio_clock.offset_s:.3f}",
         }
-        message = "hearing" if heard else f"no audio from ear_capture or on {self._topic}"
-        self.diagnose(bool(heard), message, values | heard, broken=not heard)
+        faulty = self._stream.left_out
+        problem = self._input.problem or (left_out(faulty) if len(faulty) else "")
+        if problem not in ("", self._said):
+            self.get_logger().warning(problem)
+        self._said = problem
+        if not heard:
+            problem = problem or f"no audio from ear_capture or on {self._input.topic}"
+        self.diagnose(
+            not problem, problem or "hearing", values | heard, broken=not heard or self._stream.deaf
+        )

@@ -2,16 +2,23 @@
 
 from dataclasses import dataclass
 
-from audition_core.audio.channels import channel_list
 from audition_core.errors import InputError
-from audition_core.settings import Settings, setting
+from audition_core.microphones.settings import ChannelSettings
+from audition_core.settings import setting
 
 
 @dataclass(frozen=True)
-class InputSettings(Settings):
+class InputSettings(ChannelSettings):
     """Where the sound comes from."""
 
-    audio_topic: str = setting("", "Listen to this topic, and capture nothing.")
+    odas_hop_s: float = setting(
+        128 / 16_000, "For ODAS's files: its hopSize over its fS.", "s", (1e-4, 0.1)
+    )
+    audio_topic: str = setting(
+        "",
+        "Capture nothing, and listen to this topic: our audio table, audio_common's PCM, "
+        "odas_ros's `sst` or `ssl`, or a `doa` table.",
+    )
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,9 @@ class FrontendSettings(InputSettings):
     head: str = setting(
         "", "The robot's head: a file, `sphere:METRES` or `pair:METRES`; empty for the MIT KEMAR."
     )
-    swap_ears: bool = setting(False, "The first channel is the right ear.")
+    swap_ears: bool = setting(
+        False, "The first channel is the right ear, or the array is mirrored."
+    )
     audio_delay_s: float = setting(
         0.0, "How much later than odometry the audio is stamped.", "s", (-1, 1)
     )
@@ -36,26 +45,16 @@ class FrontendSettings(InputSettings):
 
 
 @dataclass(frozen=True)
-class CaptureSettings(Settings):
+class CaptureSettings(ChannelSettings):
     """The microphones."""
 
     device: str = setting(
         "", "The input's name, a part of it, or its USB port; empty for the default input."
     )
-    channels: str = setting("0,1", "The input's channels for the left and the right ear, from 0.")
     device_rate_hz: int = setting(0, "The rate to open it at; 0 for its own.", "Hz", (0, 384_000))
     wav: str = setting("", "An audio file to play, over and over, in place of the microphones.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.channel_map()
         if 0 < self.device_rate_hz < 16_000:
             raise InputError("device_rate_hz must be 0, or 16000 or more")
-
-    def channel_map(self) -> list[int]:
-        """`channels` as numbers."""
-        if len(ears := channel_list(self.channels)) != 2:
-            raise InputError(
-                f"channels must be two different numbers such as 0,1, not {self.channels!r}"
-            )
-        return list(ears)

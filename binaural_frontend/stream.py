@@ -3,9 +3,14 @@
 import numpy as np
 
 from audition_core.audio_table import AudioBlock, Continuity
+from audition_core.bearings import Bearings
 from audition_core.typing import Array
 from binaural_frontend.frontend import CUE_ROW, Frontend
+from binaural_frontend.inputs.bearing_cues import bearing_cues
 from binaural_frontend.settings import FrontendSettings
+
+Heard = AudioBlock | Bearings
+"""A block of audio, or the bearings that another program has made of it."""
 
 
 class EarStream:
@@ -22,8 +27,20 @@ class EarStream:
         """How often audio was lost or started over."""
         return self._continuity.gaps
 
-    def process(self, block: AudioBlock) -> Array:
+    @property
+    def left_out(self) -> Array:
+        """The indices of the microphones that are faulty now."""
+        return self._frontend.left_out
+
+    @property
+    def deaf(self) -> bool:
+        """Whether too few microphones are left to give a direction."""
+        return len(self._settings.columns()) - len(self.left_out) < 2
+
+    def process(self, block: Heard) -> Array:
         """The `CUE_ROW`s that `block` completes."""
+        if isinstance(block, Bearings):
+            return bearing_cues(block, self._settings)
         gaps = self.gaps
         if not self._continuity.admits(block):
             return np.zeros(0, CUE_ROW)

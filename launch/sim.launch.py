@@ -28,7 +28,7 @@ from audition_core.errors import InputError
 SETTINGS = [
     "seed", "t60_s", "duration_s", "room_length_m", "room_width_m", "room_height_m", "sounds",
     "snr_db", "true_head", "head", "distance_drift", "turn_drift", "goal", "goal_weight",
-    "obstacles", "own_noise", "simulator", "lockstep", "out", "overwrite",
+    "obstacles", "own_noise", "simulator", "lockstep", "out", "overwrite", "mics",
 ]
 # fmt: on
 

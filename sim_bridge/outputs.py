@@ -71,7 +71,7 @@ class Outputs:
     """The truth is given in the odometry frame, where it is right relative to the robot."""
 
     def __init__(self, node: SettingsNode, world: Simulator) -> None:
-        self._world = world
+        self._world, self._columns = world, world.settings.columns()
         self.audio = node.publisher(PointCloud2, "ears/audio")
         self.source = node.publisher(PointStamped, "truth/source")
         self._sources = node.publisher(PointCloud2, "truth/sources")
@@ -86,7 +86,9 @@ class Outputs:
     def publish_audio(self, sensed: Sensed) -> None:
         """One tick of sound."""
         block = AudioBlock(sensed.time_s - TICK_S, sensed.first_sample, sensed.ears)
-        self.audio.publish(table_message(audio_table(block), block.start_s, HEAD_FRAME))
+        self.audio.publish(
+            table_message(audio_table(block, self._columns), block.start_s, HEAD_FRAME)
+        )
 
     def publish_truth(self, time_s: float) -> None:
         """The world as it is now. Of two talkers, the source is the one nearer the robot."""

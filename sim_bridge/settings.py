@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from audition_core.errors import InputError
 from audition_core.heads.mount import MountSettings
+from audition_core.microphones.settings import MicrophoneSettings
 from audition_core.settings import Settings, setting
 
 
@@ -40,7 +41,7 @@ class OdometrySettings(Settings):
 
 
 @dataclass(frozen=True)
-class SceneSettings(OdometrySettings, MountSettings):
+class SceneSettings(OdometrySettings, MountSettings, MicrophoneSettings):
     """The room or home, the source and the robot's sensors."""
 
     seed: int = setting(0, "Chooses all that is random.", "", (0, 2**31 - 1))
@@ -56,7 +57,15 @@ class SceneSettings(OdometrySettings, MountSettings):
     room_height_m: float = setting(3.0, "Height of the ceiling.", "m", (2, 20))
     t60_s: float = setting(0.5, "Reverberation time; 0 is anechoic.", "s", (0, 1))
     true_head: str = setting(
-        "", "The head that the simulator hears with (SOFA, CIPIC .mat); empty for the MIT KEMAR."
+        "",
+        "The head that the simulator hears with (SOFA, CIPIC .mat), unless it has `mics`; "
+        "empty for the MIT KEMAR.",
+    )
+    mic_gain_sigma_db: float = setting(
+        0.0, "How far the gains of the microphones in `mics` differ by chance.", "dB", (0, 6)
+    )
+    mic_place_sigma_m: float = setting(
+        0.0, "How far each is from its place, along each axis.", "m", (0, 0.01)
     )
     sounds: str = setting(
         "speech",

@@ -8,12 +8,12 @@ import numpy as np
 from audition_core.audio import RATE_HZ
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
-from audition_core.geometry import to_local, to_world
+from audition_core.geometry import compose, to_local, to_world
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.heads.files import load_head
 from audition_core.typing import Array
 from sim_bridge.acoustics.ego_noise import EgoNoise
-from sim_bridge.acoustics.home.microphones import OpenArray
+from sim_bridge.acoustics.home.microphones import Microphones, OpenArray
 from sim_bridge.acoustics.renderer import BLOCK, POSES_PER_BLOCK
 from sim_bridge.settings import SceneSettings
 from sim_bridge.sources import Sources
@@ -52,13 +52,21 @@ class Simulator(Layout):
         placement: Placement | None = None,
         microphones_m: Array | None = None,
     ) -> None:
-        """In a home, an open array at `microphones_m` (n, 3) may take the head's place."""
+        """An open array at `microphones_m` (n, 3) takes the place of the head, or of `mics`."""
         super().__init__(settings, placement)
         stream = partial(random_stream, settings)
         odometer = Odometer(settings, drive.wheel_separation_m, stream("wheels"))
         self.base = Base(drive, self.plan, self.placement.start, odometer)
-        ears = load_head(settings.true_head) if microphones_m is None else OpenArray(microphones_m)
-        self._sources = Sources(self, ears)
+        self._centre_m: Array = np.zeros(3)  # Waves are plane about it.
+        if microphones_m is None and (array := settings.microphones()):
+            microphones_m, self._centre_m = array.positions_m, array.centre_m
+        ears: Microphones = load_head(settings.true_head)
+        self._gains: Array = np.ones(2, np.float32)
+        if microphones_m is not None:
+            faults = stream("microphones").standard_normal((len(microphones_m), 4))
+            ears = OpenArray(microphones_m + settings.mic_place_sigma_m * faults[:, :3])
+            self._gains = 10 ** (settings.mic_gain_sigma_db * faults[:, 3] / 20)
+        self._sources = Sources(self, ears, settings.ear_height_m + self._centre_m[2])
         self._walker = (
             Walker(self.plan, self.source_m[:2], stream("walker")) if settings.walk_m_s else None
         )
@@ -75,7 +83,8 @@ class Simulator(Layout):
     def sense(self, base_path: Array) -> Sensed:
         """Let one tick pass, in which the base has gone along `base_path` (POSES_PER_BLOCK, 3)."""
         self._move_the_source()
-        ears = self._sources.render(self.settings.head_poses(base_path))
+        path = compose(self.settings.head_poses(base_path), self._centre_m * [1, 1, 0])
+        ears = self._sources.render(path)
         if self._ego_noise:
             level = 10 ** (self.settings.own_noise_db / 20) / 2
             ears += level * self._ego_noise.render(self.base.twist)
@@ -86,7 +95,7 @@ class Simulator(Layout):
         return Sensed(
             time_s=self.ticks * BLOCK / RATE_HZ,
             first_sample=(self.ticks - 1) * BLOCK,
-            ears=(_LEVEL_AT_1M * ears).astype(np.float32),
+            ears=(_LEVEL_AT_1M * self._gains * ears).astype(np.float32),
             odometry=self.base.odometry,
             ranges_m=ranges_m,
         )

@@ -6,8 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from audition_core.errors import InputError
-from audition_core.heads.head import Head
 from audition_core.typing import Array
 from sim_bridge.acoustics.home.microphones import Microphones
 from sim_bridge.acoustics.home.renderer import Home, HomeRenderer
@@ -32,11 +30,11 @@ class _Playing:
 class Sources:
     """In the order of `Layout.sources_m`. The first is the one to find, and alone can walk."""
 
-    def __init__(self, world: Layout, microphones: Microphones) -> None:
+    def __init__(self, world: Layout, microphones: Microphones, ears_m: float) -> None:
         settings, at = world.settings, world.placement
         stream = partial(random_stream, settings)
         self._renderer_at, self._talks = (
-            _acoustics(world, microphones),
+            _acoustics(world, microphones, ears_m),
             settings.directivity == "talker",
         )
         clips, pause_s = load_sounds(settings.sounds), (settings.min_pause_s, settings.max_pause_s)
@@ -91,17 +89,15 @@ class Sources:
 
 
 def _acoustics(
-    world: Layout, microphones: Microphones
+    world: Layout, microphones: Microphones, ears_m: float
 ) -> Callable[[Source], Renderer | HomeRenderer]:
     """What makes the renderer of a source."""
     settings = world.settings
-    ears_m, rng = settings.ear_height_m, random_stream(settings, "tail")
+    rng = random_stream(settings, "tail")
     if settings.is_home:
         surfaces = Surfaces.of(world.plan, settings.t60_s, random_stream(settings, "surfaces"))
         home = Home(world.plan, surfaces, settings.t60_s, rng)
         return lambda source: HomeRenderer(home, microphones, source, ears_m, rng)
-    if not isinstance(microphones, Head):
-        raise InputError("an open array needs a home, such as floor_plan flat with rooms 1")
     size_m = (settings.room_length_m, settings.room_width_m, settings.room_height_m)
     room = Room(size_m, settings.t60_s)
     return lambda source: Renderer(room, microphones, source.position_m, ears_m, rng)

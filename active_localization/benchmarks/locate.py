@@ -38,5 +38,5 @@ def measure(duration_s: float = 60.0, rounds: int = 3) -> list[Line]:
 
 def _position_m(ears: Path, poses: Path) -> Array:
     with open_recording(ears, poses) as recording:
-        (last,) = deque(reports(recording.blocks, recording.track), maxlen=1)
+        (last,) = deque(reports(recording.audio(), recording.track), maxlen=1)
     return last.belief.position_m if last.belief else np.full(2, np.nan)

@@ -16,6 +16,7 @@ from active_localization.calibration.observations import (
 from active_localization.calibration.rig import Rig, fit_rig
 from audition_core.audio_table import AudioBlock
 from audition_core.files.outputs import atomic
+from audition_core.heads.files import save_head
 from audition_core.heads.head import Head
 from audition_core.pose_track import PoseTrack
 from audition_core.typing import Array
@@ -37,22 +38,19 @@ class Calibration:
     inverted: bool
 
     @property
-    def settings(self) -> dict[str, object]:
-        """What the other commands need to know besides the head."""
-        x_m, y_m = np.clip(self.rig.head_m, -0.5, 0.5).round(3).tolist()
-        return {
-            "head_x_m": x_m,
-            "head_y_m": y_m,
-            "head_yaw_deg": round(float(np.degrees(self.rig.head_yaw)), 1),
-            "audio_delay_s": round(float(np.clip(self.rig.audio_delay_s, -1, 1)), 3),
-            "swap_ears": self.rig.swapped,
-        }
+    def facts(self) -> dict[str, object]:
+        """What was found, besides the rig's settings."""
+        return {"kind": self.kind, "gain_db": round(self.gain_db, 1), "inverted": self.inverted}
 
     @property
     def misses_deg(self) -> Array:
         """How far each frame's delay is from the fit, as an angle straight ahead."""
         slope = np.diff(self.rig.itd_s(np.radians([-15.0, 15.0])))[0] / 30
         return np.abs((self.itd_s - self.rig.itd_s(self.rig.azimuths)) / slope)
+
+    def save(self, path: Path) -> None:
+        """The head and its settings."""
+        save_head(self.head, path, self.rig.settings)
 
     def draw(self, path: Path) -> None:
         """The frames' delays and the fitted curve, over the loudspeaker's azimuth."""
@@ -79,16 +77,27 @@ def calibrate(blocks: Iterable[AudioBlock], track: PoseTrack) -> Calibration:
     observed = observe(blocks).during(track)
     delays_s = interaural_delays_s(observed.cross)
     rig = fit_rig(observed.times_s, delays_s, track)
-    if np.histogram(rig.azimuths, _SECTORS, (-np.pi, np.pi))[0].min() < 3:
-        raise ValueError("some directions were never heard; play speech without long pauses")
+    require_all_sides(rig)
     sign = -1 if rig.swapped else 1
     kind, head = fit_head(observed, rig)
     gain_db = sign * float(
         observed.gain_db[(FREQUENCIES_HZ > 300) & (FREQUENCIES_HZ < 4000)].mean()
     )
     result = Calibration(head, kind, rig, sign * delays_s, gain_db, observed.inverted)
-    if not (rig.follows_the_turns and np.mean(result.misses_deg < _AGREES_DEG) > _LEAST_AGREEMENT):
+    require_a_fit(rig, result.misses_deg)
+    return result
+
+
+def require_all_sides(rig: Rig) -> None:
+    """Raises ValueError."""
+    if np.histogram(rig.azimuths, _SECTORS, (-np.pi, np.pi))[0].min() < 3:
+        raise ValueError("some directions were never heard; play speech without long pauses")
+
+
+def require_a_fit(rig: Rig, misses_deg: Array, advice: str = "") -> None:
+    """Raises ValueError."""
+    if not (rig.follows_the_turns and np.mean(misses_deg < _AGREES_DEG) > _LEAST_AGREEMENT):
         raise ValueError(
             "the sound does not follow the turns; use one loudspeaker, and quieten the rest"
+            + advice
         )
-    return result

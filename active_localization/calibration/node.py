@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import TwistStamped
-from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from active_localization.calibration.routine import LONGEST_S, Routine
-from audition_core.audio_table import AudioBlock, read_audio_message
+from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError
 from audition_core.pose_track import PoseTrack
 from audition_core.ros.messages import header, twist_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.typing import Array
-from binaural_frontend.settings import InputSettings
+from binaural_frontend.inputs.node import TopicInput
+from binaural_frontend.stream import Heard
 from mce_planner.guard.state import GuardState
 from mce_planner.guard.watchdog import Watchdog
 
@@ -41,16 +41,17 @@ class CalibratorNode(SettingsNode):
         self._poses = PoseInput(self, self._on_pose, self._on_jump)
         self._watchdog = Watchdog(self, self._poses.base_header, self._on_guard)
         self._start = self.create_client(Trigger, "start")
-        topic = self.settings(InputSettings).audio_topic or "ears/audio"
-        self.subscribe(PointCloud2, topic, self._on_audio)
+        self._input = TopicInput(self, self.hear)
         self.every(0.5, self._supervise)
 
     def close(self) -> None:
         """Leave the base standing."""
         self._watchdog.close()
 
-    def hear(self, block: AudioBlock, frame: str) -> None:
-        """Take a block from `ears/audio`, or from microphones in this process."""
+    def hear(self, block: Heard, frame: str) -> None:
+        """Take a block from a topic, or from microphones in this process."""
+        if not isinstance(block, AudioBlock):
+            raise InputError(f"{self._input.topic} has bearings, and a calibration needs audio")
         self._heard.publish(header(block.start_s, frame))
         if self._started:
             self.blocks.append(block)
@@ -62,9 +63,6 @@ class CalibratorNode(SettingsNode):
     def _on_jump(self) -> None:
         if self._started:
             raise InputError("the odometry jumped during the calibration")
-
-    def _on_audio(self, message: PointCloud2) -> None:
-        self.hear(read_audio_message(message), message.header.frame_id)
 
     def _on_pose(self, time_s: float, pose: Array) -> None:
         twist = None
@@ -80,9 +78,8 @@ class CalibratorNode(SettingsNode):
     def _supervise(self) -> None:
         if time.monotonic() > self._deadline_s:
             stage = "finish" if self._started else "start"
-            raise InputError(
-                f"the drive did not {stage}: {self._watchdog.state.reason or 'the way is blocked'}"
-            )
+            why = self._input.problem or self._watchdog.state.reason or "the way is blocked"
+            raise InputError(f"the drive did not {stage}: {why}")
         # Only a refusal is followed by another request, so that nothing undoes a `stop`.
         refused = self._asked is None or (self._asked.done() and not self._asked.result().success)
         if refused and self._start.service_is_ready() and not self._watchdog.state.stopped:

@@ -20,7 +20,7 @@ from binaural_frontend.settings import FrontendSettings
 SIZE = 128
 FREQUENCIES_HZ = fft.rfftfreq(SIZE, 1 / RATE_HZ)
 _SLICES_PER_FRAME = 8
-_LEAST_WEIGHT = 10.0
+LEAST_WEIGHT = 10.0
 _DELAYS_S = np.arange(-1.1e-3, 1.1e-3, 2e-6)
 _COHERENT_BELOW_HZ = 400
 
@@ -64,14 +64,11 @@ def observe(blocks: Iterable[AudioBlock]) -> Observations:
             spectra = transform.spectra(ears, gate.slice_centres(centres))
             weights = gate.process(*stokes(spectra))[1] * in_band
             weights = weights.reshape(len(centres), _SLICES_PER_FRAME, -1)
-            strong = weights.sum(axis=(1, 2)) > _LEAST_WEIGHT
+            strong = weights.sum(axis=(1, 2)) > LEAST_WEIGHT
             times_s.append(times[strong])
             kept.append(spectra.reshape(2, *weights.shape)[:, strong])
             kept_weights.append(weights[strong])
-    if not sum(map(len, times_s)) * FRAME_S > 1:
-        raise ValueError(
-            "there is too little sound; play speech from the loudspeaker, without long pauses"
-        )
+    require_sound(sum(map(len, times_s)))
     spectra, weights = np.concatenate(kept, axis=1), np.concatenate(kept_weights)
 
     # Over whole turns a head favours neither ear, so what is left is the microphones' own.
@@ -88,6 +85,14 @@ def observe(blocks: Iterable[AudioBlock]) -> Observations:
     inverted = bool(summed[:, FREQUENCIES_HZ < _COHERENT_BELOW_HZ, 1].sum() < 0)
     summed[..., 1:] *= -1 if inverted else 1
     return Observations(np.concatenate(times_s), summed, weights.sum(axis=1), gain_db, inverted)
+
+
+def require_sound(frames: int) -> None:
+    """Raises ValueError if too few `frames` hold an onset."""
+    if not frames * FRAME_S > 1:
+        raise ValueError(
+            "there is too little sound; play speech from the loudspeaker, without long pauses"
+        )
 
 
 def interaural_delays_s(cross: Array) -> Array:

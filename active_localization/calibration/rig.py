@@ -33,6 +33,18 @@ class Rig:
     series: Array
 
     @property
+    def settings(self) -> dict[str, object]:
+        """What the other commands need to know besides the head."""
+        x_m, y_m = np.clip(self.head_m, -0.5, 0.5).round(3).tolist()
+        return {
+            "head_x_m": x_m,
+            "head_y_m": y_m,
+            "head_yaw_deg": round(float(np.degrees(self.head_yaw)), 1),
+            "audio_delay_s": round(float(np.clip(self.audio_delay_s, -1, 1)), 3),
+            "swap_ears": self.swapped,
+        }
+
+    @property
     def follows_the_turns(self) -> bool:
         """Whether the delay swings once in a turn, as a head's does."""
         first, *others = np.hypot(*self.series[1:].reshape(2, -1))

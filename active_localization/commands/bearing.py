@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from active_localization.commands.console import (
+    add_channels,
     add_settings,
     complain,
     files_from,
@@ -22,26 +23,30 @@ SUMMARY = "give the direction of the main source in binaural files"
 def add_arguments(command: ArgumentParser) -> None:
     """The flags of `bearing`."""
     command.add_argument(
-        "files", type=Path, nargs="+", metavar="FILE", help="two channels, left ear first"
+        "files", type=Path, nargs="+", metavar="FILE", help="both ears, left first, or --mics"
     )
+    add_channels(command)
     add_settings(command)
 
 
 def run(arguments: Namespace) -> int:
     """One line for each file. An unusable file does not stop the others."""
-    from audition_core.audio.ear_files import ear_blocks, highest_hz, two_live_ears
+    from audition_core.audio.ear_files import ear_blocks, highest_hz, live_ears
     from audition_core.heads.files import load_head
     from binaural_frontend.bearing.direction import main_bearing
     from binaural_frontend.settings import FrontendSettings
 
     settings = FrontendSettings.pick(settings_from(arguments))
-    load_head(settings.head)
+    if not settings.mics:
+        load_head(settings.head)
     for warning in unused_settings(arguments, FrontendSettings):
         warn(warning)
     status = 0
     for path in files_from(arguments):
         try:
-            blocks = (block.samples for block in two_live_ears(ear_blocks(path), path))
+            blocks = (
+                block.samples for block in live_ears(ear_blocks(path, settings.channel_map), path)
+            )
             azimuths = main_bearing(
                 blocks, replace(settings, high_hz=min(settings.high_hz, highest_hz(path)))
             )

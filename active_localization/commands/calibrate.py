@@ -19,10 +19,11 @@ from active_localization.commands.console import (
 from audition_core.errors import InputError
 
 if TYPE_CHECKING:
+    from active_localization.calibration.array_calibration import ArrayCalibration
     from active_localization.calibration.calibration import Calibration
     from active_localization.recordings.recording import Recording
 
-SUMMARY = "learn the robot's head from a loudspeaker a metre ahead"
+SUMMARY = "learn the robot's head, or its array's mount, from a loudspeaker a metre ahead"
 _LONGEST_S = 600.0
 _NOTABLE = {"gain_db": 2.0, "head_yaw_deg": 3.0, "audio_delay_s": 0.03}
 
@@ -50,13 +51,13 @@ def run(arguments: Namespace) -> int:
     import numpy as np
 
     from audition_core.files.outputs import Outputs
-    from audition_core.heads.files import head_settings, save_head
+    from audition_core.heads.files import head_settings
 
     values, out = settings_from(arguments), arguments.head_file
     if bool(arguments.recording) == bool(arguments.profile):
         raise InputError("give either --profile, to drive the robot, or a recording")
     use = "a drive" if arguments.recording else "a recording"
-    for flag in ("device", "wav", "channels") if arguments.recording else ("poses", "audio_start"):
+    for flag in ("device", "wav") if arguments.recording else ("poses", "audio_start"):
         if getattr(arguments, flag) is not None:
             raise InputError(f"--{flag.replace('_', '-')} is only for {use}")
     if out.suffix.lower() != ".npz":
@@ -70,14 +71,10 @@ def run(arguments: Namespace) -> int:
         outputs.claim([out.name, plot.name], arguments.overwrite)
         result, warnings = _learn(arguments, values)
         with outputs.writing() as stage:
-            save_head(result.head, stage / out.name, result.settings)
+            result.save(stage / out.name)
             result.draw(stage / plot.name)
-    facts = result.settings | {
-        "kind": result.kind,
-        "gain_db": round(result.gain_db, 1),
-        "inverted": result.inverted,
-        "quality_deg": round(float(np.median(result.misses_deg)), 2),
-    }
+    facts = result.rig.settings | result.facts
+    facts["quality_deg"] = round(float(np.median(result.misses_deg)), 2)
     show(
         arguments,
         {"file": str(out), "plot": str(plot), "warnings": warnings} | facts,
@@ -86,26 +83,34 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _learn(arguments: Namespace, values: dict[str, Any]) -> tuple[Calibration, list[str]]:
+def _learn(
+    arguments: Namespace, values: dict[str, Any]
+) -> tuple[Calibration | ArrayCalibration, list[str]]:
     """The warnings are printed first, since they may be why the calibration fails."""
+    from binaural_frontend.settings import InputSettings
+
+    mics = values.get("mics", "")
     if not arguments.recording:
         from active_localization.graph.on_robot import record_calibration  # Only this needs ROS.
 
-        return _calibrated(record_calibration(values, arguments.namespace), "the drive"), []
+        return _calibrated(record_calibration(values, arguments.namespace), "the drive", mics), []
     with recording_from(arguments, values) as recording:
-        warnings = [*unused_settings(arguments), *recording.warnings]
+        warnings = [*unused_settings(arguments, InputSettings), *recording.warnings]
         for warning in warnings:
             warn(warning)
-        return _calibrated(recording, arguments.recording), warnings
+        return _calibrated(recording, arguments.recording, mics), warnings
 
 
-def _calibrated(recording: Recording, name: object) -> Calibration:
+def _calibrated(recording: Recording, name: object, mics: str) -> Calibration | ArrayCalibration:
+    from active_localization.calibration.array_calibration import calibrate_array
     from active_localization.calibration.calibration import calibrate
 
     if recording.duration_s > _LONGEST_S:
         raise InputError(f"{name}: is longer than a calibration, {_LONGEST_S:.0f} s at most")
     try:
-        return calibrate(recording.blocks, recording.track)
+        if mics:
+            return calibrate_array(recording.audio(), recording.track, mics)
+        return calibrate(recording.audio(), recording.track)
     except InputError:
         raise
     except ValueError as error:
@@ -114,8 +119,9 @@ def _calibrated(recording: Recording, name: object) -> Calibration:
 
 def _in_words(facts: dict[str, Any]) -> str:
     notable = {name for name, least in _NOTABLE.items() if abs(facts[name]) > least}
+    array = facts["kind"] == "array"
     findings = [
-        (facts["swap_ears"], "The ears are swapped."),
+        (facts["swap_ears"], "The array is mirrored." if array else "The ears are swapped."),
         (facts["inverted"], "One ear's polarity is inverted."),
         ("gain_db" in notable, "The left ear's gain is {gain_db:+.1f} dB from the right's."),
         ("head_yaw_deg" in notable, "The head is turned {head_yaw_deg:+.1f} deg to the left."),
@@ -125,5 +131,6 @@ def _in_words(facts: dict[str, Any]) -> str:
         ),
     ]
     lines = [f"{text} This is allowed for." for found, text in findings if found]
-    quality = "Half of the onsets fit within {quality_deg:.1f} deg. The head is most like a {kind}."
+    quality = "Half of the onsets fit within {quality_deg:.1f} deg."
+    quality += "" if array else " The head is most like a {kind}."
     return "\n".join([*lines, quality]).format(**facts)

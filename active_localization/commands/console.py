@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ActionsContainer
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -20,12 +20,14 @@ if TYPE_CHECKING:
     from audition_core.settings import Settings
 
 HEAD_HELP = "SOFA, CIPIC .mat, .npz, sphere:METRES or pair:METRES (default: MIT KEMAR)"
+MICS_HELP = "an open array in place of a head: a table of x,y,z, or a name such as respeaker_usb"
 
 
 def add_settings(command: ArgumentParser, head: bool = True) -> None:
     """The flags that `settings_from` reads."""
     if head:
         command.add_argument("--head", metavar="FILE", help=HEAD_HELP)
+        command.add_argument("--mics", metavar="FILE|NAME", help=MICS_HELP)
     command.add_argument("--config", type=Path, metavar="YAML", help="a file of settings")
     command.add_argument(
         "--set",
@@ -60,9 +62,28 @@ def add_base(command: ArgumentParser, required: bool) -> None:
     source = command.add_mutually_exclusive_group()
     source.add_argument("--device", metavar="NAME", help="the audio input (default: the system's)")
     source.add_argument("--wav", metavar="FILE", help="play this in place of the microphones")
-    source.add_argument("--audio-topic", metavar="NAME", help="listen to this, and capture nothing")
-    add("--channels", metavar="L,R", help="the ears' channels (default: 0,1)")
+    add_topic(source)
+    add_channels(command)
     add("--namespace", default="", help="the base's namespace")
+
+
+def add_topic(command: _ActionsContainer) -> None:
+    """--audio-topic."""
+    command.add_argument(
+        "--audio-topic",
+        "--bearing-topic",
+        metavar="NAME",
+        help="listen to this: our audio table, audio_common's PCM, odas_ros or a `doa` table",
+    )
+
+
+def add_channels(command: ArgumentParser) -> None:
+    """--channels."""
+    command.add_argument(
+        "--channels",
+        metavar="LIST",
+        help="the ears' or microphones' channels, from 0 (default: 0,1, or those of --mics)",
+    )
 
 
 def add_poses(command: ArgumentParser) -> None:
@@ -102,6 +123,7 @@ def recording_from(
     """Open the recording that the command line names."""
     from active_localization.configuration.settings import RobotSettings
     from active_localization.recordings.recording import open_recording
+    from binaural_frontend.settings import InputSettings
 
     return open_recording(
         arguments.recording,
@@ -109,6 +131,7 @@ def recording_from(
         audio_start=arguments.audio_start,
         odom_topic=RobotSettings.pick(values).odom_topic,
         namespace=arguments.namespace,
+        settings=InputSettings.pick(values),
     )
 
 

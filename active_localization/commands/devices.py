@@ -8,7 +8,7 @@ import threading
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from active_localization.commands.console import show
+from active_localization.commands.console import MICS_HELP, add_channels, show
 
 if TYPE_CHECKING:
     from audition_core.audio.devices import Device
@@ -28,7 +28,8 @@ def add_arguments(command: ArgumentParser) -> None:
         metavar="NAME",
         help="the input to listen to (default: the system's)",
     )
-    add("--channels", default="0,1", metavar="L,R", help="the ears' channels (default: 0,1)")
+    add("--mics", default="", metavar="FILE|NAME", help=MICS_HELP)
+    add_channels(command)
     add("--seconds", type=float, default=5.0, metavar="S", help="0 only lists (default: 5)")
 
 
@@ -37,7 +38,9 @@ def run(arguments: Namespace) -> int:
     from audition_core.audio.devices import choose, list_inputs
     from binaural_frontend.settings import CaptureSettings
 
-    settings = CaptureSettings(device=arguments.device, channels=arguments.channels)
+    settings = CaptureSettings(
+        device=arguments.device, channels=arguments.channels or "", mics=arguments.mics
+    )
     devices = list_inputs()
     lines = [
         f"{'*' if d.default else ' '} {d.name}: {d.channels} channels, {d.rate_hz} Hz"
@@ -62,13 +65,14 @@ def run(arguments: Namespace) -> int:
 
 
 def _listen(device: Device, ears: list[int], duration_s: float) -> tuple[Array, list[str]]:
-    """The loudest level of each ear, and what is wrong with them."""
+    """The loudest level of each ear or microphone, and what is wrong with them."""
     import numpy as np
 
     from audition_core.audio.devices import record
     from audition_core.audio.faults import EarStatistics
 
-    statistics, loudest_db, held = EarStatistics(), np.full(2, _FLOOR_DB), np.empty((0, 2))
+    statistics, loudest_db = EarStatistics(len(ears)), np.full(len(ears), _FLOOR_DB)
+    held = np.empty((0, len(ears)))
     for samples, _ in record(device, max(ears) + 1, device.rate_hz, threading.Event()):
         statistics.add(samples[:, ears])
         held = np.vstack([held, samples[:, ears]])
@@ -88,6 +92,8 @@ def _listen(device: Device, ears: list[int], duration_s: float) -> tuple[Array, 
 def _meter(levels_db: Array) -> str:
     import numpy as np
 
+    if len(levels_db) > 2:
+        return " ".join(f"{level:4.0f}" for level in levels_db) + " dB"
     return "  ".join(
         f"{side} {'#' * int(np.clip((level + 80) / 4, 0, 20)):.<20} {level:4.0f} dB"
         for side, level in zip(("left", "right"), levels_db, strict=True)

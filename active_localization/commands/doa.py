@@ -36,7 +36,13 @@ def add_arguments(command: ArgumentParser) -> None:
         metavar="FILE",
         help="a channel for each microphone; or ODAS's .json, or a HARKBird result folder",
     )
-    add("--mics", type=Path, metavar="FILE", help="x,y,z in metres, or HARK's XML or zip")
+    add(
+        "--mics",
+        dest="array_mics",
+        type=Path,
+        metavar="FILE|NAME",
+        help="x,y,z in metres, HARK's XML or zip, or a name such as respeaker_usb",
+    )
     add(
         "--channels",
         dest="array_channels",
@@ -55,7 +61,7 @@ def run(arguments: Namespace) -> int:
 
     settings = ListenerSettings.pick(settings_from(arguments))
     channels = channel_list(arguments.array_channels)
-    microphones = read_microphones(arguments.mics) if arguments.mics else None
+    microphones = read_microphones(arguments.array_mics) if arguments.array_mics else None
     status = 0
     for path in files_from(arguments):
         try:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from active_localization.commands.console import (
+    add_channels,
     add_estimation,
     add_poses,
+    add_topic,
     recording_from,
     settings_from,
     show,
@@ -21,8 +23,8 @@ from audition_core.errors import InputError
 
 if TYPE_CHECKING:
     from active_localization.recordings.recording import Recording
-    from audition_core.audio_table import AudioBlock
     from audition_core.geometry.occupancy import OccupancyGrid
+    from binaural_frontend.stream import Heard
     from localizer.localizer import Report
     from localizer.tracking.ear_order import EarOrder
 
@@ -32,9 +34,11 @@ SUMMARY = "give a source's position from a recorded drive"
 def add_arguments(command: ArgumentParser) -> None:
     """The flags of `locate`."""
     command.add_argument(
-        "recording", type=Path, metavar="EARS|BAG", help="binaural audio, or a ROS 2 bag"
+        "recording", type=Path, metavar="EARS|BAG", help="audio, ODAS's JSON output, or a ROS 2 bag"
     )
     add_poses(command)
+    add_channels(command)
+    add_topic(command)
     command.add_argument(
         "--map",
         dest="walls",
@@ -48,6 +52,7 @@ def add_arguments(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     """Print the estimate at the end of the recording, in the poses' frame."""
+    from active_localization.recordings.recording import is_odas
     from audition_core.audio.ear_files import highest_hz
     from audition_core.files.maps import read_map
     from audition_core.geometry.scans import LidarSettings
@@ -57,7 +62,7 @@ def run(arguments: Namespace) -> int:
 
     values = settings_from(arguments)
     grid = read_map(arguments.walls) if arguments.walls else None
-    if arguments.poses:
+    if arguments.poses and not is_odas(arguments.recording):
         values["high_hz"] = min(
             FrontendSettings.pick(values).high_hz, highest_hz(arguments.recording)
         )
@@ -69,6 +74,9 @@ def run(arguments: Namespace) -> int:
         for warning in warnings:
             warn(warning)
         report = _last_report(recording, values, grid)
+    for fault in recording.faults:
+        warnings.append(fault)
+        warn(fault)
     ear_order = report.ear_order if report else EarOrder.UNCHECKED
     if ear_order not in (EarOrder.CONFIRMED, EarOrder.UNCHECKED):
         warnings.append(_about_the_ears(ear_order, arguments.recording, values))
@@ -127,7 +135,9 @@ def _last_report(
     from audition_core.geometry.scans import LidarSettings
 
     sights = recording.sights(LidarSettings.pick(values), grid)
-    last = deque(replay(_with_progress(recording), recording.track, values, sights), maxlen=1)
+    by_the_paper = values.get("estimator") in ("regression", "bearing_only")
+    blocks = _with_progress(recording, recording.audio() if by_the_paper else recording.blocks)
+    last = deque(replay(blocks, recording.track, values, sights), maxlen=1)
     return last[0] if last else None
 
 
@@ -168,13 +178,11 @@ def _in_words(result: dict[str, Any]) -> str:
     return "\n".join(lines).format(**result)
 
 
-def _with_progress(recording: Recording) -> Iterator[AudioBlock]:
+def _with_progress(recording: Recording, blocks: Iterable[Heard]) -> Iterator[Heard]:
     from tqdm import tqdm
-
-    from audition_core.audio import RATE_HZ
 
     total_s = round(recording.duration_s)
     with tqdm(total=total_s, unit="s", unit_scale=True, delay=2, leave=False) as bar:
-        for block in recording.blocks:
+        for block in blocks:
             yield block
-            bar.update(min(len(block.samples) / RATE_HZ, total_s - bar.n))
+            bar.update(min(block.end_s - block.start_s, total_s - bar.n))

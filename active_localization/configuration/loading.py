@@ -11,6 +11,8 @@ from audition_core.errors import InputError
 from audition_core.files.yaml import read_yaml
 from audition_core.heads.files import head_settings
 from audition_core.heads.mount import MountSettings
+from audition_core.microphones.files import is_array_calibration
+from audition_core.microphones.settings import MicrophoneSettings
 from audition_core.settings import Declaration, require_known
 from localizer.estimator import estimator_class
 from mce_planner.settings import PlannerSettings
@@ -24,6 +26,7 @@ _OF_A_HEAD = {*MountSettings.declarations(), "audio_delay_s", "swap_ears"}
 SETS = ("preset", "profile", "config")
 PATH_SETTINGS = (
     "head",
+    "mics",
     "true_head",
     "true_map",
     "model",
@@ -52,10 +55,16 @@ def configure(
         | (_read(file) if file else {})
         | dict(_checked(given))
     )
-    values = _stored_with(str(values.get("head", ""))) | values
+    head, mics = (str(values.get(name, "")) for name in ("head", "mics"))
+    if is_array_calibration(Path(head).expanduser()):
+        values["mics"] = mics = mics or head
+    elif head and mics:
+        raise InputError("give either a head or mics; an array's calibration is from `calibrate`")
+    array = MicrophoneSettings(mics).microphones()
+    values = _stored_with(head or mics) | values
     for kind in ALL_SETTINGS:
         kind.pick(values)
-    _check_methods(PlannerSettings.pick(values), bool(values.get("head")))
+    _check_methods(PlannerSettings.pick(values), bool(head), bool(array))
     return values
 
 
@@ -75,13 +84,17 @@ def _stored_with(head: str) -> dict[str, object]:
     return dict(_checked(stored))
 
 
-def _check_methods(settings: PlannerSettings, own_head: bool) -> None:
+def _check_methods(settings: PlannerSettings, own_head: bool, array: bool) -> None:
     """Plug-ins are imported now, so that a fault shows before anything starts."""
     if ":" in settings.estimator:
         estimator_class(settings.estimator)
     elif settings.estimator == "evidence":
         if settings.model:
             raise InputError("a model is for the paper's estimator; add the preset paper")
+    elif array:
+        raise InputError(
+            "the paper's estimator is binaural; in place of mics, give two channels and their head"
+        )
     elif own_head and not settings.model:
         raise InputError(
             "the paper's estimator needs a model of that head too; make one with `train`"

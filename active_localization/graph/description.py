@@ -108,7 +108,7 @@ def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
     """The simulated robot. The reporter comes first, and the graph ends when it does."""
     values = {"listeners": 2, **values, "simulated": True}  # The front end and the reporter.
     values |= {"swap_ears": False, "audio_delay_s": 0.0}  # A real head's wiring is not simulated.
-    values |= {"audio_topic": ""}
+    values |= {"audio_topic": "", "channels": ""}
     gazebo = RunSettings.pick(values).simulator == "gazebo"
     for name in "lockstep", "distance_drift", "turn_drift":
         if gazebo and values.get(name):

@@ -1,18 +1,20 @@
 """The messages in a bag's files, with no ROS installed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, TypeVar
 
 from rosbags.highlevel import AnyReader, AnyReaderError
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from audition_core.codec import MalformedMessageError
 from audition_core.errors import InputError
 
 T = TypeVar("T")
+_NONE: Mapping[str, str] = MappingProxyType({})
 
 
 class UnreadableError(InputError):
@@ -20,9 +22,12 @@ class UnreadableError(InputError):
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[AnyReader]:
+def _opened(path: Path, fields: Mapping[str, str] = _NONE) -> Iterator[AnyReader]:
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for name, text in fields.items():
+        store.register(get_types_from_msg(text, name))
     try:
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as bag:
+        with AnyReader([path], default_typestore=store) as bag:
             yield bag
     except Exception as error:  # Each storage and compression library has errors of its own.
         raise UnreadableError(f"not a readable bag: {error}") from error
@@ -38,11 +43,17 @@ def topic_types(paths: Sequence[Path]) -> dict[str, str]:
 
 
 def read(
-    paths: Sequence[Path], topic: str, convert: Callable[[Any], T]
+    paths: Sequence[Path],
+    topic: str,
+    convert: Callable[[Any], T],
+    fields: Mapping[str, str] = _NONE,
 ) -> Iterator[tuple[float, T]]:
-    """Messages with their times of arrival. Malformed ones are passed over."""
+    """Messages with their times of arrival. Malformed ones are passed over.
+
+    `fields` define types by name, for bags from Humble, which hold no definitions.
+    """
     for path in paths:
-        with _opened(path) as bag:
+        with _opened(path, fields) as bag:
             connections = [each for each in bag.connections if each.topic == topic]
             for connection, arrival_ns, raw in bag.messages(connections) if connections else ():
                 with suppress(MalformedMessageError, AnyReaderError, SerdeError):

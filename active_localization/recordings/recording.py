@@ -1,15 +1,16 @@
-"""A recorded drive: ear audio and poses, from two files or from a ROS 2 bag."""
+"""A recorded drive: audio or bearings, and poses, from two files or from a ROS 2 bag."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from audition_core.audio.ear_files import ear_blocks, two_live_ears
+from audition_core.audio.ear_files import ear_blocks, live_ears
 from audition_core.audio.files import duration_s
 from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError
@@ -17,9 +18,18 @@ from audition_core.files.pose_checks import heading_warning, usable_poses
 from audition_core.files.poses import read_poses, unix_unit_s
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import LidarSettings, Scan
+from audition_core.microphones.monitor import ChannelMonitor, left_out
 from audition_core.pose_track import PoseTrack
+from binaural_frontend.cues.interaural import FRAME
+from binaural_frontend.settings import InputSettings
+from binaural_frontend.stream import Heard
 
 Sights = Iterable[tuple[float, Scan | OccupancyGrid]]
+_TWO_EARS = InputSettings()
+_HOP = (
+    "ODAS counts hops, taken as 128 samples at 16 kHz, which makes {:.1f} s; "
+    "for another hopSize or fS, add `--set odas_hop_s=SECONDS`"
+)
 _HOW_TO_START = (
     "say when the audio began on the poses' clock with --audio-start, "
     "such as `--audio-start {:.15g}` if it began with the first pose"
@@ -34,13 +44,22 @@ def _only_the_map(_: LidarSettings, given: OccupancyGrid | None) -> Sights:
 class Recording:
     """`blocks` can be read once. They and `track` are on one clock, and begin at `start_s`."""
 
-    blocks: Iterable[AudioBlock]
+    blocks: Iterable[Heard]
     track: PoseTrack
     duration_s: float
     start_s: float = 0.0
     warnings: tuple[str, ...] = ()
     sights: Callable[[LidarSettings, OccupancyGrid | None], Sights] = _only_the_map
     """The scans and maps that go with it, given the lidar and any map from a file."""
+    faults: list[str] = field(default_factory=list)
+    """Warnings about the microphones, once `blocks` have been read."""
+
+    def audio(self) -> Iterator[AudioBlock]:
+        """`blocks`, for a use that bearings will not do for."""
+        for block in self.blocks:
+            if not isinstance(block, AudioBlock):
+                raise InputError("the recording holds bearings, and this needs the audio itself")
+            yield block
 
 
 @contextmanager
@@ -51,10 +70,13 @@ def open_recording(
     audio_start: str | None = None,
     odom_topic: str = "odom",
     namespace: str = "",
+    settings: InputSettings = _TWO_EARS,
 ) -> Iterator[Recording]:
-    """An audio file with its pose table, or a bag."""
+    """An audio file or ODAS's output with its pose table, or a bag."""
     if poses:
-        yield _from_files(path, poses, audio_start)
+        if settings.audio_topic:
+            raise InputError("--audio-topic is for a bag, which has its own poses")
+        yield _from_files(path, poses, audio_start, settings)
         return
     if not path.exists():
         raise InputError(f"{path}: no such file")
@@ -66,18 +88,34 @@ def open_recording(
         raise InputError("--audio-start is for an audio file; a bag's audio has its own stamps")
     from active_localization.recordings.bags import open_bag  # Only bags need rosbags.
 
-    with open_bag(path, odom_topic, namespace) as bag:
+    with open_bag(path, odom_topic, namespace, settings) as bag:
         length_s = bag.end_s - bag.start_s
         track, warnings = _usable(path, bag.track, bag.start_s, bag.end_s)
         if bag.cut_off:
             cause = "was cut off or is damaged, as when a battery runs flat"
             warnings = (f"{path}: {cause}; {length_s:.1f} s of audio could be read", *warnings)
-        blocks = two_live_ears(bag.blocks, path)
-        yield Recording(blocks, track, length_s, bag.start_s, warnings, bag.walls.sights)
+        faults: list[str] = []
+        blocks = _watched(bag.blocks, path, settings, faults)
+        yield Recording(blocks, track, length_s, bag.start_s, warnings, bag.walls.sights, faults)
 
 
-def _from_files(path: Path, poses: Path, audio_start: str | None) -> Recording:
-    length_s, track = duration_s(path), read_poses(poses)
+def is_odas(path: Path) -> bool:
+    """By its suffix. Its sinks' files are often named .txt."""
+    return path.suffix.lower() in (".json", ".txt")
+
+
+def _from_files(
+    path: Path, poses: Path, audio_start: str | None, settings: InputSettings
+) -> Recording:
+    blocks: Iterable[Heard]
+    if is_odas(path):
+        from array_triangulation.importers.odas import odas_bearings  # Slow to import.
+
+        blocks = list(odas_bearings(path, settings.odas_hop_s))
+        length_s = blocks[-1].end_s
+    else:
+        blocks, length_s = ear_blocks(path, settings.channel_map), duration_s(path)
+    track = read_poses(poses)
     if np.ptp(track.times_s) > 300 * length_s and np.median(np.diff(track.times_s)) >= 1:
         raise InputError(
             f"{poses}: runs far past the audio; give seconds, "
@@ -94,7 +132,35 @@ def _from_files(path: Path, poses: Path, audio_start: str | None) -> Recording:
     track, warnings = _usable(poses, PoseTrack.of(times_s, track.poses), 0, length_s)
     if audio_start is None and first_s > 1 and track.end_s > length_s + 1:
         warnings += (f"{poses}: begins and ends after the audio; if their clocks differ, {advice}",)
-    return Recording(two_live_ears(ear_blocks(path), path), track, length_s, 0.0, warnings)
+    if is_odas(path) and settings.odas_hop_s == _TWO_EARS.odas_hop_s:
+        warnings += (f"{path}: {_HOP.format(length_s)}",)
+    faults: list[str] = []
+    blocks = _watched(blocks, path, settings, faults)
+    return Recording(blocks, track, length_s, 0.0, warnings, faults=faults)
+
+
+def _watched(
+    blocks: Iterable[Heard], path: Path, settings: InputSettings, faults: list[str]
+) -> Iterator[Heard]:
+    """Audio that can tell no direction is refused at its end, and an array's faults are named."""
+    blocks = iter(blocks)
+    if not isinstance(first := next(blocks, None), AudioBlock):
+        yield from chain([first] if first else [], blocks)
+        return
+    monitor, frames, lost = (
+        ChannelMonitor(first.samples.shape[1]),
+        0,
+        np.zeros(first.samples.shape[1]),
+    )
+    audio = (block for block in chain([first], blocks) if isinstance(block, AudioBlock))
+    for block in live_ears(audio, path):
+        if settings.mics and (count := len(block.samples) // FRAME):
+            gains = monitor.gains(block.samples[: count * FRAME].T.reshape(-1, count, FRAME))
+            frames, lost = frames + count, lost + np.sum(gains == 0, axis=0)
+        yield block
+    if lost.any():
+        share = f"{lost.max() / frames:.0%} of the time"
+        faults.append(f"{path}: {left_out(np.flatnonzero(lost))}, for {share}")
 
 
 def _seconds(text: str) -> float:

@@ -15,7 +15,8 @@ from audition_core.files.poses import write_poses
 from audition_core.typing import Array
 
 _PICTURES = ("map.png", "error.png", "run.gif")
-_LONGEST_S = 4 * 3600  # Of the recording; a WAV file cannot hold much more.
+_LONGEST_S = 4 * 3600  # Of two ears' recording; a WAV file cannot hold much more.
+_MOST_SAMPLES = 2 * _LONGEST_S * RATE_HZ
 FILES = ("result.json", "ears.wav", "poses.csv", *_PICTURES)
 
 
@@ -34,9 +35,10 @@ class RunFolder:
         """Write a block in its place; what was lost before it becomes silence."""
         if self._ears is None:
             self._stage = self._open.enter_context(self._outputs.writing())
-            self._ears = soundfile.SoundFile(self._stage / "ears.wav", "w", RATE_HZ, 2, "FLOAT")
+            path, channels = self._stage / "ears.wav", block.samples.shape[1]
+            self._ears = soundfile.SoundFile(path, "w", RATE_HZ, channels, "FLOAT")
             self._open.enter_context(self._ears)
-        if self._ears.frames <= block.first_sample < _LONGEST_S * RATE_HZ:
+        if self._ears.frames <= block.first_sample < _MOST_SAMPLES / self._ears.channels:
             self._ears.write(
                 np.pad(block.samples, ((block.first_sample - self._ears.frames, 0), (0, 0)))
             )

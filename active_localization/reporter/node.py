@@ -20,6 +20,7 @@ from audition_core.audio import RATE_HZ
 from audition_core.audio_table import read_audio_message
 from audition_core.codec import MalformedMessageError, decode_as, stamp_s
 from audition_core.geometry.quaternions import planar_pose
+from audition_core.microphones.settings import MicrophoneSettings
 from audition_core.pose_track import PoseTrack
 from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array
@@ -52,6 +53,7 @@ class ReporterNode(SettingsNode):
         self._rng = np.random.default_rng(0)
         self.subscribe(PointCloud2, "ears/audio", self._on_audio)
         self.subscribe(Odometry, "odom", self._on_odometry)
+        self._columns = self.settings(MicrophoneSettings).columns()
         self.subscribe(PointStamped, "truth/source", self._on_truth)
         self.subscribe(MarkerArray, "truth/obstacles", self._on_obstacles)
         self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
@@ -66,7 +68,7 @@ class ReporterNode(SettingsNode):
         self.get_logger().info(self.record.summary())
 
     def _on_audio(self, message: PointCloud2) -> None:
-        block = read_audio_message(message)
+        block = read_audio_message(message, self._columns)
         self._audio_s = block.next_sample / RATE_HZ
         if self._folder:
             self._folder.add_audio(block)

@@ -1,4 +1,4 @@
-"""The site as a node: every `<array>/doa` in, `sources/positions` and `sources/markers` out."""
+"""The site as a node: the arrays' directions in, `sources/positions` and `sources/markers` out."""
 
 import time
 from collections import Counter
@@ -12,6 +12,7 @@ from visualization_msgs.msg import MarkerArray
 from array_triangulation.doa_table import read_doa_message
 from array_triangulation.fusion.live import LiveFusion
 from array_triangulation.ros.display import site_markers
+from array_triangulation.ros.odas_input import OdasInput
 from array_triangulation.settings import FusionSettings, LiveSiteSettings
 from array_triangulation.site_file.live import live_site
 from audition_core.codec import stamp_s
@@ -19,6 +20,7 @@ from audition_core.position_table import POSITION_ROW
 from audition_core.ros.frames import DefaultFrame, FrameListener
 from audition_core.ros.messages import header, table_message
 from audition_core.ros.node import SettingsNode
+from audition_core.typing import Array
 
 
 class MultiArrayNode(SettingsNode):
@@ -43,18 +45,23 @@ class MultiArrayNode(SettingsNode):
             DefaultFrame(self, listener, name, np.append(place_m[:2], yaw), place_m[2])
             for name, place_m, yaw in zip(self._site.names, poses.places_m, poses.yaws, strict=True)
         ]
+        self._odas: list[OdasInput] = []
         for index, name in enumerate(self._site.names):
             # Best effort: a step that is sent again after a lost packet would come too late.
             self.subscribe(PointCloud2, f"{name}/doa", partial(self._on_doa, index), sensor=True)
+            self._odas.append(OdasInput(self, name, partial(self._on_rows, index)))
         self.every(2.0, self._report)
 
     def _on_doa(self, array: int, message: PointCloud2) -> None:
-        now_s, heard = time.monotonic(), read_doa_message(message)
+        self._on_rows(array, stamp_s(message), read_doa_message(message))
+
+    def _on_rows(self, array: int, start_s: float, heard: Array) -> None:
+        now_s = time.monotonic()
         if len(heard):
             name = self._site.names[array]
             self._described[name] = bool(heard["spectrum"].any())
             self._pitchless[name] = bool(heard["envelope_only"].any())
-        self._fusion.add(array, stamp_s(message), heard, now_s)
+        self._fusion.add(array, start_s, heard, now_s)
         if (fixes := self._fusion.fixes(now_s)) is None:
             return
         rows = np.array([fix.row(self._threshold) for fix in fixes], POSITION_ROW)
@@ -76,6 +83,7 @@ class MultiArrayNode(SettingsNode):
             if lag_s is None or abs(lag_s) > self._live.max_lag_s
         ]
         broken = len(lags_s) - len(problems) < 2  # Then nothing can be placed.
+        problems += [each.problem for each in self._odas if each.problem]
         if self.settings(FusionSettings).outlier_filter == "variance":
             problems += [
                 f"the variance filter needs the spectra of {name}; start it with publish_audio"

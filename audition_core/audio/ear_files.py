@@ -1,6 +1,6 @@
-"""Recordings of two ears."""
+"""Recordings of a robot's ears or microphones."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from audition_core.audio import RATE_HZ
@@ -10,14 +10,15 @@ from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError
 
 
-def ear_blocks(path: Path) -> Iterator[AudioBlock]:
-    """Stream a stereo file, left ear first, with time from its start."""
-    first = 0
+def ear_blocks(path: Path, channel_map: Callable[[int], list[int]]) -> Iterator[AudioBlock]:
+    """Stream the channels that `channel_map` picks of the file's, with time from its start."""
+    present, first = len(AudioFile.of(path).channels), 0
+    try:
+        channels = channel_map(present)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     for samples in audio_blocks(path):
-        if samples.shape[1] != 2:
-            count = "is mono" if samples.shape[1] == 1 else f"has {samples.shape[1]} channels"
-            raise InputError(f"{path}: {count}; two ears are needed, the left one first")
-        yield AudioBlock(first / RATE_HZ, first, samples)
+        yield AudioBlock(first / RATE_HZ, first, samples[:, channels])
         first += len(samples)
 
 
@@ -27,11 +28,12 @@ def highest_hz(path: Path) -> float:
     return 7800.0 if rate_hz >= RATE_HZ else 0.42 * rate_hz
 
 
-def two_live_ears(blocks: Iterable[AudioBlock], source: Path | str) -> Iterator[AudioBlock]:
+def live_ears(blocks: Iterable[AudioBlock], source: Path | str) -> Iterator[AudioBlock]:
     """Pass `blocks` on, and fail at their end if they could not tell a direction."""
-    statistics = EarStatistics()
+    statistics = None
     for block in blocks:
+        statistics = statistics or EarStatistics(block.samples.shape[1])
         statistics.add(block.samples)
         yield block
-    if fault := statistics.fault():
+    if fault := statistics and statistics.fault():
         raise InputError(f"{source}: {fault}")

@@ -12,6 +12,7 @@ _CLIPPED_SHARE = 1e-3
 _FLAT_POWER = 1e-13  # Far below any microphone's own noise.
 _RIPPLE = 1e-8  # Of a constant's power: what resampling makes of it.
 _MUTED_AFTER_S = 0.95  # A second of blocks, whatever their sum's rounding.
+_SIDES = ("left", "right")
 MUTED = "the microphones are muted: they give only digital silence or a constant"
 
 
@@ -39,11 +40,12 @@ class MuteDetector:
 
 
 class EarStatistics:
-    """Running sums over blocks (samples, 2)."""
+    """Running sums over blocks (samples, channels), of two ears or of an array."""
 
-    def __init__(self) -> None:
+    def __init__(self, channels: int = 2) -> None:
         self.count = 0
-        self._products, self._sums, self._clipped = np.zeros((2, 2)), np.zeros(2), np.zeros(2)
+        self._products = np.zeros((channels, channels))
+        self._sums, self._clipped = np.zeros(channels), np.zeros(channels)
 
     def add(self, samples: Array) -> None:
         """Take a block."""
@@ -56,40 +58,53 @@ class EarStatistics:
     def fault(self) -> str | None:
         """Why these ears cannot tell a direction, if they cannot. Silence is no fault."""
         mean = self._sums / max(self.count, 1)
-        (left, cross), (_, right) = self._products / max(self.count, 1) - np.outer(mean, mean)
-        if max(left, right) < _AUDIBLE_POWER:
+        covariance = self._products / max(self.count, 1) - np.outer(mean, mean)
+        powers, pair = np.diag(covariance), len(mean) == 2
+        second, first = np.argsort(powers)[-2:]
+        if powers[first] < _AUDIBLE_POWER:
             return None
-        if min(left, right) < max(left, right) * 10 ** (-_DEAD_DB / 10):
-            return f"the {'left' if left < right else 'right'} ear is dead"
-        if 1 - cross**2 / (left * right) < 10 ** (-_SAME_DB / 10):
-            return "both channels hold the same signal, as in mono saved as stereo"
+        # Among several, the loudest may be one that hisses.
+        least = powers[first] * 10 ** (-_DEAD_DB / 10) if pair else _FLAT_POWER
+        if powers[second] < least:
+            return (
+                f"the {_SIDES[second]} ear is dead" if pair else "all microphones but one are dead"
+            )
+        live = powers >= least
+        likeness = covariance[first, live] ** 2 / (powers[first] * powers[live])
+        if 1 - likeness.min() < 10 ** (-_SAME_DB / 10):
+            if pair:
+                return "both channels hold the same signal, as in mono saved as stereo"
+            return "all channels hold the same signal; the raw microphones are needed"
         return None
 
     def clipping(self) -> str | None:
         """Which ears are overdriven, if any."""
-        sides = np.array(["left", "right"])[self._clipped > _CLIPPED_SHARE * self.count]
+        clips = self._clipped > _CLIPPED_SHARE * self.count
+        if len(clips) > 2:
+            return f"{clips.sum()} of the microphones clip; lower the gain" if clips.any() else None
+        sides = np.array(_SIDES)[clips]
         return f"the {' and the '.join(sides)} ear clips; lower the gain" if len(sides) else None
 
 
 class EarMonitor:
     """Judges a robot's ears as it hears. In a `recording`, a silent stretch is no fault."""
 
-    def __init__(self, *, recording: bool = False) -> None:
+    def __init__(self, channels: int = 2, *, recording: bool = False) -> None:
         self._recording = recording
-        self._statistics, self._mute = EarStatistics(), MuteDetector(2)
+        self._statistics, self._mute = EarStatistics(channels), MuteDetector(channels)
         self._fault: str | None = None
         self._heard = False
         self.clipping: str | None = None
         """A warning about the last whole second, whose audio is still of use."""
 
     def usable(self, samples: Array) -> bool:
-        """Take a block (n, 2) at 16 kHz, and say whether it may be analysed."""
+        """Take a block (n, channels) at 16 kHz, and say whether it may be analysed."""
         self._mute.add(samples, RATE_HZ)
         self._heard |= not flat(samples).all()
         self._statistics.add(samples)
         if self._statistics.count >= RATE_HZ:
             self._fault, self.clipping = self._statistics.fault(), self._statistics.clipping()
-            self._statistics = EarStatistics()
+            self._statistics = EarStatistics(samples.shape[1])
         return (self._heard or self._recording) and not (self.fault or self._statistics.fault())
 
     @property

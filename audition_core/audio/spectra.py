@@ -1,6 +1,10 @@
 """What the steering vectors and short-time spectra of heads, arrays and simulators share."""
 
+from functools import cache
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 from audition_core.typing import Array
 
@@ -15,3 +19,12 @@ def phasors(phase: Array) -> Array:
 def hann(size: int) -> Array:
     """The periodic window, as float32."""
     return np.hanning(size + 1)[:-1].astype(np.float32)
+
+
+_window = cache(hann)
+
+
+def short_time_spectra(audio: Array, centres: Array, size: int) -> Array:
+    """Spectra (channels, n, size // 2 + 1) of `audio` (channels, samples) round `centres` (n,)."""
+    frames = sliding_window_view(audio, size, axis=1)[:, centres - size // 2]
+    return fft.rfft(frames * _window(size))

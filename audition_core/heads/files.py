@@ -16,6 +16,7 @@ from audition_core.geometry import unit_vectors
 from audition_core.heads.head import TAPS, Head
 from audition_core.heads.measurement import head_from_measurement
 from audition_core.heads.models import SPACING_M, bare_pair, rigid_sphere
+from audition_core.microphones.files import is_array_calibration
 from audition_core.typing import Array
 
 BUNDLED_HEAD = Path(__file__).parents[1] / "data" / "mit_kemar.npz"
@@ -50,12 +51,16 @@ def save_head(head: Head, path: Path, settings: Mapping[str, object] | None = No
 
 
 def head_settings(path: str) -> dict[str, object]:
-    """The settings that a calibration stored with a head; other heads have none."""
+    """The settings that a calibration stored with a head or an array; other files have none."""
     if not path.lower().endswith(".npz"):
         return {}
-    load_head(path)
+    if not is_array_calibration(Path(path).expanduser()):
+        load_head(path)
     with np.load(Path(path).expanduser(), allow_pickle=False) as file:
-        return _stored_settings(file)
+        try:
+            return _stored_settings(file)
+        except ValueError as error:
+            raise InputError(f"{path}: not a usable calibration: {error}") from error
 
 
 def _stored_settings(file: Mapping[str, Array]) -> dict[str, object]:

@@ -23,7 +23,7 @@ _RESOLVED = 0.7  # The mean misfit of a wrong direction, for an array as large a
 class Microphones:
     """`positions_m` (M, 3) about their centre, and their `channels` as a table numbers them.
 
-    Without those, they are in the order of the channels.
+    Without those, they are in the order of the channels. They may be known to count `from_zero`.
     """
 
     def __init__(
@@ -31,12 +31,15 @@ class Microphones:
         positions_m: Array,
         channels: Sequence[int] = (),
         speed_m_s: float = SPEED_OF_SOUND_M_S,
+        *,
+        from_zero: bool = False,
     ) -> None:
         if not 2 <= len(positions_m) <= MAX_MICROPHONES:
             raise InputError(
                 f"an array has 2 to {MAX_MICROPHONES} microphones, not {len(positions_m)}"
             )
-        self.channels, self.speed_m_s = tuple(channels), speed_m_s
+        self.channels, self.speed_m_s, self.from_zero = tuple(channels), speed_m_s, from_zero
+        self.centre_m: Array = positions_m.mean(axis=0).round(9)
         self.positions_m = positions_m - positions_m.mean(axis=0)
         self.radius_m = float(np.linalg.norm(self.positions_m, axis=1).max())
         if not _RADII_M[0] <= self.radius_m <= _RADII_M[1]:
@@ -62,11 +65,24 @@ class Microphones:
 
     def in_air(self, speed_m_s: float) -> "Microphones":
         """The same array, where sound has that speed."""
-        return Microphones(self.positions_m, self.channels, speed_m_s)
+        return self.moved(self.positions_m, speed_m_s)
 
     def mirrored(self) -> "Microphones":
         """With left and right exchanged."""
-        return Microphones(self.positions_m * [1, -1, 1], self.channels, self.speed_m_s)
+        return self.moved(self.positions_m * [1, -1, 1])
+
+    def moved(self, positions_m: Array, speed_m_s: float = 0.0) -> "Microphones":
+        """On the same channels, at other `positions_m` about the same centre."""
+        return Microphones(
+            positions_m + self.centre_m,
+            self.channels,
+            speed_m_s or self.speed_m_s,
+            from_zero=self.from_zero,
+        )
+
+    def only(self, live: Array) -> "Microphones":
+        """Those for which `live` (M,) is true. Raises InputError if they are no array."""
+        return Microphones((self.positions_m + self.centre_m)[live], speed_m_s=self.speed_m_s)
 
     @property
     def ambiguity(self) -> str:

@@ -17,6 +17,8 @@ def channel_map(microphones: Microphones, wanted: Sequence[int], present: int | 
         raise InputError("is mono, and a direction needs a multichannel array")
     if wanted:
         channels = _in_the_order_of(labels, list(wanted))
+    elif microphones.from_zero:  # A recording may hold the device's microphones alone.
+        channels = list(range(count) if present == count else labels)
     elif labels:
         channels = _from_zero(labels, present)
     elif present in (None, count):
@@ -24,6 +26,8 @@ def channel_map(microphones: Microphones, wanted: Sequence[int], present: int | 
     else:
         hint = "; list the channels to use" if present and present > count else ""
         raise InputError(f"has {present} channels, but there are {count} microphones{hint}")
+    if present and present < count:
+        raise InputError(f"has {present} channels, but there are {count} microphones")
     if present and max(channels) >= present:
         raise InputError(f"has no channel {max(channels)}; its {present} are counted from 0")
     return channels

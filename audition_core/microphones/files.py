@@ -1,14 +1,18 @@
-"""An array's geometry from a table, from HARK's XML, or from HARK's transfer-function zip."""
+"""An array's geometry by name, from a table, from HARK's XML or zip, or from `calibrate`."""
 
+import json
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 
 from audition_core.errors import InputError
+from audition_core.files.outputs import atomic
 from audition_core.files.tables import Column, read_columns
 from audition_core.microphones import Microphones
+from audition_core.microphones.built_in import BUILT_IN
 from audition_core.typing import Array
 
 _MAX_BYTES = 10**6
@@ -24,20 +28,48 @@ _HEADERLESS = [["x", "y"], ["x", "y", "z"], ["channel", "x", "y", "z"]]
 
 
 def read_microphones(path: Path) -> Microphones:
-    """The kind of file goes by its suffix."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
+    """The kind of file goes by its suffix. With no such file, its name may be a built-in one."""
     suffix = path.suffix.lower()
+    if not path.is_file():
+        if built_in := BUILT_IN.get(path.name.lower().replace("-", "_")):
+            return built_in
+        names = "" if suffix else f", and the built-in arrays are {', '.join(BUILT_IN)}"
+        raise InputError(f"{path}: no such file{names}")
     if suffix != ".zip" and path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path}: is over 1 MB, too large for a list of microphones")
-    hark = suffix in (".xml", ".zip")
-    table = None if hark else read_columns(path, _LAYOUTS, headerless=_HEADERLESS)
+    tabular = suffix not in (".xml", ".zip", ".npz")
+    table = tabular and read_columns(path, _LAYOUTS, headerless=_HEADERLESS)
     try:
         if table:
             return _from_columns(table.columns)
+        if suffix == ".npz":
+            return _from_calibration(path)
         return Microphones(_from_xml(_from_zip(path) if suffix == ".zip" else path.read_bytes()))
     except (ValueError, LookupError, OSError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def is_array_calibration(path: Path) -> bool:
+    """Whether `save_array_calibration` wrote it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "microphones_m.npy" in archive.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def save_array_calibration(
+    microphones: Microphones, path: Path, settings: Mapping[str, object]
+) -> None:
+    """Write the array, with the `settings` that belong to it, as a calibrated head is written."""
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.savez(
+            file,
+            microphones_m=microphones.positions_m + microphones.centre_m,
+            channels=np.array(microphones.channels, int),
+            from_zero=microphones.from_zero,
+            settings=json.dumps(dict(settings)),
+        )
 
 
 def _from_columns(columns: dict[str, Array]) -> Microphones:
@@ -51,6 +83,17 @@ def _from_columns(columns: dict[str, Array]) -> Microphones:
     if np.ptp(y) and any(sorted(x) == [*range(first, first + len(x))] for first in (0, 1)):
         raise InputError("x looks like the channels' numbers; give a header, such as channel,x,y")
     return Microphones(np.c_[x, y, columns.get("z", 0 * x)], channels.astype(int).tolist())
+
+
+def _from_calibration(path: Path) -> Microphones:
+    if not is_array_calibration(path):
+        raise InputError("is not from `calibrate --mics`; a head goes with --head")
+    with np.load(path, allow_pickle=False) as file:
+        positions_m, channels = file["microphones_m"].astype(float), file["channels"].astype(int)
+        fits = positions_m.shape[1:] == (3,) and channels.shape in ((0,), positions_m.shape[:1])
+        if not (fits and np.isfinite(positions_m).all() and (channels >= 0).all()):
+            raise InputError("its microphones are damaged")
+        return Microphones(positions_m, channels.tolist(), from_zero=bool(file["from_zero"]))
 
 
 def _from_zip(path: Path) -> bytes:

@@ -19,11 +19,13 @@ _BACKGROUND_MARGIN = 5.0
 class OnsetGate:
     """A bin passes if it is well above both the noise floor and the recent level.
 
-    Each 25 ms frame is cut into `per_frame` slices.
+    Each 25 ms frame is cut into `per_frame` slices. `ease` (bins,) scales the floor's margin.
     """
 
-    def __init__(self, settings: FrontendSettings, bins: int, per_frame: int) -> None:
-        self._over_floor = 10 ** (settings.over_floor_db / 10)
+    def __init__(
+        self, settings: FrontendSettings, bins: int, per_frame: int, ease: Array | float = 1.0
+    ) -> None:
+        self._over_floor = ease * 10 ** (settings.over_floor_db / 10)
         self._over_recent = 10 ** (settings.over_recent_db / 10)
         self._per_frame = per_frame
         self._floor = NoiseFloor(bins)

@@ -9,16 +9,16 @@ from binaural_frontend.evidence.steering import AZIMUTHS, over_tilts, steering_f
 from binaural_frontend.settings import FrontendSettings
 
 # 8 ms: a longer window takes in the floor's reflection along with the direct sound.
-_SIZE = 128
-_SLICES_PER_FRAME = 8
-_CONCENTRATION = 0.9  # Of the heavy-tailed likelihood; 1 would trust the head model fully.
-_CLEAN_SCORE = 1.3
+SIZE = 128
+SLICES_PER_FRAME = 8
+CONCENTRATION = 0.9  # Of the heavy-tailed likelihood; 1 would trust the head model fully.
+CLEAN_SCORE = 1.3
 TELLING_WEIGHT = 8.0  # Enough to start a belief, or to speak for or against one.
 
 
 def diffuseness(evidence: Array, weight: float) -> float:
     """How poorly the best direction explains some bins: 0 for direct sound alone, 1 for noise."""
-    return float(_CLEAN_SCORE - evidence.max() / weight)
+    return float(CLEAN_SCORE - evidence.max() / weight)
 
 
 def has_direction(evidence: Array, weight: float) -> bool:
@@ -36,8 +36,8 @@ class OnsetEvidence:
     """Streams frames of 25 ms."""
 
     def __init__(self, head: Head, settings: FrontendSettings) -> None:
-        self._steering = steering_for(head, _SIZE, settings.low_hz, settings.high_hz)
-        self._gate = OnsetGate(settings, len(self._steering.frequencies_hz), _SLICES_PER_FRAME)
+        self._steering = steering_for(head, SIZE, settings.low_hz, settings.high_hz)
+        self._gate = OnsetGate(settings, len(self._steering.frequencies_hz), SLICES_PER_FRAME)
 
     def process(self, ears: Array, centres: Array) -> tuple[Array, Array, Array]:
         """Audibility (n,), weight (n,) and evidence (n, azimuths) of the frames at `centres`."""
@@ -48,7 +48,7 @@ class OnsetEvidence:
         evidence = np.zeros((len(centres), len(AZIMUTHS)), np.float32)
         slices, bins = np.nonzero(weights)
         for frame in np.flatnonzero(weight):
-            mine = slices // _SLICES_PER_FRAME == frame
+            mine = slices // SLICES_PER_FRAME == frame
             onsets = slices[mine], bins[mine]
             unit = vectors[onsets] / power[onsets][:, None]
             evidence[frame] = over_tilts(weights[onsets] @ self._scores(unit, bins[mine]))
@@ -57,4 +57,4 @@ class OnsetEvidence:
     def _scores(self, unit: Array, bins: Array) -> Array:
         """The complex angular Gaussian's log-likelihood (n, directions), up to scale."""
         cosine = np.einsum("nk,nkd->nd", unit, self._steering.head_stokes[bins])
-        return -np.log(1 - _CONCENTRATION / 2 * (1 + cosine))
+        return -np.log(1 - CONCENTRATION / 2 * (1 + cosine))

@@ -3,11 +3,10 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from audition_core.audio import RATE_HZ
-from audition_core.audio.spectra import hann
+from audition_core.audio.spectra import short_time_spectra
 from audition_core.geometry import about_ear_axis
 from audition_core.heads.head import Head
 from audition_core.typing import Array
@@ -37,7 +36,7 @@ class Steering:
     def __init__(self, head: Head, size: int, low_hz: float, high_hz: float) -> None:
         frequencies_hz = fft.rfftfreq(size, 1 / RATE_HZ)
         self._bins = (frequencies_hz >= low_hz) & (frequencies_hz <= high_hz)
-        self._window = hann(size)
+        self._size = size
         self.frequencies_hz = frequencies_hz[self._bins]
 
         diffuse = head.diffuse_covariance(_DIFFUSE_SIZE)[:: _DIFFUSE_SIZE // size][self._bins]
@@ -53,9 +52,7 @@ class Steering:
 
     def spectra(self, ears: Array, centres: Array) -> Array:
         """The bins (2, frames, bins) of the frames of `ears` (2, samples) around `centres`."""
-        size = len(self._window)
-        frames = sliding_window_view(ears, size, axis=1)[:, centres - size // 2]
-        return fft.rfft(frames * self._window)[..., self._bins]
+        return short_time_spectra(ears, centres, self._size)[..., self._bins]
 
     def whiten(self, spectra: Array) -> Array:
         """Transform (2, frames, bins) so that reverberation favours no direction."""

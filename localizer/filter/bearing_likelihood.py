@@ -1,15 +1,18 @@
 """From summed bearing evidence to an honest likelihood of the direction.
 
-A likelihood is a table (2, LATERAL_STEPS) over front and back, and the lateral angle from right
-to left. Its mean is 1, which is what a listener who heard nothing would give everywhere.
+A likelihood is a table (2, LATERAL_STEPS) whose mean is 1, which is what a listener who heard
+nothing would give everywhere. For two ears or a line of microphones it is over front and back, and
+the lateral angle from right to left. For an aperture that tells the azimuth, its two halves run on
+round the circle from straight behind.
 """
 
 from functools import lru_cache
 
 import numpy as np
 
-from audition_core.geometry import lateral_angle
+from audition_core.geometry import lateral_angle, wrap
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.steering import AZIMUTHS
 from localizer.belief import normalized
 
@@ -18,7 +21,8 @@ STEPS_PER_RAD = (LATERAL_STEPS - 1) / np.pi
 _SIDE_RAD = np.radians(50)  # Bearing errors are twice as large here as straight ahead.
 _SHARPNESS = 7.0
 _FRONT_BACK_CONFUSION = 0.35
-_IN_FRONT = np.cos(AZIMUTHS) > 0
+_SIDES = np.array([np.cos(AZIMUTHS) > 0, np.cos(AZIMUTHS) <= 0], np.float32)
+_NEGLIGIBLE = 1e-12  # Products of smaller ones would be denormal, which is slow.
 
 
 def even_error_angle(lateral: Array) -> Array:
@@ -26,34 +30,117 @@ def even_error_angle(lateral: Array) -> Array:
     return np.arctan(lateral / float(_SIDE_RAD)) * float(_SIDE_RAD)
 
 
-def bearing_likelihood(evidence: Array, weight: float, sigma_deg: float, outliers: float) -> Array:
+def turned(values: Array, angle: float) -> Array:
+    """What `values` (..., azimuths) are for a head that looks `angle` further to the right."""
+    whole, part = divmod(float(angle / AZIMUTHS[1]), 1)
+    first = -(int(whole) + 1) % len(AZIMUTHS)
+    rolled = np.concatenate([values[..., first:], values[..., : first + 1]], axis=-1)
+    return part * rolled[..., :-1] + (1 - part) * rolled[..., 1:]
+
+
+def bearing_likelihood(
+    evidence: Array, weight: float, sigma_deg: float, outliers: float, aperture: Aperture
+) -> Array:
     """The table for `evidence` (azimuths,) that is summed over `weight` bins.
 
     More evidence sharpens it only down to `sigma_deg`, the error that listening on at one pose
     does not average out. With the probability `outliers`, the evidence is about something else.
     """
-    return likelihood_of(_SHARPNESS * evidence / np.sqrt(weight), sigma_deg, outliers)
+    return likelihood_of(_SHARPNESS / weight**0.5 * evidence, sigma_deg, outliers, aperture)
 
 
-def likelihood_of(log_likelihood: Array, sigma_deg: float, outliers: float) -> Array:
+def likelihood_of(
+    log_likelihood: Array, sigma_deg: float, outliers: float, aperture: Aperture
+) -> Array:
     """The same for a `log_likelihood` (azimuths,)."""
-    posterior = normalized(log_likelihood).astype(np.float32)
-    sides = np.stack([posterior * _IN_FRONT, posterior * ~_IN_FRONT])
-    blurred = sides @ _error_kernel(round(4 * sigma_deg) / 4)
-    table = (1 - _FRONT_BACK_CONFUSION) * blurred + _FRONT_BACK_CONFUSION * blurred[::-1]
-    return np.asarray((1 - outliers) * table / table.mean() + outliers, np.float32)
+    if aperture.turn:
+        log_likelihood = turned(log_likelihood, -aperture.turn)
+    posterior = (normalized(log_likelihood) + _NEGLIGIBLE).astype(np.float32)
+    sigma_deg = round(4 * sigma_deg) / 4
+    if Tells.AZIMUTH in aperture.tells:
+        table = (posterior @ _azimuth_kernel(sigma_deg)).reshape(2, -1)
+    else:
+        blurred = (posterior * _SIDES) @ _lateral_kernel(sigma_deg)
+        table = (1 - _FRONT_BACK_CONFUSION) * blurred + _FRONT_BACK_CONFUSION * blurred[::-1]
+    return table * np.float32((1 - outliers) * table.size) + np.float32(outliers)
 
 
-def entries(lateral: Array, behind: Array) -> Array:
-    """Where in a flattened table the lateral angles lie."""
-    step = np.clip(lateral * np.float32(STEPS_PER_RAD) + LATERAL_STEPS / 2, 0, LATERAL_STEPS - 1)
-    return step.astype(np.int32) + behind * np.int32(LATERAL_STEPS)
+def entries(
+    aperture: Aperture, ahead: Array, left: Array, height: Array, errors: Array | None = None
+) -> Array:
+    """Where in a flattened table the sources at these offsets from the microphones are heard.
+
+    `errors` (5, ...) are as in `particles.HEAD_ERRORS`. A planar array has no delay between the
+    ears but may be pitched, and its size shows in the elevation alone.
+    """
+    if Tells.AZIMUTH in aperture.tells:
+        azimuth = np.arctan2(left, ahead)
+        if errors is not None:
+            pitch, yaw, _, shape, roll = errors
+            skew = shape * ahead * left + height * (roll * ahead + pitch * left)
+            azimuth += yaw + skew / (ahead * ahead + left * left + 0.01)
+        steps = azimuth * np.float32(LATERAL_STEPS / np.pi) + 3 * LATERAL_STEPS
+        return steps.astype(np.int32) % np.int32(2 * LATERAL_STEPS)
+
+    ahead, left, height = _about_the_axis(aperture, ahead, left, height)
+    inverse = 1 / np.sqrt(ahead * ahead + left * left + (height * height + 1e-6))
+    side = left * inverse
+    lateral = np.arcsin(side * np.float32(1 - 1e-6))
+    if errors is not None:
+        offset, yaw, size, shape, roll = errors
+        lateral += (
+            offset
+            + (yaw * ahead + roll * height) * inverse
+            + (size - shape + 3 * shape * side * side) * side
+        )
+    steps = lateral * np.float32(STEPS_PER_RAD) + LATERAL_STEPS / 2
+    steps = np.minimum(np.maximum(steps, 0), LATERAL_STEPS - 1)
+    return steps.astype(np.int32) + (ahead < 0) * np.int32(LATERAL_STEPS)
+
+
+def apparent_azimuth(aperture: Aperture, ahead: Array, left: Array, height: Array) -> Array:
+    """The angle of `AZIMUTHS`, from 0 to 2 pi, at which points in the head's frame are heard."""
+    ahead, left, height = (
+        along - centre
+        for along, centre in zip((ahead, left, height), aperture.centre_m, strict=True)
+    )
+    if Tells.AZIMUTH not in aperture.tells:
+        ahead, left, height = _about_the_axis(aperture, ahead, left, height)
+        ahead = np.copysign(np.hypot(ahead, height), ahead)
+    return (np.arctan2(left, ahead) + aperture.turn) % (2 * np.pi)
+
+
+@lru_cache(maxsize=16)
+def confusion(aperture: Aperture, sigma_deg: float) -> Array:
+    """(heard, true) over `AZIMUTHS`: what a sure direction says, with a mean of 1 in each row."""
+    true = entries(aperture._replace(tilt=0.0), np.cos(AZIMUTHS), np.sin(AZIMUTHS), np.zeros(1))
+    sure = 1e3 * np.eye(len(AZIMUTHS))
+    rows = np.array([likelihood_of(row, sigma_deg, 0, aperture).take(true) for row in sure])
+    return rows / rows.mean(axis=1, keepdims=True)
+
+
+def _about_the_axis(aperture: Aperture, *offsets: Array) -> tuple[Array, ...]:
+    if not (aperture.turn or aperture.tilt):
+        return offsets
+    ahead, left, height = offsets
+    return tuple(x * ahead + y * left + z * height for x, y, z in aperture.basis.tolist())
 
 
 @lru_cache(maxsize=64)
-def _error_kernel(sigma_deg: float) -> Array:
-    """(azimuths, LATERAL_STEPS): a Student's t with four degrees of freedom."""
+def _lateral_kernel(sigma_deg: float) -> Array:
+    """(azimuths, LATERAL_STEPS)."""
     true = even_error_angle(np.linspace(-np.pi / 2, np.pi / 2, LATERAL_STEPS))
-    heard = even_error_angle(lateral_angle(AZIMUTHS))
-    kernel = (1 + ((heard[:, None] - true) / np.radians(sigma_deg)) ** 2 / 4) ** -2.5
+    return _student(even_error_angle(lateral_angle(AZIMUTHS))[:, None] - true, sigma_deg)
+
+
+@lru_cache(maxsize=32)
+def _azimuth_kernel(sigma_deg: float) -> Array:
+    """(azimuths, 2 LATERAL_STEPS)."""
+    true = (np.arange(2 * LATERAL_STEPS) + 0.5) * (np.pi / LATERAL_STEPS) - np.pi
+    return _student(wrap(AZIMUTHS[:, None] - true), sigma_deg)
+
+
+def _student(misses: Array, sigma_deg: float) -> Array:
+    """With four degrees of freedom. Each row sums to 1."""
+    kernel = (1 + (misses / np.radians(sigma_deg)) ** 2 / 4) ** -2.5
     return np.asarray(kernel / kernel.sum(axis=1, keepdims=True), np.float32)

@@ -4,15 +4,17 @@ One pose always gives the same reflections, so all that is heard there counts as
 which improves as it grows but never repeats.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from audition_core.geometry import wrap
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.onsets import diffuseness
 from binaural_frontend.evidence.steering import AZIMUTHS
-from localizer.filter.bearing_likelihood import bearing_likelihood, likelihood_of
+from localizer.filter.bearing_likelihood import bearing_likelihood, likelihood_of, turned
 
 _RADIUS_M = 0.08
 _TURN_RAD = np.radians(12)
@@ -23,7 +25,8 @@ _MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stand
 _DIFFUSENESS_SIGMA = 0.16
 _CLEAN_SIGMA_DEG = 0.6
 _SIGMA_DEG_PER_DIFFUSENESS = 2.0
-_FULL_CIRCLE = np.append(AZIMUTHS, 2 * np.pi)  # With `period`, np.interp would sort at each call.
+_SECOND_HAND_SIGMA_DEG = 2.0
+_EARS = Aperture()
 
 
 @dataclass
@@ -42,6 +45,10 @@ class Keyframe:
     position_m: Array  # Of the listener, averaged by weight.
     heaviest: float = 0.0  # The most weight that one `add` brought.
     novelty: float = 1.0  # Less if the robot has listened from here before.
+    aperture: Aperture = _EARS
+    elevations: Array | None = None
+    """(2, azimuths): the frames' evidence above the mean, and that times their elevation."""
+    _tables: dict[float, Array] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def empty(cls, time_s: float, pose: Array, driven: Array, steady: bool) -> "Keyframe":
@@ -52,36 +59,52 @@ class Keyframe:
     def of(cls, rows: Array, poses: Array, driven: Array, steady: bool) -> "Keyframe":
         """The steady or the onset evidence of `CUE_ROW`s, heard at the head's `poses` (n, 3).
 
-        It has the last row's time. At least one row must have weight.
+        It has the last row's time. At least one row must have weight. The rows' weights and
+        evidence may have been scaled, to share them among sources.
         """
         kind, time_s = "steady" if steady else "onset", float(rows["time_s"][-1])
         weights, evidence = rows[f"{kind}_weight"], rows[f"{kind}_evidence"]
-        heard = np.flatnonzero(weights > 0)
+        heard = np.flatnonzero(weights > 0).tolist()
+        aperture = Aperture.in_row(rows[heard[-1]])
+        poses = aperture.centred(poses)
         keyframe = cls.empty(time_s, poses[heard[0]], driven, steady)
+        keyframe.aperture, elevations = aperture, None
         for index in heard:
-            keyframe.add(time_s, poses[index], evidence[index], float(weights[index]))
+            if Tells.ELEVATION in aperture.tells and not steady:
+                resolved = aperture.resolved(rows["elevation"][index])
+                elevations = np.outer([1, resolved], np.maximum(evidence[index], 0))
+            keyframe.add(time_s, poses[index], evidence[index], float(weights[index]), elevations)
         return keyframe
 
     def reaches(self, pose: Array) -> bool:
         """Whether sound heard at `pose` belongs in this keyframe."""
-        dx, dy, turn = pose - self.pose
+        dx, dy, turn = (pose - self.pose).tolist()
         reach = _STEADY_REACH if self.steady else 1
-        return bool(np.hypot(dx, dy) < reach * _RADIUS_M and abs(turn) < reach * _TURN_RAD)
+        return bool(math.hypot(dx, dy) < reach * _RADIUS_M and abs(turn) < reach * _TURN_RAD)
 
-    def add(self, time_s: float, pose: Array, evidence: Array, weight: float) -> None:
+    def add(
+        self,
+        time_s: float,
+        pose: Array,
+        evidence: Array,
+        weight: float,
+        elevations: Array | None = None,
+    ) -> None:
         """Add one frame's evidence, turned to this keyframe's heading."""
-        azimuths = (AZIMUTHS - (pose[2] - self.pose[2])) % (2 * np.pi)
-        turned = np.interp(azimuths, _FULL_CIRCLE, np.append(evidence, evidence[0]))
-        total = self.weight + weight
+        turn, total = pose[2] - self.pose[2], self.weight + weight
         self.position_m = self.position_m + (pose[:2] - self.position_m) * (weight / total)
         self.weight = min(total, _MAX_WEIGHT)
-        self.evidence = (self.evidence + turned) * (self.weight / total)
+        self.evidence = (self.evidence + turned(evidence, turn)) * (self.weight / total)
+        if elevations is not None:
+            before = 0 if self.elevations is None else self.elevations
+            self.elevations = (before + turned(elevations, turn)) * (self.weight / total)
+        self._tables = {}
         self.time_s, self.heaviest = time_s, max(self.heaviest, weight)
 
     def absorb(self, other: "Keyframe") -> None:
         """Add all that another has heard."""
         pose = np.append(other.position_m, other.pose[2])
-        self.add(other.time_s, pose, other.evidence, other.weight)
+        self.add(other.time_s, pose, other.evidence, other.weight, other.elevations)
 
     def shared_error(self, positions_m: Array, yaws: Array) -> Array:
         """How much of their error keyframes at `positions_m` (n, 2) share with this one."""
@@ -100,18 +123,35 @@ class Keyframe:
         return 0.0 if self.steady else 1 / (_DIFFUSENESS_SIGMA**2 + 1 / self.weight)
 
     @property
+    def elevation(self) -> float | None:
+        """Of the sound from the likeliest azimuth, as `Aperture.resolved` gives it, if known."""
+        if self.elevations is None:
+            return None
+        weight, summed = self.elevations[:, self.evidence.argmax()].tolist()
+        return summed / weight if weight > 0 else None
+
+    @property
     def bandwidth(self) -> float:
         """Of steady sound: 1 for a tone, and more for noise, whose frequencies err apart."""
         return float(np.clip(self.heaviest / _TONE_WEIGHT, 1, 10))
 
     def likelihood(self, least_sigma_deg: float = 0.0) -> Array:
-        """The keyframe's table, as in `bearing_likelihood`."""
+        """The keyframe's table, as in `bearing_likelihood`. It must not be changed."""
+        if least_sigma_deg not in self._tables:
+            self._tables[least_sigma_deg] = self._likelihood(least_sigma_deg)
+        return self._tables[least_sigma_deg]
+
+    def _likelihood(self, least_sigma_deg: float) -> Array:
+        aperture = self.aperture
         if self.steady:
             # It arrives together with its echoes. For each frequency, these add a phase that
             # is random from one keyframe to the next, so the evidence itself is the log-likelihood.
             evidence = _STEADY_CONCENTRATION * self.bandwidth * self.evidence / self.weight
-            return likelihood_of(evidence, max(_STEADY_SIGMA_DEG, least_sigma_deg), 0.1)
+            return likelihood_of(evidence, max(_STEADY_SIGMA_DEG, least_sigma_deg), 0.1, aperture)
         diffuse = max(self.diffuseness, 0.0)
-        sigma_deg = max(_CLEAN_SIGMA_DEG + _SIGMA_DEG_PER_DIFFUSENESS * diffuse, least_sigma_deg)
+        clean_deg = (
+            _SECOND_HAND_SIGMA_DEG if Tells.SECOND_HAND in aperture.tells else _CLEAN_SIGMA_DEG
+        )
+        sigma_deg = max(clean_deg + _SIGMA_DEG_PER_DIFFUSENESS * diffuse, least_sigma_deg)
         outliers = min(0.02 + 1.5 / self.weight + 0.4 * diffuse**2, 0.9)
-        return bearing_likelihood(self.evidence, self.weight, sigma_deg, outliers)
+        return bearing_likelihood(self.evidence, self.weight, sigma_deg, outliers, aperture)

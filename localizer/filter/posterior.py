@@ -1,10 +1,11 @@
 """The posterior over the source and the robot's own errors, given the keyframes so far."""
 
-from itertools import compress
+from itertools import compress, groupby
 
 import numpy as np
 
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Aperture, Tells
 from localizer.filter.array_measurements import ArrayMeasurements
 from localizer.filter.bearing_likelihood import LATERAL_STEPS, entries
 from localizer.filter.keyframes import Keyframe
@@ -29,6 +30,9 @@ _MAX_KEYFRAMES, _MAX_STRETCHES = 110, 30
 # The distance cue: diffuseness = a + b * distance. The room's a and b are estimated too.
 _DIFFUSENESS_MEANS = np.array([[0.0], [0.1]])
 _DIFFUSENESS_SIGMA = 0.08  # Of the part of its error that a stretch's keyframes share.
+_ELEVATION_SIGMA = 0.05  # Likewise. Mostly the floor's and the ceiling's echoes.
+_STEEPER = 0.97  # To a level array, both of those seem to come from above the source.
+_STRAY_ELEVATION = 0.02
 _CLEAR = 0.4  # With no walls known, sound that is more diffuse may have been round a corner.
 _ROUGHNESS = 0.7  # Tempers the rough posterior, which must miss no mode of the true one.
 
@@ -123,17 +127,20 @@ class Posterior:
         bounds = np.cumsum([0] + [len(each.keyframes) for each in self.stretches[:end]])[first:]
         rows, starts = slice(bounds[0], bounds[-1]), bounds[:-1] - bounds[0]
         ahead, left = self._as_seen_from(self._geometry[rows], particles)
-        bearings, distance_m = _look_up(self._tables[rows], ahead, left, particles)
+        apertures = [each.aperture for each in self.keyframes[rows]]
+        bearings = _look_up(self._tables[rows], apertures, ahead, left, particles)
         sharp = np.add.reduceat(bearings, starts)
 
         middles = starts + [stretch.middle for stretch in stretches]
-        heard = np.array([stretch.diffuseness() for stretch in stretches], np.float32)
-        fit = _diffuseness_fit(heard[:, :1], heard[:, 1:], distance_m[middles], particles)
+        ahead, left = ahead[middles], left[middles]
+        fit, raised = _fits_of_place(stretches, ahead * ahead + left * left, particles)
         if not self.walls:
-            return sharp + np.log(fit), np.broadcast_to(heard[:, :1] < _CLEAR, sharp.shape)
+            clear = np.array([[stretch.diffuseness[0] < _CLEAR] for stretch in stretches])
+            return sharp + np.log(fit) + raised, np.broadcast_to(clear, sharp.shape)
         headings = np.exp(1j * self._geometry["pose"][rows, 2][middles, None]).astype(np.complex64)
-        offsets = (ahead[middles] + 1j * left[middles]) * headings
-        return likeliest_path(stretches, offsets, sharp, fit, particles)
+        offsets = (ahead + 1j * left) * headings
+        heard, in_sight = likeliest_path(stretches, offsets, sharp, fit, particles)
+        return heard + raised, in_sight
 
     def widest_angle(self, particles: Array, source_m: Array) -> float:
         """Between the sides from which most of `particles` were heard in plain sight."""
@@ -159,7 +166,8 @@ class Posterior:
         """The entry (n,) of `table` that each particle points to from the observation's pose."""
         pose = *observation.position_m, observation.pose[2]
         geometry = np.array([(pose, observation.driven)], _GEOMETRY)
-        return _look_up(table[None], *self._as_seen_from(geometry, particles), particles)[0][0]
+        ahead, left = self._as_seen_from(geometry, particles)
+        return _look_up(table[None], [observation.aperture], ahead, left, particles)[0]
 
     def _as_seen_from(self, geometry: Array, particles: Array) -> tuple[Array, Array]:
         clock_s, driven = particles[SLIP_S], geometry["driven"]
@@ -171,7 +179,8 @@ class Posterior:
     def _joins_newest(self, observation: Keyframe) -> bool:
         newest = self.keyframes[-1] if self.keyframes else None
         pose = np.append(observation.position_m, observation.pose[2])
-        return bool(newest and newest.steady == observation.steady and newest.reaches(pose))
+        kind = observation.steady, observation.aperture
+        return bool(newest and (newest.steady, newest.aperture) == kind and newest.reaches(pose))
 
     def _begin_keyframe(self, keyframe: Keyframe) -> None:
         if not self.keyframes:
@@ -189,31 +198,49 @@ class Posterior:
                 self.stretches[-1].look(self.walls, self.stretches[:-1])
 
 
-def _diffuseness_fit(
-    diffuseness: Array, precision: Array, distance_m: Array, particles: Array
-) -> Array:
-    """Student's t with four degrees of freedom, and a peak of 1, for each stretch and particle."""
+def _fits_of_place(
+    stretches: list[Stretch], squares_m2: Array, particles: Array
+) -> tuple[Array, Array | float]:
+    """For squared level distances (s, n): the diffuseness's likelihood, and the elevation's log.
+
+    The elevation is much the same by any path, so it does not count against the straight one alone.
+    """
+    heard = np.array([[*each.diffuseness, *each.elevation] for each in stretches], np.float32)
+    diffuseness, diffuseness_precision, elevation, elevation_precision = heard.T[..., None]
+    above_m = np.array([[each.aperture.centre_m[2]] for each in stretches], np.float32)
+    height_m = particles[HEIGHT].astype(np.float32) - above_m
+    distance_m = np.sqrt(squares_m2 + height_m * height_m + 1e-6)
     base, per_metre = (particles[DIFFUSENESS_LINE] + _DIFFUSENESS_MEANS).astype(np.float32)
-    miss = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 4) - diffuseness
-    misfit = 1 + miss * miss * (precision / (1 + precision * _DIFFUSENESS_SIGMA**2) / 4)
+    expected = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 4)
+    fit = _student(expected - diffuseness, diffuseness_precision, _DIFFUSENESS_SIGMA)
+    if not elevation_precision.any():
+        return fit, 0.0
+    level = np.array([[Tells.LEVEL in each.aperture.tells] for each in stretches])
+    size = 1 + particles[HEAD_ERRORS][2].astype(np.float32)
+    expected = np.where(level, np.sqrt(squares_m2) * _STEEPER, height_m) * size / distance_m
+    raised = _student(expected - elevation, elevation_precision, _ELEVATION_SIGMA)
+    novelty = np.array([[each.novelty] for each in stretches], np.float32)
+    return fit, novelty * np.log(raised + _STRAY_ELEVATION)
+
+
+def _student(miss: Array, precision: Array, shared_sigma: float) -> Array:
+    """Student's t with four degrees of freedom, and a peak of 1."""
+    misfit = 1 + miss * miss * (precision / (1 + precision * shared_sigma**2) / 4)
     return 1 / (misfit * misfit * np.sqrt(misfit))
 
 
-def _look_up(tables: Array, ahead: Array, left: Array, particles: Array) -> tuple[Array, Array]:
-    """The entries (keyframes, particles) that each particle points to, and its distances."""
+def _look_up(
+    tables: Array, apertures: list[Aperture], ahead: Array, left: Array, particles: Array
+) -> Array:
+    """The entries (keyframes, particles) that each particle points to."""
     height = particles[HEIGHT].astype(np.float32)
-    offset, yaw, size, shape, roll = particles[HEAD_ERRORS].astype(np.float32)
+    errors = particles[HEAD_ERRORS].astype(np.float32)
     mount_m = particles[MOUNT_ERROR].astype(np.float32)
     ahead, left = ahead - mount_m[0], left - mount_m[1]
-    distance_m = np.sqrt(ahead * ahead + left * left + (height * height + 1e-6))
-    inverse = 1 / distance_m
-    side = left * inverse
-    lateral = np.arcsin(np.clip(side, -1, 1))
-    lateral += (
-        offset
-        + (yaw * ahead + roll * height) * inverse
-        + (size + shape * (3 * side * side - 1)) * side
-    )
-    index = entries(lateral, ahead < 0)
+    index, end = np.empty(ahead.shape, np.int32), 0
+    for aperture, run in groupby(apertures):  # They differ only once a microphone has failed.
+        rows = slice(end, end := end + len(list(run)))
+        above = height - aperture.centre_m[2]
+        index[rows] = entries(aperture, ahead[rows], left[rows], above, errors)
     index += np.arange(len(tables), dtype=np.int32)[:, None] * (2 * LATERAL_STEPS)
-    return tables.ravel().take(index), distance_m
+    return tables.ravel().take(index)

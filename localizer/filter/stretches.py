@@ -4,13 +4,15 @@ An echo that wins at one pose wins at the next one too. So it is the stretch, no
 chooses between the straight path, an echo, a bend round an edge, and a path that nobody predicted.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy import ndimage
 from scipy.special import expit
 
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Tells
 from localizer.filter.bearing_likelihood import entries
 from localizer.filter.keyframes import Keyframe
 from localizer.walls.paths import (
@@ -31,6 +33,7 @@ IN_SIGHT, OVER, FAINT_ECHO, ECHO, INDIRECT, UNEXPLAINED, ASIDE = range(_COLUMNS)
 """The columns of `Stretch.by_place`."""
 
 _LENGTH_M = 0.5
+_ELEVATION_SIGMA, _ELEVATION_VARIANCE = 0.05, 0.3  # Of a keyframe, and of a single bin.
 _SAME_PLACE_M = (0.35, 1.5)  # For clear sound, and for diffuse sound.
 _MOST_KEYFRAMES = 10
 _LENIENT_DEG = 2.0  # Takes in the errors that only a particle has numbers for.
@@ -56,7 +59,7 @@ class Stretch:
     """
 
     def __init__(self, first: Keyframe) -> None:
-        self.keyframes = [first]
+        self.keyframes, self.aperture = [first], first.aperture
         self.middle = 0
         self.novelty = 1.0
         """Less where the robot has been before: the same paths then win for the same reasons."""
@@ -64,6 +67,8 @@ class Stretch:
         """Puts the product of the keyframes' own likelihoods on the scale of `apparent`."""
         self.apparent: Array = np.ones((len(RANGES_M), len(DIRECTIONS)), np.float32)
         self.by_place: Array = np.zeros((0, _COLUMNS), np.float32)
+        self.diffuseness = self.elevation = (0.0, 0.0)
+        """The keyframes' means, each with its precision as a cue, which is 0 if there is none."""
         self._paths: Paths | None = None
         self._centre = 0j
         self._apart_m: Array = np.zeros(0)
@@ -72,16 +77,11 @@ class Stretch:
 
     def takes(self, keyframe: Keyframe) -> bool:
         """Whether the next keyframe belongs to this stretch."""
-        apart_m = np.linalg.norm(keyframe.position_m - self.keyframes[0].position_m)
-        return bool(apart_m < _LENGTH_M) and len(self.keyframes) < _MOST_KEYFRAMES
-
-    def diffuseness(self) -> tuple[float, float]:
-        """The keyframes' mean, and its precision, which is 0 if they are all steady."""
-        weights = np.array([each.novelty * each.diffuseness_precision for each in self.keyframes])
-        total = float(weights.sum())
-        return float(weights @ [each.diffuseness for each in self.keyframes]) / (
-            total + 1e-9
-        ), total
+        first = self.keyframes[0]
+        near = math.dist(keyframe.position_m, first.position_m) < _LENGTH_M
+        return (
+            near and len(self.keyframes) < _MOST_KEYFRAMES and keyframe.aperture == first.aperture
+        )
 
     def look(self, walls: Walls, earlier: Sequence["Stretch"]) -> None:
         """Predict the paths to the middle keyframe. A `refresh` must follow."""
@@ -97,6 +97,16 @@ class Stretch:
 
     def refresh(self) -> None:
         """Take in what has been heard since."""
+        onsets = [each for each in self.keyframes if not each.steady]
+        mean, precision = _pooled(
+            (each.diffuseness, each.novelty * each.diffuseness_precision) for each in onsets
+        )
+        self.diffuseness = mean, precision * (Tells.SECOND_HAND not in self.aperture.tells)
+        self.elevation = _pooled(
+            (elevation, each.novelty / (_ELEVATION_SIGMA**2 + _ELEVATION_VARIANCE / each.weight))
+            for each in onsets
+            if (elevation := each.elevation) is not None
+        )
         if not (paths := self._paths):
             return
         del self._heard[-1:]  # That keyframe may have gone on listening.
@@ -109,8 +119,7 @@ class Stretch:
         )
         self.apparent = apparent / apparent.mean()
 
-        mean, precision = self.diffuseness()
-        if precision:
+        if onsets:
             self._weigh_paths(paths, mean)
         else:  # No echo of a steady sound stands out. Out of sight, it comes from everywhere.
             self.by_place = np.zeros((len(PLACES), _COLUMNS), np.float32)
@@ -175,10 +184,17 @@ class Stretch:
         sharp, lenient = keyframe.likelihood(), np.log(keyframe.likelihood(_LENIENT_DEG))
         offsets = self._centre - complex(*keyframe.position_m) + _APPARENT
         local = (offsets * np.exp(-1j * keyframe.pose[2])).astype(np.complex64)
-        lateral = np.arctan2(local.imag, np.sqrt(local.real**2 + _HEIGHTS_M**2))
         gain = np.mean(sharp * (np.log(sharp) - lenient))
-        table = lenient.take(entries(lateral, local.real < 0))
+        table = lenient.take(entries(self.aperture, local.real[None], local.imag[None], _HEIGHTS_M))
         return np.float32(keyframe.novelty) * table, keyframe.novelty * float(gain)
+
+
+def _pooled(measurements: Iterable[tuple[float, float]]) -> tuple[float, float]:
+    """The mean of values by their precisions, and the sum of those."""
+    summed = total = 0.0
+    for value, precision in measurements:
+        summed, total = summed + value * precision, total + precision
+    return summed / (total + 1e-9), total
 
 
 def _best(paths: Paths, values: Array) -> Array:

@@ -59,7 +59,8 @@ class RegressionEstimator:
 
     def update(self, cues: Array, head_at: HeadAt) -> bool:
         """One filter step for each frame in which the source sounds."""
-        frames = cues[self._near_peak(cues["level_db"]) & (cues["sound"] > 0)]
+        binaural = cues["aperture"] == 0  # Another program's bearings come with no ITD, ILD or IC.
+        frames = cues[self._near_peak(cues["level_db"]) & (cues["sound"] > 0) & binaural]
         observed = self._model.whitened(np.stack([frames[cue] for cue in CUES], axis=-1))
         times_s = frames["time_s"]
         for time_s, pose, observation in zip(times_s, head_at(times_s), observed, strict=True):

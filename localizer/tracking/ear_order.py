@@ -1,4 +1,4 @@
-"""Tells from a drive whether the left and the right ear are swapped.
+"""Tells from a drive whether the left and the right ear are swapped, or an array mirrored.
 
 With swapped ears a straight drive fits the source's mirror image, and a turn on the spot fits the
 opposite direction. Only a drive that does both tells: the bearings then diverge. So can those of a
@@ -13,11 +13,11 @@ from enum import Enum
 import numpy as np
 from scipy import ndimage
 
-from audition_core.geometry import lateral_angle
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT
 from localizer.belief import HeadAt
-from localizer.filter.bearing_likelihood import LATERAL_STEPS, STEPS_PER_RAD
+from localizer.filter.bearing_likelihood import entries
 from localizer.filter.keyframes import Keyframe
 from localizer.settings import LocalizerSettings
 
@@ -33,6 +33,7 @@ _RANGE_SPREAD = 0.8
 _GYRO_BIAS_DEG_S = 0.3
 _WANDER_DEG = (3.0, 10.0)  # Of a moving source's bearing in a second.
 _ANOTHER_SOURCE = 0.02
+_UNUSED, _LEVEL = np.zeros(0), np.zeros(1)
 
 
 class EarOrder(Enum):
@@ -71,13 +72,15 @@ class EarOrderTest:
         if cues["onset_weight"].sum() < TELLING_WEIGHT:
             return
         rows = cues[cues["onset_weight"] > 0]
-        for pose, row in zip(head_at(rows["time_s"]), rows, strict=True):
-            if self._keyframe and not self._keyframe.reaches(pose):
-                self._weigh(self._keyframe)
-                self._keyframe = None
-            time_s, weight = row["time_s"], float(row["onset_weight"])
-            self._keyframe = self._keyframe or Keyframe.empty(time_s, pose, np.zeros(5), False)
-            self._keyframe.add(time_s, pose, row["onset_evidence"], weight)
+        aperture, poses = Aperture.in_row(rows[-1]), head_at(rows["time_s"])
+        for pose, row in zip(aperture.centred(poses), rows, strict=True):
+            time_s, keyframe = row["time_s"], self._keyframe
+            if not (keyframe and keyframe.aperture == aperture and keyframe.reaches(pose)):
+                if keyframe:
+                    self._weigh(keyframe)
+                keyframe = self._keyframe = Keyframe.empty(time_s, pose, _UNUSED, False)
+                keyframe.aperture = aperture
+            keyframe.add(time_s, pose, row["onset_evidence"], float(row["onset_weight"]))
 
     def _weigh(self, keyframe: Keyframe) -> None:
         if self._weighed % _KEYFRAMES == 0:
@@ -85,9 +88,11 @@ class EarOrderTest:
             self._moving.begin(keyframe)
             self._stretches.append((0.0, 0.0))
         self._weighed += 1
-        # Front and back are left out: another head than the model's can confuse them throughout.
-        table = (1 - _OUTLIERS) * keyframe.likelihood(_SIGMA_DEG).mean(axis=0) + _OUTLIERS
-        tables = np.stack([table, table[::-1]])
+        table = (1 - _OUTLIERS) * keyframe.likelihood(_SIGMA_DEG) + _OUTLIERS
+        if Tells.AZIMUTH not in keyframe.aperture.tells:
+            # Front and back are left out: another head than the model's can confuse them.
+            table = (table + table[::-1]) / 2
+        tables = np.stack([table.ravel(), table.ravel()[::-1]])
         still = self._still.log_evidence(keyframe, tables)
         best = np.maximum(still, self._moving.log_evidence(keyframe, tables))
         right, swapped = np.maximum(still - best[::-1], 0)
@@ -113,7 +118,7 @@ class _StillSource:
         self._first, self._sums = keyframe, np.zeros((2, _SOURCES), np.float32)
 
     def log_evidence(self, keyframe: Keyframe, tables: Array) -> Array:
-        """Of the keyframes so far (2,), given this one's `tables` (2, LATERAL_STEPS)."""
+        """Of the keyframes so far (2,), given this one's flattened `tables`."""
         first = self._first
         x, y = self._places_m - (keyframe.position_m - first.position_m).astype(np.float32)[:, None]
         since = np.array(
@@ -121,8 +126,8 @@ class _StillSource:
         )
         headings = np.float32(keyframe.pose[2] % (2 * np.pi)) + since @ self._errors
         cos, sin = np.cos(headings), np.sin(headings)
-        lateral = np.arctan2(y * cos - x * sin, np.hypot(x * cos + y * sin, self._heights_m))
-        self._sums += _at(np.log(tables), lateral)
+        heard = entries(keyframe.aperture, x * cos + y * sin, y * cos - x * sin, self._heights_m)
+        self._sums += np.log(tables).take(heard, axis=1)
         peaks = self._sums.max(axis=1)
         return peaks + np.log(np.exp(self._sums - peaks[:, None]).mean(axis=1))
 
@@ -141,12 +146,9 @@ class _MovingSource:
         self._time_s = keyframe.time_s
         for bearings, wander_deg in zip(self._bearings, _WANDER_DEG, strict=True):
             bearings[:] = ndimage.gaussian_filter1d(bearings, wander_deg * root_s, mode="wrap")
-        heard = _at(tables, lateral_angle(np.radians(np.arange(360)) - keyframe.pose[2]))
+        azimuths = np.radians(np.arange(360)) - keyframe.pose[2]
+        heard = tables[:, entries(keyframe.aperture, np.cos(azimuths), np.sin(azimuths), _LEVEL)]
         joint = ((1 - _ANOTHER_SOURCE) * self._bearings + _ANOTHER_SOURCE) * heard
         evidence = joint.mean(axis=2)
         self._bearings, self._sums = joint / evidence[..., None], self._sums + np.log(evidence)
         return self._sums.max(axis=0)
-
-
-def _at(tables: Array, lateral: Array) -> Array:
-    return tables.take((lateral * STEPS_PER_RAD + LATERAL_STEPS / 2).astype(int), 1, mode="clip")

@@ -23,7 +23,8 @@ from sim_bridge.source_table import PLACE_ROW, TRUE_SOURCE_ROW
 # By heading.
 TOPICS = {
     "Hearing": {
-        "ears/audio": "100 ms of both ears. A robot publishes it only with `publish_audio`.",
+        "ears/audio": "100 ms of both ears, or of all microphones. "
+        "A robot publishes it only with `publish_audio`.",
         "ears/heard": "When each usable block of audio began. It holds no sound.",
         "ears/cues": "Cues and bearing evidence",
         "ears/itd": "Time difference in s, for plotting; positive is left",
@@ -121,7 +122,8 @@ _COVARIANCE = {"covariance": "xx, xy, yx, yy in m²"}
 TABLES = {
     "ears/audio": Table(
         _audio_row(list(EARS)),
-        "One row, at 16 kHz, stamped at its first sample.",
+        "One row, at 16 kHz, stamped at its first sample. With `mics` the columns of samples are "
+        "`mic0`, `mic1` and so on, in the order of its table.",
         {**_STREAM, "left right": "The samples; full scale is 1"},
     ),
     "ears/cues": Table(
@@ -136,6 +138,11 @@ TABLES = {
             "higher is likelier",
             "spectrum_db": "The level in bands from 47 Hz to 7.8 kHz, 31 Hz or 7% wide",
             "sound": "0 in silence",
+            "elevation": "Of the onsets' likeliest direction, in rad, if `aperture` has 2",
+            "aperture": "What the microphones tell, as a sum. 0: the cone round `axis`; "
+            "1: the azimuth; 2: the elevation; 4: only its size; 8: another program's bearings",
+            "axis": "How far the cone's axis is turned left from the head's y, and raised, in rad",
+            "centre_m": "The middle of the working microphones, in the head's frame",
         },
     ),
     "source/particles": Table(

@@ -4,16 +4,16 @@ import numpy as np
 from scipy import fft
 
 from audition_core.audio import RATE_HZ
-from audition_core.heads.head import Head
 from audition_core.typing import Array
+from sim_bridge.acoustics.home.microphones import Microphones, channels
 from sim_bridge.acoustics.room import Room
 
 
-def late_tail(room: Room, head: Head, rng: np.random.Generator) -> Array:
-    """A response (2, samples): noise with a diffuse field's coherence and the room's decay."""
+def late_tail(room: Room, head: Microphones, rng: np.random.Generator) -> Array:
+    """A response (channels, samples): diffuse noise with the room's decay."""
     length = 2 * fft.next_fast_len(int((room.early_s + 1.2 * room.t60_s) * RATE_HZ / 2))
-    covariance = head.diffuse_covariance(length) + 1e-6 * np.eye(2)
-    white = fft.rfft(rng.standard_normal((2, length)))
+    covariance = head.diffuse_covariance(length) + 1e-6 * np.eye(channels(head))
+    white = fft.rfft(rng.standard_normal((channels(head), length)))
     diffuse = fft.irfft(np.einsum("fij,jf->if", np.linalg.cholesky(covariance), white), length)
 
     flight_s = np.arange(length) / RATE_HZ

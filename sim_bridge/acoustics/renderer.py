@@ -5,9 +5,10 @@ from scipy import fft
 
 from audition_core.audio import RATE_HZ, SPEED_OF_SOUND_M_S
 from audition_core.geometry import to_local
-from audition_core.heads.head import TAPS, Head, delay_filter
+from audition_core.heads.head import TAPS, delay_filter
 from audition_core.typing import Array
 from sim_bridge.acoustics.early_reflections import EarlyReflections
+from sim_bridge.acoustics.home.microphones import Microphones
 from sim_bridge.acoustics.late_tail import PartitionedConvolution, late_tail
 from sim_bridge.acoustics.room import Room
 
@@ -22,13 +23,18 @@ _NEAREST_M = 0.15  # The head was measured in the far field; the level stops ris
 
 
 class Renderer:
-    """Streams a source's signal to two ears. The direct sound has unit gain at 1 m.
+    """Streams a source's signal to ears or microphones. The direct sound has unit gain at 1 m.
 
     Everything comes `CENTRE_TAP` samples (1.25 ms) later than its flight time.
     """
 
     def __init__(
-        self, room: Room, head: Head, source_m: Array, ear_height_m: float, rng: np.random.Generator
+        self,
+        room: Room,
+        head: Microphones,
+        source_m: Array,
+        ear_height_m: float,
+        rng: np.random.Generator,
     ) -> None:
         self._head = head
         self._source_m = source_m
@@ -45,7 +51,7 @@ class Renderer:
         self._direct_held: tuple[Array, Array] = (np.empty(0), np.empty(0))
 
     def render(self, dry: Array, poses: Array) -> Array:
-        """Ear signals (BLOCK, 2) for the next `dry` (BLOCK,) samples.
+        """Ear signals (BLOCK, channels) for the next `dry` (BLOCK,) samples.
 
         `poses` (POSES_PER_BLOCK, 3) are evenly spaced from the block's start to the next one's.
         """
@@ -57,16 +63,16 @@ class Renderer:
         return ears.T
 
     def response(self, pose: Array) -> Array:
-        """The whole room response (2, samples) for a listener who stands at `pose`."""
+        """The whole room response (channels, samples) for a listener who stands at `pose`."""
         early = self._early.response(pose)
-        total = np.hstack([self._tail, np.zeros((2, _DIRECT_FFT), np.float32)])
+        total = np.hstack([self._tail, np.zeros((len(early), _DIRECT_FFT), np.float32)])
         total[:, : early.shape[1]] += early
         (delay,), spectra = self._direct_filters(pose[None])
         total[:, delay : delay + TAPS + 8] += fft.irfft(spectra[0])[:, : TAPS + 8]
         return total
 
     def _direct_filters(self, poses: Array) -> tuple[Array, Array]:
-        """Whole delays (n,) and the remaining spectra (n, 2, bins) of the direct sound."""
+        """Whole delays (n,) and the remaining spectra (n, channels, bins) of the direct sound."""
         offsets = to_local(poses, self._source_m)
         offsets = np.column_stack([offsets, np.full(len(offsets), self._height_m)])
         offsets[~offsets.any(axis=1), 0] = _NEAREST_M
@@ -102,6 +108,6 @@ class Renderer:
 
 
 def _faded(leaving: Array, arriving: Array) -> Array:
-    """Join hops (hops, 2, samples), each fading from one filter's output to the next's."""
+    """Join hops (hops, channels, samples), each fading from one filter's output to the next's."""
     ramp = np.arange(leaving.shape[-1], dtype=np.float32) / leaving.shape[-1]
     return np.hstack(list(leaving + (arriving - leaving) * ramp))

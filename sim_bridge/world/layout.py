@@ -17,7 +17,7 @@ from sim_bridge.world.traced import trace_plan
 
 _STREAMS = (
     *("places", "sounds", "tail", "noise", "wheels", "second source", "boxes", "ego-noise"),
-    *("flat", "surfaces", "lidar", "talkers", "walker"),
+    *("flat", "surfaces", "lidar", "talkers", "walker", "microphones"),
 )
 _MOST_FLATS = 500
 

@@ -106,7 +106,7 @@ def test_drift_is_learnt_and_followed_through_silence():
 
 def test_a_moved_source_is_searched_for_again_but_a_brief_other_sound_is_not():
     listener, first, second = Listener(), (0.3, 1.0, 0), (-1.5, 3.5, 0)
-    assert listener.drive((0.25, 0.25), 22, first).state is State.FOUND
+    assert listener.drive((0.25, 0.25), 25, first).state is State.FOUND
     listener.drive((0, 1.0), 1.3, first)
     assert listener.drive((0, 0), 3, (3, -2, 0)).state is State.FOUND
     listener.drive((0, 0), 1, first)

@@ -71,8 +71,6 @@ def test_an_open_array_hears_the_delays_of_its_geometry(count):
 def test_an_unfit_array_is_refused():
     with pytest.raises(InputError, match="2 to 16 microphones"):
         room(np.zeros((17, 3)))
-    with pytest.raises(InputError, match="needs a home"):
-        room(np.zeros((4, 3)), floor_plan="room", rooms=0)
 
 
 def test_a_walker_keeps_its_speed_and_clear_of_walls_and_the_robot():

@@ -15,7 +15,7 @@ _NO_GYRO = {"heading_from": "wheels"} | dict.fromkeys(
     ["gyro_bias_deg_s", "gyro_wander_deg_s", "gyro_noise_deg"], 0.0
 )
 _OTHER_MAKES = ("KU100", "LISTEN 1002")  # The estimator's head is a KEMAR.
-_LOOP_RADIUS_M = 1.1
+LOOP_RADIUS_M = 1.1
 
 
 def home_scene(data: Data, seed: int, settings: Values = UNCHANGED) -> dict[str, Any]:
@@ -75,7 +75,7 @@ def loop_cases(
 ) -> Iterator[Case]:
     """`runs` fixed loops in each condition."""
     for seed in range(first_seed, first_seed + runs):
-        with_loop = {"loop_radius_m": _LOOP_RADIUS_M, **settings}
+        with_loop = {"loop_radius_m": LOOP_RADIUS_M, **settings}
         for row, scene in _conditions(data, seed, with_loop).items():
             yield Case("home_loops", row, "", seed, looped, {"values": scene})
 

@@ -52,10 +52,11 @@ def searched(values: Values, to_goal: bool = False, duration_s: float = 120.0) -
     return metrics
 
 
-def looped(values: Values, duration_s: float = 30.0) -> Metrics:
-    """The robot is driven round a circle, whatever it hears. It has the map, but no scans."""
+def looped(values: Values, duration_s: float = 30.0, mapped: bool = True) -> Metrics:
+    """The robot is driven round a circle, whatever it hears. It has no scans."""
     loop = ClosedLoop(values)
-    loop.perception.see_map(loop.simulator.map())
+    if mapped:
+        loop.perception.see_map(loop.simulator.map())
     twist = _LOOP_M_S * np.array([1, 1 / values["loop_radius_m"]])
     readings = [_read(loop.step(twist, looking=False)) for _ in range(round(duration_s / TICK_S))]
     return _metrics(readings, duration_s) | {"bumps": loop.simulator.base.bumps}

@@ -5,6 +5,7 @@ from scipy import stats
 
 from active_localization.evaluation.arrays import bearing_errors, recorders
 from active_localization.evaluation.arrays import tables as arrays
+from active_localization.evaluation.homes import microphones
 from active_localization.evaluation.homes import tables as homes
 from active_localization.evaluation.report.cells import Runs, interval, markdown
 from active_localization.evaluation.suites.paper import (
@@ -33,6 +34,7 @@ def all_tables(runs: Runs) -> str:
         "home": homes.home,
         "home_sweeps": homes.sweeps,
         "home_loops": homes.loops,
+        "microphones": microphones.table,
         "paper": _paper,
         "sweeps": _sweeps,
         "bearing": _bearing,

@@ -98,4 +98,4 @@ def calibrated(values: Mapping[str, Any]) -> Metrics:
     result = calibrate(*calibration_drive(values))
     with tempfile.TemporaryDirectory() as folder:
         save_head(result.head, path := Path(folder, "head.npz"))
-        return simulated(values, assumed=result.settings | {"head": str(path)})
+        return simulated(values, assumed=result.rig.settings | {"head": str(path)})

@@ -15,13 +15,14 @@ from active_localization.evaluation.store import ROW, SET
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
 from audition_core.settings import require_known
-from binaural_frontend.settings import FrontendSettings
+from binaural_frontend.settings import FrontendSettings, InputSettings
 from localizer.settings import LocalizerSettings
 from mce_planner.settings import PlannerSettings
 from sim_bridge.acoustics.sounds import BUILT_IN_SOUNDS
 from sim_bridge.settings import SceneSettings
 
 OFFLINE_SETTINGS = {*FrontendSettings.declarations(), *LocalizerSettings.declarations()}
+OFFLINE_SETTINGS -= InputSettings.declarations().keys()
 LOOP_SETTINGS = OFFLINE_SETTINGS.union(
     *(kind.declarations() for kind in (SceneSettings, DriveSettings, PlannerSettings))
 )

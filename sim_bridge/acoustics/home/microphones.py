@@ -1,9 +1,10 @@
-"""What listens in a home: a head, or any number of microphones with nothing between them."""
+"""What listens: a head, or any number of microphones with nothing between them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
+from scipy.spatial.distance import pdist, squareform
 
 from audition_core.audio import RATE_HZ, SPEED_OF_SOUND_M_S
 from audition_core.errors import InputError
@@ -31,9 +32,18 @@ class OpenArray:
 
     def spectra(self, directions: Array, size: int) -> Array:
         """Transfer functions (m, n, size // 2 + 1) for unit `directions` (m, 3), as a head's."""
-        # A converter's filter fades out the top of the band, which keeps the responses short.
-        fade = np.sin(np.pi / 2 * np.minimum(8 - 16 * fft.rfftfreq(size), 1)) ** 2
-        return delay_filter(arrivals_s(self, directions) + CENTRE_TAP / RATE_HZ, size) * fade
+        return delay_filter(arrivals_s(self, directions) + CENTRE_TAP / RATE_HZ, size) * _fade(size)
+
+    def diffuse_covariance(self, size: int) -> Array:
+        """Their covariance (size // 2 + 1, n, n) in a diffuse field of unit power."""
+        apart_s = squareform(pdist(self.positions_m)) / SPEED_OF_SOUND_M_S
+        cycles = fft.rfftfreq(size, 1 / RATE_HZ)[:, None, None] * apart_s
+        return np.sinc(2 * cycles) * _fade(size)[:, None, None] ** 2
+
+
+def _fade(size: int) -> Array:
+    """A converter's filter fades out the top of the band, which keeps the responses short."""
+    return np.sin(np.pi / 2 * np.minimum(8 - 16 * fft.rfftfreq(size), 1)) ** 2
 
 
 Microphones = Head | OpenArray

@@ -112,7 +112,7 @@ def test_a_bare_pair_finds_a_source_in_another_room_after_calibration(tmp_path):
     result = calibrate(*calibration_drive(values))
     assert result.kind == "pair"
     save_head(result.head, tmp_path / "head.npz")
-    assumed = result.settings | {"head": str(tmp_path / "head.npz")}
+    assumed = result.rig.settings | {"head": str(tmp_path / "head.npz")}
     assert simulated(values, duration_s=40, assumed=assumed)["error_m"] < 0.2
 
 

@@ -272,11 +272,11 @@ def test_unix_times_need_the_audios_start_and_other_units_are_refused(cli, tmp_p
 
 def test_flags_and_settings_that_would_do_nothing_say_so(cli, tmp_path, drive, anechoic, speech):
     soundfile.write(tmp_path / "e.wav", anechoic(speech, 20), 16_000)
-    err = cli("bearing", tmp_path / "e.wav", "--set", "channels=1,0", "--set", "low_hz=300")[2]
-    assert "channels has no effect" in err and "low_hz" not in err
+    err = cli("bearing", tmp_path / "e.wav", "--set", "particles=200", "--set", "low_hz=300")[2]
+    assert "particles has no effect" in err and "low_hz" not in err
     recording = drive[0] / "ears.wav", "--poses", drive[0] / "poses.csv"
-    status, _, err = cli("calibrate", *recording, "--channels", "1,0", "--out", tmp_path / "h.npz")
-    assert status == 2 and "--channels is only for a drive" in err
+    status, _, err = cli("calibrate", *recording, "--device", "USB", "--out", tmp_path / "h.npz")
+    assert status == 2 and "--device is only for a drive" in err
 
 
 def test_train_remakes_the_bundled_model(cli, tmp_path):

@@ -1,0 +1,77 @@
+"""Which of an open array's channels hear: they all have the same level, unless one is faulty."""
+
+import numpy as np
+
+from audition_core.typing import Array
+
+_RECENT, _SLOW, _SLOWEST = 20, 160, 800  # Memories, in frames of 25 ms.
+_HISS_DB, _QUIET_DB = 10.0, 9.0
+_FLAT_POWER = 1e-13
+_LIVELY = 0.3  # Of the variance of the usual channel's level.
+_STEADY_VARIANCE = 0.05
+_IN_A_ROW = 4  # A click at a frame's end has reached only some of the microphones.
+_HOLD_FRAMES = 120
+_GAIN_FRAMES = 40
+
+
+class ChannelMonitor:
+    """Finds channels that are silent, stuck or hissing, and evens out the gains of the rest.
+
+    Each frame is judged by itself and the past, so the cut into blocks does not matter.
+    """
+
+    def __init__(self, channels: int) -> None:
+        self._memories = np.array([_RECENT, _RECENT, _SLOW, _SLOWEST, _SLOWEST])[:, None]
+        self._means = np.zeros((len(self._memories), channels))
+        self._suspect: Array = np.zeros((_IN_A_ROW - 1, channels), bool)
+        self._faulty_at: Array = np.full((1, channels), -np.inf)
+        self._gains: Array = np.ones(channels)
+        self._frames = 0
+
+    def gains(self, frames: Array) -> Array:
+        """For `frames` (channels, n, samples), each one's gains (n, channels); 0 leaves one out."""
+        power = frames.var(axis=2).T.astype(float) + 1e-20
+        treble = np.mean(np.diff(frames) ** 2, axis=2).T.astype(float) + 1e-20
+        level = np.log(power)
+        means = np.stack([np.log(treble), power, power, level, level**2], axis=1)
+        numbers = self._frames + 1 + np.arange(len(means))
+        self._frames += len(means)
+        for frame, rates in zip(
+            means, 1 / np.minimum(numbers[:, None, None], self._memories), strict=True
+        ):
+            frame[:] = self._means = self._means + rates * (frame - self._means)
+        hiss, recent, slow, level, square = means.swapaxes(0, 1)
+
+        flat = treble < _FLAT_POWER
+        stuck = flat & ~flat.all(axis=1, keepdims=True)
+        # With as many faulty channels as good ones, those that rise with a sound are the good ones.
+        swing = square - level**2 + _STEADY_VARIANCE
+        lively = ~stuck & (swing > _LIVELY * _median(swing, ~stuck))
+        hissing = hiss + _median(-hiss, lively) > np.log(10) * _HISS_DB / 10
+        quiet = recent < 10 ** (-_QUIET_DB / 10) * _median(recent, lively & ~hissing)
+
+        suspect = np.vstack([self._suspect, stuck | hissing | quiet])
+        self._suspect = suspect[1 - _IN_A_ROW :]
+        faulty = np.all([suspect[first:][: len(numbers)] for first in range(_IN_A_ROW)], axis=0)
+        faulty_at = np.where(faulty, numbers[:, None], -np.inf)
+        faulty_at = np.maximum.accumulate(np.vstack([self._faulty_at, faulty_at]))[1:]
+        self._faulty_at = faulty_at[-1:]
+        live = numbers[:, None] - faulty_at > _HOLD_FRAMES
+        gains = np.tile(self._gains, (len(live), 1))
+        for due in np.flatnonzero(numbers % _GAIN_FRAMES == 0):
+            usual = _median(slow[due, None], live[due, None])[0]
+            gains[due:] = self._gains = np.sqrt(np.clip(usual / slow[due], 0.25, 4))
+        return gains * live
+
+
+def _median(values: Array, among: Array) -> Array:
+    """The upper one (n, 1) of each row's values that are `among` them."""
+    ranked = np.sort(np.where(among, values, values.max(axis=1, keepdims=True)), axis=1)
+    return ranked[np.arange(len(ranked)), among.sum(axis=1) // 2, None]
+
+
+def left_out(microphones: Array) -> str:
+    """In words, for the microphones' indices."""
+    named = ", ".join(str(index + 1) for index in microphones)
+    subject = f"microphones {named} are" if len(microphones) > 1 else f"microphone {named} is"
+    return f"{subject} silent, stuck or hissing, and left out (counted from 1)"

@@ -1,0 +1,1 @@
+"""Audio and bearings from other programs."""
