@@ -82,7 +82,7 @@ def calibrate_array(blocks: Iterable[AudioBlock], track: PoseTrack, mics: str) -
     # The sine is the same for a mirrored array that faces the other way.
     rig = replace(rig, head_yaw=float(wrap(rig.head_yaw - aperture.turn)))
     if round_about := Tells.AZIMUTH in aperture.tells:
-        other_way = np.cos(heard) @ np.cos(rig.azimuths) < 0
+        other_way = bool(np.cos(heard) @ np.cos(rig.azimuths) < 0)
     else:
         other_way = abs(rig.head_yaw) > np.pi / 2
     if other_way:
