@@ -1,5 +1,6 @@
 """Runs nodes in this process until one is done or a signal arrives."""
 
+import gc
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -41,6 +42,9 @@ def run_nodes(
             executor.add_node(node)
         if not all(node.simulated for node in nodes):
             end_on(signal.SIGTSTP)  # Suspended, they would leave a real base driving.
+        # Or a full collection would walk through all of SciPy, and hold a belief up for 40 ms.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
         while not signals and not any(node.done for node in nodes):
             executor.spin_once(timeout_sec=0.1)
             if watch:

@@ -14,10 +14,10 @@ from active_localization.benchmarks.drive import RESTLESS, Drive, recorded_drive
 from active_localization.benchmarks.live.isolation import isolated
 from active_localization.benchmarks.live.meters import Usage, belief_delays_s
 from active_localization.benchmarks.live.node import ReplayedBase, replay
+from active_localization.benchmarks.live.robot import replayed_graph
 from active_localization.benchmarks.table import Check, Line, figure
 from active_localization.benchmarks.timing import timed
 from active_localization.configuration.loading import configure
-from active_localization.graph.description import robot_graph
 from active_localization.pipeline import build
 from audition_core.audio_table import AudioBlock
 from audition_core.geometry.scans import Scan
@@ -43,13 +43,13 @@ def as_the_command(ears: Path, namespace: str) -> list[list[str]]:
     """`robot`, which starts the guard beside itself."""
     flags = ["--profile", _PROFILE, "--wav", str(ears), "--namespace", namespace]
     settings = [f"--set={name}={value}" for name, value in RESTLESS.items()]
-    return [[sys.executable, "-m", "active_localization", "robot", *flags, *settings]]
+    return [[sys.executable, "-m", replayed_graph.__module__, *flags, *settings]]
 
 
 def as_the_launch_file(ears: Path, namespace: str) -> list[list[str]]:
     """The processes of robot.launch.py, without `ros2 launch` itself."""
     values = configure("default", None, {**RESTLESS, "wav": str(ears)}, _PROFILE)
-    return [spec.command() for spec in robot_graph(values, namespace)]
+    return [spec.command() for spec in replayed_graph(values, namespace)]
 
 
 def run(name: str, layout: Layout, drive: Drive) -> list[Line]:
@@ -85,7 +85,7 @@ class _Meter:
         if any(process.poll() is not None for process in self._processes):
             base.done = True
         elif self._usage is None:
-            if base.searching:
+            if base.orders:
                 self._usage = Usage([process.pid for process in self._processes])
         elif base.done:
             usage = self._usage
@@ -110,7 +110,11 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
             100 * meter.core_share,
             "%",
             f"{meter.count} processes; {figure(ratio, '×')} the work without ROS or pauses",
-            [position, Check("standing still", idle, _MOST_IDLE, "%")],
+            [
+                position,
+                Check("standing still", idle, _MOST_IDLE, "%"),
+                Check("orders ended by the guard", base.orders - 1, 0),
+            ],
             at_most=18,
         ),
         Line(
@@ -141,20 +145,16 @@ def _bare_share(drive: Drive) -> float:
     def work() -> None:
         report = None
         for tick, ranges_m in enumerate(drive.ranges_m):
-            time_s, pose, first = (
-                drive.track.times_s[tick + 1],
-                drive.track.poses[tick + 1],
-                tick * BLOCK,
-            )
+            time_s, pose = drive.track.times_s[tick + 1], drive.track.poses[tick + 1]
             perception.track.append(time_s, pose)
-            block = AudioBlock(time_s - TICK_S, first, drive.ears[first : first + BLOCK])
-            *_, report = report, *perception.hear(block)
             controller.add_pose(time_s, pose)
             if not tick % 2:
-                controller.add_scan(
-                    time_s,
-                    Scan(np.zeros(2), lidar.BEAMS, ranges_m, 0 * lidar.BEAMS, lidar.MAX_RANGE_M),
-                )
+                scan = Scan(np.zeros(2), lidar.BEAMS, ranges_m, 0 * lidar.BEAMS, lidar.MAX_RANGE_M)
+                perception.see(time_s, scan)
+                controller.add_scan(time_s, scan)
+            block = AudioBlock(time_s - TICK_S, tick * BLOCK, drive.ears[tick * BLOCK :][:BLOCK])
+            *_, report = report, *perception.hear(block)
+            controller.add_map(report.grid if report else None)
             if not controller.task.active:
                 controller.start()
             controller.command(Target.of(report))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped, TwistStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
@@ -12,10 +12,14 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from active_localization.benchmarks.drive import Drive
+from active_localization.benchmarks.live.robot import RECORDED_COMMANDS
 from audition_core.codec import stamp_s
+from audition_core.geometry import to_local
+from audition_core.ros.messages import twist_message
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.process import run_nodes
 from audition_core.typing import Array
+from mce_planner.task import TaskState
 from sim_bridge.outputs import ODOMETRY_FRAME, odometry_message, scan_message
 from sim_bridge.simulator import TICK_S
 
@@ -26,15 +30,16 @@ _START_UP_S = 120.0
 
 
 class ReplayedBase(SettingsNode):
-    """It orders a search as soon as it can. The commands reach it, but the drive is fixed."""
+    """It orders a search as soon as it can. The drive is fixed, whatever the planner wants."""
 
     def __init__(self, drive: Drive, **options: Any) -> None:
         super().__init__("replayed_base", **options)
         self._drive = drive
         self._zero_s: float | None = None
         self._deadline_s = self.now_s() + _START_UP_S
-        self._commanded = False
-        self.searching = False
+        self._commanded = self._live = False
+        self.orders = 0
+        """How many searches the guard has accepted. One should last."""
         self.position_m: Array = np.full(2, np.nan)
         self.blocks: list[tuple[float, bool]] = []
         """While searching: each audio block's end, and whether the base was told to move then."""
@@ -42,12 +47,15 @@ class ReplayedBase(SettingsNode):
         """Each belief's stamp, and when it arrived."""
         self._odometry = self.publisher(Odometry, "odom")
         self._scan = self.publisher(LaserScan, "scan")
+        self._recorded = self.publisher(TwistStamped, RECORDED_COMMANDS)
         self._start = self.create_client(Trigger, "start")
         self.subscribe(DiagnosticArray, "/diagnostics", self._on_diagnostics)
         self.subscribe(Header, "ears/heard", self._on_heard)
         self.subscribe(PointCloud2, "source/particles", self._on_belief)
         self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
         self.subscribe(TwistStamped, "cmd_vel", self._on_command)
+        self.subscribe(TwistStamped, "planner/cmd_vel", self._on_plan)
+        self.subscribe(DiagnosticStatus, "task/status", self._on_task, latched=True)
         self.every(1 / _ODOMETRY_HZ, self._send_odometry)
         self.every(1 / _SCAN_HZ, self._send_scan)
         self.every(0.5, self._order_search)
@@ -60,7 +68,7 @@ class ReplayedBase(SettingsNode):
                     self._zero_s, self._deadline_s = zero_s, zero_s + self._drive.track.end_s
 
     def _on_heard(self, heard: Header) -> None:
-        if self.searching:
+        if self.orders:
             start_s = heard.stamp.sec + 1e-9 * heard.stamp.nanosec
             self.blocks.append((start_s + _BLOCK_S, self._commanded))
 
@@ -71,10 +79,18 @@ class ReplayedBase(SettingsNode):
         self.position_m = np.array([message.pose.pose.position.x, message.pose.pose.position.y])
 
     def _on_command(self, message: TwistStamped) -> None:
-        before = self._commanded
         self._commanded = bool(message.twist.linear.x or message.twist.angular.z)
-        if before:  # The guard takes a base that ignores it for stuck, every few seconds.
-            self._order_search()
+
+    def _on_task(self, status: DiagnosticStatus) -> None:
+        self._live = status.message == TaskState.SEARCHING.value
+
+    def _on_plan(self, message: TwistStamped) -> None:
+        if self._zero_s is not None:
+            now, soon = self._drive.track.at(self.now_s() - self._zero_s + np.array([0, TICK_S]))
+            message.twist = twist_message(
+                np.array([to_local(now, soon)[0], soon[2] - now[2]]) / TICK_S
+            )
+            self._recorded.publish(message)
 
     def _send_odometry(self) -> None:
         now_s = self.now_s()
@@ -90,11 +106,11 @@ class ReplayedBase(SettingsNode):
             self._scan.publish(scan_message(self._zero_s + tick * TICK_S, scans[tick - 1]))
 
     def _order_search(self) -> None:
-        if self.beliefs and not self._commanded and self._start.service_is_ready():
+        if self.beliefs and not self._live and self._start.service_is_ready():
             self._start.call_async(Trigger.Request()).add_done_callback(self._on_reply)
 
     def _on_reply(self, reply: Any) -> None:
-        self.searching |= reply.result().success
+        self.orders += reply.result().success
 
 
 def replay(drive: Drive, namespace: str, watch: Callable[[ReplayedBase], None]) -> ReplayedBase:
