@@ -1,5 +1,6 @@
 """A simulated drive, recorded once, as the input of several benchmarks."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,21 +12,30 @@ from active_localization.benchmarks.table import Check
 from active_localization.evaluation.closed_loop import ClosedLoop
 from active_localization.evaluation.trial import NEAR_M
 from audition_core.audio import RATE_HZ
+from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.pose_track import PoseTrack
 from audition_core.typing import Array
 
 # The source never counts as found, so the robot never rests: its busiest state, throughout.
 RESTLESS = {"found_within_m": 0.01}
+_ARRAY = {"mics": "respeaker_usb"}
+_THREE_TALKERS = {"floor_plan": "flat", "rooms": 1, "more_talkers": 2}
+CROWD = "three talkers, four microphones and a map"
 
 
 @dataclass(frozen=True)
 class Drive:
-    """`ears` (samples, 2), `ranges_m` (ticks, beams), and the truth in `track`'s frame."""
+    """`ears` (samples, channels), `ranges_m` (ticks, beams), and the `settings` to hear them by.
+
+    The talkers (n, 2) and the map, if the robot is given one, are in `track`'s frame.
+    """
 
     ears: Array
     track: PoseTrack
     ranges_m: Array
-    source_m: Array
+    talkers_m: Array
+    settings: Mapping[str, object]
+    grid: OccupancyGrid | None
 
     def write_ears(self, folder: Path) -> Path:
         """Leave the audio in `folder`."""
@@ -33,14 +43,21 @@ class Drive:
         return folder / "ears.wav"
 
     def check(self, position_m: Array) -> Check:
-        """An estimate against the truth."""
-        return Check("position", float(np.linalg.norm(position_m - self.source_m)), NEAR_M, "m")
+        """An estimate against the nearest talker."""
+        error_m = float(np.linalg.norm(self.talkers_m - position_m, axis=1).min())
+        return Check("position", error_m, NEAR_M, "m")
 
 
 @cache
-def recorded_drive(duration_s: float) -> Drive:
-    """A search in the default scene."""
-    loop, track = ClosedLoop(RESTLESS), PoseTrack()
+def recorded_drive(duration_s: float, *, crowd: bool = False) -> Drive:
+    """A search in the default scene, or in a furnished room with the `CROWD`."""
+    settings = _ARRAY if crowd else {}
+    loop, track = (
+        ClosedLoop({**RESTLESS, **settings, **(_THREE_TALKERS if crowd else {})}),
+        PoseTrack(),
+    )
+    if grid := loop.simulator.map() if crowd else None:
+        loop.perception.see_map(grid)
     track.append(0.0, loop.simulator.base.odometry)
     ticks = list(loop.run(duration_s))
     for tick in ticks:
@@ -49,5 +66,7 @@ def recorded_drive(duration_s: float) -> Drive:
         np.vstack([tick.sensed.ears for tick in ticks]),
         track,
         np.stack([tick.sensed.ranges_m for tick in ticks]),
-        ticks[-1].talkers_m[0],
+        ticks[-1].talkers_m,
+        settings,
+        grid,
     )

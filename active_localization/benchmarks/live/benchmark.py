@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from active_localization.benchmarks.drive import RESTLESS, Drive, recorded_drive
+from active_localization.benchmarks.drive import CROWD, RESTLESS, Drive, recorded_drive
 from active_localization.benchmarks.live.isolation import isolated
 from active_localization.benchmarks.live.meters import Usage, belief_delays_s
 from active_localization.benchmarks.live.node import ReplayedBase, replay
@@ -26,29 +26,39 @@ from sim_bridge.acoustics.renderer import BLOCK
 from sim_bridge.simulator import TICK_S
 from sim_bridge.world import lidar
 
-Layout = Callable[[Path, str], list[list[str]]]  # From the audio and a namespace to command lines.
+Layout = Callable[[dict[str, object], str], list[list[str]]]  # Settings and namespace to commands.
 _PROFILE = "turtlebot3_waffle"  # The simulated base.
+# Each one's title, and its targets: percent of a core, and MB.
+_CASES = {
+    "robot": ("Live, by `robot`", 18, 200),
+    "launch": ("Live, by `launch`", 18, 400),
+    "crowd": (f"Live, with {CROWD}", 35, None),
+}
 _PARTING_S = 5.0
 _MOST_IDLE = 15  # Percent. Nodes that are starved of CPU stop the base, and so seem frugal.
 _IN_FLIGHT = 10  # Blocks. With more, the nodes have fallen behind.
 
 
 def measure(duration_s: float = 30.0) -> list[Line]:
-    """Both ways to start the robot, one after the other, on the same drive."""
+    """Both ways to start the robot, one after the other, on the same drive; then the crowd."""
     drive = recorded_drive(duration_s)
-    return [*run("robot", as_the_command, drive), *run("launch", as_the_launch_file, drive)]
+    return [
+        *run("robot", as_the_command, drive),
+        *run("launch", as_the_launch_file, drive),
+        *run("crowd", as_the_command, recorded_drive(duration_s, crowd=True)),
+    ]
 
 
-def as_the_command(ears: Path, namespace: str) -> list[list[str]]:
+def as_the_command(given: dict[str, object], namespace: str) -> list[list[str]]:
     """`robot`, which starts the guard beside itself."""
-    flags = ["--profile", _PROFILE, "--wav", str(ears), "--namespace", namespace]
-    settings = [f"--set={name}={value}" for name, value in RESTLESS.items()]
+    flags = ["--profile", _PROFILE, "--namespace", namespace]
+    settings = [f"--set={name}={value}" for name, value in given.items()]
     return [[sys.executable, "-m", replayed_graph.__module__, *flags, *settings]]
 
 
-def as_the_launch_file(ears: Path, namespace: str) -> list[list[str]]:
+def as_the_launch_file(given: dict[str, object], namespace: str) -> list[list[str]]:
     """The processes of robot.launch.py, without `ros2 launch` itself."""
-    values = configure("default", None, {**RESTLESS, "wav": str(ears)}, _PROFILE)
+    values = configure("default", None, given, _PROFILE)
     return [spec.command() for spec in replayed_graph(values, namespace)]
 
 
@@ -63,7 +73,8 @@ def run(name: str, layout: Layout, drive: Drive) -> list[Line]:
         environment["ROS_LOG_DIR"] = str(folder)
         processes: list[subprocess.Popen[bytes]] = []
         stack.callback(_end, processes)
-        for command in layout(drive.write_ears(folder), namespace):
+        given = {**RESTLESS, **drive.settings, "wav": str(drive.write_ears(folder))}
+        for command in layout(given, namespace):
             processes.append(subprocess.Popen(command, env=environment, stdout=log, stderr=log))
         meter = _Meter(processes)
         base = replay(drive, namespace, meter.watch)
@@ -102,7 +113,7 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
         idle = 100 * (1 - commanded.mean())
         unanswered = len(ends_s) - len(delays_ms)
     ratio = meter.core_share / _bare_share(drive)
-    position, work = drive.check(base.position_m), f"Live, by `{name}`"
+    position, (work, most_cpu, most_mb) = drive.check(base.position_m), _CASES[name]
     return [
         Line(
             f"live_{name}_cpu",
@@ -115,7 +126,7 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
                 Check("standing still", idle, _MOST_IDLE, "%"),
                 Check("orders ended by the guard", base.orders - 1, 0),
             ],
-            at_most=18,
+            at_most=most_cpu,
         ),
         Line(
             f"live_{name}_memory",
@@ -124,7 +135,7 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
             "MB",
             "PSS at the end",
             [position],
-            at_most=200 if name == "robot" else 400,
+            at_most=most_mb,
         ),
         Line(
             f"live_{name}_latency",
@@ -140,7 +151,11 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
 
 def _bare_share(drive: Drive) -> float:
     """The share of a core that the pipeline takes for the same drive, with the same inputs."""
-    perception, controller = build(configure("default", None, RESTLESS, _PROFILE))
+    perception, controller = build(
+        configure("default", None, {**RESTLESS, **drive.settings}, _PROFILE)
+    )
+    if drive.grid:
+        perception.see_map(drive.grid)
 
     def work() -> None:
         report = None

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped, TwistStamped
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -15,8 +15,8 @@ from active_localization.benchmarks.drive import Drive
 from active_localization.benchmarks.live.robot import RECORDED_COMMANDS
 from audition_core.codec import stamp_s
 from audition_core.geometry import to_local
-from audition_core.ros.messages import twist_message
-from audition_core.ros.node import SettingsNode
+from audition_core.ros.messages import grid_message, header, twist_message
+from audition_core.ros.node import LATCHED, SettingsNode
 from audition_core.ros.process import run_nodes
 from audition_core.typing import Array
 from mce_planner.task import TaskState
@@ -48,6 +48,9 @@ class ReplayedBase(SettingsNode):
         self._odometry = self.publisher(Odometry, "odom")
         self._scan = self.publisher(LaserScan, "scan")
         self._recorded = self.publisher(TwistStamped, RECORDED_COMMANDS)
+        if drive.grid:
+            grid = grid_message(drive.grid, header(0, ODOMETRY_FRAME))
+            self.create_publisher(OccupancyGrid, "map", LATCHED).publish(grid)
         self._start = self.create_client(Trigger, "start")
         self.subscribe(DiagnosticArray, "/diagnostics", self._on_diagnostics)
         self.subscribe(Header, "ears/heard", self._on_heard)

@@ -68,7 +68,7 @@ def test_the_gammatones_agree_unless_the_ears_are_swapped(monkeypatch):
 
 
 def test_locate_finds_the_source_but_not_from_a_second_of_sound():
-    assert not failed(locate.measure(duration_s=15, rounds=1))
+    assert locate.line("", "", recorded_drive(15), 1, 80).agrees
     assert failed(locate.measure(duration_s=1, rounds=1))
 
 
@@ -136,14 +136,14 @@ def test_live_nodes_are_measured_and_ended():
     pytest.importorskip("rclpy")
     from active_localization.benchmarks.live import benchmark as live
 
-    def patient(ears, namespace):  # A busy machine must not keep the guard from starting.
-        return [[*line, "--set=stale_after_s=5"] for line in live.as_the_command(ears, namespace)]
+    def patient(given, namespace):  # A busy machine must not keep the guard from starting.
+        return live.as_the_command(given | {"stale_after_s": 5}, namespace)
 
-    cpu, memory, latency = live.run("robot", patient, recorded_drive(8))
+    cpu, memory, latency = live.run("crowd", patient, recorded_drive(8, crowd=True))
     assert cpu.detail.startswith("2 processes; ") and "nan" not in cpu.detail
     assert cpu.value > 0 and memory.value > 50
     assert latency.value > 0 and np.isfinite(cpu.checks[0].error)
-    assert not [child for child in psutil.Process().children() if "--wav" in child.cmdline()]
+    assert not [child for child in psutil.Process().children() if "--profile" in child.cmdline()]
 
 
 def test_the_command_reaches_the_live_benchmark(cli, monkeypatch):
