@@ -7,6 +7,7 @@
   <maintainer email="maintainers@active-localization.invalid">The active_localization maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
@@ -23,6 +24,7 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>unique_identifier_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- pyroomacoustics, rosbags, sounddevice and xstatic-leaflet come from pip; see docs/install.md. -->

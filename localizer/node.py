@@ -35,6 +35,7 @@ from localizer.localizer import Localizer, Report, State
 from localizer.particle_table import all_particles_table, particle_table
 from localizer.reframing import positions_in
 from localizer.settings import LocalizerSettings
+from localizer.source_messages import SourceMessages
 from localizer.source_table import source_table
 from localizer.tracking.hypotheses import HYPOTHESIS_ROW, hypotheses
 
@@ -67,6 +68,7 @@ class LocalizerNode(SettingsNode):
         }
         self._status = self.publisher(DiagnosticStatus, "source/status")
         self._display = Display(self, self.settings(MountSettings))
+        self._messages = SourceMessages(self, self._ear_height_m)
         self._frames = Frames(self)
         self.subscribe(PointCloud2, "ears/cues", self._on_cues)
         self._map_frame = self.settings(PoseSettings).map_frame
@@ -158,6 +160,7 @@ class LocalizerNode(SettingsNode):
             self._particles.publish(table_message(rows, report.time_s, self._frame))
             self._status.publish(status_message("source", True, *_described(report)))
             self._display.show(report, self._frame)
+            self._messages.show(report, self._frame)
             if report.state is not self._state:
                 self._state = report.state
                 self._announce(report)

@@ -9,15 +9,20 @@ from collections.abc import Mapping
 import numpy as np
 
 from audition_core.drive import DriveSettings
+from audition_core.errors import InputError
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import LidarSettings, Scan
 from audition_core.heads.mount import MountSettings
 from audition_core.pose_track import PoseTrack
 from audition_core.typing import Array
-from mce_planner.approach import Approach
+from mce_planner.behaviours.approach import Approach, Follow
+from mce_planner.behaviours.behaviour import Behaviour
+from mce_planner.behaviours.face import Face
+from mce_planner.behaviours.locate import Locate
 from mce_planner.guard.rules import Guard
 from mce_planner.guard.settings import GuardSettings
 from mce_planner.guard.state import GuardState, Kind
+from mce_planner.navigation.waypoints import Waypoints
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
 from mce_planner.target import Target, Turns
@@ -26,6 +31,13 @@ from mce_planner.task import Task, TaskState
 __all__ = ["SETTINGS", "Controller", "Pilot", "Target"]
 
 SETTINGS = (PlannerSettings, DriveSettings, MountSettings, LidarSettings, GuardSettings)
+_BEHAVIOURS: dict[Kind, type[Behaviour]] = {
+    Kind.APPROACH: Approach,
+    Kind.LOCATE: Locate,
+    Kind.FACE: Face,
+    Kind.FOLLOW: Follow,
+}
+_SHUNNED_M = 0.35
 
 
 class Pilot:
@@ -45,7 +57,13 @@ class Pilot:
         """Update it if the frame in which the goal was given has moved."""
         self._given_m: Array = np.empty(0)
         self._turns = Turns()
+        self._behaviour: Behaviour | None = None
+        self._looked_s = -np.inf
+        self._renew()
+
+    def _renew(self) -> None:
         self._planned = False  # The planner knows of the newest order.
+        self.waypoints = Waypoints() if self._guard_settings.driver == "nav2" else None
 
     def add_pose(self, time_s: float, pose: Array) -> None:
         """Take the odometry."""
@@ -67,42 +85,62 @@ class Pilot:
     def follow(self, order: GuardState) -> None:
         """Take the guard's state."""
         if self.task.follow(order):
-            self._planned = False
+            self._renew()
+        if not self.task.may_drive:
+            self.halt()
+
+    def halt(self) -> None:
+        """Note that the base is not to move until the next command."""
+        self.planner.halt()
+        if self.waypoints:
+            self.waypoints.goal = None
 
     def set_goal(self, goal_m: Array, given_m: Array | None = None) -> None:
         """Take a place (2,) in the odometry's frame, which was `given_m` in a frame of its own."""
         given_m = goal_m if given_m is None else given_m
         # A repeat must not put off the time to give up.
         if self.task.order.kind is Kind.GOAL and not np.array_equal(given_m, self._given_m):
-            self._planned = False
+            self._renew()
             self.task.renew()
         self.goal_m, self._given_m = goal_m, given_m
 
     def command(self, target: Target) -> Array:
-        """The twist (2,) to drive at the newest pose."""
-        planner, task, pose = self.planner, self.task, self.track.poses[-1]
+        """The twist (2,) to drive at the newest pose. With `waypoints`, they drive instead."""
+        planner, task, waypoints = self.planner, self.task, self.waypoints
         if task.order.kind is Kind.GOAL and self.goal_m is None:
             task.advance(TaskState.FAILED, "the planner has no goal")
+        if waypoints and waypoints.failure:
+            task.advance(TaskState.FAILED, waypoints.failure)
+        planner.settled = bool(waypoints and waypoints.settled)
+        twist = self._drive_order(target) if task.may_drive else np.zeros(2)
         if not task.may_drive:
             planner.halt()
-            return np.zeros(2)
-        if planner.settings.listen_for == "all" and task.order.kind is not Kind.APPROACH:
-            target = self._turns.choose(self.track.end_s, pose, target)
-        fence = pose[:2], self._guard_settings.search_radius_m
-        if task.order.kind is Kind.SEARCH:
-            task.advance(TaskState.SEARCHING, target.activity)
-            if not self._planned:
-                planner.search(*fence)
-        elif task.order.kind is Kind.APPROACH:
-            if not self._planned:
-                self._approach = Approach(planner, self._drive, self.track.end_s, fence)
-        elif self.goal_m is not None:
+        if not waypoints:
+            return twist
+        waypoints.want(self.track.end_s, planner.destination, planner.roaming)
+        return np.zeros(2)
+
+    def _drive_order(self, target: Target) -> Array:
+        planner, task, kind = self.planner, self.task, self.task.order.kind
+        time_s, pose = self.track.end_s, self.track.poses[-1]
+        if kind is Kind.GOAL and self.goal_m is not None:
             (planner.move_goal if self._planned else planner.set_goal)(self.goal_m)
+        elif not self._planned:
+            planner.search(pose[:2], self._guard_settings.search_radius_m)
+        if not self._planned:
+            self._behaviour = (
+                _BEHAVIOURS[kind](planner, task, time_s) if kind in _BEHAVIOURS else None
+            )
         self._planned = True
-        planner.see(points_m := self._points_m())
-        if task.order.kind is Kind.APPROACH:
-            return self._approach.command(self.track.end_s, pose, target, points_m, task)
-        twist = planner.command(self.track.end_s, pose, *target.belief)
+        self._look(pose, target)
+        planner.speed_m_s = planner.settings.approach_speed_m_s if self._behaviour else np.inf
+        if self._behaviour:
+            return self._behaviour.command(time_s, pose, target)
+        if planner.settings.listen_for == "all":
+            target = self._turns.choose(time_s, pose, target)
+        if kind is Kind.SEARCH:
+            task.advance(TaskState.SEARCHING, target.activity)
+        twist = planner.command(time_s, pose, *target.belief)
         if not twist.any():  # Not before it has braked.
             if planner.arrived:
                 task.advance(TaskState.ARRIVED, "at the goal")
@@ -110,11 +148,18 @@ class Pilot:
                 task.advance(TaskState.FAILED, "the goal was not reached in time")
         return twist
 
-    def _points_m(self) -> Array:
-        if self.scan is None:
-            return np.empty((0, 2))
-        time_s, scan = self.scan
-        return scan.points_m(self.track.at(time_s - scan.ages_s))
+    def _look(self, pose: Array, target: Target) -> None:
+        """Another source that is found may be a person whom the lidar misses."""
+        planner, points_m = self.planner, np.empty((0, 2))
+        if self.scan:
+            time_s, scan = self.scan
+            points_m = scan.points_m(self.track.at(time_s - scan.ages_s))
+            if time_s != self._looked_s:
+                planner.people.see(time_s, pose, points_m, planner.grid)
+            self._looked_s = time_s
+        discs_m = [[*each.mean_m, planner.berth_m] for each in target.others if each.is_in_the_way]
+        discs_m += [[*at_m, _SHUNNED_M] for at_m in (self.waypoints or Waypoints()).shunned_m]
+        planner.see(points_m, np.reshape(discs_m, (-1, 3)))
 
 
 class Controller(Pilot):
@@ -125,6 +170,8 @@ class Controller(Pilot):
 
     def __init__(self, values: Mapping[str, object]) -> None:
         super().__init__(values)
+        if self.waypoints:
+            raise InputError("driver nav2 is for a real base, not the simulation")
         self._needs_lidar = not LidarSettings.pick(values).drive_without_lidar
         self._new_guard()
         if first_goal_m := self.planner.settings.first_goal_m():
@@ -163,7 +210,7 @@ class Controller(Pilot):
             self.stop()
 
     def start(self, kind: Kind = Kind.SEARCH) -> str | None:
-        """Search from here, or approach the source; or say why not."""
+        """Search from here, or begin a task; or say why not."""
         return self._answer(self._guard.start(self.track.end_s, kind))
 
     def stop(self) -> None:

@@ -1,7 +1,6 @@
 """The planner as a node: particles, `odom`, `scan` and `goal_pose` in, `planner/cmd_vel` out."""
 
 import time
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,15 +25,18 @@ from audition_core.typing import Array
 from localizer.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
 from localizer.source_table import SOURCE_ROW
 from mce_planner.controller import SETTINGS, Controller, Pilot, Target
-from mce_planner.display import Display
-from mce_planner.guard.services import serve_orders
+from mce_planner.guard.ros.services import serve_orders
+from mce_planner.guard.ros.watchdog import Watchdog
 from mce_planner.guard.state import GuardState
-from mce_planner.guard.watchdog import Watchdog
+from mce_planner.ros.action import TaskServer
+from mce_planner.ros.display import Display
+from mce_planner.ros.nav2 import Nav2Link
 from mce_planner.settings import PlannerSettings
 from mce_planner.task import TaskState
 
 _STALE_S = 0.4
 _OLDEST_INPUT_S = 1.0
+_WARM_ANSWERS = 15
 
 
 class PlannerNode(SettingsNode):
@@ -49,14 +51,19 @@ class PlannerNode(SettingsNode):
         self._ear_height_m = self.settings(MountSettings).ear_height_m
         self._map_frame = self.settings(PoseSettings).map_frame
         self._belief: tuple[float, Target] | None = None
-        self._tables = {row: np.zeros(0, row) for row in (SOURCE_ROW, SOURCE_PARTICLE_ROW)}
+        self._listed: Array = np.zeros(0, SOURCE_ROW)
+        self._all_particles: Array = np.zeros(0, SOURCE_PARTICLE_ROW)
+        self._hears_all = False
         self._goal: tuple[str, Array] | None = None  # In its own frame, which may move.
         self._moving_at: float | None = None
+        self._answers = 0
         self._said: tuple[object, ...] = ()
         self._commands = self.publisher(TwistStamped, "planner/cmd_vel")
         self._goals = self.publisher(PoseStamped, "planner/goal")
         self._status = self.create_publisher(DiagnosticStatus, "task/status", LATCHED)
         self._display = Display(self)
+        self._action = TaskServer(self, self._pilot.task)
+        self._nav2 = Nav2Link(self) if self._pilot.waypoints else None
         self._frames = FrameListener(self)
         self._poses = PoseInput(self, self._on_pose, self._start_over)
         scans = ScanInput(self, self._poses, self._frames, self._on_scan)
@@ -68,10 +75,7 @@ class PlannerNode(SettingsNode):
         else:
             self._watchdog = Watchdog(self, self._poses.base_header, self._on_guard)
         self.subscribe(GridMessage, "source/map", self._on_map, latched=True)
-        self.subscribe(PointCloud2, "source/list", partial(self._on_table, SOURCE_ROW))
-        self.subscribe(
-            PointCloud2, "source/all_particles", partial(self._on_table, SOURCE_PARTICLE_ROW)
-        )
+        self.subscribe(PointCloud2, "source/list", self._on_list)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_shared_goal, 1)
         self.create_subscription(PoseStamped, "planner/goal_pose", self._on_goal, 1)
@@ -80,6 +84,8 @@ class PlannerNode(SettingsNode):
         """Leave the base standing."""
         if self._moving_at is not None:
             self._send(np.zeros(2))
+        if self._nav2:
+            self._nav2.close()
         if self._watchdog:
             self._watchdog.close()
 
@@ -94,14 +100,20 @@ class PlannerNode(SettingsNode):
     def _on_map(self, message: GridMessage) -> None:
         self._pilot.add_map(OccupancyGrid.of(message))
 
-    def _on_table(self, row: np.dtype[Any], message: PointCloud2) -> None:
-        self._tables[row] = decode_as(message, row)
+    def _on_list(self, message: PointCloud2) -> None:
+        """The others' particles cost CPU, so they are not asked for until there are others."""
+        self._listed = decode_as(message, SOURCE_ROW)
+        if not self._hears_all and not self._listed["main"].all():
+            self._hears_all = True
+            self.subscribe(PointCloud2, "source/all_particles", self._on_all_particles)
+
+    def _on_all_particles(self, message: PointCloud2) -> None:
+        self._all_particles = decode_as(message, SOURCE_PARTICLE_ROW)
 
     def _on_particles(self, message: PointCloud2) -> None:
         """The localizer sends these last."""
         main = decode_as(message, PARTICLE_ROW)
-        listed, particles = self._tables[SOURCE_ROW], self._tables[SOURCE_PARTICLE_ROW]
-        target = Target.of_tables(main, listed, particles, self._ear_height_m)
+        target = Target.of_tables(main, self._listed, self._all_particles, self._ear_height_m)
         if self._map_frame:
             if (origin := self._frames.pose_of(self._map_frame, self._poses.frame)) is None:
                 return
@@ -168,22 +180,32 @@ class PlannerNode(SettingsNode):
         if self._goal and (goal_m := self._in_odometry(*self._goal)) is not None:
             pilot.goal_m = goal_m
         self._send(pilot.command(target))
+        self._answers += 1
+        self._action.warm = self._answers > _WARM_ANSWERS
         self._report()
         self._display.show(pilot.planner.plan, pilot.track.poses[-1], now_s, self._poses.frame)
 
     def _send(self, twist: Array) -> None:
         head = header(self._pilot.track.end_s, self._poses.base_frame)
         self._commands.publish(TwistStamped(header=head, twist=twist_message(twist)))
-        self._moving_at = time.monotonic() if twist.any() else None
+        self._moving_at = time.monotonic() if twist.any() or self._is_navigating() else None
+
+    def _is_navigating(self) -> bool:
+        return bool(self._pilot.waypoints and self._pilot.waypoints.goal is not None)
 
     def _report(self) -> None:
-        task = self._pilot.task
-        said = task.state, task.reason, task.order.order
+        task, waypoints = self._pilot.task, self._pilot.waypoints
+        if self._nav2 and waypoints:
+            self._nav2.drive(waypoints, self._poses.frame)
+        self._action.update(self._pilot.track.end_s, self._poses.frame)
+        source_id = task.progress.source_id if task.progress else 0
+        said = task.state, task.reason, task.order.order, source_id
         if said == self._said:
             return
         if said[:2] != self._said[:2] and task.state not in (TaskState.IDLE, TaskState.SEARCHING):
             self.get_logger().info(f"{task.state.value}: {task.reason}")
         self._said, values = said, {"reason": task.reason, "order": task.order.order}
+        values |= {"task": task.order.kind.name.lower(), "source_id": source_id}
         ok = task.state is not TaskState.FAILED
         self._status.publish(status_message("task", ok, task.state.value, values))
 
@@ -193,7 +215,7 @@ class PlannerNode(SettingsNode):
             return
         if time.monotonic() - self._moving_at > _STALE_S:
             self.get_logger().warning("no fresh belief, odometry or scan; stopping")
-            self._pilot.planner.halt()
+            self._pilot.halt()
             self._moving_at = None
             if self.simulated:  # A guard stops at once on silence, but would ramp down to a zero.
                 self._send(np.zeros(2))

@@ -53,16 +53,32 @@ class PlannerSettings(MeasurementSettings):
         (0, 5),
         live=True,
     )
+    personal_space_m: float = setting(
+        0.3, "Gap to keep between the base's rim and a person's legs; 0 for none.", "m", (0, 1)
+    )
+    sidestep_every_s: float = setting(
+        0.0,
+        "Once it has found the source, a search steps aside this often to check it; 0 for never.",
+        "s",
+        (0, 86_400),
+        live=True,
+    )
+    source_id: int = setting(
+        0, "The source that a task is after; 0 for the main one.", "", (0, 2**31 - 1), live=True
+    )
+    wait_for_call: bool = setting(
+        False, "A task and its time limit begin only with the source's next sound.", live=True
+    )
     approach_speed_m_s: float = setting(
         0.5,
-        "An approach drives no faster than this, or than the base.",
+        "A task drives no faster than this, or than the base.",
         "m/s",
         (0.05, 2),
         live=True,
     )
     time_limit_s: float = setting(
         180.0,
-        "An approach fails after this long; with 0 it waits for ever.",
+        "A task ends after this long; with 0 it may take for ever.",
         "s",
         (0, 1e6),
         live=True,

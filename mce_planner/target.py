@@ -11,6 +11,7 @@ from localizer.localizer import Report, State
 from localizer.particle_table import read_particle_table
 
 _TURN_S = 20.0  # Long enough to cross a room and pass a source.
+_OVERHEAD_M = 1.7  # Over the ears.
 _ACTIVITIES = {
     State.SILENT: "waiting for a sound",
     State.SEARCHING: "listening",
@@ -81,6 +82,12 @@ class Target:
     def mean_m(self) -> Array:
         """The particles' mean (2,)."""
         return self.weights @ self.particles_m[:, :2]
+
+    @property
+    def is_in_the_way(self) -> bool:
+        """Whether it is found, and not overhead."""
+        height_m = float(self.weights @ self.particles_m[:, 2])
+        return self.state is State.FOUND and height_m < _OVERHEAD_M
 
     def source(self, source_id: int) -> "Target | None":
         """The same sources, with another one as the target; nothing if that is not listed."""

@@ -1,7 +1,9 @@
 """How the user's newest order stands: the state machine behind `task/status`."""
 
 from enum import Enum
+from typing import NamedTuple
 
+from audition_core.typing import Array
 from mce_planner.guard.state import GuardState, Kind
 
 
@@ -17,11 +19,17 @@ class TaskState(Enum):
 
 
 _ACTIVE = (TaskState.SEARCHING, TaskState.APPROACHING)
-_FIRST = {
-    Kind.SEARCH: (TaskState.SEARCHING, "listening"),
-    Kind.GOAL: (TaskState.APPROACHING, "driving to the goal"),
-    Kind.APPROACH: (TaskState.SEARCHING, "listening"),
+_FIRST = dict.fromkeys(Kind, (TaskState.SEARCHING, "listening")) | {
+    Kind.GOAL: (TaskState.APPROACHING, "driving to the goal")
 }
+
+
+class Progress(NamedTuple):
+    """Which source a task is after, where (2,) it takes it to be, and how far off that is."""
+
+    source_id: int
+    place_m: Array
+    distance_m: float
 
 
 class Task:
@@ -36,6 +44,7 @@ class Task:
     def __init__(self) -> None:
         self.order = GuardState()
         self.state, self._reason = TaskState.IDLE, ""
+        self.progress: Progress | None = None
 
     @property
     def active(self) -> bool:
@@ -57,7 +66,7 @@ class Task:
         """Take the guard's state, and say whether it has a new order."""
         new, self.order = order.order not in (0, self.order.order), order
         if new:
-            self.state, self._reason = _FIRST[order.kind]
+            (self.state, self._reason), self.progress = _FIRST[order.kind], None
         if not order.live:
             self.advance(TaskState.CANCELLED if order.stopped else TaskState.FAILED, order.reason)
         return new

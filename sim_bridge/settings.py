@@ -104,6 +104,12 @@ class SceneSettings(OdometrySettings, MountSettings, MicrophoneSettings):
     move_at_s: float = setting(
         0.0, "When the source is moved by 2 m; 0 for never.", "s", (0, 86_400)
     )
+    sound_until_s: float = setting(
+        0.0, "When the source falls silent for good; 0 for never.", "s", (0, 86_400)
+    )
+    source_legs: bool = setting(
+        False, "The source is a person who stands on the floor, on legs that the lidar sees."
+    )
     source_on: bool = setting(True, "Without it, there is nothing to find.")
     second_source: str = setting(
         "none",

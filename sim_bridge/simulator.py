@@ -23,7 +23,7 @@ from sim_bridge.world.faces import angles_of
 from sim_bridge.world.layout import Layout, random_stream
 from sim_bridge.world.odometry import Odometer
 from sim_bridge.world.placement import Placement
-from sim_bridge.world.walker import NO_LEGS, Walker
+from sim_bridge.world.walker import NO_LEGS, Walker, legs_of
 
 TICK_S = BLOCK / RATE_HZ
 _LEVEL_AT_1M = 0.01  # Of full scale: leaves room for a door slam beside the head.
@@ -78,7 +78,7 @@ class Simulator(Layout):
     def step(self, command: Array) -> Sensed:
         """Drive the twist `command` for one tick."""
         times_s = np.linspace(0, TICK_S, POSES_PER_BLOCK)
-        return self.sense(self.base.drive(command, times_s, self._legs_m))
+        return self.sense(self.base.drive(command, times_s, self.legs_m))
 
     def sense(self, base_path: Array) -> Sensed:
         """Let one tick pass, in which the base has gone along `base_path` (POSES_PER_BLOCK, 3)."""
@@ -89,7 +89,7 @@ class Simulator(Layout):
             level = 10 ** (self.settings.own_noise_db / 20) / 2
             ears += level * self._ego_noise.render(self.base.twist)
         ears = ears + self._noise_level * self._noise.standard_normal(ears.shape, np.float32)
-        ranges_m = lidar.scan(self.base.pose, self.plan, self._legs_m)
+        ranges_m = lidar.scan(self.base.pose, self.plan, self.legs_m)
         ranges_m += self._lidar_noise.normal(0, self.settings.lidar_noise_m, len(ranges_m))
         self.ticks += 1
         return Sensed(
@@ -148,11 +148,17 @@ class Simulator(Layout):
         return replace(self.plan.grid, origin=self.in_odometry_pose(self.plan.grid.origin))
 
     @property
-    def _legs_m(self) -> Array:
-        return self._walker.legs_m if self._walker else NO_LEGS
+    def legs_m(self) -> Array:
+        """The middles (n, 2) of the legs that the lidar can see."""
+        if self._walker:
+            return self._walker.legs_m
+        standing = np.append(self.source_m[:2], self.placement.facing)
+        return legs_of(standing) if self.settings.source_legs else NO_LEGS
 
     def _move_the_source(self) -> None:
         settings = self.settings
+        if settings.sound_until_s and self.ticks == round(settings.sound_until_s / TICK_S):
+            self._sources.silence()
         if settings.move_at_s and self.ticks == round(settings.move_at_s / TICK_S):
             self.source_m = self.placement.moved_source_m
             self._sources.move(self.source_m, self.placement.facing)

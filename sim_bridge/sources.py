@@ -78,6 +78,10 @@ class Sources:
         self._echoes.append((_Playing(moved.renderer, silence), _ECHO_BLOCKS))
         moved.renderer = self._renderer(position_m, facing)
 
+    def silence(self) -> None:
+        """The first sounds no more."""
+        self._all[0].gain = 0.0
+
     def walk(self, position_m: Array, facing: float) -> None:
         """The first will get there by the end of the next block."""
         renderer = self._all[0].renderer

@@ -18,8 +18,8 @@ from audition_core.ros.pose_input import PoseInput
 from audition_core.typing import Array
 from binaural_frontend.inputs.node import TopicInput
 from binaural_frontend.stream import Heard
+from mce_planner.guard.ros.watchdog import Watchdog
 from mce_planner.guard.state import GuardState
-from mce_planner.guard.watchdog import Watchdog
 
 _READY_WITHIN_S = 60.0
 

@@ -16,6 +16,7 @@ SUITES = (
     "home_sweeps",
     "home_loops",
     "microphones",
+    "tasks",
     "standard",
     "sweeps",
     "measured",

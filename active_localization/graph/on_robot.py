@@ -42,7 +42,7 @@ def run_on_robot(graph: Sequence[NodeSpec]) -> Sequence[SettingsNode]:
 def record_calibration(values: Mapping[str, Any], namespace: str) -> Recording:
     """Drive the calibration routine."""
     print("The robot will now turn on the spot and drive 0.4 m ahead, for 80 s.", file=sys.stderr)
-    nodes = run_on_robot(robot_graph(values, namespace, (CALIBRATOR, GUARD)))
+    nodes = run_on_robot(robot_graph({**values, "driver": "own"}, namespace, (CALIBRATOR, GUARD)))
     node = cast(CalibratorNode, nodes[0])
     if not node.complete:
         raise KeyboardInterrupt

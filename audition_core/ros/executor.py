@@ -30,8 +30,8 @@ class LeanExecutor(SingleThreadedExecutor):
 
     rclpy wraps each in a task and a coroutine, and then waits twice on all of a node's entities,
     most of which are parameter services and QoS warnings. Here it serves those four times a second,
-    and other services and clients when they are ready. Its EventsExecutor is faster too, but can
-    crash when a publisher is destroyed.
+    and action servers and other services and clients when they are ready. Its EventsExecutor is
+    faster too, but can crash when a publisher is destroyed.
     """
 
     def __init__(self) -> None:
@@ -39,6 +39,7 @@ class LeanExecutor(SingleThreadedExecutor):
         self._chores_s = -float("inf")
         self._wait_set: Any = None
         self._members: list[tuple[Callable[[Any], None], Any]] = []
+        self._action_servers: list[Any] = []
 
     def add_node(self, node: Node) -> bool:
         """Serve `node` too."""
@@ -65,7 +66,11 @@ class LeanExecutor(SingleThreadedExecutor):
         wait_set.clear_entities()
         for add, entity in self._members:
             add(entity.handle)
+        for server in self._action_servers:
+            server.add_to_wait_set(wait_set)
         wait_set.wait(round(timeout_sec * 1e9))
+        if any(server.is_ready(wait_set) for server in self._action_servers):
+            self._chores_s = -float("inf")
         pointers = {pointer for kind in _KINDS for pointer in wait_set.get_ready_entities(kind)}
         for entity in [each for _, each in self._members if each.handle.pointer in pointers]:
             with suppress(InvalidHandle):  # An earlier callback has destroyed it.
@@ -102,7 +107,14 @@ class LeanExecutor(SingleThreadedExecutor):
             ]
             for kind, listed in _KINDS.items()
         ]
-        sizes_and_context: list[Any] = [*map(len, groups), 0, self.context.handle]
+        waitables = (each for node in self.get_nodes() for each in node.waitables)
+        self._action_servers = [each for each in waitables if each.get_num_entities().num_services]
+        counts = [each.get_num_entities() for each in self._action_servers]
+        sizes = [
+            len(group) + sum(getattr(count, f"num_{kind}s") for count in counts)
+            for kind, group in zip(_KINDS, groups, strict=True)
+        ]
+        sizes_and_context: list[Any] = [*sizes, 0, self.context.handle]
         wait_set = _rclpy.WaitSet(*sizes_and_context)
         self._members = [
             (getattr(wait_set, f"add_{kind}"), entity)

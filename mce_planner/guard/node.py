@@ -12,6 +12,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Bool, Header
+from unique_identifier_msgs.msg import UUID
 
 from audition_core.drive import DriveSettings
 from audition_core.geometry.quaternions import planar_pose
@@ -23,10 +24,11 @@ from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.process import run_nodes
 from audition_core.ros.scan_input import ScanInput
 from audition_core.typing import Array
-from mce_planner.guard.base_link import BaseLink
-from mce_planner.guard.hazards import CLIFF_TOPICS, CLIFFS_UNHEARD, HAZARD_TOPICS
+from mce_planner.guard.ros.base_link import BaseLink
+from mce_planner.guard.ros.hazards import CLIFF_TOPICS, CLIFFS_UNHEARD, HAZARD_TOPICS
+from mce_planner.guard.ros.nav2_brake import GOAL_ID_TOPIC, Nav2Brake
+from mce_planner.guard.ros.services import serve_orders
 from mce_planner.guard.rules import Guard
-from mce_planner.guard.services import serve_orders
 from mce_planner.guard.settings import PARENT_VARIABLE, GuardSettings
 from mce_planner.guard.state import GuardState
 
@@ -36,7 +38,10 @@ _DISCOVERY_S = 3.0
 
 
 class GuardNode(SettingsNode):
-    """It runs in a process of its own, on the steady clock, and ends if its parent does."""
+    """It runs in a process of its own, on the steady clock, and ends if its parent does.
+
+    When Nav2 drives, that avoids the obstacles, and the guard only cancels its goal.
+    """
 
     def __init__(self, **options: Any) -> None:
         super().__init__("guard", **options)
@@ -44,14 +49,14 @@ class GuardNode(SettingsNode):
         self._parent = int(os.environ.get(PARENT_VARIABLE) or os.getppid())
         self._poses = PoseInput(self, self._on_pose, lambda: self._guard.note_jump())
         self._scans = ScanInput(self, self._poses, FrameListener(self), self._on_scan)
-        needs_lidar = not self._scans.settings.drive_without_lidar
+        own = self._settings.driver == "own"
+        needs_lidar = own and not self._scans.settings.drive_without_lidar
         self._guard: Guard = Guard(self._settings, self.settings(DriveSettings), needs_lidar)
         self._rivals: list[str] = []
-        self._base = BaseLink(
-            self,
-            self._settings.cmd_vel_type,
-            lambda: self._guard.note_foreign_command(monotonic(), self._rivals),
-        )
+        self._base = BaseLink(self, self._settings.cmd_vel_type, self._on_rival) if own else None
+        self._brake = None if own else Nav2Brake(self)
+        if self._brake:
+            self.subscribe(UUID, GOAL_ID_TOPIC, self._brake.note)
         self._status = self.create_publisher(DiagnosticStatus, "guard/status", 1)
         self._state = self.create_publisher(PointCloud2, "guard/state", 1)
         self._told, self._table = GuardState(), PointCloud2()
@@ -84,8 +89,13 @@ class GuardNode(SettingsNode):
 
     def close(self) -> None:
         """Leave the base standing."""
-        if self._guard.commanding(monotonic()):
+        if self._base and self._guard.commanding(monotonic()):
             self._base.halt(self._poses.base_header())
+        if self._brake:
+            self._brake.close()
+
+    def _on_rival(self) -> None:
+        self._guard.note_foreign_command(monotonic(), self._rivals)
 
     def _on_command(self, message: TwistStamped) -> None:
         self._guard.note_command(
@@ -96,7 +106,8 @@ class GuardNode(SettingsNode):
         self._guard.note_pose(monotonic(), pose, self._poses.age_s, self._poses.clock.offset_s)
 
     def _on_scan(self, time_s: float, scan: Scan) -> None:
-        self._guard.note_scan(monotonic(), scan, max(self.now_s() - time_s, 0.0))
+        if self._base:
+            self._guard.note_scan(monotonic(), scan, max(self.now_s() - time_s, 0.0))
 
     def _on_hazard(self, topic: str, read: Any, message: Any) -> None:
         if topic in CLIFF_TOPICS:
@@ -121,10 +132,16 @@ class GuardNode(SettingsNode):
         twist = self._guard.tick(now_s)
         self._ticks += 1
         repeat = not self._ticks % _REPEAT_EVERY
-        if twist is not None and (repeat or not twist.any() or (twist != self._twist).any()):
+        if (
+            self._base
+            and twist is not None
+            and (repeat or not twist.any() or (twist != self._twist).any())
+        ):
             self._base.send(twist, self._poses.base_header())
             self._twist = twist
-        state = self._guard.state(now_s, self._base.kind == "twist_stamped")
+        state = self._guard.state(now_s, self._kind == "twist_stamped")
+        if self._brake and not state.live:
+            self._brake.apply()
         if repeat or state != self._told:
             self._tell(state)
         self.done = os.getppid() != self._parent
@@ -138,11 +155,26 @@ class GuardNode(SettingsNode):
         self._state.publish(self._table)
         if self._status.get_subscription_count():
             caveats, message = "; ".join(self._warned), "holding" if state.reason else "enabled"
-            values = {"reason": state.reason, "cmd_vel_type": self._base.kind, "caveats": caveats}
+            values = {"reason": state.reason, "cmd_vel_type": self._kind, "caveats": caveats}
             self._status.publish(status_message("guard", not state.reason, message, values))
 
+    @property
+    def _kind(self) -> str:
+        return self._base.kind if self._base else ""
+
     def _check_listeners(self) -> None:
-        base, listeners, problem = self._base, self._base.listeners(), None
+        problem = self._base_problem(self._base) if self._base else None
+        problem = self._brake.problem if self._brake else problem
+        for topic in self._unreadable:
+            if self.count_publishers(self.resolve_topic_name(topic)):
+                problem = (
+                    f"cannot read {topic}; install {HAZARD_TOPICS[topic][0].partition('.')[0]}"
+                )
+        self._guard.link_problem = problem
+        self._report(problem or self._guard.reason(monotonic()))
+
+    def _base_problem(self, base: BaseLink) -> str | None:
+        listeners, problem = base.listeners(), None
         if self._settings.follow_subscribers and len(listeners) > 1:
             both = " and ".join(f"{name} for {kind}" for kind, name in sorted(listeners.items()))
             problem = (
@@ -156,14 +188,8 @@ class GuardNode(SettingsNode):
             base.use(*listeners)
         if base.kind not in listeners:
             problem = f"nothing listens on {base.topic} for {base.kind}"
-        for topic in self._unreadable:
-            if self.count_publishers(self.resolve_topic_name(topic)):
-                problem = (
-                    f"cannot read {topic}; install {HAZARD_TOPICS[topic][0].partition('.')[0]}"
-                )
-        self._guard.link_problem = problem
         self._rivals = base.rivals()
-        self._report(problem or self._guard.reason(monotonic()))
+        return problem
 
     def _report(self, reason: str | None) -> None:
         caveats = self._caveats() if monotonic() > self._warn_from_s else []

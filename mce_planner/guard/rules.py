@@ -45,7 +45,7 @@ class Guard:
         self.link_problem: str | None = None
 
     def start(self, time_s: float, kind: Kind = Kind.SEARCH) -> str | None:
-        """Allow a search or an approach from here, or say why not."""
+        """Allow a search or a task from here, or say why not."""
         self._prepare(time_s)
         self._centre_m = None
         return self._order.start(kind, self._problem(time_s))

@@ -12,6 +12,11 @@ PARENT_VARIABLE = "ACTIVE_LOCALIZATION_GUARD_PARENT"
 class GuardSettings(Settings):
     """The link to a real base, and how far it may roam."""
 
+    driver: str = setting(
+        "own",
+        "Who drives the base: our planner on `cmd_vel`, or Nav2 to the poses that it chooses.",
+        choices=("own", "nav2"),
+    )
     cmd_vel_type: str = setting(
         "twist_stamped", "The type of `cmd_vel` to start with.", choices=("twist", "twist_stamped")
     )

@@ -28,6 +28,13 @@ class Kind(IntEnum):
     SEARCH = 0
     GOAL = 1
     APPROACH = 2
+    LOCATE = 3
+    FACE = 4
+    FOLLOW = 5
+
+
+TASKS = {kind.name.lower(): kind for kind in Kind if kind >= Kind.APPROACH}
+"""By the names of their services."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from mce_planner.navigation.sight import Sight, in_sight
 from mce_planner.navigation.ways import Ways
 
 _PERIOD_S = 1.0
-_MARGIN_M, _REACH_M = 1.0, 10.0
+_MARGIN_M = 1.0
 _SOURCES, _FEW = 48, 8
 _BEST_M, _EARSHOT_M = 1.0, 1.3  # A place is worth less the farther it is beyond the first.
 _HIDDEN = 0.15  # Of a place's worth, where something is in the way. It may be low.
@@ -92,36 +92,32 @@ class Search:
         seen: Obstacles,
         stand_off_m: float,
     ) -> Array | None:
-        apart_m = np.linalg.norm(sources_m[:, :2] - np.median(sources_m[:, :2], axis=0), axis=1)
-        placed = np.median(apart_m) < _PLACED_M and np.median(sources_m[:, 2]) < _OVERHEAD_M
-        # Only a source in sight can be run into, however little of the belief that is.
-        in_the_way_m = sources_m[visible | placed, :2][:_SOURCES]
-        sources_m = sources_m[:_SOURCES]
-        heights_m, sources_m = np.abs(sources_m[:, 2:]), sources_m[:, :2].copy()
-        onward_m = sources_m[:_FARTHER] - self._visits[:, :2].mean(axis=0)
-        onward_m *= _FARTHER_M / (np.linalg.norm(onward_m, axis=1, keepdims=True) + 1e-9)
-        onward = Sight(grid, sources_m[:_FARTHER], 36, _FARTHER_M)
-        passable = onward.to(sources_m[:_FARTHER] + onward_m)[2].diagonal()
-        sources_m[:_FARTHER] += onward_m * passable[:, None]
-        walls_m = grid.centres_m(np.argwhere(grid.occupied))
-        spanned_m = np.vstack([walls_m, np.percentile(sources_m, [20, 80], axis=0), here_m])
-        low_m = np.maximum(spanned_m.min(axis=0) - _MARGIN_M, here_m - _REACH_M)
-        high_m = np.minimum(spanned_m.max(axis=0) + _MARGIN_M, here_m + _REACH_M)
-        ways = Ways(low_m, high_m, seen.with_radius(self._radius_m, walls_m), grid)
-        ways.avoid(
-            in_the_way_m, stand_off_m + 0.2, _CROWDING[int(placed)] / max(len(in_the_way_m), _FEW)
-        )
+        heights_m, likely_m = np.abs(sources_m[:_SOURCES, 2:]), self._likely_m(sources_m, grid)
+        known = seen.with_radius(self._radius_m, grid)
+        spanned_m = np.vstack([known.points_m, np.percentile(likely_m, [20, 80], axis=0)])
+        ways = Ways.around(here_m, spanned_m, _MARGIN_M, known, grid)
+        _keep_off(ways, sources_m, visible, stand_off_m)
         efforts_m = ways.set_out(here_m)
         options = np.flatnonzero(np.isfinite(efforts_m) & ways.every_third())
         if not len(options):
             return None
         places_m = ways.places_m[options]
-        worth = self._worth(places_m, sources_m, grid, np.maximum(stand_off_m, 0.5 * heights_m))
+        worth = self._worth(places_m, likely_m, grid, np.maximum(stand_off_m, 0.5 * heights_m))
         worth /= _SETTING_OUT_M + efforts_m[options]
         if self._way_m is not None:
             worth[np.linalg.norm(places_m - self._way_m[-1], axis=1) < _SPOT_M] *= _PERSISTENCE
         worth[np.linalg.norm(places_m - here_m, axis=1) < 2 * _ARRIVED_M] = 0
         return ways.places_m[ways.to(options[worth.argmax()])]
+
+    def _likely_m(self, sources_m: Array, grid: OccupancyGrid) -> Array:
+        """Some of the sources (n, 2), with a few moved farther off where nothing is in the way."""
+        likely_m = sources_m[:_SOURCES, :2].copy()
+        moved_m = likely_m[:_FARTHER]
+        onward_m = moved_m - self._visits[:, :2].mean(axis=0)
+        onward_m *= _FARTHER_M / (np.linalg.norm(onward_m, axis=1, keepdims=True) + 1e-9)
+        passable = Sight(grid, moved_m, 36, _FARTHER_M).to(moved_m + onward_m)[2].diagonal()
+        moved_m += onward_m * passable[:, None]
+        return likely_m
 
     def _worth(
         self, places_m: Array, sources_m: Array, grid: OccupancyGrid, stand_off_m: Array
@@ -142,3 +138,12 @@ class Search:
         worth = np.mean(heard / (1 + np.take_along_axis(listened_s, sides, 1) / _ENOUGH_S), axis=0)
         stayed_s = _PERIOD_S * np.sum(cdist(places_m, self._visits[:, :2]) < _SPOT_M, axis=1)
         return worth / (1 + stayed_s / _ENOUGH_S)
+
+
+def _keep_off(ways: Ways, sources_m: Array, visible: Array, stand_off_m: float) -> None:
+    """Only a source in sight can be run into, however little of the belief that is."""
+    apart_m = np.linalg.norm(sources_m[:, :2] - np.median(sources_m[:, :2], axis=0), axis=1)
+    placed = np.median(apart_m) < _PLACED_M and np.median(sources_m[:, 2]) < _OVERHEAD_M
+    in_the_way_m = sources_m[visible | placed, :2][:_SOURCES]
+    cost = _CROWDING[int(placed)] / max(len(in_the_way_m), _FEW)
+    ways.avoid(in_the_way_m, stand_off_m + 0.2, cost)

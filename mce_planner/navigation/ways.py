@@ -11,6 +11,7 @@ from audition_core.typing import Array
 from mce_planner.navigation.obstacles import Obstacles
 
 CELL_M = 0.1
+_REACH_M = 10.0
 _COMFORT_M = 0.2  # Keeping this much farther off leaves room to steer.
 # What a metre costs more: beside an obstacle, through one, and where nothing has been seen.
 _CRAMPED, _BLOCKED, _UNEXPLORED = 2.0, 1000.0, 3.0
@@ -32,6 +33,21 @@ class Ways:
         if grid:
             self._cost += _UNEXPLORED * (grid.at(self.places_m) == UNKNOWN)
         self._previous: Array = np.empty(0, int)
+
+    @classmethod
+    def around(
+        cls,
+        here_m: Array,
+        spanned_m: Array,
+        margin_m: float,
+        obstacles: Obstacles,
+        grid: OccupancyGrid | None = None,
+    ) -> "Ways":
+        """Over the robot and `spanned_m` (n, 2) with a margin, as far as that is within reach."""
+        spanned_m = np.vstack([spanned_m, here_m])
+        low_m = np.maximum(spanned_m.min(axis=0) - margin_m, here_m - _REACH_M)
+        high_m = np.minimum(spanned_m.max(axis=0) + margin_m, here_m + _REACH_M)
+        return cls(low_m, high_m, obstacles, grid)
 
     def avoid(self, points_m: Array, radius_m: float, cost: float) -> None:
         """Make each metre dearer by `cost` for each of `points_m` (n, 2) within `radius_m`."""
@@ -65,8 +81,12 @@ class Ways:
 
     def index(self, place_m: Array) -> int:
         """The nearest of `places_m`."""
-        cell = np.rint((place_m - self._low_m) / CELL_M).astype(int)
-        return int(np.ravel_multi_index(tuple(cell), self._shape, mode="clip"))
+        return int(self.indices(place_m))
+
+    def indices(self, places_m: Array) -> Array:
+        """The same for several (n, 2)."""
+        cells = np.rint((places_m - self._low_m) / CELL_M).astype(int)
+        return np.asarray(np.ravel_multi_index(tuple(cells.T), self._shape, mode="clip"))
 
     def to(self, index: int) -> Array:
         """The indices of the places on the way, from the start on."""

@@ -22,7 +22,8 @@ Publishers are reliable. A subscriber marked † takes best-effort publishers to
 [Reliability](robot/reliability.md#messages) says what becomes of malformed, repeated and late
 messages.
 
-The service `reset` (`std_srvs/Trigger`) clears the belief. A real robot has `start` and `stop` too.
+The service `reset` (`std_srvs/Trigger`) clears the belief. The others give
+[orders](robot/robot.md#orders).
 """
 TABLES_INTRODUCTION = f"""## Tables
 

@@ -36,7 +36,8 @@ TOPICS = {
         "The orientation means nothing.",
         "source/particles": "The belief, as weighted particles",
         "source/list": "Every confirmed source",
-        "source/all_particles": "The belief in every confirmed source",
+        "source/all_particles": "The belief in every confirmed source. The planner subscribes "
+        "once there is more than one.",
         "source/map": "The walls that the belief has taken into account: the part of `map` within "
         "12 m, or else a grid of the scans. It is in the odometry's frame, and comes each second.",
         "map": "Nav2's or a SLAM system's map, if there is one. TF must place it.",
@@ -59,8 +60,8 @@ TOPICS = {
         "guard/status": "`enabled` or `holding`, the `reason`, and `caveats`: what does not stop "
         "the base but leaves it less safe",
         "guard/state": "The newest order, and whether the base may move",
-        "task/status": "How the newest order [stands](robot/robot.md#tasks), latched. "
-        "Values: `reason`, and `order`, which counts the orders.",
+        "task/status": "How the newest order [stands](robot/tasks.md#status), latched. "
+        "Values: `reason`, `task`, `source_id`, and `order`, which counts the orders.",
         "hazard": "True stops the base. It may be latched.",
         "hazard_detection": "A TurtleBot 4's bumps, cliffs and wheel faults",
         "_do_not_use/hazard_detection": "The same, where a TurtleBot 4's base has it on Jazzy",

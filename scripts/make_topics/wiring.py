@@ -27,7 +27,7 @@ from active_localization.graph.site import site_graph
 from audition_core.audio import RATE_HZ
 from audition_core.errors import InputError
 from audition_core.ros.node import SettingsNode
-from mce_planner.guard.hazards import HAZARD_TOPICS
+from mce_planner.guard.ros.hazards import HAZARD_TOPICS
 from sim_bridge.site.files import write_layout
 from sim_bridge.site.layout import NAMES
 
@@ -99,7 +99,10 @@ def _note(node: SettingsNode, kind: str, found: dict[str, Topic]) -> None:
         name = end.topic_name.removeprefix(f"{node.get_namespace()}/")
         first, _, rest = name.partition("/")
         name = f"<array>/{rest}" if first in NAMES else name
-        topic = Topic() if name.strip("/") in _OF_ROS else found[_GLOBAL.get(name, name)]
+        optional = end.msg_type.__module__.startswith("active_localization_msgs")
+        topic = (
+            Topic() if optional or name.strip("/") in _OF_ROS else found[_GLOBAL.get(name, name)]
+        )
         topic.types.add(f"{end.msg_type.__module__.partition('.')[0]}/{end.msg_type.__name__}")
         return topic
 

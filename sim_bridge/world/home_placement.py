@@ -37,7 +37,7 @@ def place_in_home(
     passable = largest(plan.floor.buffer(-_PASSAGE_M / 2))
     for_robot = passable & plan.floor.buffer(-_ROBOT_MARGIN_M)
     for_loop = passable & plan.floor.buffer(-_ROBOT_MARGIN_M - settings.loop_radius_m)
-    if settings.walk_m_s:
+    if settings.walk_m_s or settings.source_legs:
         for_sources = passable
     if not (for_loop.area and for_sources.area):
         return None

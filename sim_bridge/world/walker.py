@@ -16,6 +16,11 @@ _HIPS_M, _STRIDE_M = 0.2, 1.0
 _KEEPS_OFF_M = 0.7  # From the robot's middle.
 
 
+def legs_of(pose: Array, swing_m: float = 0.0) -> Array:
+    """The middles (2, 2) of the shins of someone at `pose`."""
+    return to_world(pose, np.outer([1, -1], [swing_m, _HIPS_M / 2]))
+
+
 class Walker:
     """Takes the shortest way from one random place to the next, and turns back before the robot."""
 
@@ -42,4 +47,4 @@ class Walker:
     def legs_m(self) -> Array:
         """Their middles (2, 2), at the height of a shin."""
         swing_m = _STRIDE_M / 6 * np.sin(2 * np.pi * self._along_m / _STRIDE_M)
-        return to_world(self.pose, np.outer([1, -1], [swing_m, _HIPS_M / 2]))
+        return legs_of(self.pose, swing_m)

@@ -13,7 +13,8 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from active_localization.configuration.loading import configure
@@ -23,8 +24,10 @@ from audition_core.drive import advance
 from audition_core.geometry import compose
 from audition_core.geometry.scans import LidarSettings
 from audition_core.pose_track import PoseTrack
-from audition_core.ros.messages import header, pose_message
+from audition_core.ros.messages import header, pose_message, table_message
 from audition_core.ros.node import LATCHED
+from localizer.localizer import State
+from localizer.particle_table import PARTICLE_ROW
 from sim_bridge.world import lidar
 from sim_bridge.world.plan import Plan
 
@@ -108,6 +111,25 @@ class Robot:
             spec.kind.name: self._run(spec.command())
             for spec in robot_graph(self.values, self.namespace)
         }
+
+    def believe_in(self, place_m, **values):
+        """Run only the planner and the guard, with a source that is found at `self.source_m`."""
+        self.source_m, ros = np.array(place_m), self.ros
+        heard = ros.create_publisher(Header, self.topic("ears/heard"), 10)
+        beliefs = ros.create_publisher(PointCloud2, self.topic("source/particles"), 10)
+
+        def tell():
+            rows = np.array([(*self.source_m, 1.0, 1.0, State.FOUND)], PARTICLE_ROW)
+            heard.publish(Header())
+            beliefs.publish(table_message(rows, time.time(), "odom"))
+
+        ros.create_timer(0.1, tell)
+        specs = robot_graph(self.values | values, self.namespace)[-2:]
+        processes = {spec.kind.name: self._run(spec.command()) for spec in specs}
+        ros.wait_for(lambda: self.tasks and self.call("start").success)
+        self.call("stop")
+        self.wait_until_the_task_is("cancelled")
+        return processes
 
     def call(self, service):
         client = self.ros.create_client(Trigger, self.topic(service))

@@ -4,50 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from driven_bench import SILENCE, Robot, found_at, source_at
 
-from audition_core.drive import advance
-from audition_core.geometry import azimuth_and_distance
-from audition_core.geometry.scans import Scan
 from localizer.localizer import State
-from mce_planner.controller import Controller, Pilot, Target
+from mce_planner.controller import Pilot
 from mce_planner.guard.state import GuardState, Kind
 from mce_planner.task import TaskState
-
-SILENCE = Target.of(None)
-
-
-def source_at(x, y, sigma=0.5, state=State.SEARCHING):
-    particles_m = np.random.default_rng(0).normal([x, y, 0], sigma, (300, 3))
-    return Target(state, particles_m, np.full(300, 1 / 300))
-
-
-class Robot:
-    """`error(twist)` is what the odometry adds to the true twist."""
-
-    def __init__(self, bench, walls=None, **values):
-        self.base, self.controller = bench(walls=walls, lidar_x_m=0.0), Controller(values)
-        self.task, self.error, self.ticks = self.controller.task, lambda twist: 0, 0
-
-    def run(self, duration_s, target=SILENCE):
-        """The twists, until the time is up or a task that was under way has ended."""
-        base, controller, twists = self.base, self.controller, []
-        was_active = self.task.active or not self.ticks
-        for _ in range(round(duration_s / 0.1)):
-            self.ticks += 1
-            message = base.sweep([base.pose] * 2)
-            message.time_increment = 0.0
-            controller.add_scan(self.ticks / 10, Scan.of(message, base.lidar, np.zeros(3)))
-            controller.add_pose(self.ticks / 10, base.odometry)
-            twists.append(twist := controller.command(target))
-            base.pose = advance(base.pose, twist, 0.1)
-            base.odometry = advance(base.odometry, twist + self.error(twist), 0.1)
-            assert base.gap_m(base.pose) > 0
-            if was_active and not self.task.active:
-                break
-        return np.array(twists)
-
-    def says(self):
-        return self.task.state.value, self.task.reason
 
 
 @pytest.fixture
@@ -92,54 +54,11 @@ def test_it_fails_with_the_guards_reason_and_stays_failed(robot):
     assert not robot.run(1).any()
 
 
-def found_at(x, y):
-    return source_at(x, y, 0.03, State.FOUND)
-
-
 @pytest.mark.parametrize("listen_for", ["main", "all"])
 def test_it_goes_on_to_other_sources_only_if_asked(robot, listen_for):
     robot = robot(listen_for=listen_for)
     robot.run(4, replace(found_at(-1, 0), id=1, others=(replace(source_at(2.5, 0), id=2),)))
     assert (robot.base.pose[0] > 0.3) == (listen_for == "all")
-
-
-def approaching(robot):
-    robot.run(0.1)
-    assert robot.controller.start(Kind.APPROACH) is None
-    return robot
-
-
-@pytest.mark.parametrize(("source_m", "sofa"), [((2.2, 0.7), 0), ((-1, -1), 0), ((2.6, 0), 1)])
-def test_an_approach_waits_for_a_call_and_ends_facing_the_caller(robot, bench, source_m, sofa):
-    walls = [bench.box(-1.5, -1.6, 3, 1.4), *[bench.box(2.1, -1, 3, 1)] * sofa]
-    robot = approaching(robot(np.vstack(walls)))
-    assert not robot.run(0.5).any() and robot.says() == ("searching", "waiting for a sound")
-    assert robot.run(0.5, source_at(*source_m)).any() and robot.says() == ("searching", "listening")
-    robot.run(0.2, found_at(*source_m))
-    assert robot.says() == ("approaching", "driving to the source")
-    robot.run(25, found_at(*source_m))
-    assert robot.task.state is TaskState.ARRIVED and not robot.run(1, found_at(0, 0))[3:].any()
-    azimuth, distance_m = azimuth_and_distance(robot.base.pose, np.array(source_m))
-    assert abs(azimuth) < 0.1 and distance_m == pytest.approx(0.55 + 0.45 * sofa, abs=0.11)
-
-
-def test_an_approachs_speed_and_stand_off_may_change_on_the_way(robot):
-    robot = approaching(robot())
-    planner = robot.controller.planner
-    assert robot.run(2, found_at(2.5, 0))[:, 0].max() > 0.2
-    planner.settings = replace(planner.settings, approach_speed_m_s=0.1, stand_off_m=1.4)
-    assert robot.run(25, found_at(2.5, 0))[3:, 0].max() == pytest.approx(0.1)
-    assert robot.task.state is TaskState.ARRIVED
-    assert 2.5 - robot.base.pose[0] == pytest.approx(1.48, abs=0.08)
-
-
-def test_the_likeliest_place_of_a_short_call_is_visited_but_is_no_arrival(robot):
-    robot = approaching(robot(time_limit_s=12))
-    robot.run(11, source_at(2, 0, 0.5, State.SILENT))
-    assert robot.base.pose[0] > 1.2 and robot.task.state is TaskState.SEARCHING
-    robot.run(2, source_at(2, 0, 0.5, State.SILENT))
-    assert robot.task.state is TaskState.FAILED
-    assert robot.task.reason.startswith("out of time while waiting for another sound")
 
 
 def test_a_simulation_starts_in_a_hall_where_the_lidar_sees_nothing(robot, bench):

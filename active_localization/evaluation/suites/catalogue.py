@@ -9,7 +9,7 @@ from active_localization.evaluation.arrays import cases as arrays
 from active_localization.evaluation.arrays import recorders
 from active_localization.evaluation.case import T60S_S, Case, Data, Metrics, room_name
 from active_localization.evaluation.homes import cases as homes
-from active_localization.evaluation.homes import microphones
+from active_localization.evaluation.homes import microphones, tasks
 from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
 from active_localization.evaluation.suites.variations import (
     LOOP_SETTINGS,
@@ -61,6 +61,7 @@ SUITES = {
     "microphones": Suite(
         ("microphones",), _ONE_ROOM - {"loop_radius_m"}, {microphones.ARRAY: ""}, divisible=True
     ),
+    "tasks": Suite(("tasks",), _ONE_ROOM - {"source_place"}, {tasks.CALLING: ""}, divisible=True),
     "standard": Suite(("standard",), _FOUR_ROOMS, _SEARCH_AND_GOAL, (standard.DEAF, "")),
     "sweeps": Suite(("sweeps",), _ONE_ROOM, {"Standard scene": ""}, (standard.DEAF, "")),
     "measured": Suite(("bearing", "sides", "locate"), _OFFLINE),
@@ -95,6 +96,7 @@ def cases_of(
         "home_sweeps": lambda: homes.sweep_cases(data, seed, settings=settings, **size),
         "home_loops": lambda: homes.loop_cases(data, seed, settings=settings, **size),
         "microphones": lambda: microphones.cases(data, seed, settings=settings, **size),
+        "tasks": lambda: tasks.cases(data, seed, settings=settings, **size),
         "standard": lambda: standard.cases(data, seed, settings=settings, **size),
         "sweeps": lambda: sweeps.cases(data, seed, settings=settings, **size),
         "measured": lambda: measured.cases(data, seed, settings=settings, **size),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from active_localization.configuration.profiles import PROFILES
-from mce_planner.guard.hazards import HAZARD_TOPICS
+from mce_planner.guard.ros.hazards import HAZARD_TOPICS
 
 TICK_S = 0.04
 INPUTS = ["odometry", "scan", "audio", "planner command"]

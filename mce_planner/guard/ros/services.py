@@ -6,7 +6,7 @@ from functools import partial
 from std_srvs.srv import Trigger
 
 from audition_core.ros.node import SettingsNode
-from mce_planner.guard.state import Kind
+from mce_planner.guard.state import TASKS, Kind
 
 
 def serve_orders(
@@ -28,6 +28,6 @@ def serve_orders(
         response.success, response.message = True, "stopped until `start`"
         return response
 
-    node.create_service(Trigger, "start", partial(on_start, Kind.SEARCH))
-    node.create_service(Trigger, "approach", partial(on_start, Kind.APPROACH))
+    for name, kind in {"start": Kind.SEARCH, **TASKS}.items():
+        node.create_service(Trigger, name, partial(on_start, kind))
     node.create_service(Trigger, "stop", on_stop)

@@ -10,7 +10,7 @@ from std_msgs.msg import Header
 
 from audition_core.codec import decode_as
 from audition_core.ros.node import SettingsNode
-from mce_planner.guard.base_link import BaseLink
+from mce_planner.guard.ros.base_link import BaseLink
 from mce_planner.guard.settings import GuardSettings
 from mce_planner.guard.state import STATE_ROW, GuardState
 
@@ -30,7 +30,7 @@ class Watchdog:
         """`on_state` is called with each of the guard's reports, and while they are overdue."""
         self._node, self._base_header, self._on_state = node, base_header, on_state
         settings = node.settings(GuardSettings)
-        self._base = BaseLink(node, settings.cmd_vel_type)
+        self._base = BaseLink(node, settings.cmd_vel_type) if settings.driver == "own" else None
         self._silent_ns = round(0.6e9 * settings.stale_after_s)  # It speaks every 0.08 s.
         self._gone_s = settings.stale_after_s + settings.hiccup_s
         self._heard_s = -np.inf
@@ -43,7 +43,7 @@ class Watchdog:
 
     def close(self) -> None:
         """The guard may have been killed in the same moment."""
-        if self._zeros_owed:
+        if self._base and self._zeros_owed:
             self._base.halt(self._base_header())
 
     def _on_message(self, message: PointCloud2) -> None:
@@ -54,7 +54,8 @@ class Watchdog:
         self._timer.timer_period_ns = self._silent_ns
         self._timer.reset()
         self._zeros_owed = _ZEROS if state.commanding or not state.reason else 0
-        self._base.use("twist_stamped" if state.stamped else "twist")
+        if self._base:
+            self._base.use("twist_stamped" if state.stamped else "twist")
         self._on_state(state)
 
     def _on_silence(self) -> None:
@@ -67,7 +68,7 @@ class Watchdog:
         live = self.state.live and monotonic() - self._heard_s < self._gone_s
         self.state = replace(self.state, live=live, reason=GuardState.reason)
         self._on_state(self.state)
-        if self._zeros_owed:
+        if self._base and self._zeros_owed:
             self._node.get_logger().error(
                 "the guard is silent; stopping the base", throttle_duration_sec=1.0
             )

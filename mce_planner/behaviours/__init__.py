@@ -1,0 +1,1 @@
+"""The tasks: locate a source, face it, approach it and follow it."""

@@ -1,0 +1,129 @@
+"""The tasks `approach` and `follow`: get to the stand-off and face the source, once or for good."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from audition_core.typing import Array
+from localizer.localizer import State
+from mce_planner.behaviours.aim import Aim
+from mce_planner.behaviours.behaviour import Behaviour
+from mce_planner.navigation.stand_off import StandOff
+from mce_planner.navigation.unexplored import Unexplored
+from mce_planner.planner import Planner
+from mce_planner.target import Target
+from mce_planner.task import Task, TaskState
+
+_SET_OUT_M, _TURN_BACK_M = 0.35, 0.7  # Of the belief's spread.
+# What is good enough to arrive by: at once, and after listening from nearby or when it is quiet.
+_PATIENCE_S = (0.0, 30.0)
+_SURE_M = (0.12, 0.6)
+_SURE_CHANCE = (0.97, 0.8)
+_FARTHEST_M = 0.7  # Beyond the stand-off, for a source on a sofa or in a corner.
+_LOOK_AGAIN_S = 4.0
+_LOOK_ROUND_S = 30.0  # For someone who may have called, once there is no more to hear.
+_CUT_OFF_S = 20.0
+_LAG_M = 0.06  # Once there, it does not set out again for less than this.
+_BODY_M = 0.06
+
+
+class Approach(Behaviour):
+    """Where the belief is vague it listens, which also brings it nearer. It sets out once the
+    source is placed, or is likely to be a person in view, or walks, or has fallen quiet.
+    """
+
+    def __init__(self, planner: Planner, task: Task, time_s: float) -> None:
+        super().__init__(planner, task, time_s)
+        self._stand_off, self._unexplored = StandOff(planner.squeezed_m), Unexplored()
+        self._driving = self._there = False
+        self._acted_s = self._listen_until_s = time_s
+        self._near_s = self._looked_s = 0.0
+        self._cut_off_s = np.inf
+
+    @property
+    def _stand_off_m(self) -> float:
+        """The lidar may miss the source, and it may be a person all the same."""
+        return max(self._planner.settings.stand_off_m, self._planner.berth_m + _BODY_M)
+
+    def _act(self, time_s: float, pose: Array, target: Target, aim: Aim) -> Array:
+        planner, distance_m = self._planner, float(np.linalg.norm(aim.place_m - pose[:2]))
+        near = distance_m < self._stand_off_m + _FARTHEST_M
+        elapsed_s, self._acted_s = time_s - self._acted_s, time_s
+        self._near_s = self._near_s + elapsed_s if near else max(self._near_s - elapsed_s, 0)
+        sure = self._is_sure(target, aim)
+        placed = aim.spread_m < (_TURN_BACK_M if self._driving else _SET_OUT_M)
+        placed |= sure or bool(aim.chance or target.velocity_m_s.any())
+        self._looked_s = (self._looked_s + elapsed_s * (not placed)) * aim.quiet
+        if aim.quiet and not placed and planner.grid and self._looked_s < _LOOK_ROUND_S:
+            weights = target.weights * self._unexplored.shares(
+                time_s, pose[:2], target.particles_m[:, :2], planner.obstacles, planner.grid
+            )
+            unseen = replace(target, weights=weights / weights.sum())
+            return self._listen(time_s, pose, unseen, "looking for the caller")
+        self._driving = aim.quiet or (placed and time_s >= self._listen_until_s)
+        if not self._driving:
+            self._there = False
+            return self._listen(time_s, pose, target)
+
+        way = self._stand_off.next(
+            time_s, pose, aim.place_m, self._stand_off_m, planner.obstacles, planner.grid
+        )
+        self._there = isinstance(way, float) and planner.is_there(way - _LAG_M * self._there)
+        if not self._there:
+            self._task.advance(TaskState.APPROACHING, self._driving_reason(sure or placed))
+            if isinstance(way, float):
+                return planner.head_for(time_s, pose, aim.place_m, way)
+            return planner.follow(time_s, pose, way, aim.place_m)
+        if not planner.faces(pose, aim.place_m):
+            self._task.advance(TaskState.APPROACHING, self._turning_reason)
+            return planner.head_for(time_s, pose, aim.place_m, 0.0)
+        self._cut_off_s = min(self._cut_off_s, time_s) if sure and not near else np.inf
+        if time_s - self._cut_off_s > _CUT_OFF_S:
+            return self._stand(TaskState.FAILED, f"no way leads nearer than {distance_m:.1f} m")
+        if near and (outcome := self._outcome(target, aim, sure, distance_m)):
+            return self._stand(*outcome)
+        if aim.quiet:
+            return self._stand(
+                TaskState.SEARCHING, "waiting for another sound, at the likeliest place"
+            )
+        self._listen_until_s = time_s + _LOOK_AGAIN_S
+        return self._listen(time_s, pose, target)
+
+    def _is_sure(self, target: Target, aim: Aim) -> bool:
+        waited_s = np.inf if aim.quiet or target.state is State.FOUND else self._near_s
+        spread_m, chance = (np.interp(waited_s, _PATIENCE_S, to) for to in (_SURE_M, _SURE_CHANCE))
+        return bool(aim.spread_m < spread_m or aim.chance > chance)
+
+    _turning_reason = "turning to the source"
+
+    def _driving_reason(self, placed: bool) -> str:
+        return "driving to the source" if placed else "driving to where the source may be"
+
+    def _outcome(
+        self, target: Target, aim: Aim, sure: bool, distance_m: float
+    ) -> tuple[TaskState, str] | None:
+        """What to say at the stand-off; nothing if it must hear more."""
+        reason = f"{distance_m:.2f} m from the source, and facing it"
+        return (TaskState.ARRIVED, reason) if sure else None
+
+
+class Follow(Approach):
+    """It goes on until its time is up, and has then arrived if it is still with the source."""
+
+    _turning_reason = "following"
+
+    def _driving_reason(self, placed: bool) -> str:
+        return "following" if placed else super()._driving_reason(placed)
+
+    def _outcome(
+        self, target: Target, aim: Aim, sure: bool, distance_m: float
+    ) -> tuple[TaskState, str] | None:
+        with_it = sure or aim.chance or target.velocity_m_s.any()
+        return (TaskState.APPROACHING, "following") if with_it else None
+
+    def _out_of_time(self) -> tuple[TaskState, str]:
+        task = self._task
+        near = task.progress and task.progress.distance_m < self._stand_off_m + _FARTHEST_M
+        if near and task.reason == "following":
+            return TaskState.ARRIVED, "followed the source until the time was up"
+        return super()._out_of_time()

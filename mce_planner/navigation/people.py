@@ -1,0 +1,124 @@
+"""Finds and tracks people by their legs: narrow things that stand free before the background."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from audition_core.geometry import azimuth_and_distance, wrap
+from audition_core.geometry.occupancy import OccupancyGrid
+from audition_core.typing import Array
+
+_BREAK_M = 0.1  # Between the returns of two things.
+_WIDTH_M = (0.07, 0.3)  # From a shin to two legs side by side. A chair's leg is thinner.
+_BEFORE_M = 0.15  # The background. A wall that the beams graze steps by less.
+_STRIDE_M = 0.5
+_REACH_M = 3.3  # Farther off, a leg gets under two beams of one degree.
+_FIXED_M = 0.6  # What the grid shows as longer than this is a wall or furniture.
+_BODY_M = 0.25
+_SIGHTINGS = 4
+_GLIMPSE_S, _MEMORY_S = 0.5, 15.0
+
+
+@dataclass(eq=False)
+class Person:
+    """`legs_m` (k, 3) has the x, y and radius of each leg that was seen at `seen_s`."""
+
+    legs_m: Array
+    seen_s: float
+    sightings: int = 1
+    on_two_legs: bool = False  # In any scan.
+
+    @property
+    def place_m(self) -> Array:
+        """Between the legs."""
+        return self.legs_m[:, :2].mean(axis=0)
+
+
+class People:
+    """A bin or a lamp's foot may pass for one. Someone who is hidden stays where last seen."""
+
+    def __init__(self) -> None:
+        self._tracks: list[Person] = []
+        self._grid: OccupancyGrid | None = None
+        self._fixed: Array = np.zeros((1, 1), bool)
+
+    @property
+    def confirmed(self) -> list[Person]:
+        """Those who were in several scans."""
+        return [person for person in self._tracks if person.sightings >= _SIGHTINGS]
+
+    def discs_m(self, berth_m: float) -> Array:
+        """Circles (k, 3) `berth_m` outside each leg. With no grid, a lone one may be a doorpost."""
+        legs = [each.legs_m for each in self._tracks if each.on_two_legs or self._grid]
+        return np.vstack([np.empty((0, 3)), *legs]) + np.array([0, 0, berth_m])
+
+    def see(self, time_s: float, pose: Array, points_m: Array, grid: OccupancyGrid | None) -> None:
+        """Take a scan's returns (n, 2), in the order of its beams."""
+        legs_m = legs_in(pose, points_m)
+        legs_m = legs_m[~self._is_fixed(legs_m[:, :2], grid)]
+        unseen, self._tracks = self._tracks, []
+        while len(legs_m):
+            own = np.linalg.norm(legs_m[:, :2] - legs_m[0, :2], axis=1) < _STRIDE_M
+            person, legs_m = Person(legs_m[own], time_s), legs_m[~own]
+            gaps_m = [np.linalg.norm(each.place_m - person.place_m) for each in unseen]
+            if min(gaps_m, default=np.inf) < _STRIDE_M:
+                known = unseen.pop(int(np.argmin(gaps_m)))
+                known.legs_m, known.seen_s, person = person.legs_m, time_s, known
+                person.sightings += 1
+            person.on_two_legs |= len(person.legs_m) == 2
+            self._tracks.append(person)
+        self._tracks += [each for each in unseen if self._remains(each, time_s, pose, points_m)]
+
+    def _remains(self, person: Person, time_s: float, pose: Array, points_m: Array) -> bool:
+        if (unseen_s := time_s - person.seen_s) < _GLIMPSE_S:
+            return True
+        if person.sightings < _SIGHTINGS or unseen_s > _MEMORY_S:
+            return False
+        azimuth, distance_m = azimuth_and_distance(pose, person.place_m)
+        beams, ranges_m = azimuth_and_distance(pose, points_m)
+        covering = (np.abs(wrap(beams - azimuth)) * distance_m < _BODY_M / 2) & (
+            ranges_m < distance_m + _BODY_M / 2
+        )
+        hidden = distance_m > _REACH_M or covering.any()
+        return bool(hidden and not self._is_fixed(person.legs_m[:, :2], self._grid).all())
+
+    def _is_fixed(self, places_m: Array, grid: OccupancyGrid | None) -> Array:
+        """A wall's end looks like a leg from the doorway, but the grid has the rest of it."""
+        if not (grid and len(places_m)):
+            return np.zeros(len(places_m), bool)
+        if grid is not self._grid:
+            labels = ndimage.label(grid.occupied, np.ones((3, 3)))[0]
+            sides = [max(labels[box].shape) for box in ndimage.find_objects(labels)]
+            long = np.append(0, sides) * grid.resolution_m > _FIXED_M
+            self._grid, self._fixed = grid, ndimage.maximum_filter(long[labels], 5)
+        cells = np.clip(grid.cells_of(places_m), 0, np.array(self._fixed.shape) - 1)
+        return self._fixed[tuple(cells.T)]
+
+
+def legs_in(pose: Array, points_m: Array) -> Array:
+    """Rows of x, y and radius, from a scan's returns (n, 2) in the order of its beams."""
+    beams = points_m @ [1, 1j] - complex(*pose[:2])
+    breaks = np.flatnonzero(np.abs(beams - np.roll(beams, 1)) > _BREAK_M)
+    if not len(breaks):
+        return np.empty((0, 3))
+    beams, first = np.roll(beams, -breaks[0]), breaks - breaks[0]
+    last, ranges_m = np.append(first[1:], len(beams)) - 1, np.abs(beams)
+    turns = np.abs(np.angle(beams * np.roll(beams, 1).conj()))  # From the return before.
+    step = float(np.median(turns))
+    middles = np.add.reduceat(beams, first) / (last + 1 - first)
+    widths_m = np.abs(beams[last] - beams[first]) + step * np.abs(middles)
+    narrow = (widths_m < _WIDTH_M[1]) & (last > first)
+    free = narrow & (widths_m > _WIDTH_M[0]) & (np.abs(middles) < _REACH_M)
+    after = (last + 1) % len(beams)
+    opens, closes = (
+        (ranges_m[beside] > ranges_m[end] + _BEFORE_M) | (turns[turn] > 2.5 * step)
+        for end, beside, turn in ((first, first - 1, first), (last, after, after))
+    )
+    # One leg may hide an edge of the other.
+    pair = opens & np.roll(narrow & closes, -1) & narrow
+    pair &= np.abs(beams[after] - beams[last]) < _STRIDE_M
+    free &= (opens & closes) | pair | np.roll(pair, 1)
+    radii_m, middles = widths_m[free] / 2, middles[free]
+    middles *= 1 + np.minimum(0.75 * radii_m, 0.05) / np.abs(middles)  # Only the front is seen.
+    return np.column_stack([middles.real + pose[0], middles.imag + pose[1], radii_m])

@@ -1,0 +1,1 @@
+"""The planner's links to ROS: the action, Nav2 and RViz."""

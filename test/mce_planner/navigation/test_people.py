@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from audition_core.geometry import to_world
+from mce_planner.navigation.people import People
+from sim_bridge.world import lidar
+from sim_bridge.world.plan import Plan
+from sim_bridge.world.walker import NO_LEGS, legs_of
+
+DOOR = [[[3.4, 0], [3.55, 1.5]], [[3.4, 2.4], [3.55, 4]]]
+STOOL = [[[x, y], [x + 0.03, y + 0.03]] for x in (1, 1.4) for y in (3, 3.4)]
+FLAT = Plan.room((7, 4), [*DOOR, *STOOL])
+
+
+def look(people, from_s, until_s, pose, legs_m=NO_LEGS):
+    rng, pose = np.random.default_rng(0), np.array(pose, float)
+    for time_s in np.arange(from_s, until_s, 0.2):
+        ranges_m = lidar.scan(pose, FLAT, legs_m) + rng.normal(0, 0.01, 360)
+        people.see(time_s, pose, to_world(pose, lidar.returns(ranges_m)), FLAT.grid)
+    return [person.place_m for person in people.confirmed]
+
+
+@pytest.mark.parametrize("facing", np.radians([0, 45, 80, 90]))
+@pytest.mark.parametrize("x", [1.1, 3.0])
+def test_a_person_is_seen_whichever_way_they_stand(x, facing):
+    (place_m,) = look(People(), 0, 1, (0.4, 1, 0), legs_of(np.array([x, 1, facing])))
+    assert place_m == pytest.approx([x, 1], abs=0.12)
+
+
+@pytest.mark.parametrize("place_m", [(3.47, 1.95), (3, 0.4), (1.2, 2.4), (5, 2), (0.4, 3.6)])
+def test_doorposts_grazed_walls_and_a_stool_are_nobody(place_m):
+    assert not look(People(), 0, 1, (*place_m, 0.3))
+
+
+def test_someone_who_is_hidden_is_remembered_until_the_place_is_seen_empty():
+    people, legs_m = People(), legs_of(np.array([2.5, 0.6, 0]))
+    assert look(people, 0, 1, (1, 1, 0), legs_m)
+    assert look(people, 1, 4, (4.5, 0.6, 0), legs_m)
+    assert not look(people, 4, 5, (1, 1, 0))
