@@ -10,7 +10,7 @@ from binaural_frontend.cues.gammatone import LOOKAHEAD, MEMORY
 from binaural_frontend.cues.interaural import FRAME
 from binaural_frontend.settings import FrontendSettings
 
-_MAX_FRAMES = 20  # At a time, which bounds the memory that a long block takes.
+_MAX_FRAMES = 40  # At a time, which bounds the memory that a long block takes.
 
 
 class Framer:

@@ -8,7 +8,7 @@ from audition_core.typing import Array
 _DEAD_DB = 35.0  # No head shadows a second of sound this much.
 _SAME_DB = 60.0
 _AUDIBLE_POWER = 1e-9  # About one step of 16 bits.
-_CLIPPED_SHARE = 1e-3
+_FULL_SCALE, _CLIPPED_SHARE = 0.99, 1e-3
 _FLAT_POWER = 1e-13  # Far below any microphone's own noise.
 _RIPPLE = 1e-8  # Of a constant's power: what resampling makes of it.
 _MUTED_AFTER_S = 0.95  # A second of blocks, whatever their sum's rounding.
@@ -49,11 +49,12 @@ class EarStatistics:
 
     def add(self, samples: Array) -> None:
         """Take a block."""
-        samples = samples.astype(float)
+        channels = np.ascontiguousarray(samples.T, float)
         self.count += len(samples)
-        self._products += samples.T @ samples
-        self._sums += samples.sum(axis=0)
-        self._clipped += np.sum(np.abs(samples) > 0.99, axis=0)
+        self._products += channels @ channels.T
+        self._sums += channels.sum(axis=1)
+        if max(channels.max(initial=0), -channels.min(initial=0)) > _FULL_SCALE:
+            self._clipped += np.sum(np.abs(channels) > _FULL_SCALE, axis=1)
 
     def fault(self) -> str | None:
         """Why these ears cannot tell a direction, if they cannot. Silence is no fault."""

@@ -23,6 +23,9 @@ class Tells(IntFlag):
     SECOND_HAND = 8  # Another program's bearings, which say nothing of the sound's diffuseness.
 
 
+_ALL = [Tells(code % 16) for code in range(256)]
+
+
 class Aperture(NamedTuple):
     """The default is two ears. A cone's axis is the head's y, turned left and then raised."""
 
@@ -53,7 +56,7 @@ class Aperture(NamedTuple):
     def in_row(cls, row: Array) -> "Aperture":
         """From the `APERTURE_COLUMNS` of one row."""
         turn, tilt = row["axis"].tolist()
-        return cls(Tells(int(row["aperture"])), turn, tilt, tuple(row["centre_m"].tolist()))
+        return cls(_ALL[row["aperture"]], turn, tilt, tuple(row["centre_m"].tolist()))
 
     def write(self, rows: Array) -> None:
         """Fill in the `APERTURE_COLUMNS`."""

@@ -16,19 +16,22 @@ class NoiseFloor:
     def __init__(self, bands: int) -> None:
         self._smoothed = np.zeros(bands)
         self._minima = np.full((_SLOTS, bands), np.inf)
+        self._least: Array = np.full(bands, np.inf)
         self._frames = 0
 
     def update(self, power: Array) -> Array:
         """The floor (frames, bands) as it stood before each frame of `power`."""
         floor = np.empty_like(power)
         for index, frame in enumerate(power):
-            floor[index] = _BIAS * self._minima.min(axis=0)
+            floor[index] = self._least
             self._frames += 1
             self._smoothed += (frame - self._smoothed) / min(self._frames, _SMOOTHING_FRAMES)
             slot, place = divmod(self._frames, _FRAMES_PER_SLOT)
             minimum = self._minima[slot % _SLOTS]
             if place == 0 or self._frames <= _SMOOTHING_FRAMES:
                 minimum[:] = self._smoothed
+                self._least = self._minima.min(axis=0)
             else:
                 np.minimum(minimum, self._smoothed, out=minimum)
-        return floor
+                np.minimum(self._least, self._smoothed, out=self._least)
+        return _BIAS * floor

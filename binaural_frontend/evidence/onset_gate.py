@@ -29,8 +29,8 @@ class OnsetGate:
         self._over_recent = 10 ** (settings.over_recent_db / 10)
         self._per_frame = per_frame
         self._floor = NoiseFloor(bins)
-        self._usual = np.zeros((bins, 3), np.float32)
-        self._recent_db = np.full((1, bins), -np.inf)
+        self._usual: Array = np.zeros((3, bins), np.float32)
+        self._recent: Array = np.zeros((1, bins))
 
     def slice_centres(self, frame_centres: Array) -> Array:
         """The samples at which the frames' slices are centred."""
@@ -39,7 +39,7 @@ class OnsetGate:
 
     def process(self, power: Array, vectors: Array) -> tuple[Array, Array]:
         """Which frames are audible, and each bin's weight or 0, from `stokes` of (slices, bins)."""
-        similarity = self._like_background(vectors / (power[..., None] + 1e-30))
+        similarity = self._like_background(np.moveaxis(vectors, -1, 0) / (power + 1e-30))
         power = power.astype(float) + 1e-20
         frame_power = power.reshape(-1, self._per_frame, power.shape[1]).mean(axis=1)
         floor = self._over_floor * self._floor.update(frame_power)
@@ -50,22 +50,23 @@ class OnsetGate:
         return audible, (np.sqrt(np.minimum(rise, _MAX_RISE)) * (rise > 1)).astype(np.float32)
 
     def _like_background(self, unit: Array) -> Array:
-        """How far each bin comes from where its band mostly has of late, from 0 to 1.
+        """How far each of `unit` (3, slices, bins) is like its band of late, from 0 to 1.
 
         A fan's noise fluctuates more than diffuse noise, and its peaks would pass for onsets.
         """
-        frames = unit.reshape(-1, self._per_frame, *unit.shape[1:])
-        usual = np.empty_like(frames[:, 0])
-        for index, mean in enumerate(frames.mean(axis=1)):
+        frames = unit.reshape(3, -1, self._per_frame, unit.shape[-1])
+        shares = frames.sum(axis=2).swapaxes(0, 1) / (self._per_frame * _BACKGROUND_FRAMES)
+        usual = np.empty(shares.shape, np.float32)
+        for index, mean in enumerate(shares):
             usual[index] = self._usual
-            self._usual += (mean - self._usual) / _BACKGROUND_FRAMES
-        return np.maximum(np.einsum("fsbk,fbk->fsb", frames, usual), 0).reshape(unit.shape[:2])
+            self._usual = self._usual * (1 - 1 / _BACKGROUND_FRAMES) + mean
+        alike = np.einsum("kfsb,fkb->fsb", frames, usual)
+        return np.maximum(alike, 0).reshape(unit.shape[1:])
 
     def _recent_level(self, power: Array) -> Array:
         """The decaying peak (slices, bins) of what came before each slice, over three bins."""
-        level_db = np.vstack([self._recent_db, 10 * np.log10(power)])
         slice_s = FRAME / self._per_frame / RATE_HZ
-        fall_db = _DECAY_DB_S * slice_s * np.arange(len(level_db))[:, None]
-        peak_db = np.maximum.accumulate(level_db + fall_db) - fall_db
-        self._recent_db = peak_db[-1:]
-        return ndimage.correlate1d(10 ** (peak_db[:-1] / 10), np.full(3, 1 / 3), axis=1)
+        falls = 10 ** (_DECAY_DB_S / 10 * slice_s * np.arange(len(power) + 1))[:, None]
+        peaks = np.maximum.accumulate(np.vstack([self._recent, power]) * falls) / falls
+        self._recent = peaks[-1:]
+        return ndimage.correlate1d(peaks[:-1], np.full(3, 1 / 3), axis=1)

@@ -27,7 +27,7 @@ def stokes(vectors: Array) -> tuple[Array, Array]:
     """
     left, right = vectors.real**2 + vectors.imag**2
     cross = 2 * vectors[0] * vectors[1].conj()
-    return left + right, np.stack([left - right, cross.real, cross.imag], axis=-1)
+    return left + right, np.moveaxis(np.array([left - right, cross.real, cross.imag]), 0, -1)
 
 
 class Steering:

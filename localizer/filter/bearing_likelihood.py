@@ -22,7 +22,8 @@ _SIDE_RAD = np.radians(50)  # Bearing errors are twice as large here as straight
 _SHARPNESS = 7.0
 _FRONT_BACK_CONFUSION = 0.35
 _SIDES = np.array([np.cos(AZIMUTHS) > 0, np.cos(AZIMUTHS) <= 0], np.float32)
-_NEGLIGIBLE = 1e-12  # Products of smaller ones would be denormal, which is slow.
+_FIRST, _LAST = np.int32(0), np.int32(LATERAL_STEPS - 1)
+_NEGLIGIBLE = 1e-7
 
 
 def even_error_angle(lateral: Array) -> Array:
@@ -55,12 +56,13 @@ def likelihood_of(
     """The same for a `log_likelihood` (azimuths,)."""
     if aperture.turn:
         log_likelihood = turned(log_likelihood, -aperture.turn)
-    posterior = (normalized(log_likelihood) + _NEGLIGIBLE).astype(np.float32)
+    posterior = normalized(log_likelihood).astype(np.float32)
+    likely = np.flatnonzero(posterior > _NEGLIGIBLE)
     sigma_deg = round(4 * sigma_deg) / 4
     if Tells.AZIMUTH in aperture.tells:
-        table = (posterior @ _azimuth_kernel(sigma_deg)).reshape(2, -1)
+        table = (posterior[likely] @ _azimuth_kernel(sigma_deg)[likely]).reshape(2, -1)
     else:
-        blurred = (posterior * _SIDES) @ _lateral_kernel(sigma_deg)
+        blurred = (posterior * _SIDES)[:, likely] @ _lateral_kernel(sigma_deg)[likely]
         table = (1 - _FRONT_BACK_CONFUSION) * blurred + _FRONT_BACK_CONFUSION * blurred[::-1]
     return table * np.float32((1 - outliers) * table.size) + np.float32(outliers)
 
@@ -79,13 +81,15 @@ def entries(
             pitch, yaw, _, shape, roll = errors
             skew = shape * ahead * left + height * (roll * ahead + pitch * left)
             azimuth += yaw + skew / (ahead * ahead + left * left + 0.01)
-        steps = azimuth * np.float32(LATERAL_STEPS / np.pi) + 3 * LATERAL_STEPS
-        return steps.astype(np.int32) % np.int32(2 * LATERAL_STEPS)
+        turns = azimuth * np.float32(0.5 / np.pi) + 0.5
+        turns -= np.floor(turns)
+        return (turns * np.float32(2 * LATERAL_STEPS - 1e-3)).astype(np.int32)
 
     ahead, left, height = _about_the_axis(aperture, ahead, left, height)
     inverse = 1 / np.sqrt(ahead * ahead + left * left + (height * height + 1e-6))
+    inverse *= np.float32(1 - 1e-6)
     side = left * inverse
-    lateral = np.arcsin(side * np.float32(1 - 1e-6))
+    lateral = np.arcsin(side)
     if errors is not None:
         offset, yaw, size, shape, roll = errors
         lateral += (
@@ -93,9 +97,10 @@ def entries(
             + (yaw * ahead + roll * height) * inverse
             + (size - shape + 3 * shape * side * side) * side
         )
-    steps = lateral * np.float32(STEPS_PER_RAD) + LATERAL_STEPS / 2
-    steps = np.minimum(np.maximum(steps, 0), LATERAL_STEPS - 1)
-    return steps.astype(np.int32) + (ahead < 0) * np.int32(LATERAL_STEPS)
+    lateral *= np.float32(STEPS_PER_RAD)
+    lateral += LATERAL_STEPS / 2
+    steps = lateral.astype(np.int32).clip(_FIRST, _LAST)
+    return steps + (ahead < 0) * np.int32(LATERAL_STEPS)
 
 
 def apparent_azimuth(aperture: Aperture, ahead: Array, left: Array, height: Array) -> Array:
@@ -137,10 +142,11 @@ def _lateral_kernel(sigma_deg: float) -> Array:
 def _azimuth_kernel(sigma_deg: float) -> Array:
     """(azimuths, 2 LATERAL_STEPS)."""
     true = (np.arange(2 * LATERAL_STEPS) + 0.5) * (np.pi / LATERAL_STEPS) - np.pi
-    return _student(wrap(AZIMUTHS[:, None] - true), sigma_deg)
+    return _student(np.pi - np.abs(np.abs(wrap(AZIMUTHS)[:, None] - true) - np.pi), sigma_deg)
 
 
 def _student(misses: Array, sigma_deg: float) -> Array:
     """With four degrees of freedom. Each row sums to 1."""
-    kernel = (1 + (misses / np.radians(sigma_deg)) ** 2 / 4) ** -2.5
-    return np.asarray(kernel / kernel.sum(axis=1, keepdims=True), np.float32)
+    misfit = 1 + np.square(misses / (2 * np.radians(sigma_deg)), dtype=np.float32)
+    kernel = 1 / (misfit * misfit * np.sqrt(misfit))
+    return kernel / kernel.sum(axis=1, keepdims=True)

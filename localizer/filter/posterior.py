@@ -1,6 +1,6 @@
 """The posterior over the source and the robot's own errors, given the keyframes so far."""
 
-from itertools import compress, groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from localizer.walls.walls import Walls
 
 _GEOMETRY = np.dtype([("pose", "f8", 3), ("driven", "f8", SUMS)])
 _MAX_KEYFRAMES, _MAX_STRETCHES = 110, 30
+_PATH_STEPS = 512
 # The distance cue: diffuseness = a + b * distance. The room's a and b are estimated too.
 _DIFFUSENESS_MEANS = np.array([[0.0], [0.1]])
 _DIFFUSENESS_SIGMA = 0.08  # Of the part of its error that a stretch's keyframes share.
@@ -52,6 +53,7 @@ class Posterior:
         self.driven: Array = np.zeros(SUMS)
         self._tables = np.zeros((_MAX_KEYFRAMES, 2, LATERAL_STEPS), np.float32)
         self._geometry = np.zeros(_MAX_KEYFRAMES, _GEOMETRY)
+        self._path: tuple[float, float, Array] | None = None
 
     def follow(self, step: Array) -> None:
         """Add to odometry's sums."""
@@ -66,7 +68,7 @@ class Posterior:
             del self.keyframes[:count]
             for array in self._tables, self._geometry:
                 array[:-count] = array[count:]
-            self.prior.origin_m = self.keyframes[0].pose[:2]
+            self.prior.origin_m, self._path = self.keyframes[0].pose[:2], None
 
     def clear(self) -> None:
         """Drop all keyframes."""
@@ -88,6 +90,7 @@ class Posterior:
         keyframe, index = self.keyframes[-1], len(self.keyframes) - 1
         self._tables[index] = keyframe.novelty * np.log(keyframe.likelihood())
         self._geometry[index] = (*keyframe.position_m, keyframe.pose[2]), keyframe.driven
+        self._path = None
         self.stretches[-1].refresh()
 
     def look_again(self, index: int) -> None:
@@ -98,9 +101,15 @@ class Posterior:
 
     def pivots_m(self, clock_s: Array) -> Array:
         """Where the head was (2, n) at these times of odometry's clock."""
-        geometry = self._geometry[: len(self.keyframes)]
-        times_s = geometry["driven"][:, CLOCK]
-        return np.array([np.interp(clock_s, times_s, geometry["pose"][:, axis]) for axis in (0, 1)])
+        if self._path is None:  # At even times, since a search for each particle is slow.
+            geometry = self._geometry[: len(self.keyframes)]
+            times_s = geometry["driven"][:, CLOCK]
+            step_s = (times_s[-1] - times_s[0] + 1e-9) / (_PATH_STEPS - 1)
+            even_s = times_s[0] + step_s * np.arange(_PATH_STEPS)
+            places_m = [np.interp(even_s, times_s, geometry["pose"][:, axis]) for axis in (0, 1)]
+            self._path = times_s[0] - step_s / 2, step_s, np.array(places_m)
+        start_s, step_s, path_m = self._path
+        return path_m.take(((clock_s - start_s) / step_s).astype(int), axis=1, mode="clip")
 
     def log_likelihood(self, particles: Array) -> Array:
         """Of all that has been heard and seen."""
@@ -129,7 +138,9 @@ class Posterior:
         ahead, left = self._as_seen_from(self._geometry[rows], particles)
         apertures = [each.aperture for each in self.keyframes[rows]]
         bearings = _look_up(self._tables[rows], apertures, ahead, left, particles)
-        sharp = np.add.reduceat(bearings, starts)
+        sharp = np.array(
+            [bearings[first:end].sum(axis=0) for first, end in pairwise(bounds - bounds[0])]
+        )
 
         middles = starts + [stretch.middle for stretch in stretches]
         ahead, left = ahead[middles], left[middles]
@@ -145,12 +156,10 @@ class Posterior:
     def widest_angle(self, particles: Array, source_m: Array) -> float:
         """Between the sides from which most of `particles` were heard in plain sight."""
         shares = self.by_path(particles, 0, len(self.stretches))[1].mean(axis=1)
-        offsets = [
-            complex(*(keyframe.position_m - source_m))
-            for stretch in compress(self.stretches, shares > 0.5)
-            for keyframe in stretch.keyframes
-        ]
-        return float(np.abs(np.angle(np.outer(offsets, np.conj(offsets)))).max(initial=0))
+        in_sight = np.repeat(shares > 0.5, [len(each.keyframes) for each in self.stretches])
+        x, y = (self._geometry["pose"][: len(in_sight), :2][in_sight] - source_m).T
+        sides = np.arctan2(y, x).astype(np.float32)
+        return float(np.pi - np.abs(np.abs(sides[:, None] - sides) - np.pi).min(initial=np.pi))
 
     def rough(self) -> tuple[complex, Array]:
         """A centre, and the chance (places,) of each place round it, to propose particles from."""

@@ -40,21 +40,25 @@ class Prior:
         """Particles (ROWS, count)."""
         particles = np.empty((ROWS, count))
         distance = self._range_m * np.exp(_RANGE_SPREAD * rng.standard_normal(count))
-        azimuth = (np.arange(count) + rng.random()) * (2 * np.pi / count)
+        azimuth = ((np.arange(count) + rng.random()) * (2 * np.pi / count)).astype(np.float32)
         particles[XY] = self.origin_m[:, None] + distance * [np.cos(azimuth), np.sin(azimuth)]
         near_m = np.abs(self._height_sigma_m * rng.standard_normal(count) - self._floor_m)
         anywhere = rng.random(count) < _AT_ANY_HEIGHT
         particles[HEIGHT] = self._floor_m + np.where(
             anywhere, self._room_m * rng.random(count), near_m
         )
-        chance, walk_rad = self._slips()
-        sigmas = np.where(rng.random(count) < chance, _SLIP_RAD, walk_rad)
-        particles[SLIP] = sigmas * rng.standard_normal(count)
+        particles[SLIP] = self.draw_slips(count, rng)
         particles[SLIP_S] = rng.uniform(*self.window_s, count)
         particles[GAUSSIAN] = self._sigmas * rng.standard_normal((len(self._sigmas), count))
         scales = np.sqrt(_RIG_FREEDOM / rng.chisquare(_RIG_FREEDOM, count))
         particles[RIG] = self._rig_sigmas * scales * rng.standard_normal((len(_RIG_SIGMAS), count))
         return particles
+
+    def draw_slips(self, count: int, rng: np.random.Generator) -> Array:
+        """The row `SLIP` alone."""
+        chance, walk_rad = self._slips()
+        sigmas = np.where(rng.random(count) < chance, _SLIP_RAD, walk_rad)
+        return sigmas * rng.standard_normal(count)
 
     def log_density(self, particles: Array) -> Array:
         """Up to a constant. It is a product over the rows, so some may be drawn afresh alone."""
@@ -77,7 +81,7 @@ class Prior:
 
     def log_density_of_place(self, points_m: Array) -> Array:
         """Of points (2, n) alone."""
-        log_distance = np.log(np.hypot(*(points_m - self.origin_m[:, None])) / self._range_m + 1e-9)
+        log_distance = np.log(self._squares(points_m) + 1e-18) / 2
         return -((log_distance / _RANGE_SPREAD) ** 2) / 2 - 2 * log_distance
 
     def evened_out(self, points_m: Array) -> Array:
@@ -85,10 +89,15 @@ class Prior:
 
         Walls then bound the belief, which otherwise only the prior on distance does.
         """
-        squares = (
-            np.sum((points_m - self.origin_m[:, None]) ** 2, axis=0) / (2 * self._range_m) ** 2
+        squares = self._squares(points_m) / 4
+        return np.minimum(
+            -np.log1p(squares * squares * squares) - self.log_density_of_place(points_m), 5
         )
-        return np.minimum(-np.log1p(squares**3) - self.log_density_of_place(points_m), 5)
+
+    def _squares(self, points_m: Array) -> Array:
+        """The squared distances from the origin, in typical ranges."""
+        x, y = points_m[0] - self.origin_m[0], points_m[1] - self.origin_m[1]
+        return (x * x + y * y) / self._range_m**2
 
     def _slips(self) -> tuple[float, float]:
         """The chance of a slip in the window, and otherwise the size of the random walk."""
@@ -97,4 +106,4 @@ class Prior:
 
 
 def _normal(values: Array, sigma: float) -> Array:
-    return np.exp(-((values / sigma) ** 2) / 2) / (sigma * np.sqrt(2 * np.pi))
+    return np.exp(-np.minimum((values / sigma) ** 2, 400) / 2) / (sigma * np.sqrt(2 * np.pi))

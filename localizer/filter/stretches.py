@@ -5,7 +5,9 @@ chooses between the straight path, an echo, a bend round an edge, and a path tha
 """
 
 import math
+from collections import deque
 from collections.abc import Iterable, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import ndimage
@@ -17,6 +19,7 @@ from localizer.filter.bearing_likelihood import entries
 from localizer.filter.keyframes import Keyframe
 from localizer.walls.paths import (
     APPARENT_OF_PLACE,
+    CELL_M,
     DIRECTIONS,
     PLACES,
     RANGES_M,
@@ -38,7 +41,7 @@ _SAME_PLACE_M = (0.35, 1.5)  # For clear sound, and for diffuse sound.
 _MOST_KEYFRAMES = 10
 _LENIENT_DEG = 2.0  # Takes in the errors that only a particle has numbers for.
 _HEIGHTS_M = np.array([0.0, 0.6, 1.2, 2.0], np.float32)[:, None]
-_APPARENT = np.outer(RANGES_M, DIRECTIONS).ravel()
+_APPARENT = np.outer(RANGES_M, DIRECTIONS).ravel().astype(np.complex64)
 _SHARED_ERROR_STEPS = 0.8
 _DISTURBED_STEPS = 4.5  # Of the bearings of a talker who faces away, or of a very wrong head.
 _REMEMBERED = 3
@@ -51,6 +54,8 @@ _BENT, _THROUGH_THE_OPENING = 0.5, 0.3
 _HIDDEN_ECHO = 3.0  # What bends round an edge is far weaker than its length says.
 _STEADY_HIDDEN = 0.85
 _DIFFUSE_FROM, _DIFFUSE_SPREAD = 0.33, 0.06  # Sound that has been round an edge is more diffuse.
+_KNOWN_PATHS: WeakKeyDictionary[Walls, deque[tuple[complex, Paths]]] = WeakKeyDictionary()
+_MOST_KNOWN_PATHS = 24
 
 
 class Stretch:
@@ -87,11 +92,11 @@ class Stretch:
         """Predict the paths to the middle keyframe. A `refresh` must follow."""
         self.middle = len(self.keyframes) // 2
         self._centre = complex(*self.keyframes[self.middle].position_m)
-        self._paths, self._heard = Paths(walls, self._centre), []
+        self._paths, self._heard = _paths_near(walls, self._centre), []
         self._apart_m = np.abs([stretch._centre - self._centre for stretch in earlier])
         before = np.ones(len(_APPARENT))
         for stretch in earlier[-_REMEMBERED:]:
-            offsets = self._centre + _APPARENT - stretch._centre
+            offsets = np.complex64(self._centre - stretch._centre) + _APPARENT
             before *= 0.1 + stretch.apparent[ring_of(np.abs(offsets)), direction_of(offsets)]
         self._expected = _SAME_AGAIN * before / before.sum() + (1 - _SAME_AGAIN) / len(before)
 
@@ -182,11 +187,20 @@ class Stretch:
     def _log_likelihood(self, keyframe: Keyframe) -> tuple[Array, float]:
         """Of the apparent positions at each height, and what the keyframe's own table would add."""
         sharp, lenient = keyframe.likelihood(), np.log(keyframe.likelihood(_LENIENT_DEG))
-        offsets = self._centre - complex(*keyframe.position_m) + _APPARENT
-        local = (offsets * np.exp(-1j * keyframe.pose[2])).astype(np.complex64)
+        offsets = np.complex64(self._centre - complex(*keyframe.position_m)) + _APPARENT
+        local = offsets * np.complex64(np.exp(-1j * keyframe.pose[2]))
         gain = np.mean(sharp * (np.log(sharp) - lenient))
         table = lenient.take(entries(self.aperture, local.real[None], local.imag[None], _HEIGHTS_M))
         return np.float32(keyframe.novelty) * table, keyframe.novelty * float(gain)
+
+
+def _paths_near(walls: Walls, listener: complex) -> Paths:
+    """Each source has stretches of its own, but from much the same places."""
+    known = _KNOWN_PATHS.setdefault(walls, deque(maxlen=_MOST_KNOWN_PATHS))
+    place, paths = min(known, key=lambda each: abs(each[0] - listener), default=(np.inf, None))
+    if not (paths and abs(place - listener) < CELL_M / 2):
+        known.append((listener, paths := Paths(walls, listener)))
+    return paths
 
 
 def _pooled(measurements: Iterable[tuple[float, float]]) -> tuple[float, float]:
