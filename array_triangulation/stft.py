@@ -51,6 +51,11 @@ def spectrogram(samples: Array, rate_hz: int, frames: int, bins: slice) -> Array
     return np.pad(own, ((0, 0), (0, bins.stop - bins.start - own.shape[1])))
 
 
+def vertex(before: Array, top: Array, after: Array) -> Array:
+    """Where a peak lies between its samples, from -0.5 to 0.5, by a parabola through three."""
+    return np.clip((after - before) / np.maximum(2 * (2 * top - before - after), 1e-12), -0.5, 0.5)
+
+
 class Synthesis:
     """The inverse for sources that come and go, at twice the top bin's frequency, 10 ms late."""
 

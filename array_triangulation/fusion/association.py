@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from array_triangulation.fusion.bearings import Window
+from array_triangulation.fusion.bearings import Window, brief
 from array_triangulation.fusion.fixes import Fix
 from array_triangulation.fusion.similarity import Similarity
 from array_triangulation.fusion.triangulation import Rays
@@ -23,6 +23,7 @@ _UNCONFIRMED = 0.85  # For two bearings, where a third array might have agreed.
 _UNCONFIRMED_TIMING = 0.45  # Timing alone does not make two bearings one sound.
 _HALF_VOTES = {False: 2.0, True: 10.0}  # Those that halve the score, if confirmed or not.
 _SHARED, _ECHO = 0.65, 0.3  # For a bearing that another fix has, and for its grating lobe.
+_HALF_CLICKS = 4.0  # The other clicks at each array that halve a click's score.
 _ELEVATION_MISS = 0.1
 _APART = 6.0  # Standard deviations.
 _CLAIMED = 0.4  # For a crossing of bearings that other sounds explain.
@@ -61,6 +62,7 @@ class _Seeds:
     ) -> None:
         self._rays, self._similarity, self._pairs = rays, similarity, pairs
         self._quorum = min(len(poses), 3)
+        self._brief, self._array_count = brief(rays.bearings), len(np.unique(rays.arrays))
         same_array = rays.arrays[:, None] == rays.arrays
         self._misses = rays.misses(pairs, points_m)
         self._misses[same_array[pairs].any(axis=1)] = np.inf
@@ -158,6 +160,9 @@ class _Seeds:
         )
         if unconfirmed:
             score *= _UNCONFIRMED if by_sound else _UNCONFIRMED_TIMING
+        if self._brief[members].mean() > 0.5:
+            others = (self._brief.sum() - self._brief[members].sum()) / self._array_count
+            score /= 1 + (others / _HALF_CLICKS) ** 2
         if by_sound and (len(members) == 2 or discount < 1):
             # Side lobes carry the sound too, but seldom meet in three dimensions.
             miss = self._rays.elevation_miss(members, place.position_m) / _ELEVATION_MISS

@@ -63,6 +63,11 @@ class Window:
         return cls(start_s, duration_s, rows, owners, bearings)
 
 
+def brief(bearings: Array) -> Array:
+    """Which may be one click. Among many, as of rain, some are alike at all arrays by chance."""
+    return bearings["end_s"] - bearings["start_s"] < 2.5 * STEP_S
+
+
 def azimuth_sigmas(bearings: Array, lasting: Array | float) -> Array:
     """In radians, given the error that no averaging removes. Overhead, azimuth means little."""
     variances = lasting**2 + bearings["systematic"] ** 2 + _STEADY_SIGMA**2 * bearings["steady"]

@@ -7,7 +7,7 @@ from scipy import fft, ndimage
 
 from array_triangulation.fingerprints import BANDS, from_bytes
 from array_triangulation.fusion.bearings import Window
-from array_triangulation.stft import FRAMES, HOP_S
+from array_triangulation.stft import FRAMES, HOP_S, vertex
 from audition_core.typing import Array
 
 STAMP_ERROR_S = 0.04
@@ -55,9 +55,8 @@ class Similarity:
         """How much later some bearings (n,) are most like the `first`, to a part of a frame."""
         cosines = self._cosines[first, others]
         peaks = cosines.argmax(axis=1).clip(1, 2 * self._reach - 1)
-        before, top, after = np.take_along_axis(cosines, peaks[:, None] + [-1, 0, 1], axis=1).T
-        parts = (after - before) / np.maximum(2 * (2 * top - before - after), _ROUNDING)
-        return (peaks - self._reach + parts.clip(-0.5, 0.5)) * HOP_S
+        near = np.take_along_axis(cosines, peaks[:, None] + np.arange(-1, 2), axis=1)
+        return (peaks - self._reach + vertex(*near.T)) * HOP_S
 
     def echoes(self, members: Array) -> Array:
         """Which bearings (n,) are mostly a copy of a part of their array's member's fingerprint."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from array_triangulation.stft import vertex
 from audition_core.errors import InputError
 from audition_core.geometry import wrap
 from audition_core.typing import Array
@@ -28,8 +29,7 @@ def spectrum_peaks(path: Path) -> tuple[Array, int]:
     rows = np.flatnonzero(spectrum.max(axis=1) > _PROMINENT * spread)
     columns = spectrum[rows].argmax(axis=1)
     left, top, right = (spectrum[rows, (columns + step) % _AZIMUTHS] for step in (-1, 0, 1))
-    between = (right - left) / np.maximum(2 * (2 * top - left - right), 1e-12)  # By a parabola.
-    azimuths = (columns + between) * 2 * np.pi / _AZIMUTHS - np.pi
+    azimuths = (columns + vertex(left, top, right)) * 2 * np.pi / _AZIMUTHS - np.pi
     turns = np.abs(wrap(np.diff(azimuths, prepend=0)))
     ids = np.cumsum((np.diff(rows, prepend=-2) > 1) | (turns > _SAME_TRACK))
     reports = np.column_stack([rows, ids, 0 * rows, azimuths])

@@ -26,6 +26,8 @@ from array_triangulation.survey.event_table import (
     event_rows,
     without_false_noise,
 )
+from array_triangulation.survey.recorders.array_clocks import on_recorders_clock
+from array_triangulation.survey.recorders.lone_bearings import add_bearings
 from array_triangulation.survey.recorders.merging import joined_check, merged
 from array_triangulation.survey.recorders.placement import Placer
 from array_triangulation.survey.recordings.cache import ListeningCache, Work
@@ -113,7 +115,7 @@ class Survey:
         if site.array_count < len(site.names):
             boxes, _ = self._detections.timed(timeline.recordings, timeline.spans_s)
             placer = Placer(site, boxes, self._settings, self._cache, partial(self._stored, jobs))
-            located = [_with_recorders(*own, timeline.only(working), placer) for own in located]
+            located = [self._placed(*own, timeline.only(working), placer) for own in located]
         periods, refinements, parts = map(list, zip(*located, strict=True))
         events, refinement = np.concatenate(parts), overall(refinements, season, calendar.when)
         events = events[np.argsort(events["start_s"], kind="stable")]
@@ -129,7 +131,6 @@ class Survey:
                 "compare, so more of them are false, and two arrays alone confirm nothing"
             )
         singers, unmatched = identify(events, self._detections, timeline, periods, self._settings)
-        alone = timeline.rows(self._cache) if site.array_count == 1 else ()
         return Result(
             site,
             events,
@@ -143,7 +144,7 @@ class Survey:
             sorted([*season.changes, *steps], key=lambda change: change.at_s),
             list(deployments.for_site_file(periods, calendar.time_at)),
             working_days(site.names, timeline.spans_s, working, calendar.time_at),
-            pooled_tracks(rows for _, rows, _ in alone),
+            self._tracks(timeline, 0) if site.array_count == 1 else pooled_tracks([]),
         )
 
     def fixes(self, timeline: Timeline, poses: Poses, jobs: Workers = 1) -> Iterator[list[Fix]]:
@@ -180,11 +181,14 @@ class Survey:
         return self._cache.load(chunk, "activity")
 
     def _timeline(self, recordings: Sequence[Sequence[Chunk]]) -> Timeline:
-        """Mono recorders keep their own times."""
+        """Mono recorders keep their own times, and any arrays follow them."""
         count, blur_s = self._site.array_count, self._clock_error_s + STAMP_ERROR_S / 2
         clocks = align(recordings[:count], self._activity, self._settings.max_offset_s, blur_s)
         clocks += [Clock(np.zeros(len(own)), False) for own in recordings[count:]]
         timeline = Timeline(recordings, clocks)
+        timeline = on_recorders_clock(
+            self._site, timeline, self._activity, self._settings.max_offset_s
+        )
         shared = any(timeline.shared(array).any() for array in range(len(recordings)))
         if len(recordings) > 1 and not shared:
             raise InputError(
@@ -200,6 +204,8 @@ class Survey:
 
     def _late_s(self, timeline: Timeline) -> float:
         """How far the dated array's clock began behind the site's, unless it was plainly wrong."""
+        if self._site.array_count < len(self._site.names):  # The recorders have the right time.
+            return 0.0
         dated = self._recordings.dated
         offsets_s = timeline.clocks[dated].offsets_s[np.argsort(timeline.spans_s[dated][:, 0])]
         late_s = float(offsets_s[:1].sum())
@@ -225,12 +231,29 @@ class Survey:
             events,
         )
 
+    def _placed(
+        self,
+        period: Period,
+        refinement: Refinement,
+        events: Array,
+        timeline: Timeline,
+        placer: Placer,
+    ) -> tuple[Period, Refinement, Array]:
+        """The same with the mono recorders' check and events too."""
+        timeline = timeline.between(period.start_s, period.end_s)
+        own = placer.place(timeline, period.poses)
+        events = merged(events, own.events)
+        if refinement.check is not SiteCheck.INCONSISTENT:
+            theirs = events["heard_by"] >> np.uint64(self._site.array_count) > 0
+            placed = events[theirs]
+            for array in range(self._site.array_count):
+                add_bearings(placed, self._tracks(timeline, array), array, period.poses)
+            events[theirs] = placed
+        return period, joined_check(period.poses, refinement, own), events
 
-def _with_recorders(
-    period: Period, refinement: Refinement, events: Array, timeline: Timeline, placer: Placer
-) -> tuple[Period, Refinement, Array]:
-    own = placer.place(timeline.between(period.start_s, period.end_s), period.poses)
-    return period, joined_check(period.poses, refinement, own), merged(events, own.events)
+    def _tracks(self, timeline: Timeline, array: int) -> Array:
+        kept = [np.full(len(own), n == array) for n, own in enumerate(timeline.recordings)]
+        return pooled_tracks(rows for _, rows, _ in timeline.only(kept).rows(self._cache))
 
 
 def _unmirrored(timeline: Timeline, season: Season) -> list[list[Chunk]]:

@@ -17,7 +17,49 @@ PLACE_M = 5.0
 _LEAST_SOUNDS, _MOST_SOUNDS = 3, 40
 _PATH_M = 0.7  # By which leaves, wind or an echo may lengthen one path.
 _MOST = 0.75
+_LEAST_S = 10.0  # Two songs may be alike, but not two choruses.
+_LOUD = np.log1p(20.0)  # A stream has onsets too, but fainter ones.
+_BAND, _RISE = 4, 3  # Bins, and frames.
+_A_SONG = 5000.0  # About what one plain song adds to a correlation.
+_REPEATED = 3.5  # Over the best at any possible lag. Birds that repeat a song reach half of it.
+_NEIGHBOURS, _OUTVOTED = 8, 2
 _STANDS_OUT = 1.3  # Over the match at any other time.
+
+
+def far_off(heard: Spectrograms, recorders: Recorders, usable: Array) -> dict[int, float]:
+    """Roughly how late those hear whose onsets match their neighbours' at an impossible lag.
+
+    It needs no place, so it works however many are off, and with few recorders.
+    """
+    count, frames, bins = heard.levels.shape
+    if frames * HOP_S < _LEAST_S:
+        return {}
+    size = fft.next_fast_len(2 * frames, real=True)
+    bands = (np.add.reduceat(own.clip(_LOUD), np.arange(0, bins, _BAND), 1) for own in heard.levels)
+    onsets = ((own[_RISE:] - own[:-_RISE]).clip(0) for own in bands)
+    spectra = [fft.rfft(own - own.mean(axis=0), size, axis=0) for own in onsets]
+    gaps_m = np.where(usable & usable[:, None], cdist(*[recorders.places_m] * 2), np.inf)
+    near = (gaps_m.argsort().argsort() <= _NEIGHBOURS) & np.isfinite(gaps_m)
+    lags_s, votes = HOP_S * fft.fftfreq(size, 1 / size), np.zeros((count, count))
+    lates_s = np.zeros((count, count))
+    for one, other in np.argwhere(np.triu(near | near.T, 1)).tolist():
+        products = fft.irfft(np.einsum("fb,fb->f", spectra[one], spectra[other].conj()), size)
+        way_s = (gaps_m[one, other] + GATE * recorders.sigmas_m.max()) / recorders.speed_m_s
+        late_s, way_s = lags_s[products.argmax()], way_s + _RISE * HOP_S
+        rival = products[np.abs(lags_s - late_s) > 2 * way_s].max(initial=0)
+        if (peak := products.max()) < max(_STANDS_OUT * rival, _A_SONG):
+            continue
+        if abs(late_s) <= way_s:
+            votes[[one, other], [other, one]] = -1
+        elif peak > _REPEATED * products[np.abs(lags_s) <= way_s].max():
+            votes[[one, other], [other, one]] = 1
+            lates_s[[one, other], [other, one]] = late_s, -late_s
+    found = {}
+    while votes.sum(axis=1).max() >= _OUTVOTED:
+        worst = int(votes.sum(axis=1).argmax())
+        found[worst] = float(np.median(lates_s[worst, votes[worst] > 0]))
+        votes[worst], votes[:, worst] = 0, 0
+    return found
 
 
 def lateness(
@@ -36,7 +78,7 @@ def lateness(
         if (
             len(own) >= _LEAST_SOUNDS
             and own.mean() < 1 - _MOST
-            and (by_s := _shift_s(heard, recorder))
+            and (by_s := shift_s(heard, recorder))
         ):
             return recorder, by_s
     return None
@@ -76,7 +118,7 @@ def _by_peaks(fixes: Array, recorders: Recorders) -> tuple[int, float] | None:
     return found
 
 
-def _shift_s(heard: Spectrograms, recorder: int) -> float:
+def shift_s(heard: Spectrograms, recorder: int) -> float:
     """Beyond the correlations' reach: where its spectrogram is like the expected one, or 0."""
     maps = np.diff([heard.levels[recorder], heard.expected[recorder]], axis=1)
     size = fft.next_fast_len(2 * maps.shape[1], real=True)

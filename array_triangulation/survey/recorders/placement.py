@@ -24,7 +24,9 @@ from audition_core.typing import Array
 _TELLING = 5  # Places, to confirm the site file.
 _CONVINCING, _FEW = 8, 0.3  # Shared sounds, and the share of them that must be placed.
 _STEADY_S, _STEADY_SHARE = 0.005, 0.02
+_MANY = 0.5  # Of the recorders. The rest may then agree by chance.
 _IN_LINE = 0.05
+_UNTRUSTED = "The positions cannot be trusted until that is corrected"
 VERDICTS = {
     SiteCheck.CONSISTENT: "The arrival times from {places} places agree with the site file",
     SiteCheck.WEAK: "The site file was only weakly checked: sounds from so few places may hide a "
@@ -87,12 +89,15 @@ class Placer:
             fault = (
                 f"the recorders heard {shared:.0f} sounds together, and only {placed:.0f} fit one "
                 "place: their clocks are not in sync, or their positions or cards are mixed up. "
-                "The positions cannot be trusted until that is corrected"
+                + _UNTRUSTED
             )
             return Placement(as_unreliable(events), SiteCheck.INCONSISTENT, 0, [fault], [])
         names, sure = self._names, events[events["score"] >= SURE]
         late_s = np.reshape([self._cache.load(one, "late_s") for one in work], (-1, len(names)))
         faults = list(_out_of_sync(names, work, late_s))
+        if np.count_nonzero(late_s) >= _MANY * max(late_s.size, 1):
+            fault = f"too many recorders are out of sync. {_UNTRUSTED}"
+            return Placement(as_unreliable(events), SiteCheck.INCONSISTENT, 0, [fault], [])
         heard_by = sure["heard_by"] >> np.uint64(self._first)
         checked = sure[sure["arrays"] >= CHECKING]
         places = len(np.unique(np.c_[checked["x"], checked["y"]] // PLACE_M, axis=0))

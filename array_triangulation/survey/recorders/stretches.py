@@ -14,7 +14,7 @@ from array_triangulation.time_differences.multilateration import Recorders
 from array_triangulation.time_differences.search import longest_lag_s
 from array_triangulation.time_differences.separation import WINDOW_S, Separation, fix_row
 from array_triangulation.time_differences.spectrograms import Spectrograms
-from array_triangulation.time_differences.synchrony import lateness
+from array_triangulation.time_differences.synchrony import far_off, lateness, shift_s
 from audition_core.audio.files import AudioFile
 from audition_core.errors import InputError
 from audition_core.typing import Array
@@ -74,21 +74,21 @@ class Stretch:
     def results(self) -> dict[str, Array]:
         """The `fixes`; `late_s` for each recorder, 0 if in sync; and `Separation.shared`.
 
-        It is searched again without a recorder that is out of sync. If many seem to be, the fault
-        is another, and any few that were left would fit some place.
+        Those that are far off are left out first. It is searched again without any other that is
+        out of sync. If many seem to be, the fault is another, and any few would fit some place.
         """
         heard, recorders = self._spectrograms(), self.search.recorders
         usable, late_s = np.array(heard.recording.any(axis=1)), np.zeros(len(self.pieces))
+        far = far_off(heard, recorders, usable)
+        usable[list(far)], late_s[list(far)] = False, list(far.values())
         if usable.sum() < QUORUM:
-            return {
-                "fixes": np.zeros(0, fix_row(len(usable))),
-                "late_s": late_s,
-                "shared": np.zeros(2),
-            }
+            fixes = np.zeros(0, fix_row(len(usable)))
+            return {"fixes": fixes, "late_s": late_s, "shared": np.zeros(2)}
         tries = []
         for _ in range(1 + max(usable.sum() // _FEW, 1)):
             separation = Separation(heard, recorders, usable, self.search.range_m)
             fixes = separation.fixes(self.start_s, self.end_s, self.detections)
+            late_s[list(far)] = [shift_s(heard, one) or rough_s for one, rough_s in far.items()]
             tries.append({"fixes": fixes, "late_s": late_s.copy(), "shared": separation.shared})
             if not (late := lateness(fixes, heard, recorders, usable)):
                 return tries[-1]

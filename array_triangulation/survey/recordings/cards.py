@@ -63,7 +63,7 @@ class Card:
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
         if dates:
-            timed = _by_date(takes, dates, notes)
+            timed = _by_date(takes, dates, "mono" in entry, notes)
         elif len(takes) < 2 or (in_order and kinds != ["harkbird"]):
             timed = _in_turn(
                 takes, [faults[path] for path in paths[:-1] if path in faults and in_order]
@@ -115,7 +115,7 @@ def _dates(site: Site, entry: Entry, takes: list[Take]) -> tuple[Dates | None, D
 
 
 def _by_date(
-    takes: list[Take], dates: Dates, notes: list[tuple[Path, str]]
+    takes: list[Take], dates: Dates, exact: bool, notes: list[tuple[Path, str]]
 ) -> list[tuple[Take, float, float]]:
     """Of two that begin together, the longer is kept, or else the one whose name is no copy's."""
     first, timed = min(dates.times), []
@@ -124,7 +124,7 @@ def _by_date(
         key=lambda n: (dates.times[n], -takes[n].duration_s, len(takes[n].path.name), -n),
     )
     takes, times = [takes[n] for n in order], [dates.times[n] for n in order]
-    starts = starts_of(times, [take.duration_s for take in takes], dates.has_seconds)
+    starts = starts_of(times, [take.duration_s for take in takes], dates.has_seconds, exact)
     for take, (start, shared_s) in zip(takes, starts, strict=True):
         if shared_s and take.duration_s - shared_s < LEAST_REST_S:
             notes.append((take.path, "overlaps another file, and was left out"))

@@ -11,6 +11,7 @@ from audition_core.errors import InputError
 
 _ROUNDING_S = 1.0  # A name has whole seconds.
 _FAST, _OVERLAP_S = 1e-3, 3.0  # A sample clock's error, and the most that it adds to a file.
+_SYNCHRONIZED_S = 0.05  # The most that it adds to one that begins on the second.
 LEAST_REST_S = 10.0
 """A file that overlaps another is left out, unless this much of it remains."""
 
@@ -94,13 +95,15 @@ def _chosen(readings: dict[str, list[datetime]], start: datetime | None) -> str 
 
 
 def starts_of(
-    stamps: Sequence[datetime], durations_s: Sequence[float], has_seconds: bool
+    stamps: Sequence[datetime], durations_s: Sequence[float], has_seconds: bool, exact: bool = False
 ) -> Iterator[tuple[datetime, float]]:
     """When each of some files in order begins, and for how long it overlaps those before.
 
-    One that follows another closely continues it.
+    One that follows another closely continues it. But `exact` names, as a recorder's that is
+    synchronized, stand unless they lie within the file before, which was then split by its size.
     """
     cut_s = 0 if has_seconds else 59
+    latest_s = -_SYNCHRONIZED_S if exact and has_seconds else _ROUNDING_S
     end = named_end = None
     for stamp, duration_s in zip(stamps, durations_s, strict=True):
         start, shared_s = stamp, 0.0
@@ -108,7 +111,7 @@ def starts_of(
             slack_s = min(_ROUNDING_S + _FAST * duration_s, _OVERLAP_S, duration_s / 2)
             if (named_end - stamp).total_seconds() > cut_s + slack_s:
                 shared_s = (end - stamp).total_seconds()
-            elif -_ROUNDING_S - cut_s < (stamp - end).total_seconds() < _ROUNDING_S:
+            elif -_ROUNDING_S - cut_s < (stamp - end).total_seconds() < latest_s:
                 start = end
         yield start, shared_s
         if duration_s - shared_s >= (LEAST_REST_S if shared_s else 0):

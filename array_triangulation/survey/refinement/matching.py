@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from array_triangulation.fusion.bearings import Window, azimuth_sigmas
+from array_triangulation.fusion.bearings import Window, azimuth_sigmas, brief
 from array_triangulation.fusion.similarity import STAMP_ERROR_S, Similarity
 from array_triangulation.fusion.windows import Windows
 from array_triangulation.settings import FusionSettings
@@ -92,10 +92,10 @@ class Matcher:
             members = np.r_[first, own.argmax(axis=1)[clear & (best[:, 0] >= _LEAST_SIMILARITY)]]
             if len(members) >= quorum and free[members].all():
                 free[members] = False
-                delays_s = similarity.delays_s(first, members)
-                yield MatchedSound(
-                    window.start_s, bearings[members], delays_s, audible == len(members)
-                )
+                own, alone = bearings[members], audible == len(members)
+                if alone or brief(own).mean() <= 0.5:
+                    delays_s = similarity.delays_s(first, members)
+                    yield MatchedSound(window.start_s, own, delays_s, alone)
 
     def _distinct(self, sounds: Iterable[MatchedSound]) -> tuple[Array, Array]:
         """A perch counts once however long the bird stays, since its errors do not average out."""

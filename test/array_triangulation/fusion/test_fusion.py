@@ -79,6 +79,18 @@ def test_without_sounds_geometry_and_timing_decide(triangle, sung):
     assert not any(event.by_sound for event in events)
 
 
+@pytest.mark.parametrize(("drops", "count"), [(0, 1), (8, 0)])
+def test_a_click_is_a_source_but_not_among_raindrops(triangle, sung, drops, count):
+    rng = np.random.default_rng(0)
+    heard = [
+        (array, sung(triangle, array, place, voice, steps=1))
+        for array in range(3)
+        for voice, place in enumerate([(1, 2), *rng.uniform(-20, 20, (drops, 2))])
+        for voice in [voice and voice + 10 * array]
+    ]
+    assert len(events_of(triangle, heard)) == count
+
+
 def test_nothing_lies_behind_an_array(chorus):
     pair = at((0, 0), (10, 0))
     heard = chorus(pair, [(5, 5)], [1])

@@ -8,10 +8,14 @@ from scipy import signal
 
 from active_localization.cli import main
 from active_localization.evaluation.arrays.recorders import beside_locar, on_a_grid
+from array_triangulation.fusion.bearings import BEARING
 from array_triangulation.settings import SurveySettings
 from array_triangulation.site_file import Site
+from array_triangulation.site_file.poses import Poses
+from array_triangulation.survey.event_table import EVENT_ROW
 from array_triangulation.survey.exports.raven import write_raven
 from array_triangulation.survey.exports.sounds import write_sounds
+from array_triangulation.survey.recorders.lone_bearings import add_bearings
 from array_triangulation.survey.survey import Survey
 from sim_bridge.site.layout import RATE_HZ
 from sim_bridge.site.propagation import heard
@@ -131,6 +135,34 @@ def test_a_recorder_out_of_sync_is_named_and_left_out(tmp_path, long, which, lat
     assert_found(sources, SONGS[:7])
 
 
+@pytest.mark.parametrize(("kept", "late"), [(range(9), (0, 4, 7)), ((0, 2, 4, 6, 8), (2,))])
+def test_recorders_that_are_seconds_off_are_left_out_however_many(tmp_path, long, kept, late):
+    recorders = listed(tmp_path, long)
+    recorders = [recorders[n] | {"offset_s": 1.5 * (n in late)} for n in kept]
+    result, sources = surveyed(tmp_path, recorders)
+    assert [warning.split()[1] for warning in result.warnings] == [f"r{n}" for n in late]
+    assert_found(sources, SONGS, 1.5)
+
+
+def test_clocks_that_all_differ_give_no_source(tmp_path, long):
+    recorders = [one | {"offset_s": 0.5 * n} for n, one in enumerate(listed(tmp_path, long))]
+    result, sources = surveyed(tmp_path, recorders)
+    assert not len(sources) and result.refinement.check.value == "inconsistent"
+
+
+def test_a_file_after_a_short_pause_begins_when_its_name_says(tmp_path):
+    audio = recorded(SONGS[:4], 6)
+    recorders = listed(tmp_path, audio)
+    for recorder, track in zip(recorders[:4], audio.T, strict=False):
+        (card := tmp_path / recorder["name"]).mkdir()
+        soundfile.write(card / "20260501_053000.wav", track[: round(1.7 * RATE_HZ)], RATE_HZ)
+        soundfile.write(card / "20260501_053002.wav", track[2 * RATE_HZ :], RATE_HZ)
+        recorder["audio"] = card.name
+    sources = surveyed(tmp_path, recorders)[1]
+    assert_found(sources, SONGS[:4])
+    assert sources["heard_by"][-1] == 0x1FF
+
+
 def test_two_swapped_cards_are_named_and_left_out(tmp_path, long):
     result, sources = surveyed(tmp_path, listed(tmp_path, long[:, [1, 0, *range(2, 9)]]))
     assert [warning.split()[1] for warning in result.warnings] == ["r0", "r1"]
@@ -166,12 +198,13 @@ def test_detections_part_songs_that_follow_closely(tmp_path):
     assert_found(surveyed(tmp_path, recorders, detections="found.csv")[1], songs)
 
 
-@pytest.mark.parametrize("arrays", [1, 3])
-def test_arrays_and_recorders_give_one_event_for_a_song(tmp_path, field, arrays):
+@pytest.mark.parametrize(("arrays", "late_s"), [(1, 0), (1, 7), (3, -4)])
+def test_arrays_and_recorders_give_one_event_for_a_song(tmp_path, field, arrays, late_s):
     songs = [song for song in field.songs if song[0] < 4]
     for array, name in enumerate("abc"):
         field.write(tmp_path / f"{name}.wav", array, 0, 6)
     entries = yaml.safe_load(field.site(tmp_path).read_text())["arrays"][:arrays]
+    entries = [entry | {"offset_s": late_s} for entry in entries]
     places_m = PLACES_M[[0, 2, 4, 6, 8]]
     recorders = listed(
         tmp_path, recorded([s for s in field.songs if s[0] < 6], 6, places_m), places_m
@@ -179,7 +212,22 @@ def test_arrays_and_recorders_give_one_event_for_a_song(tmp_path, field, arrays)
     sources = surveyed(tmp_path, recorders, arrays=entries)[1]
     sources = sources[sources["start_s"] < songs[-1][0] + 0.3]
     assert_found(sources, songs, 0.5)
-    assert set(sources["heard_by"].tolist()) == {0xFF if arrays == 3 else 0b111110}
+    assert set(sources["heard_by"].tolist()) == {2 ** (arrays + 5) - 1}
+
+
+def test_a_lone_bearing_gives_the_range_once_sharp_positions_have_shown_the_heading():
+    truth_m = np.array([[20.0, 0], [9, 18], [-15, 12], [-8, -20], [14, -16], [25, 11], [60, 60]])
+    events, tracks = np.zeros(7, EVENT_ROW), np.zeros(8, BEARING)
+    events["x"], events["y"], events["covariance"] = *truth_m.T, [0.04, 0, 0, 0.04]
+    events[-1]["y"], events[-1]["covariance"] = 80, [1, 0, 0, 400]
+    angles = np.arctan2(*truth_m.T[::-1])
+    tracks["azimuth"], tracks["votes"] = [*angles - np.radians(25), 3], 100  # And another bird.
+    for rows in events, tracks:
+        rows["start_s"] = np.minimum(np.arange(len(rows)), 6) * 3
+        rows["end_s"], rows["low_hz"], rows["high_hz"] = rows["start_s"] + 1, 2000, 4000
+    add_bearings(events, tracks, 0, Poses.measured(np.zeros((1, 3)), np.zeros(1), 0.1, 0.1))
+    assert np.c_[events["x"], events["y"]] == pytest.approx(truth_m, abs=2)
+    assert events["heard_by"].all() and 3 < events[-1]["sigma_m"] < 8
 
 
 def test_a_grid_in_a_wood():
