@@ -25,6 +25,7 @@ _SPECIES = [
     for name in ("common name", "species", "scientific name", "species code", "annotation", "label")
 ]
 _ABSENT = ("", "NA", "NaN", "nan")  # As R and pandas write it.
+_SUMS = ("total", "sum")  # Scores over 1 would make all the others logits.
 _SCORE = re.compile(r"\W*\d|$|(true|false)$", re.IGNORECASE)
 _TRUTHS = {"true": "1", "false": "0"}
 
@@ -112,6 +113,8 @@ def _rows(cells: Cells) -> Iterator[tuple[int, list[str], Detection]]:
         given = {column: row[place] for column, (place, _) in numeric.items() if row[place]}
         if _START not in given and _END not in given:
             continue  # locaR keeps remarks in such rows.
+        if row[0].casefold().rstrip(":") in _SUMS:
+            continue
         numbers = zip(given, numbers_in((line, cell) for cell in given.values()), strict=True)
         values = {column: number * numeric[column][1] for column, number in numbers}
         start_s, end_s = values.get(_START, -1), values.get(_END, -1)

@@ -2,8 +2,9 @@
 
 import math
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,7 @@ _MOST_SAMPLES = 2**20  # In a block, of all channels together.
 _RATES_HZ = (8000, 768_000)
 _MOST_CHANNELS = 64
 _NO_LENGTH = 2**63 - 1  # libsndfile's count of frames when it has none.
+_STDERR = threading.Lock()
 _LOUDEST = 1e10  # Floats may be scaled like 32-bit integers, but louder ones overflow when squared.
 
 
@@ -55,6 +57,19 @@ def open_audio(path: Path) -> Iterator[soundfile.SoundFile]:
         raise NoAudioError(f"{path}: not readable as audio: {error.error_string}") from error
 
 
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """After each seek, libmpg123 prints errors about the frames that it only decodes to warm up."""
+    with _STDERR, Path(os.devnull).open("wb") as nowhere:
+        stderr = os.dup(2)
+        try:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+
+
 def _fault(file: soundfile.SoundFile) -> str | None:
     if not _RATES_HZ[0] <= file.samplerate <= _RATES_HZ[1]:
         return "its rate is {} Hz, and must be {} to {} Hz".format(file.samplerate, *_RATES_HZ)
@@ -87,10 +102,14 @@ class AudioFile:
         """Float32 blocks (n, channels) of `count` frames from `first`, as far as it has them."""
         with open_audio(self.path) as file:
             size = min(_BLOCK_S * self.rate_hz, _MOST_SAMPLES // file.channels)
-            if first:  # Some codecs cannot seek at all.
-                file.seek(min(first, self.frames))
-            while len(block := file.read(min(count, size), "float32", always_2d=True)):
-                count -= len(block)
+            while count > 0:
+                with _hushed() if file.format == "MP3" else nullcontext():
+                    if first:  # Some codecs cannot seek at all.
+                        file.seek(min(first, self.frames))
+                    block = file.read(min(count, size), "float32", always_2d=True)
+                if not len(block):
+                    return
+                first, count = 0, count - len(block)
                 yield block.take(self.channels, axis=1)
 
     def blocks(self, start_s: float = 0.0, duration_s: float | None = None) -> Iterator[Array]:

@@ -16,6 +16,7 @@ from audition_core.typing import Array
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100
+_MOST_LINES_A_CELL = 50
 _LARGEST_MB = 500
 _NUMBER = r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 _UNITS: dict[str, dict[str, float]] = {
@@ -219,7 +220,7 @@ def _rows(
     lines: Iterable[tuple[int, str]], separator: str, header: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
     width = max(place for place, cell in enumerate(header) if cell) + 1
-    for number, line in lines:
+    for number, line in _whole_rows(iter(lines), separator):
         row = _split(line.rstrip("\x1a\n"), separator)
         if not any(row) or _is_comment(row) or row == header:
             continue
@@ -227,6 +228,19 @@ def _rows(
             hint = "; with decimal commas, separate by semicolons" if separator == "," else ""
             raise ValueError(f"line {number} has more cells than the header{hint}")
         yield number, row + [""] * (width - len(row))
+
+
+def _whole_rows(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tuple[int, str]]:
+    """A spreadsheet quotes a cell that has several lines. They become one."""
+    mark = re.escape(separator)
+    unclosed = re.compile(rf'(?: *"(?:[^"]|"")*" *{mark}|(?! *")[^{mark}]*{mark})* *"(?:[^"]|"")*')
+    for number, line in lines:
+        more = islice(lines, _MOST_LINES_A_CELL)
+        while line.count('"') % 2 and not line.startswith("#") and unclosed.fullmatch(line):
+            if not (rest := next(more, None)):
+                raise ValueError(f"line {number}: a cell's quotation marks are not closed")
+            line = f"{line.rstrip()} {rest[1]}"
+        yield number, line
 
 
 def _is_comment(row: list[str]) -> bool:

@@ -94,3 +94,8 @@ def test_locars_tables(data, ending):
 def test_what_cannot_be_read_is_named(read, lines, cause):
     with pytest.raises(InputError, match=rf"table\.txt: .*{cause}"):
         read(*lines)
+
+
+def test_a_row_of_totals_does_not_turn_scores_into_logits(read):
+    found = read("file,start_time,end_time,A", "a.wav,0,3,0.9", "a.wav,3,6,0.2", "Total,3,9,1.1")
+    assert [one.confidence for one in found] == [0.9]

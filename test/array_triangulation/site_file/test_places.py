@@ -110,3 +110,11 @@ def test_locars_own_table(read, data):
 def test_unusable_sites(read, old, new, cause):
     with pytest.raises(InputError, match=cause):
         read(TOP.replace(old, new), TABLE.replace(old, new))
+
+
+def test_a_note_of_several_lines(read):
+    rows = ["Name,X,Y,Notes", 'a,0,0,"a 6"" oak,\n\nby the gate"', 'b,9,0,a 6" elm', "c,0,9,"]
+    site = read(table="\n".join(rows), name="stations.csv")
+    assert [e.get("notes") for e in site.entries] == ['a 6" oak, by the gate', 'a 6" elm', None]
+    with pytest.raises(InputError, match="line 7: a cell's quotation marks are not closed"):
+        read(table="\n".join([*rows, 'd,9,9,"wet']), name="stations.csv")

@@ -63,3 +63,12 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 def test_a_full_disk_names_the_file(tmp_path):
     with pytest.raises(InputError, match=r"a\.txt: .*No space"), atomic(tmp_path / "a.txt"):
         raise OSError(28, "No space left on device")
+
+
+def test_an_mp3_is_read_from_anywhere_without_the_decoders_complaints(data, capfd):
+    path = min((data / "recorders/locar").glob("*.mp3"))
+    whole, rate_hz = soundfile.read(path, dtype="float32", always_2d=True)
+    capfd.readouterr()
+    part = np.vstack(list(AudioFile.of(path).blocks(1.25, 5)))
+    assert_allclose(part, whole[round(1.25 * rate_hz) :][: 5 * rate_hz], atol=1e-6)
+    assert not capfd.readouterr().err
