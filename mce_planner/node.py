@@ -1,6 +1,5 @@
 """The planner as a node: particles, `odom`, `scan` and `goal_pose` in, `planner/cmd_vel` out."""
 
-import time
 from typing import Any
 
 import numpy as np
@@ -188,7 +187,7 @@ class PlannerNode(SettingsNode):
     def _send(self, twist: Array) -> None:
         head = header(self._pilot.track.end_s, self._poses.base_frame)
         self._commands.publish(TwistStamped(header=head, twist=twist_message(twist)))
-        self._moving_at = time.monotonic() if twist.any() or self._is_navigating() else None
+        self._moving_at = self.steady_s() if twist.any() or self._is_navigating() else None
 
     def _is_navigating(self) -> bool:
         return bool(self._pilot.waypoints and self._pilot.waypoints.goal is not None)
@@ -213,7 +212,7 @@ class PlannerNode(SettingsNode):
         self._report()
         if self.lockstep or self._moving_at is None:
             return
-        if time.monotonic() - self._moving_at > _STALE_S:
+        if self.steady_s() - self._moving_at > _STALE_S:
             self.get_logger().warning("no fresh belief, odometry or scan; stopping")
             self._pilot.halt()
             self._moving_at = None

@@ -29,15 +29,15 @@ class BridgeNode(SettingsNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("sim_bridge", **options)
-        self._simulator = Simulator(self.settings(SceneSettings), self.settings(DriveSettings))
+        self.simulator = Simulator(self.settings(SceneSettings), self.settings(DriveSettings))
         self._run = self.settings(RunSettings)
         self._command: Array = np.zeros(2)
         self._time = self.publisher(Clock, "/clock")
         self._odometry = self.publisher(Odometry, "odom")
         self._scan = self.publisher(LaserScan, "scan")
         self._true_odometry = self.publisher(Odometry, "truth/odom")
-        self._outputs = Outputs(self, self._simulator)
-        Inputs(self, self._simulator)
+        self._outputs = Outputs(self, self.simulator)
+        Inputs(self, self.simulator)
         self.subscribe(TwistStamped, "cmd_vel", self._on_command)
         self._started_s = time.monotonic()
         self.every(1.0, self._refuse_a_twin)
@@ -47,7 +47,7 @@ class BridgeNode(SettingsNode):
             self.every(TICK_S, self._tick_in_real_time)
 
     def _on_command(self, message: TwistStamped) -> None:
-        if self.lockstep and round(stamp_s(message) / TICK_S) != self._simulator.ticks:
+        if self.lockstep and round(stamp_s(message) / TICK_S) != self.simulator.ticks:
             return
         self._command = np.array([message.twist.linear.x, message.twist.angular.z])
         if self.lockstep:
@@ -63,23 +63,23 @@ class BridgeNode(SettingsNode):
 
     def _tick_in_real_time(self) -> None:
         if (
-            self._simulator.ticks
+            self.simulator.ticks
             or self._outputs.audio.get_subscription_count() >= self._run.listeners
         ):
             self._tick()
 
     def _tick(self) -> None:
-        if self._simulator.ticks >= self._run.ticks:
+        if self.simulator.ticks >= self._run.ticks:
             return
-        if not self._simulator.ticks:
+        if not self.simulator.ticks:
             self._publish_state(0.0)
-        sensed = self._simulator.step(self._command)
+        sensed = self.simulator.step(self._command)
         self._publish_state(sensed.time_s)
         self._scan.publish(scan_message(sensed.time_s, sensed.ranges_m))
         self._outputs.publish_audio(sensed)
 
     def _publish_state(self, time_s: float) -> None:
-        base = self._simulator.base
+        base = self.simulator.base
         self._time.publish(Clock(clock=stamp(time_s)))
         self._odometry.publish(
             odometry_message(time_s, ODOMETRY_FRAME, base.odometry, base.odometry_twist)

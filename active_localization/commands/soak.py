@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from active_localization.commands.console import show
+from active_localization.commands.console import add_settings, settings_from, show
 from audition_core.errors import InputError
 
 SUMMARY = "run the ROS graph for long, with lost messages and restarted nodes"
@@ -18,7 +18,8 @@ def add_arguments(command: ArgumentParser) -> None:
     add(
         "--duration", type=float, default=3600.0, metavar="S", help="simulated time (default: 3600)"
     )
-    add("--seed", type=int, default=0, metavar="N", help="chooses all that is random (default: 0)")
+    add("--seed", type=int, metavar="N", help="chooses all that is random (default: 0)")
+    add_settings(command)
 
 
 def run(arguments: Namespace) -> int:
@@ -27,13 +28,12 @@ def run(arguments: Namespace) -> int:
 
     from active_localization.graph.description import claim_sim_namespace
     from active_localization.soak.runner import Soak
-    from sim_bridge.settings import SceneSettings
 
     if not _DURATION_S[0] <= arguments.duration <= _DURATION_S[1]:
         raise InputError("--duration must be {} to {} s".format(*_DURATION_S))
-    seed = SceneSettings(seed=arguments.seed).seed
+    values = settings_from(arguments)
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    soak = Soak(arguments.duration, seed, claim_sim_namespace())
+    soak = Soak(arguments.duration, values, claim_sim_namespace())
     interval_s = 0.2 if sys.stderr.isatty() else 30
     with tqdm(total=int(arguments.duration), unit="s", mininterval=interval_s) as bar:
         finished = soak.run(lambda time_s: bar.update(int(time_s) - bar.n))
@@ -54,6 +54,8 @@ def _in_words(result: dict[str, Any]) -> str:
     lines = [
         "Simulated {duration_s:g} s and drove {driven_m:g} m.".format(**result),
         f"Messages: {messages}.",
+        f"Orders: {', '.join(f'{count} {end}' for end, count in result['outcomes'].items())}.",
+        f"Share of the talkers listed within {NEAR_M} m: {figure(result['listed_share'])}.",
         f"Memory (MB): {memory}.",
         f"Within {NEAR_M} m again after losing each (s): {recoveries}.",
         *(

@@ -7,17 +7,18 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from active_localization.configuration.nodes import FRONTEND, LOCALIZER, PLANNER
+from active_localization.configuration.nodes import FRONTEND, GUARD, LOCALIZER, PLANNER
 
 T = TypeVar("T")
 _FATES = {"dropped": 0.05, "repeated": 0.01, "late": 0.01, "delivered": 0.93}
 _LATEST_S = 3.0
-_PERIOD_S = 120.0
+_PERIOD_S = 100.0
 # Which node is gone or which topic is cut, and for how long.
 _FAULTS = (
     (FRONTEND.name, 2.0),
     (LOCALIZER.name, 2.0),
     (PLANNER.name, 2.0),
+    (GUARD.name, 2.0),
     ("odom", 8.0),  # Longer than cues wait for their poses.
     ("ears/audio", 8.0),
 )

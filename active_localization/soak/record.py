@@ -8,6 +8,9 @@ import numpy as np
 
 from active_localization.evaluation.trial import NEAR_M
 from active_localization.soak.faults import Fault
+from audition_core.typing import Array
+from mce_planner.task import TaskState
+from sim_bridge.simulator import TICK_S
 
 # The most that each figure may be.
 BOUNDS = {
@@ -18,6 +21,10 @@ BOUNDS = {
     "recovery_s": 90.0,
     "longest_silence_s": 2.0,
     "median_error_m": NEAR_M,
+    "listed_sources": 6,  # Each talker, and where each was before it moved.
+    "stop_s": 1.0,
+    "contacts": 0,
+    "without_arrival_s": 300.0,
 }
 
 
@@ -31,10 +38,16 @@ class SoakRecord:
     memory_mb: list[tuple[float, float]] = field(default_factory=list)
     longest: dict[str, int] = field(default_factory=dict)
     messages: Counter[str] = field(default_factory=Counter)
+    outcomes: Counter[str] = field(default_factory=Counter)
     _recovered_s: dict[Fault, float] = field(default_factory=dict)
     _errors_m: dict[int, float] = field(default_factory=dict)  # One a second, to stay small.
     _estimated_s: float = 0.0
     _silence_s: float = 0.0
+    _stop_s: float = 0.0
+    _contacts: int = 0
+    _arrived_s: float = 0.0
+    _without_arrival_s: float = 0.0
+    _talkers: Counter[bool] = field(default_factory=Counter)  # By whether they were listed.
 
     def note_length(self, name: str, length: int) -> None:
         """A queue or the trajectory is this long now."""
@@ -50,6 +63,26 @@ class SoakRecord:
             self._silence_s = self._longest_silence_s()
         self._estimated_s = stamp_s
 
+    def note_sources(self, count: int, errors_m: Array) -> None:
+        """A list of `count` sources has arrived, whose nearest are so far from each talker."""
+        self.note_length("listed_sources", count)
+        if self.time_s > self._calm_s:
+            self._talkers.update((errors_m <= NEAR_M).tolist())
+
+    def note_motion(self, speed_m_s: float, turn_rad_s: float, contacts: int) -> None:
+        """The base drives so for the next tick, and has touched something in `contacts` ticks."""
+        self.driven_m, self._contacts = self.driven_m + speed_m_s * TICK_S, contacts
+        self._without_arrival_s = max(self._without_arrival_s, self.time_s - self._arrived_s)
+        for fault in self.faults:
+            if (speed_m_s or turn_rad_s) and fault.start_s <= self.time_s < fault.end_s:
+                self._stop_s = max(self._stop_s, self.time_s + TICK_S - fault.start_s)
+
+    def note_outcome(self, order: str, state: TaskState) -> None:
+        """An order has ended."""
+        self.outcomes[f"{order} {state.value}"] += 1
+        if state is TaskState.ARRIVED:
+            self._arrived_s = self.time_s
+
     def result(self) -> dict[str, Any]:
         """The figures, and under `broken` the names of those beyond their bounds."""
         recoveries_s = [self._recovered_s.get(fault) for fault in self.faults]
@@ -59,6 +92,9 @@ class SoakRecord:
             "memory_growth_mb": self._growth_mb(),
             "recovery_s": max(self._recovered_s.values()) if recovered else None,
             "longest_silence_s": self._longest_silence_s(),
+            "stop_s": self._stop_s,
+            "contacts": self._contacts,
+            "without_arrival_s": self._without_arrival_s,
             "median_error_m": float(np.median(errors_m)) if len(errors_m) else None,
         }
         bounded = {name: _rounded(figures.get(name)) for name in BOUNDS}
@@ -70,6 +106,10 @@ class SoakRecord:
                 name for name, value in bounded.items() if value is None or value > BOUNDS[name]
             ],
             "near_share": _rounded(float(np.mean(errors_m <= NEAR_M)) if len(errors_m) else None),
+            "listed_share": _rounded(
+                self._talkers[True] / total if (total := self._talkers.total()) else None
+            ),
+            "outcomes": dict(sorted(self.outcomes.items())),
             "driven_m": round(self.driven_m, 1),
             "messages": dict(self.messages),
             "memory": [{"time_s": round(at_s), "mb": round(mb, 1)} for at_s, mb in self.memory_mb],

@@ -1,6 +1,7 @@
 """What all nodes share: parameters from settings, quality of service, and refusing bad messages."""
 
 from collections.abc import Callable, Mapping
+from time import monotonic
 from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -27,8 +28,10 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 class SettingsNode(Node):
     """A node whose parameters are settings. It sets `done` to end its process."""
 
-    def __init__(self, name: str, **options: Any) -> None:
+    def __init__(self, name: str, *, paced: bool = False, **options: Any) -> None:
+        """A `paced` node takes /clock for its steady clock too. That is for the soak alone."""
         super().__init__(name, **options)
+        self._paced = paced
         self.done = False
         self._declarations: dict[str, Declaration] = {}
         self._values: dict[str, object] = {}
@@ -89,6 +92,10 @@ class SettingsNode(Node):
         """The time of the ROS clock."""
         return float(self.get_clock().now().nanoseconds * 1e-9)
 
+    def steady_s(self) -> float:
+        """The time of the steady clock, which runs whether or not simulated time does."""
+        return self.now_s() if self._paced else monotonic()
+
     def local_time_s(self, clock: ClockOffset, stamp_s: float) -> float:
         """The time here of a stamp that has just arrived from a machine with `clock`."""
         if self.simulated or not (now_s := self.now_s()):  # It is 0 until /clock has come.
@@ -96,8 +103,9 @@ class SettingsNode(Node):
         return clock.align(stamp_s, now_s, replayed=self.replayed)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
-        """A timer on the steady clock, which runs whether or not simulated time does."""
-        return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        """A timer on the steady clock."""
+        clock = self.get_clock() if self._paced else Clock(clock_type=ClockType.STEADY_TIME)
+        return self.create_timer(period_s, callback, clock=clock)
 
     def diagnose(
         self, ok: bool, message: str, values: Mapping[str, object], *, broken: bool = False

@@ -1,7 +1,6 @@
 """The base's pose, from odometry, on this machine's clock."""
 
 from collections.abc import Callable
-from time import monotonic
 
 from nav_msgs.msg import Odometry
 from std_msgs.msg import Header
@@ -55,7 +54,7 @@ class PoseInput:
             elif elapsed_s <= 0:
                 return
         now_s = self._node.now_s()
-        late_s = self._latency.update(stamp_s(message), monotonic(), now_s)
+        late_s = self._latency.update(stamp_s(message), self._node.steady_s(), now_s)
         self.age_s = max(late_s, now_s - time_s)
         self._last = time_s, pose
         self.frame, self.base_frame = frame, message.child_frame_id

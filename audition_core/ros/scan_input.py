@@ -1,7 +1,6 @@
 """What the lidar sees, in the base's frame and on this machine's clock."""
 
 from collections.abc import Callable
-from time import monotonic
 
 from sensor_msgs.msg import LaserScan
 
@@ -52,5 +51,7 @@ class ScanInput:
             ahead_s = stamp_s(message) + self._poses.clock.offset_s - now_s
             now_s += ahead_s if 0 < ahead_s < AGREE_S else 0
         clocks_s = now_s, now_s - self._poses.clock.offset_s
-        age_s = self._clock.age_s(stamp_s(message), scan.duration_s, monotonic(), clocks_s)
+        age_s = self._clock.age_s(
+            stamp_s(message), scan.duration_s, self._node.steady_s(), clocks_s
+        )
         self._on_scan(now_s - age_s, scan)

@@ -4,7 +4,6 @@ import os
 import sys
 from functools import partial
 from pkgutil import resolve_name
-from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -63,11 +62,11 @@ class GuardNode(SettingsNode):
         self._ticks, self._twist = 0, np.zeros(2)
         self._cliffs_heard_s = -np.inf
         self._warned: list[str] = []
-        self._warn_from_s = monotonic() + _DISCOVERY_S
+        self._warn_from_s = self.steady_s() + _DISCOVERY_S
         self.subscribe(TwistStamped, "planner/cmd_vel", self._on_command)
         self.subscribe(PoseStamped, "planner/goal", self._on_goal)
         self.subscribe(
-            Header, "ears/heard", lambda _: self._guard.note_audio(monotonic()), sensor=True
+            Header, "ears/heard", lambda _: self._guard.note_audio(self.steady_s()), sensor=True
         )
         self._unreadable: list[str] = []
         for topic, (kind, read) in HAZARD_TOPICS.items():
@@ -81,7 +80,10 @@ class GuardNode(SettingsNode):
             Bool, "hazard", partial(self._on_hazard, "hazard", HAZARD_TOPICS["hazard"][1]), LATCHED
         )
         serve_orders(
-            self, lambda kind: self._guard.start(monotonic(), kind), self._guard.stop, self._caveats
+            self,
+            lambda kind: self._guard.start(self.steady_s(), kind),
+            self._guard.stop,
+            self._caveats,
         )
         self.every(_TICK_S, self._tick)
         self.every(0.5, self._check_listeners)
@@ -89,46 +91,46 @@ class GuardNode(SettingsNode):
 
     def close(self) -> None:
         """Leave the base standing."""
-        if self._base and self._guard.commanding(monotonic()):
+        if self._base and self._guard.commanding(self.steady_s()):
             self._base.halt(self._poses.base_header())
         if self._brake:
             self._brake.close()
 
     def _on_rival(self) -> None:
-        self._guard.note_foreign_command(monotonic(), self._rivals)
+        self._guard.note_foreign_command(self.steady_s(), self._rivals)
 
     def _on_command(self, message: TwistStamped) -> None:
         self._guard.note_command(
-            monotonic(), np.array([message.twist.linear.x, message.twist.angular.z])
+            self.steady_s(), np.array([message.twist.linear.x, message.twist.angular.z])
         )
 
     def _on_pose(self, _: float, pose: Array) -> None:
-        self._guard.note_pose(monotonic(), pose, self._poses.age_s, self._poses.clock.offset_s)
+        self._guard.note_pose(self.steady_s(), pose, self._poses.age_s, self._poses.clock.offset_s)
 
     def _on_scan(self, time_s: float, scan: Scan) -> None:
         if self._base:
-            self._guard.note_scan(monotonic(), scan, max(self.now_s() - time_s, 0.0))
+            self._guard.note_scan(self.steady_s(), scan, max(self.now_s() - time_s, 0.0))
 
     def _on_hazard(self, topic: str, read: Any, message: Any) -> None:
         if topic in CLIFF_TOPICS:
-            self._cliffs_heard_s = monotonic()
+            self._cliffs_heard_s = self.steady_s()
         self._guard.note_hazard(topic, read(message))
 
     def _on_goal(self, message: PoseStamped) -> None:
-        if problem := self._guard.accept_goal(monotonic(), planar_pose(message.pose)[:2]):
+        if problem := self._guard.accept_goal(self.steady_s(), planar_pose(message.pose)[:2]):
             self.get_logger().warning(
                 f"not driving to the goal: {problem}", throttle_duration_sec=5.0
             )
 
     def _caveats(self) -> list[str]:
         """What does not stop the base, but leaves it less safe."""
-        deaf = monotonic() - self._cliffs_heard_s > _DISCOVERY_S
+        deaf = self.steady_s() - self._cliffs_heard_s > _DISCOVERY_S
         unheard = CLIFFS_UNHEARD if self._settings.expects_hazard_reports and deaf else None
         return list(filter(None, [unheard, self._scans.assumption]))
 
     def _tick(self) -> None:
         """Changes and stops go out at once. The rest is only repeated, since it wakes others."""
-        now_s = monotonic()
+        now_s = self.steady_s()
         twist = self._guard.tick(now_s)
         self._ticks += 1
         repeat = not self._ticks % _REPEAT_EVERY
@@ -171,7 +173,7 @@ class GuardNode(SettingsNode):
                     f"cannot read {topic}; install {HAZARD_TOPICS[topic][0].partition('.')[0]}"
                 )
         self._guard.link_problem = problem
-        self._report(problem or self._guard.reason(monotonic()))
+        self._report(problem or self._guard.reason(self.steady_s()))
 
     def _base_problem(self, base: BaseLink) -> str | None:
         listeners, problem = base.listeners(), None
@@ -183,7 +185,7 @@ class GuardNode(SettingsNode):
         elif (
             self._settings.follow_subscribers
             and listeners
-            and not self._guard.commanding(monotonic())
+            and not self._guard.commanding(self.steady_s())
         ):
             base.use(*listeners)
         if base.kind not in listeners:
@@ -192,11 +194,11 @@ class GuardNode(SettingsNode):
         return problem
 
     def _report(self, reason: str | None) -> None:
-        caveats = self._caveats() if monotonic() > self._warn_from_s else []
+        caveats = self._caveats() if self.steady_s() > self._warn_from_s else []
         for caveat in set(caveats) - set(self._warned):
             self.get_logger().warning(caveat)
         self._warned = caveats
-        fault = self._guard.fault(monotonic()) if monotonic() > self._warn_from_s else None
+        fault = self._guard.fault(self.steady_s()) if self.steady_s() > self._warn_from_s else None
         self.diagnose(
             not reason and CLIFFS_UNHEARD not in caveats,
             "; ".join(dict.fromkeys(filter(None, [reason or "enabled", fault, *caveats]))),

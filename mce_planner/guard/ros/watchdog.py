@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from time import monotonic
 
 import numpy as np
 from sensor_msgs.msg import PointCloud2
@@ -50,7 +49,7 @@ class Watchdog:
         if message.data != self._news[0]:
             self._news = message.data, GuardState.of(decode_as(message, STATE_ROW))
         self.state = state = self._news[1]
-        self._heard_s, self._overdue = monotonic(), False
+        self._heard_s, self._overdue = self._node.steady_s(), False
         self._timer.timer_period_ns = self._silent_ns
         self._timer.reset()
         self._zeros_owed = _ZEROS if state.commanding or not state.reason else 0
@@ -65,7 +64,7 @@ class Watchdog:
         overdue, self._overdue = self._overdue, True
         if not overdue:
             return
-        live = self.state.live and monotonic() - self._heard_s < self._gone_s
+        live = self.state.live and self._node.steady_s() - self._heard_s < self._gone_s
         self.state = replace(self.state, live=live, reason=GuardState.reason)
         self._on_state(self.state)
         if self._base and self._zeros_owed:
