@@ -1,5 +1,6 @@
 """All on-robot nodes as real processes, in real time: CPU, memory, and the delay of the belief."""
 
+import json
 import os
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from active_localization.benchmarks.drive import CROWD, RESTLESS, Drive, recorde
 from active_localization.benchmarks.live.isolation import isolated
 from active_localization.benchmarks.live.meters import Usage, belief_delays_s
 from active_localization.benchmarks.live.node import ReplayedBase, replay
-from active_localization.benchmarks.live.robot import replayed_graph
+from active_localization.benchmarks.live.robot import PROFILE, replayed_graph
 from active_localization.benchmarks.table import Check, Line, figure
 from active_localization.benchmarks.timing import timed
 from active_localization.configuration.loading import configure
@@ -27,7 +28,6 @@ from sim_bridge.simulator import TICK_S
 from sim_bridge.world import lidar
 
 Layout = Callable[[dict[str, object], str], list[list[str]]]  # Settings and namespace to commands.
-_PROFILE = "turtlebot3_waffle"  # The simulated base.
 # Each one's title, and its targets: percent of a core, and MB.
 _CASES = {
     "robot": ("Live, by `robot`", 18, 200),
@@ -51,15 +51,12 @@ def measure(duration_s: float = 30.0) -> list[Line]:
 
 def as_the_command(given: dict[str, object], namespace: str) -> list[list[str]]:
     """`robot`, which starts the guard beside itself."""
-    flags = ["--profile", _PROFILE, "--namespace", namespace]
-    settings = [f"--set={name}={value}" for name, value in given.items()]
-    return [[sys.executable, "-m", replayed_graph.__module__, *flags, *settings]]
+    return [[sys.executable, "-m", replayed_graph.__module__, json.dumps(given), namespace]]
 
 
 def as_the_launch_file(given: dict[str, object], namespace: str) -> list[list[str]]:
     """The processes of robot.launch.py, without `ros2 launch` itself."""
-    values = configure("default", None, given, _PROFILE)
-    return [spec.command() for spec in replayed_graph(values, namespace)]
+    return [spec.command() for spec in replayed_graph(given, namespace)]
 
 
 def run(name: str, layout: Layout, drive: Drive) -> list[Line]:
@@ -152,7 +149,7 @@ def _lines(name: str, meter: _Meter, base: ReplayedBase, drive: Drive) -> list[L
 def _bare_share(drive: Drive) -> float:
     """The share of a core that the pipeline takes for the same drive, with the same inputs."""
     perception, controller = build(
-        configure("default", None, {**RESTLESS, **drive.settings}, _PROFILE)
+        configure("default", None, {**RESTLESS, **drive.settings}, PROFILE)
     )
     if drive.grid:
         perception.see_map(drive.grid)

@@ -143,7 +143,9 @@ def test_live_nodes_are_measured_and_ended():
     assert cpu.detail.startswith("2 processes; ") and "nan" not in cpu.detail
     assert cpu.value > 0 and memory.value > 50
     assert latency.value > 0 and np.isfinite(cpu.checks[0].error)
-    assert not [child for child in psutil.Process().children() if "--profile" in child.cmdline()]
+    assert not [
+        child for child in psutil.Process().children() if "wav" in " ".join(child.cmdline())
+    ]
 
 
 def test_the_command_reaches_the_live_benchmark(cli, monkeypatch):
