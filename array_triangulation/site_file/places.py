@@ -11,7 +11,7 @@ from array_triangulation.site_file.poses import Poses, speed_of_sound_m_s
 from audition_core.errors import InputError
 from audition_core.typing import Array
 
-_SPREAD_M = (0.2, 500.0)
+_NEAREST_M, _ARRAYS_SPAN_M, _RECORDERS_SPAN_M = 0.2, 500.0, 1500.0
 Entries = list[dict[str, Any]]
 
 
@@ -21,13 +21,20 @@ def measured_poses(
     """Those of the stations as first set up, and then those of their `later` deployments."""
     entries = firsts + later
     origin, places_m = _places_m(top, entries)
-    if len(gaps_m := pdist(places_m[: len(firsts)])) and gaps_m.min() < _SPREAD_M[0]:
-        raise _spread_error(gaps_m)
-    if pdist(places_m).max(initial=0) > _SPREAD_M[1]:
-        raise _spread_error(pdist(places_m))
+    arrays = any("mono" not in entry for entry in entries)
+    kind, widest_m = ("arrays", _ARRAYS_SPAN_M) if arrays else ("recorders", _RECORDERS_SPAN_M)
+    least_m, most_m = (
+        pdist(places_m[: len(firsts)]).min(initial=np.inf),
+        pdist(places_m).max(initial=0),
+    )
+    if least_m < _NEAREST_M or most_m > widest_m:
+        raise InputError(
+            f"the {kind} are {min(least_m, most_m):.4g} to {most_m:.4g} m apart; "
+            f"they must be {_NEAREST_M:g} to {widest_m:g} m"
+        )
     heights_m = [entry.get("z_m", 0.0) for entry in entries]
-    if np.ptp(heights_m) > _SPREAD_M[1]:
-        raise InputError("the arrays' heights are too far apart; give z_m for all or for none")
+    if np.ptp(heights_m) > _ARRAYS_SPAN_M:
+        raise InputError(f"the {kind}' heights are too far apart; give z_m for all or for none")
     east_deg = origin.east_deg if origin else 0.0
     yaws = np.radians([0.0 if "mono" in entry else _yaw_deg(entry, east_deg) for entry in entries])
     sigmas_m = [entry.get("sigma_m", 3.0 if "latitude" in entry else 0.1) for entry in entries]
@@ -39,13 +46,6 @@ def measured_poses(
     if given_c := [entry["temperature_c"] for entry in firsts if "temperature_c" in entry]:
         poses = replace(poses, speed_m_s=speed_of_sound_m_s(float(np.mean(given_c))))
     return origin, poses
-
-
-def _spread_error(gaps_m: Array) -> InputError:
-    return InputError(
-        f"the arrays are {gaps_m.min():.4g} to {gaps_m.max():.4g} m apart; "
-        f"they must be {_SPREAD_M[0]:g} to {_SPREAD_M[1]:g} m"
-    )
 
 
 def _places_m(top: dict[str, Any], entries: Entries) -> tuple[Origin | None, Array]:

@@ -242,6 +242,8 @@ class Survey:
         """The same with the mono recorders' check and events too."""
         timeline = timeline.between(period.start_s, period.end_s)
         own = placer.place(timeline, period.poses)
+        places_m = np.r_[period.poses.places_m[: self._site.array_count], own.places_m]
+        period = replace(period, poses=replace(period.poses, places_m=places_m))
         events = merged(events, own.events)
         if refinement.check is not SiteCheck.INCONSISTENT:
             theirs = events["heard_by"] >> np.uint64(self._site.array_count) > 0

@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 
 from array_triangulation.fusion.triangulation import Place
+from array_triangulation.time_differences.adjustment import clock_errors_m
 from array_triangulation.time_differences.multilateration import (
     GATE,
     Recorders,
-    clock_errors_m,
     place_of,
 )
 from array_triangulation.time_differences.separation import SAME_M, SURE
@@ -107,14 +107,24 @@ def sounds(fixes: Iterable[Array], recorders: Recorders, pause_s: float) -> Iter
     """From rows of `fix_row` in order of time, with the clocks' small errors taken out."""
     events = _events(fixes, recorders, pause_s)
     while batch := list(islice(events, _BATCH)):
-        pooled = zip(*(event.pooled() for event in batch), strict=True)
-        arrivals_m, peaks_m, near_m = map(np.array, pooled)
+        arrivals_m, peaks_m, near_m = _pooled(batch, recorders)
         sure = np.array([event.sure for event in batch])
         arrivals_m -= clock_errors_m(recorders, arrivals_m[sure], peaks_m[sure], near_m[sure])
         for index, event in enumerate(batch):
             own = np.isfinite(arrivals_m[index])
             measured_m = arrivals_m[index, own], peaks_m[index, own]
             yield event.sound(place_of(recorders.some(own), *measured_m, near_m[index]), own)
+
+
+def sure_arrivals(fixes: Iterable[Array], recorders: Recorders, pause_s: float) -> list[Array]:
+    """Of the sure events: the arrivals (K, R), their peaks' sigmas, and rough places (K, 3)."""
+    return _pooled([event for event in _events(fixes, recorders, pause_s) if event.sure], recorders)
+
+
+def _pooled(events: list[_Event], recorders: Recorders) -> list[Array]:
+    count = len(recorders.sigmas_m)
+    rows = np.reshape([np.concatenate(event.pooled()) for event in events], (-1, 2 * count + 3))
+    return np.split(rows, [count, 2 * count], axis=1)
 
 
 def _events(fixes: Iterable[Array], recorders: Recorders, pause_s: float) -> Iterator[_Event]:

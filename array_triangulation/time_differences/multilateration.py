@@ -8,22 +8,21 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from array_triangulation.fusion.triangulation import Place
 from audition_core.typing import Array
 
 GATE = 3.0
 """Standard deviations within which an arrival fits."""
-_FREEDOMS = 4.0
+FREEDOMS = 4.0
+"""Those of Student's distribution."""
 _SPEED_SIGMA = 0.01  # As from 6 °C.
 _WIND = 0.003  # Of the way: 1 m/s.
 _HEIGHT_M = (4.0, 10.0)  # The mean over the recorders, and its standard deviation.
 _HEIGHTS_M = np.r_[-1.5:8:0.5, 8:20:1.0, 20:50:2.0]
 _FAR_M = 100.0  # The standard deviation of a range that the arrivals leave open.
-_PRIOR_SIGMAS = np.array([_FAR_M, _FAR_M, _HEIGHT_M[1], 1e6, _SPEED_SIGMA])
-_UNEVEN_M = 0.2  # What a recorder's errors differ by between directions.
-_PERCH_M, _LEAST_PLACES = 2.0, 4
+PRIOR_SIGMAS = np.array([_FAR_M, _FAR_M, _HEIGHT_M[1], 1e6, _SPEED_SIGMA])
+"""Of x, y, z, b and ε."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def solve(
     means = state * [1, 1, 1, 1, 0]
     if not fixed_heights:
         means[:, 2] = recorders.level_m(starts_m) + _HEIGHT_M[0]
-    priors = _PRIOR_SIGMAS**-2
+    priors = PRIOR_SIGMAS**-2
     priors[2] = 1e6 if fixed_heights else priors[2]
     # No step is much longer than the way to the nearest recorder, where the slopes change.
     damping = np.diag([1.0, 1, 1, 0, 0]) / (1 + distances_m.min(axis=1) / 2)[:, None, None] ** 2
@@ -102,36 +101,13 @@ def solve(
         slopes[..., 4] = distances_m = np.sqrt((offsets_m**2).sum(axis=2) + 1e-6)
         slopes[..., :3] = offsets_m / distances_m[..., None]
         misses_m = arrivals_m - (1 + state[:, 4:]) * distances_m - state[:, 3:4]
-        trust = weights / (1 + weights * misses_m**2 / (_FREEDOMS * max(leniency, 1)))
+        trust = weights / (1 + weights * misses_m**2 / (FREEDOMS * max(leniency, 1)))
         weighted = slopes.swapaxes(1, 2) * trust[:, None]
         information = weighted @ slopes + np.diag(priors)
         if leniency:
             pulls = weighted @ misses_m[..., None] + (priors * (means - state))[..., None]
             state += np.linalg.solve(information + damping, pulls)[..., 0]
     return Solutions(state[:, :3], misses_m, information, state[:, 4], slopes)
-
-
-def clock_errors_m(recorders: Recorders, arrivals_m: Array, peaks_m: Array, near_m: Array) -> Array:
-    """What each recorder's clock adds to the arrivals (K, R) of all sounds; NaN ones are unheard.
-
-    It is a linear adjustment with the sounds' own unknowns eliminated. One place cannot tell an
-    offset from its own position, so all its sounds count once, and a few places give no estimate.
-    """
-    visits = np.sum(cdist(near_m[:, :2], near_m[:, :2]) < _PERCH_M, axis=1)
-    if np.sum(1 / visits) < _LEAST_PLACES:
-        return np.zeros(len(recorders.sigmas_m))
-    sigmas_m = recorders.arrival_sigmas_m(near_m, peaks_m)
-    sigmas_m[np.isnan(arrivals_m)] = np.inf
-    found = solve(recorders, np.nan_to_num(arrivals_m), sigmas_m, near_m)
-    weights = (sigmas_m**2 - recorders.sigmas_m**2 + _UNEVEN_M**2) ** -1.0
-    weights *= np.abs(found.misses_m) < GATE * sigmas_m
-    weighted = found.slopes * weights[..., None]
-    information = found.slopes.swapaxes(1, 2) @ weighted + np.diag(_PRIOR_SIGMAS**-2)
-    left = -weighted @ np.linalg.solve(information, weighted.swapaxes(1, 2))
-    left += weights[..., None] * np.eye(len(recorders.sigmas_m))
-    left /= visits[:, None, None]
-    normal = left.sum(axis=0) + np.diag(recorders.sigmas_m**-2.0)
-    return np.linalg.solve(normal, np.einsum("kij,kj->i", left, found.misses_m))
 
 
 def place_of(recorders: Recorders, arrivals_m: Array, peaks_m: Array, near_m: Array) -> Place:
@@ -144,7 +120,7 @@ def place_of(recorders: Recorders, arrivals_m: Array, peaks_m: Array, near_m: Ar
     sigmas_m = recorders.arrival_sigmas_m(near_m, peaks_m)
     found = solve(recorders, arrivals_m, sigmas_m, starts_m, fixed_heights=True)
     squares = (found.misses_m / sigmas_m) ** 2
-    costs = (_FREEDOMS + 1) * np.log1p(squares / _FREEDOMS).sum(axis=1)
+    costs = (FREEDOMS + 1) * np.log1p(squares / FREEDOMS).sum(axis=1)
     costs += (found.speed_errors / _SPEED_SIGMA) ** 2
     costs += ((_HEIGHTS_M - _HEIGHT_M[0]) / _HEIGHT_M[1]) ** 2
     weights = np.exp((costs.min() - costs) / 2) * np.gradient(_HEIGHTS_M)

@@ -1,7 +1,7 @@
 """The mono recorders' sound events, and what they show of the recorders' clocks and places."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -14,7 +14,8 @@ from array_triangulation.survey.event_table import EVENT_ROW, as_unreliable
 from array_triangulation.survey.recorders.stretches import Search, Stretch, stretches
 from array_triangulation.survey.recordings.cache import ListeningCache
 from array_triangulation.survey.refinement import SiteCheck
-from array_triangulation.time_differences.events import Sound, sounds
+from array_triangulation.time_differences.adjustment import with_refined_places
+from array_triangulation.time_differences.events import Sound, sounds, sure_arrivals
 from array_triangulation.time_differences.multilateration import Recorders
 from array_triangulation.time_differences.separation import SURE
 from array_triangulation.time_differences.synchrony import CHECKING, PLACE_M
@@ -25,6 +26,8 @@ _TELLING = 5  # Places, to confirm the site file.
 _CONVINCING, _FEW = 8, 0.3  # Shared sounds, and the share of them that must be placed.
 _STEADY_S, _STEADY_SHARE = 0.005, 0.02
 _MANY = 0.5  # Of the recorders. The rest may then agree by chance.
+_ROUGH_M = 0.5  # Places with a larger error are refined, from so many stretches:
+_SAMPLED = 12
 _IN_LINE = 0.05
 _UNTRUSTED = "The positions cannot be trusted until that is corrected"
 VERDICTS = {
@@ -49,6 +52,8 @@ class Placement:
     places: int
     faults: list[str]
     warnings: list[str]
+    places_m: Array
+    """Where the recorders were taken to stand."""
 
 
 class Placer:
@@ -70,18 +75,32 @@ class Placer:
     def place(self, timeline: Timeline, poses: Poses) -> Placement:
         """In a period with these `poses` of all the stations."""
         own, settings = slice(self._first, None), self._settings
-        sigmas_m = np.hypot(poses.sigmas[own, 0], settings.sync_sigma_s * poses.speed_m_s)
-        recorders = Recorders(poses.places_m[own], sigmas_m, poses.speed_m_s)
-        band_hz = settings.array_low_hz, settings.array_high_hz
-        search = Search(recorders, band_hz, settings.max_range_m)
-        work = [
+        stated_m, sync_m = poses.sigmas[own, 0], settings.sync_sigma_s * poses.speed_m_s
+        recorders = Recorders(poses.places_m[own], np.hypot(stated_m, sync_m), poses.speed_m_s)
+        shift_m2 = 0.0
+        if stated_m.max() > _ROUGH_M:
+            work = self._work(timeline, recorders)
+            fixes = self._fixes(work[:: len(work) // _SAMPLED + 1], "Refining")
+            found = sure_arrivals(fixes, recorders, settings.pause_s)
+            if refined := with_refined_places(recorders, sync_m, *found):
+                recorders, shift_m2 = refined, 2 / np.sum(stated_m.clip(1e-3) ** -2.0)
+        work = self._work(timeline, recorders)
+        heard = sounds(self._fixes(work, "Correlating"), recorders, settings.pause_s)
+        rows = (_row(sound, self._first, settings.min_score, shift_m2) for sound in heard)
+        return self._checked(np.fromiter(rows, EVENT_ROW), work, recorders)
+
+    def _work(self, timeline: Timeline, recorders: Recorders) -> list[Stretch]:
+        own, settings = slice(self._first, None), self._settings
+        search = Search(
+            recorders, (settings.array_low_hz, settings.array_high_hz), settings.max_range_m
+        )
+        return [
             *stretches(timeline.recordings[own], timeline.spans_s[own], self._detections, search)
         ]
-        self._store(work, "Correlating")
-        fixes = chain.from_iterable(self._cache.load(stretch, "fixes") for stretch in work)
-        found = sounds(fixes, recorders, settings.pause_s)
-        rows = (_row(sound, self._first, settings.min_score) for sound in found)
-        return self._checked(np.fromiter(rows, EVENT_ROW), work, recorders)
+
+    def _fixes(self, work: Sequence[Stretch], doing: str) -> Iterator[Array]:
+        self._store(work, doing)
+        return chain.from_iterable(self._cache.load(stretch, "fixes") for stretch in work)
 
     def _checked(self, events: Array, work: Sequence[Stretch], recorders: Recorders) -> Placement:
         shared, placed = sum((self._cache.load(one, "shared") for one in work), np.zeros(2))
@@ -91,25 +110,36 @@ class Placer:
                 "place: their clocks are not in sync, or their positions or cards are mixed up. "
                 + _UNTRUSTED
             )
-            return Placement(as_unreliable(events), SiteCheck.INCONSISTENT, 0, [fault], [])
+            return Placement(
+                as_unreliable(events), SiteCheck.INCONSISTENT, 0, [fault], [], recorders.places_m
+            )
         names, sure = self._names, events[events["score"] >= SURE]
         late_s = np.reshape([self._cache.load(one, "late_s") for one in work], (-1, len(names)))
         faults = list(_out_of_sync(names, work, late_s))
         if np.count_nonzero(late_s) >= _MANY * max(late_s.size, 1):
             fault = f"too many recorders are out of sync. {_UNTRUSTED}"
-            return Placement(as_unreliable(events), SiteCheck.INCONSISTENT, 0, [fault], [])
+            return Placement(
+                as_unreliable(events), SiteCheck.INCONSISTENT, 0, [fault], [], recorders.places_m
+            )
         heard_by = sure["heard_by"] >> np.uint64(self._first)
         checked = sure[sure["arrays"] >= CHECKING]
         places = len(np.unique(np.c_[checked["x"], checked["y"]] // PLACE_M, axis=0))
         check = SiteCheck.CONSISTENT if places >= _TELLING else SiteCheck.WEAK
         check = SiteCheck.CORRECTED if faults else check if places else SiteCheck.UNCHECKED
         return Placement(
-            events, check, places, faults, [*_caveats(names, recorders, heard_by, late_s)]
+            events,
+            check,
+            places,
+            faults,
+            [*_caveats(names, recorders, heard_by, late_s)],
+            recorders.places_m,
         )
 
 
-def _row(sound: Sound, first: int, min_score: float) -> tuple[object, ...]:
-    place, heard = sound.place, (first + np.flatnonzero(sound.heard_by)).tolist()
+def _row(sound: Sound, first: int, min_score: float, shift_m2: float) -> tuple[object, ...]:
+    """`shift_m2` is the variance from a shift and a turn of all the recorders together."""
+    place = replace(sound.place, covariance=sound.place.covariance + shift_m2 * np.eye(2))
+    heard = (first + np.flatnonzero(sound.heard_by)).tolist()
     label = LABELS.index(SOURCE if sound.score >= min_score else GHOST)
     return (
         *(*place.position_m, sound.score, place.sigma_m, place.covariance.ravel()),

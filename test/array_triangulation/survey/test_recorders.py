@@ -163,6 +163,13 @@ def test_a_file_after_a_short_pause_begins_when_its_name_says(tmp_path):
     assert sources["heard_by"][-1] == 0x1FF
 
 
+def test_places_that_are_better_than_stated_lose_nothing(tmp_path):
+    recorders = listed(tmp_path, recorded(SONGS[:3], 5))
+    sources = surveyed(tmp_path, recorders, sigma_m=3)[1]
+    assert_found(sources, SONGS[:3])
+    assert (np.abs(sources["sigma_m"] - 1.5) < 0.2).all()  # They may still all be shifted.
+
+
 def test_two_swapped_cards_are_named_and_left_out(tmp_path, long):
     result, sources = surveyed(tmp_path, listed(tmp_path, long[:, [1, 0, *range(2, 9)]]))
     assert [warning.split()[1] for warning in result.warnings] == ["r0", "r1"]

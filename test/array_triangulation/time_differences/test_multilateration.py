@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from array_triangulation.time_differences.multilateration import Recorders, clock_errors_m, place_of
+from array_triangulation.time_differences.adjustment import clock_errors_m, with_refined_places
+from array_triangulation.time_differences.multilateration import Recorders, place_of
 from audition_core.geometry.ellipses import CHI2_95
 
 GRID_M = np.array([[x, y, 1.5] for x in (-35.0, 0, 35) for y in (-35.0, 0, 35)])
@@ -27,6 +28,17 @@ def test_sounds_from_many_places_show_the_clocks_errors():
     arrivals_m[::3, 2] = np.nan
     found_m = clock_errors_m(recorders, arrivals_m, np.zeros((30, 9)), birds_m)
     assert np.std(found_m - errors_m) < np.std(errors_m) / 2
+
+
+@pytest.mark.parametrize(("error_m", "sounds", "within_m"), [(0, 2, 0.15), (2, 60, 0.8)])
+def test_sounds_show_how_good_rough_places_are_and_mend_them(error_m, sounds, within_m):
+    rng, given = np.random.default_rng(1), Recorders(GRID_M, np.full(9, 3.0), 343.0)
+    truth = Recorders(GRID_M + rng.normal(0, error_m, (9, 3)), given.sigmas_m, 343.0)
+    birds_m = rng.uniform([-40, -40, 2], [40, 40, 12], (sounds, 3))
+    arrivals_m = truth.distances_m(birds_m) + rng.normal(0, 0.1, (sounds, 9))
+    found = with_refined_places(given, 0.3, arrivals_m, np.zeros((sounds, 9)), birds_m + 1)
+    assert np.std((found.places_m - truth.places_m)[:, :2], axis=0).max() < within_m
+    assert found.sigmas_m.max() < 0.3 + within_m
 
 
 def test_one_echo_does_not_move_the_place():
