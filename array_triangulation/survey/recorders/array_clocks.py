@@ -62,6 +62,6 @@ def _activity(chunk: Chunk) -> Array:
     if not (sound := chunk.content.sound(chunk.in_file_s, chunk.duration_s, np.zeros(3))):
         return np.zeros(frames, np.float32)
     spectra = spectrogram(*sound, frames, _BINS)
-    heard = Spectrograms([spectra], (1, *spectra.shape), 0.0, _BINS.start)
+    heard = Spectrograms([spectra], (1, frames, spectra.shape[1]), 0.0, _BINS.start)
     cells = np.count_nonzero(heard.unexplained(0, slice(None), slice(None)), axis=1)
     return np.sqrt(cells, dtype=np.float32)
