@@ -13,7 +13,7 @@ SETTINGS = [
     "device", "channels", "wav", "head", "ear_height_m", "head_x_m", "head_y_m", "head_yaw_deg",
     "listen_only", "map_frame", "search_radius_m", "drive_without_lidar", "cmd_vel_type",
     "follow_subscribers", "cmd_vel_topic", "odom_topic", "scan_topic", "tf_in_namespace",
-    "publish_audio", "audio_topic", "mics",
+    "publish_audio", "audio_topic", "mics", "driver",
 ]
 # fmt: on
 

@@ -19,8 +19,9 @@ from std_srvs.srv import Trigger
 
 from active_localization.configuration.loading import configure
 from active_localization.graph.description import robot_graph
+from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.codec import stamp_s
-from audition_core.drive import advance
+from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import compose
 from audition_core.geometry.scans import LidarSettings
 from audition_core.pose_track import PoseTrack
@@ -28,7 +29,9 @@ from audition_core.ros.messages import header, pose_message, table_message
 from audition_core.ros.node import LATCHED
 from localizer.localizer import State
 from localizer.particle_table import PARTICLE_ROW
+from sim_bridge.simulator import Simulator
 from sim_bridge.world import lidar
+from sim_bridge.world.placement import Placement
 from sim_bridge.world.plan import Plan
 
 # A busy machine must not pass for a stale sensor.
@@ -111,6 +114,22 @@ class Robot:
             spec.kind.name: self._run(spec.command())
             for spec in robot_graph(self.values, self.namespace)
         }
+
+    def hear(self, scene, start, source):
+        """Publish what is heard of `source` (3,) along the base's path, from the pose `start`."""
+        world = Simulator(
+            scene, DriveSettings(), Placement(source, source, source, start, start[:2])
+        )
+        audio = self.ros.create_publisher(PointCloud2, self.topic("ears/audio"), 100)
+        zero_s = time.time()
+
+        def render():
+            while (now_s := zero_s + world.ticks / 10) + 0.1 < self.track.end_s:
+                sensed = world.sense(compose(start, self.track.at(now_s + np.linspace(0, 0.1, 9))))
+                block = AudioBlock(now_s, sensed.first_sample, sensed.ears)
+                audio.publish(table_message(audio_table(block), now_s, "head"))
+
+        self.ros.create_timer(0.05, render)
 
     def believe_in(self, place_m, **values):
         """Run only the planner and the guard, with a source that is found at `self.source_m`."""

@@ -6,7 +6,6 @@ These show that the base is stopped. The guard's own tests time it, on simulated
 import os
 import signal
 import sys
-import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -14,23 +13,19 @@ import numpy as np
 import pytest
 import soundfile
 
-from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.drive import DriveSettings
-from audition_core.geometry import compose
+from audition_core.geometry import azimuth_and_distance
 from audition_core.heads.files import head_settings
 from sim_bridge.settings import SceneSettings
-from sim_bridge.simulator import Simulator
-from sim_bridge.world.placement import Placement
 
 pytest.importorskip("rclpy")
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from robot_base import Robot
-from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Bool
 
-from audition_core.ros.messages import header, pose_message, table_message
+from audition_core.ros.messages import header, pose_message
 
 
 @pytest.fixture
@@ -312,21 +307,21 @@ def test_calibrate_drives_its_routine_and_learns_a_turned_pair(robot, tmp_path):
     scene = SceneSettings(
         t60_s=0.3, true_head="pair:0.15", head_yaw_deg=25, min_pause_s=0, max_pause_s=0.2
     )
-    world = Simulator(scene, DriveSettings(), Placement(source, source, source, start, start[:2]))
-    audio = base.ros.create_publisher(PointCloud2, base.topic("ears/audio"), 100)
-    zero_s = time.time()
-
-    def render():
-        while (now_s := zero_s + world.ticks / 10) + 0.1 < base.track.end_s:
-            sensed = world.sense(compose(start, base.track.at(now_s + np.linspace(0, 0.1, 9))))
-            audio.publish(
-                table_message(
-                    audio_table(AudioBlock(now_s, sensed.first_sample, sensed.ears)), now_s, "head"
-                )
-            )
-
-    base.ros.create_timer(0.05, render)
+    base.hear(scene, start, source)
     process = base.command_line("--out", str(tmp_path / "head.npz"), command="calibrate")
     base.ros.wait_for(lambda: process.poll() is not None and not base.twist.any(), timeout_s=300)
     assert process.returncode == 0 and base.pose[0] == pytest.approx(0.4, abs=0.2)
     assert head_settings(str(tmp_path / "head.npz"))["head_yaw_deg"] == pytest.approx(25, abs=4)
+
+
+def test_an_approach_on_audio_from_a_topic_ends_before_the_talker(robot):
+    base, source = robot(), np.array([1.0, 0.9])
+    scene = SceneSettings(t60_s=0.2, min_pause_s=0, max_pause_s=0.2)
+    start = np.array([3.0, 2.5, 0])
+    base.hear(scene, start, np.append(start[:2] + source, scene.ear_height_m))
+    base.command_line("--audio-topic", "ears/audio")
+    base.wait_until_ready()
+    base.ros.wait_for(lambda: base.call("approach").success)
+    base.wait_until_the_task_is("arrived")
+    azimuth, distance_m = azimuth_and_distance(base.pose, source)
+    assert abs(azimuth) < np.radians(20) and 0.4 < distance_m < 0.9
