@@ -1,6 +1,7 @@
 """Cancels the planner's goal at Nav2 from the guard's process, in case the planner cannot."""
 
 import time
+from collections import deque
 
 from action_msgs.msg import GoalInfo
 from action_msgs.srv import CancelGoal
@@ -12,25 +13,29 @@ NAV2_ACTION = "navigate_to_pose"
 GOAL_ID_TOPIC = "planner/nav2_goal"
 _TRIES = 5  # A goal that is still on its way to Nav2 cannot be cancelled yet.
 _EVERY_S = 0.2
+_KEPT = 4  # If Nav2 turns a goal down, it drives on to the one before.
 
 
 class Nav2Brake:
-    """It goes by the goal's id, so it leaves other clients' goals alone, and needs no nav2_msgs."""
+    """It goes by the goals' ids, so it leaves other clients' goals alone, and needs no nav2_msgs."""
 
     def __init__(self, node: SettingsNode) -> None:
         self._client = node.create_client(CancelGoal, f"{NAV2_ACTION}/_action/cancel_goal")
-        self._goal, self._tries, self._tried_s = UUID(), 0, -float("inf")
+        self._goals: deque[UUID] = deque(maxlen=_KEPT)
+        self._tries, self._tried_s = 0, -float("inf")
 
     def note(self, goal: UUID) -> None:
         """Take the planner's newest goal. An id of zeros would mean every goal."""
-        self._goal, self._tries, self._tried_s = goal, _TRIES * any(goal.uuid), -float("inf")
+        if any(goal.uuid):
+            self._goals.append(goal)
+            self._tries, self._tried_s = _TRIES, -float("inf")
 
     def apply(self) -> None:
         """Call this again and again for as long as Nav2 should not drive for us."""
         if self._tries and time.monotonic() - self._tried_s > _EVERY_S:
             self._tries, self._tried_s = self._tries - 1, time.monotonic()
-            if self._client.service_is_ready():
-                self._client.call_async(CancelGoal.Request(goal_info=GoalInfo(goal_id=self._goal)))
+            for goal in self._goals if self._client.service_is_ready() else ():
+                self._client.call_async(CancelGoal.Request(goal_info=GoalInfo(goal_id=goal)))
 
     def close(self) -> None:
         """Cancel, and see it delivered before the process ends."""

@@ -90,6 +90,11 @@ def test_nav2_drives_and_each_way_that_its_goal_can_end_is_told(nav2):
     ros.wait_for(lambda: not nav2.running)
 
     approach(nav2, "dawdling")
+    nav2.mood, base.source_m = "refusing", np.array([1.5, -0.8])  # The first goal stays in force.
+    ros.wait_for(lambda: not nav2.running)
+    base.wait_until_the_task_is("failed", "Nav2 refused")
+
+    approach(nav2, "dawdling")
     other = ActionClient(ros, NavigateToPose, nav2.name)
     ros.wait_for(other.server_is_ready)
     goal = NavigateToPose.Goal()
