@@ -4,14 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from audition_core.geometry import azimuth_and_distance, wrap
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.typing import Array
 
 _BREAK_M = 0.1  # Between the returns of two things.
-_WIDTH_M = (0.07, 0.3)  # From a shin to two legs side by side. A chair's leg is thinner.
+_WIDTH_M = (0.07, 0.45)  # From a shin to a long coat. A chair's leg is thinner.
 _BEFORE_M = 0.15  # The background. A wall that the beams graze steps by less.
+_DEPTH = 0.38  # Of its width, from the mean of a round thing's returns to its middle.
+_CORNER = 1.4  # Of its radius, from there to the edges of a flat one.
+_OUTLINE = 16
 _STRIDE_M = 0.5
 _REACH_M = 3.3  # Farther off, a leg gets under two beams of one degree.
 _FIXED_M = 0.6  # What the grid shows as longer than this is a wall or furniture.
@@ -22,9 +26,13 @@ _GLIMPSE_S, _MEMORY_S = 0.5, 15.0
 
 @dataclass(eq=False)
 class Person:
-    """`legs_m` (k, 3) has the x, y and radius of each leg that was seen at `seen_s`."""
+    """`legs_m` (k, 3) has the x, y and radius of each leg that was seen at `seen_s`.
+
+    `outline_m` (n, 2) are some of the returns from them.
+    """
 
     legs_m: Array
+    outline_m: Array
     seen_s: float
     sightings: int = 1
     on_two_legs: bool = False  # In any scan.
@@ -49,9 +57,9 @@ class People:
         return [person for person in self._tracks if person.sightings >= _SIGHTINGS]
 
     def discs_m(self, berth_m: float) -> Array:
-        """Circles (k, 3) `berth_m` outside each leg. With no grid, a lone one may be a doorpost."""
-        legs = [each.legs_m for each in self._tracks if each.on_two_legs or self._grid]
-        return np.vstack([np.empty((0, 3)), *legs]) + np.array([0, 0, berth_m])
+        """Circles (n, 3) of that radius along each leg. With no grid, one may be a doorpost."""
+        outlines = [each.outline_m for each in self._tracks if each.on_two_legs or self._grid]
+        return np.insert(np.vstack([np.empty((0, 2)), *outlines]), 2, berth_m, axis=1)
 
     def see(self, time_s: float, pose: Array, points_m: Array, grid: OccupancyGrid | None) -> None:
         """Take a scan's returns (n, 2), in the order of its beams."""
@@ -60,11 +68,13 @@ class People:
         unseen, self._tracks = self._tracks, []
         while len(legs_m):
             own = np.linalg.norm(legs_m[:, :2] - legs_m[0, :2], axis=1) < _STRIDE_M
-            person, legs_m = Person(legs_m[own], time_s), legs_m[~own]
+            person = Person(legs_m[own], _outline_m(legs_m[own], points_m), time_s)
+            legs_m = legs_m[~own]
             gaps_m = [np.linalg.norm(each.place_m - person.place_m) for each in unseen]
             if min(gaps_m, default=np.inf) < _STRIDE_M:
                 known = unseen.pop(int(np.argmin(gaps_m)))
-                known.legs_m, known.seen_s, person = person.legs_m, time_s, known
+                known.legs_m, known.outline_m = person.legs_m, person.outline_m
+                known.seen_s, person = time_s, known
                 person.sightings += 1
             person.on_two_legs |= len(person.legs_m) == 2
             self._tracks.append(person)
@@ -96,6 +106,12 @@ class People:
         return self._fixed[tuple(cells.T)]
 
 
+def _outline_m(legs_m: Array, points_m: Array) -> Array:
+    near = cdist(points_m, legs_m[:, :2]) < _CORNER * legs_m[:, 2]
+    outline_m = points_m[near.any(axis=1)]
+    return outline_m[:: 1 + len(outline_m) // _OUTLINE]
+
+
 def legs_in(pose: Array, points_m: Array) -> Array:
     """Rows of x, y and radius, from a scan's returns (n, 2) in the order of its beams."""
     beams = points_m @ [1, 1j] - complex(*pose[:2])
@@ -119,6 +135,6 @@ def legs_in(pose: Array, points_m: Array) -> Array:
     pair = opens & np.roll(narrow & closes, -1) & narrow
     pair &= np.abs(beams[after] - beams[last]) < _STRIDE_M
     free &= (opens & closes) | pair | np.roll(pair, 1)
-    radii_m, middles = widths_m[free] / 2, middles[free]
-    middles *= 1 + np.minimum(0.75 * radii_m, 0.05) / np.abs(middles)  # Only the front is seen.
+    middles = middles[free] * (1 + _DEPTH * widths_m[free] / np.abs(middles[free]))
+    radii_m = widths_m[free] / 2
     return np.column_stack([middles.real + pose[0], middles.imag + pose[1], radii_m])

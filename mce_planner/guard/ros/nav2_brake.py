@@ -17,7 +17,7 @@ _KEPT = 4  # If Nav2 turns a goal down, it drives on to the one before.
 
 
 class Nav2Brake:
-    """It goes by the goals' ids, so it leaves other clients' goals alone, and needs no nav2_msgs."""
+    """It goes by ids, so it leaves other clients' goals alone, and needs no nav2_msgs."""
 
     def __init__(self, node: SettingsNode) -> None:
         self._client = node.create_client(CancelGoal, f"{NAV2_ACTION}/_action/cancel_goal")

@@ -27,6 +27,14 @@ def test_a_person_is_seen_whichever_way_they_stand(x, facing):
     assert place_m == pytest.approx([x, 1], abs=0.12)
 
 
+def test_a_long_coat_is_one_person_of_its_own_size():
+    turns = np.linspace(0, 2 * np.pi, 30)
+    hem_m = np.array([2.0, 1.0]) + 0.14 * np.column_stack([np.cos(turns), np.sin(turns)])
+    look(people := People(), 0, 1, (0.4, 1, 0), hem_m)
+    assert [person.place_m for person in people.confirmed] == [pytest.approx([2, 1], abs=0.04)]
+    assert people.discs_m(0.5)[:, 0].min() == pytest.approx(1.8, abs=0.03)
+
+
 @pytest.mark.parametrize("place_m", [(3.47, 1.95), (3, 0.4), (1.2, 2.4), (5, 2), (0.4, 3.6)])
 def test_doorposts_grazed_walls_and_a_stool_are_nobody(place_m):
     assert not look(People(), 0, 1, (*place_m, 0.3))
