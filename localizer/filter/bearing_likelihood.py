@@ -23,6 +23,7 @@ _SHARPNESS = 7.0
 _FRONT_BACK_CONFUSION = 0.35
 _SIDES = np.array([np.cos(AZIMUTHS) > 0, np.cos(AZIMUTHS) <= 0], np.float32)
 _FIRST, _LAST = np.int32(0), np.int32(LATERAL_STEPS - 1)
+_ONE = np.float32(1)
 _NEGLIGIBLE = 1e-7
 
 
@@ -87,15 +88,14 @@ def entries(
 
     ahead, left, height = _about_the_axis(aperture, ahead, left, height)
     inverse = 1 / np.sqrt(ahead * ahead + left * left + (height * height + 1e-6))
-    inverse *= np.float32(1 - 1e-6)
     side = left * inverse
-    lateral = np.arcsin(side)
-    if errors is not None:
+    if errors is None:
+        lateral = np.arcsin(side * np.float32(1 - 1e-6))
+    else:
         offset, yaw, size, shape, roll = errors
+        lateral = np.arcsin(((1 + size) * side).clip(-_ONE, _ONE))
         lateral += (
-            offset
-            + (yaw * ahead + roll * height) * inverse
-            + (size - shape + 3 * shape * side * side) * side
+            offset + (yaw * ahead + roll * height) * inverse + (3 * side * side - 1) * side * shape
         )
     lateral *= np.float32(STEPS_PER_RAD)
     lateral += LATERAL_STEPS / 2

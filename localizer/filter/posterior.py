@@ -34,6 +34,7 @@ _DIFFUSENESS_SIGMA = 0.08  # Of the part of its error that a stretch's keyframes
 _ELEVATION_SIGMA = 0.05  # Likewise. Mostly the floor's and the ceiling's echoes.
 _STEEPER = 0.97  # To a level array, both of those seem to come from above the source.
 _STRAY_ELEVATION = 0.02
+_MISFIT_AT_THE_SIDE = 3.0  # The diffuseness that a head of another size adds, for its error.
 _CLEAR = 0.4  # With no walls known, sound that is more diffuse may have been round a corner.
 _ROUGHNESS = 0.7  # Tempers the rough posterior, which must miss no mode of the true one.
 
@@ -144,7 +145,7 @@ class Posterior:
 
         middles = starts + [stretch.middle for stretch in stretches]
         ahead, left = ahead[middles], left[middles]
-        fit, raised = _fits_of_place(stretches, ahead * ahead + left * left, particles)
+        fit, raised = _fits_of_place(stretches, ahead, left, particles)
         if not self.walls:
             clear = np.array([[stretch.diffuseness[0] < _CLEAR] for stretch in stretches])
             return sharp + np.log(fit) + raised, np.broadcast_to(clear, sharp.shape)
@@ -208,9 +209,9 @@ class Posterior:
 
 
 def _fits_of_place(
-    stretches: list[Stretch], squares_m2: Array, particles: Array
+    stretches: list[Stretch], ahead: Array, left: Array, particles: Array
 ) -> tuple[Array, Array | float]:
-    """For squared level distances (s, n): the diffuseness's likelihood, and the elevation's log.
+    """For sources (s, n): the diffuseness's likelihood, and the elevation's log.
 
     The elevation is much the same by any path, so it does not count against the straight one alone.
     """
@@ -218,15 +219,16 @@ def _fits_of_place(
     diffuseness, diffuseness_precision, elevation, elevation_precision = heard.T[..., None]
     above_m = np.array([[each.aperture.centre_m[2]] for each in stretches], np.float32)
     height_m = particles[HEIGHT].astype(np.float32) - above_m
+    squares_m2, size = ahead * ahead + left * left, particles[HEAD_ERRORS][2].astype(np.float32)
     distance_m = np.sqrt(squares_m2 + height_m * height_m + 1e-6)
     base, per_metre = (particles[DIFFUSENESS_LINE] + _DIFFUSENESS_MEANS).astype(np.float32)
     expected = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 4)
+    expected += _MISFIT_AT_THE_SIDE * np.abs(size) * np.square(left / distance_m)
     fit = _student(expected - diffuseness, diffuseness_precision, _DIFFUSENESS_SIGMA)
     if not elevation_precision.any():
         return fit, 0.0
     level = np.array([[Tells.LEVEL in each.aperture.tells] for each in stretches])
-    size = 1 + particles[HEAD_ERRORS][2].astype(np.float32)
-    expected = np.where(level, np.sqrt(squares_m2) * _STEEPER, height_m) * size / distance_m
+    expected = np.where(level, np.sqrt(squares_m2) * _STEEPER, height_m) * (1 + size) / distance_m
     raised = _student(expected - elevation, elevation_precision, _ELEVATION_SIGMA)
     novelty = np.array([[each.novelty] for each in stretches], np.float32)
     return fit, novelty * np.log(raised + _STRAY_ELEVATION)

@@ -9,6 +9,10 @@ from localizer.settings import LocalizerSettings
 # Of `RIG`, in `head_sigma_deg`. A radian stands for a metre of the mount's place.
 _RIG_SIGMAS = np.array([0.45, 0.9, 1.2, 0.6, 0.7, 0.5, 0.5, 2.2])
 _RIG_FREEDOM = 3
+# The kinds of rig, each with its share, its scale and its mean size error: as it is said to be;
+# roughly so; and two bare microphones that are taken for a head, whose delays are a fifth shorter.
+_KINDS = np.array([[0.84, 1, 0], [0.08, 3, 0], [0.08, 2.5, -0.2]])
+_OF_SIZE = np.eye(len(_RIG_SIGMAS))[:, 2:3]
 _DIFFUSENESS_SIGMA_PER_M = 0.06
 _PROPAGATION_SIGMAS = (1.8, 2.0)
 _RANGE_SPREAD = 0.7  # Of the logarithm of the distance.
@@ -50,8 +54,11 @@ class Prior:
         particles[SLIP] = self.draw_slips(count, rng)
         particles[SLIP_S] = rng.uniform(*self.window_s, count)
         particles[GAUSSIAN] = self._sigmas * rng.standard_normal((len(self._sigmas), count))
-        scales = np.sqrt(_RIG_FREEDOM / rng.chisquare(_RIG_FREEDOM, count))
+        shares, scales, sizes = _KINDS.T
+        kinds = np.searchsorted(np.cumsum(shares)[:-1], rng.random(count))
+        scales = scales[kinds] * np.sqrt(_RIG_FREEDOM / rng.chisquare(_RIG_FREEDOM, count))
         particles[RIG] = self._rig_sigmas * scales * rng.standard_normal((len(_RIG_SIGMAS), count))
+        particles[RIG] += _OF_SIZE * sizes[kinds]
         return particles
 
     def draw_slips(self, count: int, rng: np.random.Generator) -> Array:
@@ -62,9 +69,8 @@ class Prior:
 
     def log_density(self, particles: Array) -> Array:
         """Up to a constant. It is a product over the rows, so some may be drawn afresh alone."""
-        rig = np.sum((particles[RIG] / self._rig_sigmas) ** 2, axis=0) / _RIG_FREEDOM
+        rig = self._rig_density(particles[RIG])
         errors = np.sum((particles[GAUSSIAN] / self._sigmas) ** 2, axis=0)
-        errors += (_RIG_FREEDOM + len(_RIG_SIGMAS)) * np.log1p(rig)
         height_m, sigma_m = particles[HEIGHT], self._height_sigma_m
         near = _normal(height_m, sigma_m) + _normal(height_m - 2 * self._floor_m, sigma_m)
         anywhere = (height_m - self._floor_m < self._room_m) / self._room_m
@@ -76,7 +82,9 @@ class Prior:
             particles[SLIP], _SLIP_RAD
         )
         return (
-            self.log_density_of_place(particles[XY]) - errors / 2 + np.log(height * slip + 1e-300)
+            self.log_density_of_place(particles[XY])
+            - errors / 2
+            + np.log(rig * height * slip + 1e-300)
         )
 
     def log_density_of_place(self, points_m: Array) -> Array:
@@ -93,6 +101,14 @@ class Prior:
         return np.minimum(
             -np.log1p(squares * squares * squares) - self.log_density_of_place(points_m), 5
         )
+
+    def _rig_density(self, errors: Array) -> Array:
+        """A mixture of Student's t, up to a constant."""
+        (shares, scales, sizes), count = _KINDS.T[..., None], len(_RIG_SIGMAS)
+        units, means = errors / self._rig_sigmas, sizes / self._rig_sigmas[2]
+        squares = np.sum(units * units, axis=0) + means * (means - 2 * units[2])
+        logs = np.log1p(squares / (_RIG_FREEDOM * scales**2)) * (-(_RIG_FREEDOM + count) / 2)
+        return np.sum(shares / scales**count * np.exp(logs), axis=0)
 
     def _squares(self, points_m: Array) -> Array:
         """The squared distances from the origin, in typical ranges."""
