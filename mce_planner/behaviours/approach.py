@@ -23,7 +23,7 @@ _FARTHEST_M = 0.7  # Beyond the stand-off, for a source on a sofa or in a corner
 _LOOK_AGAIN_S = 4.0
 _LOOK_ROUND_S = 30.0  # For someone who may have called, once there is no more to hear.
 _CUT_OFF_S = 20.0
-_LAG_M = 0.06  # Once there, it does not set out again for less than this.
+_LAG_M = 0.04  # Once there, it does not set out again for less than this.
 _BODY_M = 0.06
 
 

@@ -12,7 +12,7 @@ from mce_planner.navigation.ways import Ways
 
 _PERIOD_S = 1.0
 _STEP_M = 0.01
-_SHORT_M = 0.22  # A straight drive may end this far before the stand-off, or begin this far in.
+_SHORT_M = 0.14  # A straight drive may end this far before the stand-off, or begin this far in.
 _THERE_M = 0.12
 _NEARLY_M, _PATIENCE_S = 0.3, 4.0  # The last of a way may be too cramped to drive.
 _MARGIN_M = 1.5
