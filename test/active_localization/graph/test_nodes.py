@@ -1,5 +1,7 @@
 """Single nodes, fed by the test."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,8 @@ from audition_core.codec import decode, stamp_s
 from audition_core.drive import advance
 from binaural_frontend.frontend import CUE_ROW
 from localizer.localizer import State
-from localizer.particle_table import PARTICLE_ROW
+from localizer.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
+from localizer.source_table import SOURCE_ROW
 
 pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -205,6 +208,26 @@ def test_a_simulation_has_the_robots_services_and_tells_a_late_listener_its_task
         ros.wait_for(lambda state=state: tasks[-1].message == state)
         moves = any(tick(State.SEARCHING) != TwistStamped().twist for _ in range(10))
         assert reply.result().success and moves == (service != "stop")
+
+
+def test_a_task_goes_for_a_source_that_is_not_the_main_one(ros, planner):
+    node, tick, _ = planner
+    listed, particles = np.zeros(2, SOURCE_ROW), np.zeros(2, SOURCE_PARTICLE_ROW)
+    listed["id"], listed["main"] = [1, 4], [1, 0]
+    particles[:] = [(1, 2, 1, 1, State.FOUND, 1), (0, -2, 1, 1, State.FOUND, 4)]
+    for topic, rows in ("source__list", listed), ("source__all_particles", particles):
+        (publisher,) = publishers(ros, **{topic: PointCloud2})
+        ros.create_timer(0.05, partial(publisher.publish, table_message(rows, 1, "odom")))
+    tick(State.FOUND)
+    tasks = ros.record(DiagnosticStatus, "/t/task/status", LATCHED)
+    node.set_parameters([Parameter("source_id", value=4)])
+    face = ros.create_client(Trigger, "/t/face")
+    ros.wait_for(lambda: face.service_is_ready() and len(node._all_particles))
+    ros.wait_for(face.call_async(Trigger.Request()).done)
+    turns = [tick(State.FOUND).angular.z for _ in range(40)]
+    ros.wait_for(lambda: tasks and tasks[-1].message == "arrived")
+    assert 0.1 * sum(turns) == pytest.approx(-np.pi / 2, abs=0.2)
+    assert {pair.key: pair.value for pair in tasks[-1].values}["source_id"] == "4"
 
 
 def test_the_last_command_is_zero(ros, planner):
