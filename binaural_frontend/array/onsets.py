@@ -19,6 +19,7 @@ from binaural_frontend.settings import FrontendSettings
 
 _LOADING = 0.05  # Keeps the whitening from magnifying the microphones' noise and mismatch.
 _TYPICAL = unit_vectors(np.radians(np.arange(10, 360, 30)), np.radians(20))
+_RAISED = np.radians([30, 50, 60, 70])
 _MOST_PER_WEIGHT = 2.3
 _BY_CHANCE = 1e-5  # About how often noise passes the gate of two ears.
 
@@ -60,6 +61,12 @@ class _Model:
         # A wave that is much longer than the array tells little, so it counts as a part of a bin.
         self.worth = np.minimum(np.array(clean) / CLEAN_SCORE, 1).astype(np.float32)
         self.scale = np.minimum(CLEAN_SCORE / np.array(clean), 1).astype(np.float32)
+
+        # So does a sound from overhead, to which all azimuths are much alike.
+        raised = steered(unit_vectors(0.2, _RAISED))
+        summed = np.sum([self.scale[i] * self.scores(i, each) for i, each in enumerate(raised)], 0)
+        peaks = self.directions.evidence(summed)[0].max(axis=1)
+        self.raised_worth = np.minimum(peaks / peaks[0], 1)
 
     def scores(self, index: int, unit: Array) -> Array:
         """The log-likelihood (n, directions), up to scale, of one bin's unit vectors (n, M)."""
@@ -106,6 +113,7 @@ class ArrayOnsets:
         for first, end in pairwise(edges):
             summed += shares[:, first:end] @ model.scores(bins[first], unit[first:end])
         evidence[heard], elevation[heard] = model.directions.evidence(summed)
+        weight *= np.interp(np.abs(elevation), _RAISED, model.raised_worth)
         most = _MOST_PER_WEIGHT * weight[:, None]
         return audible, weight, np.clip(evidence, -most, most), elevation
 

@@ -223,7 +223,10 @@ def _fits_of_place(
     distance_m = np.sqrt(squares_m2 + height_m * height_m + 1e-6)
     base, per_metre = (particles[DIFFUSENESS_LINE] + _DIFFUSENESS_MEANS).astype(np.float32)
     expected = base + np.maximum(per_metre, 0) * np.minimum(distance_m, 4)
-    expected += _MISFIT_AT_THE_SIDE * np.abs(size) * np.square(left / distance_m)
+    misfit = np.array(
+        [[_MISFIT_AT_THE_SIDE * (not each.aperture.tells)] for each in stretches], np.float32
+    )
+    expected += misfit * np.abs(size) * np.square(left / distance_m)
     fit = _student(expected - diffuseness, diffuseness_precision, _DIFFUSENESS_SIGMA)
     if not elevation_precision.any():
         return fit, 0.0

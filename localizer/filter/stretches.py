@@ -54,6 +54,7 @@ _BENT, _THROUGH_THE_OPENING = 0.5, 0.3
 _HIDDEN_ECHO = 3.0  # What bends round an edge is far weaker than its length says.
 _STEADY_HIDDEN = 0.85
 _DIFFUSE_FROM, _DIFFUSE_SPREAD = 0.33, 0.06  # Sound that has been round an edge is more diffuse.
+_STEEP_SINE, _DIFFUSE_PER_SINE = 0.55, 2.0
 _KNOWN_PATHS: WeakKeyDictionary[Walls, deque[tuple[complex, Paths]]] = WeakKeyDictionary()
 _MOST_KNOWN_PATHS = 24
 
@@ -133,7 +134,13 @@ class Stretch:
 
     def _weigh_paths(self, paths: Paths, diffuseness: float) -> None:
         apparent = self.apparent
-        share = float(expit((diffuseness - _DIFFUSE_FROM) / _DIFFUSE_SPREAD))
+        # What comes steeply from above has not been far round, however diffuse it is.
+        resolved, known = self.elevation
+        sine = (
+            math.sqrt(max(1 - resolved**2, 0)) if Tells.LEVEL in self.aperture.tells else resolved
+        )
+        limit = _DIFFUSE_FROM + _DIFFUSE_PER_SINE * max(sine - _STEEP_SINE, 0) * bool(known)
+        share = float(expit((diffuseness - limit) / _DIFFUSE_SPREAD))
         alike = np.exp(-((self._apart_m / np.interp(share, [0, 1], _SAME_PLACE_M)) ** 2))
         self.novelty = float(1 + alike.sum()) ** -0.5
         diffuse = 0.25 + 0.75 * share

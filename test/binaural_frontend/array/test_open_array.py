@@ -62,6 +62,11 @@ def test_each_layout_points_at_the_source_on_one_scale(tmp_path, speech, layout,
     assert (keyframe.elevation is None) == ("line" in layout or layout == "pair")
 
 
+def test_a_clean_sound_from_overhead_is_not_taken_for_a_diffuse_one(speech):
+    rows = cues_of(plane_wave(speech[:28_000], RESPEAKER_M, 20, 68))
+    assert diffuseness(rows["onset_evidence"].sum(axis=0), rows["onset_weight"].sum()) < 0.15
+
+
 def test_a_line_keeps_its_mirror_image(tmp_path, speech):
     line_m = LAYOUTS["line ahead"]
     rows = cues_of(plane_wave(speech[:28_000], line_m, 40), write_table(tmp_path, line_m))
