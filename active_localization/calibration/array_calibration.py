@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from active_localization.calibration.calibration import require_a_fit, require_all_sides
 from active_localization.calibration.observations import LEAST_WEIGHT, require_sound
+from active_localization.calibration.plot import fit_plot
 from active_localization.calibration.rig import Rig, fit_rig
 from audition_core.audio_table import AudioBlock
-from audition_core.files.outputs import atomic
 from audition_core.geometry import lateral_angle, to_world, wrap
 from audition_core.microphones import Microphones
 from audition_core.microphones.files import save_array_calibration
@@ -55,18 +54,12 @@ class ArrayCalibration:
 
     def draw(self, path: Path) -> None:
         """The frames' directions, over those that odometry gives."""
-        figure = Figure(figsize=(8, 4.2), layout="constrained")
-        axes = figure.subplots()
-        axes.plot(*np.degrees([self.expected, self.heard]), ".", ms=3, color="0.5", label="onsets")
-        axes.axline((0, 0), slope=1, color="#d95f02", label="fit")
-        axes.set(xlabel="direction by odometry (deg)", ylabel="direction heard (deg)")
-        axes.set_title(
-            f"Half of the onsets are within {np.median(self.misses_deg):.1f}° of the fit"
-        )
-        axes.grid(alpha=0.3)
-        axes.legend(frameon=False)
-        with atomic(path) as scratch:
-            figure.savefig(scratch, dpi=110)
+        with fit_plot(path, self.misses_deg) as axes:
+            axes.plot(
+                *np.degrees([self.expected, self.heard]), ".", ms=3, color="0.5", label="onsets"
+            )
+            axes.axline((0, 0), slope=1, color="#d95f02", label="fit")
+            axes.set(xlabel="direction by odometry (deg)", ylabel="direction heard (deg)")
 
 
 def calibrate_array(blocks: Iterable[AudioBlock], track: PoseTrack, mics: str) -> ArrayCalibration:

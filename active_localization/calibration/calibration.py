@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from active_localization.calibration.head_fit import fit_head
 from active_localization.calibration.observations import (
@@ -13,9 +12,9 @@ from active_localization.calibration.observations import (
     interaural_delays_s,
     observe,
 )
+from active_localization.calibration.plot import fit_plot
 from active_localization.calibration.rig import Rig, fit_rig
 from audition_core.audio_table import AudioBlock
-from audition_core.files.outputs import atomic
 from audition_core.heads.files import save_head
 from audition_core.heads.head import Head
 from audition_core.pose_track import PoseTrack
@@ -54,22 +53,22 @@ class Calibration:
 
     def draw(self, path: Path) -> None:
         """The frames' delays and the fitted curve, over the loudspeaker's azimuth."""
-        figure = Figure(figsize=(8, 4.2), layout="constrained")
-        axes, ring_deg = figure.subplots(), np.arange(-180.0, 181.0)
-        axes.plot(
-            np.degrees(self.rig.azimuths), 1e6 * self.itd_s, ".", ms=3, color="0.5", label="onsets"
-        )
-        axes.plot(
-            ring_deg, 1e6 * self.rig.itd_s(np.radians(ring_deg)), color="#d95f02", label="fit"
-        )
-        axes.set(xlabel="azimuth by odometry (deg)", ylabel="ITD (µs)", xticks=range(-180, 181, 45))
-        axes.set_title(
-            f"Half of the onsets are within {np.median(self.misses_deg):.1f}° of the fit"
-        )
-        axes.grid(alpha=0.3)
-        axes.legend(frameon=False)
-        with atomic(path) as scratch:
-            figure.savefig(scratch, dpi=110)
+        with fit_plot(path, self.misses_deg) as axes:
+            ring_deg = np.arange(-180.0, 181.0)
+            axes.plot(
+                np.degrees(self.rig.azimuths),
+                1e6 * self.itd_s,
+                ".",
+                ms=3,
+                color="0.5",
+                label="onsets",
+            )
+            axes.plot(
+                ring_deg, 1e6 * self.rig.itd_s(np.radians(ring_deg)), color="#d95f02", label="fit"
+            )
+            axes.set(
+                xlabel="azimuth by odometry (deg)", ylabel="ITD (µs)", xticks=range(-180, 181, 45)
+            )
 
 
 def calibrate(blocks: Iterable[AudioBlock], track: PoseTrack) -> Calibration:
