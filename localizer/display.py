@@ -1,10 +1,11 @@
-"""What the localizer shows in RViz: the ellipse, the listener and its trajectory."""
+"""What the localizer shows in RViz: the sources, the listener and its trajectory."""
 
 from collections import deque
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
+from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from audition_core.geometry import compose
@@ -15,11 +16,17 @@ from audition_core.ros.messages import header, pose_message
 from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array
 from localizer.localizer import Report, State
+from localizer.source import Source
 
 _TRAIL_POSES = 1000
 _TRAIL_STEP_M = 0.05
 _TRAIL_PERIOD_S = 0.5
 _GREY = (0.35, 0.35, 0.38, 1.0)
+_COLOURS = {
+    State.SILENT: (0.6, 0.6, 0.6, 1.0),
+    State.SEARCHING: (1.0, 0.5, 0.1, 1.0),
+    State.FOUND: (0.1, 0.8, 0.3, 1.0),
+}
 _SKIN = (0.85, 0.75, 0.65, 1.0)
 
 
@@ -29,6 +36,7 @@ class Display:
     def __init__(self, node: SettingsNode, mount: MountSettings) -> None:
         self._mount = mount
         self._ellipse = node.publisher(MarkerArray, "source/ellipse")
+        self._sources = node.publisher(MarkerArray, "source/markers")
         self._robot = node.publisher(MarkerArray, "robot/markers")
         self._trajectory = node.publisher(Path, "trajectory")
         self._trail: deque[tuple[Array, PoseStamped]] = deque(maxlen=_TRAIL_POSES)
@@ -53,9 +61,15 @@ class Display:
             outlines = np.array(
                 [ellipse_outline(belief.position_m, belief.covariance)] if belief else []
             )
-            colour = (0.1, 0.8, 0.3, 1.0) if report.state is State.FOUND else (1.0, 0.5, 0.1, 1.0)
+            colour = _COLOURS[max(report.state, State.SEARCHING)]
             ellipse = lines(head, "95% ellipse", outlines, height, 0.02, colour)
             self._ellipse.publish(MarkerArray(markers=[ellipse]))
+
+        if self._sources.get_subscription_count():
+            markers = [Marker(header=head, action=Marker.DELETEALL)]
+            for source in report.sources:
+                markers += self._markers(head, source, source.id == report.main_id)
+            self._sources.publish(MarkerArray(markers=markers))
 
         if self._robot.get_subscription_count():
             face = self._mount.head_poses(pose)
@@ -76,3 +90,16 @@ class Display:
                 ),
             ]
             self._robot.publish(MarkerArray(markers=[solid(head, *part) for part in parts]))
+
+    def _markers(self, head: Header, source: Source, main: bool) -> list[Marker]:
+        belief, colour, name = source.belief, _COLOURS[source.state], f"source {source.id}"
+        z, pose = self._mount.ear_height_m + belief.height_m, np.append(belief.position_m, 0)
+        outline = ellipse_outline(belief.position_m, belief.covariance)[None]
+        kind = Marker.TEXT_VIEW_FACING
+        label = solid(head, f"{name}: label", kind, pose, z + 0.2, (0.15, 0.15, 0.15), colour)
+        label.text = f"{source.id}{'*' * main}"
+        return [
+            solid(head, name, Marker.SPHERE, pose, z, (0.1, 0.1, 0.1), colour),
+            lines(head, f"{name}: 95% ellipse", outline, z, 0.02, colour),
+            label,
+        ]

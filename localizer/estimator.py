@@ -7,8 +7,10 @@ import numpy as np
 from audition_core.settings.plugins import load_class
 from audition_core.typing import Array
 from localizer.belief import Belief, HeadAt
+from localizer.filter.source_motion import SourceMotion
 from localizer.settings import ESTIMATORS, LocalizerSettings, MeasurementSettings
-from localizer.tracking.source_motion import SourceMotion
+from localizer.tracking.choice import Choice
+from localizer.tracking.track import Track
 from localizer.walls.surroundings import Surroundings
 
 
@@ -52,6 +54,25 @@ class UsesWalls(Protocol):
 
     def unconfirmed(self) -> str:
         """Why a belief that is narrow enough is still not found; empty if it is."""
+
+
+@runtime_checkable
+class TracksSources(Protocol):
+    """The built-in estimator, which has a list of sources. Others are taken to believe in one."""
+
+    @property
+    def tracks(self) -> list[Track]:
+        """The confirmed ones, and the main one."""
+
+    @property
+    def main(self) -> Track | None:
+        """The one that `belief` is about."""
+
+    def successor(self, track: Track) -> Track | None:
+        """The source that this one may have become by moving."""
+
+    def choose(self, choice: Choice) -> None:
+        """Say which is to be the main one."""
 
 
 class Listening(Protocol):

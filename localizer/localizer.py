@@ -1,11 +1,10 @@
-"""Pairs cues with poses, runs the chosen estimator, and says how the search stands."""
+"""Pairs cues with poses, runs the chosen estimator, and lists the sources."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audition_core.geometry import compose, inverse
-from audition_core.geometry.ellipses import semi_major_m
+from audition_core.geometry import compose, inverse, to_world
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.pose_track import PoseTrack
 from audition_core.position_table import sources_in
@@ -13,13 +12,16 @@ from audition_core.typing import Array
 from binaural_frontend.cues.interaural import FRAME_S
 from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief
-from localizer.estimator import UsesArrays, UsesWalls, estimator_class
+from localizer.estimator import TracksSources, UsesArrays, UsesWalls, estimator_class
+from localizer.filter.source_motion import RandomWalk
+from localizer.lone_source import LoneSource
 from localizer.reframing import belief_in, positions_in, source_in
 from localizer.settings import LocalizerSettings
 from localizer.source import Source, State
-from localizer.tracking.convergence import ConvergenceTest
+from localizer.status import Status
+from localizer.tracking.choice import Choice
 from localizer.tracking.ear_order import EarOrder, EarOrderTest
-from localizer.tracking.source_motion import RandomWalk
+from localizer.tracking.track import Track
 from localizer.walls.surroundings import Surroundings
 
 __all__ = ["Localizer", "Report", "State"]
@@ -90,6 +92,7 @@ class Localizer:
         self.surroundings = Surroundings()
         self._grid: OccupancyGrid | None = None
         self._mapped_s = -np.inf
+        self._choice = Choice.of(settings)
         self.forget()
 
     @property
@@ -103,12 +106,22 @@ class Localizer:
         motion = RandomWalk(settings.source_diffusion_m2_s)
         rng = np.random.default_rng([settings.seed, 1])
         self._estimator = estimator_class(settings.estimator)(settings, motion, rng)
+        # Checking a protocol is slow, so it is done once.
+        estimator = self._estimator
+        self._tracks = estimator if isinstance(estimator, TracksSources) else None
+        self._uses_walls = isinstance(estimator, UsesWalls)
         if isinstance(self._estimator, UsesWalls):
             self._estimator.listen_among(self.surroundings)
-        self._told_s = -np.inf
-        self._first_s, self._level_db = np.inf, 0.0
+        self.choose(self._choice)
+        self._lone = LoneSource(settings)
+        self._statuses: dict[Track, Status] = {}
         self._sound_s = -np.inf
-        self._convergence = ConvergenceTest(settings.found_within_m)
+
+    def choose(self, choice: Choice) -> None:
+        """Say which source is to be the main one, if the estimator tracks several."""
+        self._choice = choice
+        if self._tracks:
+            self._tracks.choose(choice)
 
     def add_cues(self, cues: Array) -> None:
         """Queue `CUE_ROW`s. Non-finite, repeated and late ones are dropped."""
@@ -138,15 +151,15 @@ class Localizer:
             return False
         self._waiting, self._frames = self._waiting[len(cues) :], _FRAMES_PER_STEP
         time_s = float(cues["time_s"][-1]) + FRAME_S / 2
-        if isinstance(self._estimator, UsesWalls):
+        if self._uses_walls:
             trusted = not self.surroundings.mismounted
             self.surroundings.advance(float(cues["time_s"][-1]), self.track)
             if trusted and self.surroundings.mismounted:
                 self._ear_order = EarOrderTest(self._settings)
                 self.forget()
         self._ear_order.update(cues, self._head_at)
-        if self._estimator.update(cues, self._head_at):
-            self._told_s, self._level_db = time_s, float(cues["level_db"].max())
+        if self._estimator.update(cues, self._head_at) and not self._tracks:
+            self._lone.told(time_s, cues, self._head_at)
         if cues["sound"].any():
             self._sound_s = time_s
         self._taken_s = cues["time_s"][-1:]
@@ -156,29 +169,37 @@ class Localizer:
         """How things stand after the cues taken so far, if there were any."""
         if not len(self._taken_s):
             return None
-        time_s, belief = float(self._taken_s[0]) + FRAME_S / 2, self._estimator.belief()
-        pose, heard_s = self.track.at(self._taken_s)[0], self._estimator.heard_s if belief else None
-        state, reason = self._judge(time_s, belief)
+        time_s, pose = float(self._taken_s[0]) + FRAME_S / 2, self.track.at(self._taken_s)[0]
+        origin, back = self.surroundings.origin, inverse(self.surroundings.origin)
+        main, sources = self._sources(time_s, to_world(origin, pose[:2]))
         warning = _GAP if time_s - self._left_out_s < _GAP_NOTICE_S else ""
         warning = _MISMOUNTED if self.surroundings.mismounted else warning
+        best = State.FOUND
         if (ear_order := self._ear_order.verdict) in (EarOrder.DIVERGENT, EarOrder.SWAPPED):
-            state, warning = min(state, State.SEARCHING), _DIVERGING
-        reason = "; ".join(filter(None, [reason, warning]))
-        back = inverse(self.surroundings.origin)
+            best, warning = State.SEARCHING, _DIVERGING
         if time_s - self._mapped_s > _MAP_PERIOD_S or not self._grid:
             grid, self._mapped_s = self.surroundings.grid(), time_s
             self._grid = grid and grid.in_frame(back)
-        belief = belief_in(belief, back) if belief and back.any() else belief
-        report = Report(
-            time_s, pose, state, reason, belief, heard_s, ear_order, warning, self._grid
+
+        shown = {}
+        for source in [*sources, main] if main and not main.id else sources:
+            moved = source_in(source, back) if back.any() else source
+            shown[source.id] = replace(moved, state=min(source.state, best))
+        main = main and shown[main.id]
+        reason = main.reason if main else self._why_none(time_s, bool(sources))
+        return Report(
+            time_s,
+            pose,
+            main.state if main else State.SILENT,
+            "; ".join(filter(None, [reason, warning])),
+            main.belief if main else None,
+            main.last_s if main else None,
+            ear_order,
+            warning,
+            self._grid,
+            tuple(source for source in shown.values() if source.id),
+            main.id if main else 0,
         )
-        if not belief or heard_s is None:
-            return report
-        self._first_s = min(self._first_s, heard_s)
-        only = Source(
-            1, state, reason, belief, self._level_db, self._first_s, heard_s, False, np.zeros(2)
-        )
-        return replace(report, sources=(only,), main_id=1)
 
     def _head_at(self, times_s: Array) -> Array:
         return self._settings.head_poses(compose(self.surroundings.origin, self.track.at(times_s)))
@@ -198,22 +219,43 @@ class Localizer:
             return cues[: lost.argmax()]
         return cues[covered] if flush or covered.sum() == self._frames else cues[:0]
 
-    def _judge(self, time_s: float, belief: Belief | None) -> tuple[State, str]:
-        if belief is None:
-            if self._sound_s > time_s - self._settings.silent_after_s:
-                return State.SILENT, "there is sound, but too faint or diffuse to give a direction"
-            return State.SILENT, "no sound above the noise floor"
-        spread_m = semi_major_m(belief.covariance)
-        found = self._convergence.update(time_s, spread_m)
-        # Any sound is worth searching on for, but only the source's own keeps it found.
-        heard_s = self._estimator.heard_s
-        if time_s - (heard_s if found else self._told_s) > self._settings.silent_after_s:
-            return State.SILENT, f"last heard {time_s - heard_s:.0f} s ago, within {spread_m:.2f} m"
-        reason = f"within {spread_m:.2f} m"
-        if (
-            found
-            and isinstance(self._estimator, UsesWalls)
-            and (why := self._estimator.unconfirmed())
-        ):
-            return State.SEARCHING, f"{reason}, but {why}"
-        return State.FOUND if found else State.SEARCHING, reason
+    def _sources(self, time_s: float, listener_m: Array) -> tuple[Source | None, list[Source]]:
+        """The main source, and those that are confirmed."""
+        estimator, settings = self._tracks, self._settings
+        if not estimator:
+            main = self._lone.source(time_s, listener_m, self._estimator)
+            return main, [main] if main else []
+        tracks, sources = estimator.tracks, {}
+        self._statuses = {track: self._statuses.get(track) or Status(settings) for track in tracks}
+        for track, status in self._statuses.items():
+            belief, heard_s = track.belief(), track.heard_s
+            state, reason = status.judge(time_s, belief, listener_m, heard_s, track.told_s)
+            if state is not State.SILENT and (new := estimator.successor(track)):
+                state, reason = (
+                    State.SILENT,
+                    f"not heard since source {new.id} began; it may have moved",
+                )
+            elif (state is State.FOUND or track.gait.walking) and (why := track.unconfirmed()):
+                state, reason = min(state, State.SEARCHING), f"{reason}, but {why}"
+            moving = track.gait.walking and state is not State.SILENT
+            velocity_m_s = track.walker.velocity_m_s * moving
+            sources[track] = Source(
+                track.id,
+                state,
+                reason,
+                belief,
+                track.level_db(),
+                track.first_s,
+                heard_s,
+                moving,
+                velocity_m_s,
+            )
+        listed = [source for source in sources.values() if source.id]
+        return sources[estimator.main] if estimator.main else None, listed
+
+    def _why_none(self, time_s: float, others: bool) -> str:
+        if others:
+            return "no source meets the choice"
+        if self._sound_s > time_s - self._settings.silent_after_s:
+            return "there is sound, but too faint or diffuse to give a direction"
+        return "no sound above the noise floor"

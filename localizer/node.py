@@ -1,5 +1,6 @@
 """The localizer as a node: `ears/cues`, `odom`, `scan` and `map` in, the `source/` topics out."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,13 +32,14 @@ from audition_core.typing import Array
 from binaural_frontend.cue_table import read_cue_message
 from localizer.belief import Belief, entropy, moments
 from localizer.display import Display
+from localizer.filter.hypotheses import HYPOTHESIS_ROW, hypotheses
 from localizer.localizer import Localizer, Report, State
 from localizer.particle_table import all_particles_table, particle_table
 from localizer.reframing import positions_in
-from localizer.settings import LocalizerSettings
+from localizer.settings import ChoiceSettings, LocalizerSettings
 from localizer.source_messages import SourceMessages
 from localizer.source_table import source_table
-from localizer.tracking.hypotheses import HYPOTHESIS_ROW, hypotheses
+from localizer.tracking.choice import Choice
 
 _NO_WALLS = OccupancyGrid(np.full((1, 1), UNKNOWN, np.int8), 0.05, np.zeros(3))
 
@@ -51,6 +53,7 @@ class LocalizerNode(SettingsNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("localizer", **options)
         self._localizer = Localizer(self.settings(LocalizerSettings))
+        self._choice = Choice.of(self.settings(ChoiceSettings))
         self._ear_height_m = self.settings(MountSettings).ear_height_m
         self._state = State.SILENT
         self._latest: Report | None = None
@@ -88,6 +91,18 @@ class LocalizerNode(SettingsNode):
     def _frame(self) -> str:
         return self._map_frame or self._poses.frame
 
+    def on_settings(self) -> None:
+        """The choice of the main source has changed."""
+        self._choice = Choice.of(self.settings(ChoiceSettings))
+        self._choose()
+
+    def _choose(self) -> None:
+        """Places to ignore are in the results' frame, which may move."""
+        if not (self._map_frame and len(self._choice.ignored)):
+            self._localizer.choose(self._choice)
+        elif (origin := self._origin(self._map_frame, self._poses.frame)) is not None:
+            self._localizer.choose(self._choice.in_frame(origin))
+
     def _origin(self, frame: str, parent: str) -> Array | None:
         return self._listener.pose_of(frame, parent)
 
@@ -113,7 +128,8 @@ class LocalizerNode(SettingsNode):
 
     def _on_pose(self, time_s: float, pose: Array) -> None:
         self._localizer.track.append(time_s, pose)
-        self._advance()
+        if self._localizer.waiting_cues:
+            self._advance()
 
     def _on_scan(self, time_s: float, scan: Scan) -> None:
         self._localizer.surroundings.add_scan(time_s, scan)
@@ -130,7 +146,9 @@ class LocalizerNode(SettingsNode):
 
     def _start_over(self) -> None:
         self.get_logger().warning("the pose or the time has jumped; starting afresh")
-        self._localizer = Localizer(self.settings(LocalizerSettings))
+        # The example clip may have gone since it was read.
+        self._localizer = Localizer(replace(self.settings(LocalizerSettings), target_clip=""))
+        self._choose()
         self._display.clear()
 
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -197,6 +215,7 @@ class LocalizerNode(SettingsNode):
         """Also says why there are no reports, which the reports cannot."""
         self._head.offer(self._poses.base_frame)
         self._place_map()
+        self._choose()
         held = {
             "waiting_cues": self._localizer.waiting_cues,
             "kept_poses": len(self._localizer.track.times_s),

@@ -1,12 +1,14 @@
 """What can be chosen about the localizer."""
 
+import math
 from dataclasses import dataclass
 
+from audition_core.errors import InputError
 from audition_core.heads.mount import MountSettings
 from audition_core.settings import Settings, class_setting, setting
 
 ESTIMATORS = {
-    "evidence": "localizer.filter.estimator:EvidenceEstimator",
+    "evidence": "localizer.tracking.estimator:EvidenceEstimator",
     "regression": "localizer.paper.estimator:RegressionEstimator",
     "bearing_only": "localizer.paper.estimator:BearingOnlyEstimator",
 }
@@ -34,7 +36,62 @@ class MeasurementSettings(Settings):
 
 
 @dataclass(frozen=True)
-class LocalizerSettings(MeasurementSettings, MountSettings):
+class ChoiceSettings(Settings):
+    """Which source is the main one. Without these, it is the strongest."""
+
+    target_id: int = setting(
+        0, "Its id in the list of sources; 0 for any.", "", (0, 2**31 - 1), live=True
+    )
+    target_band_hz: str = setting(
+        "", "It is the strongest in this band, such as 2900-3400.", live=True
+    )
+    target_clip: str = setting("", "It sounds most like this audio file.", live=True)
+    ignore_places: str = setting(
+        "",
+        "It is in none of these circles: x,y,radius in metres, in the results' frame. "
+        "A semicolon parts two.",
+        live=True,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.band_hz()
+        self.ignored_circles()
+
+    def band_hz(self) -> tuple[float, float] | None:
+        """`target_band_hz` as numbers."""
+        if not self.target_band_hz.strip():
+            return None
+        band = _numbers(self.target_band_hz.replace("-", ","))
+        if len(band) != 2 or not (0 <= band[0] < min(band[1], 7800) and band[1] > 50):
+            raise InputError(
+                "target_band_hz must be two rising frequencies that reach into 50 to 7800 Hz, "
+                f"such as 2900-3400, not {self.target_band_hz!r}"
+            )
+        return band[0], band[1]
+
+    def ignored_circles(self) -> list[list[float]]:
+        """`ignore_places` as numbers."""
+        circles = [_numbers(text) for text in self.ignore_places.split(";") if text.strip()]
+        if not all(len(circle) == 3 and circle[2] > 0 for circle in circles):
+            raise InputError(
+                "ignore_places must be circles such as 2.1,4.8,0.5; -1,0,1 with a radius above 0, "
+                f"not {self.ignore_places!r}"
+            )
+        return circles
+
+
+def _numbers(text: str) -> list[float]:
+    """Nothing, unless all parts are finite numbers."""
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        return []
+    return numbers if all(map(math.isfinite, numbers)) else []
+
+
+@dataclass(frozen=True)
+class LocalizerSettings(ChoiceSettings, MeasurementSettings, MountSettings):
     """The filter, and when it calls a source found."""
 
     particles: int = setting(1000, "Size of the filter.", "", (100, 20_000))
@@ -60,3 +117,6 @@ class LocalizerSettings(MeasurementSettings, MountSettings):
         0.12, "Found means that the 95% ellipse's long half-axis is below this.", "m", (0.01, 5)
     )
     silent_after_s: float = setting(15.0, "Silent means no sound for this long.", "s", (0.5, 3600))
+    forget_after_s: float = setting(
+        300.0, "A source other than the main one is dropped after this silence.", "s", (1, 86_400)
+    )

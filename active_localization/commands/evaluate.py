@@ -15,6 +15,7 @@ SUITES = (
     "home",
     "home_sweeps",
     "home_loops",
+    "crowd",
     "microphones",
     "tasks",
     "standard",

@@ -1,9 +1,8 @@
-"""`locate`: a source's position from a recorded drive."""
+"""`locate`: the sources' positions from a recorded drive."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,12 +22,13 @@ from audition_core.errors import InputError
 
 if TYPE_CHECKING:
     from active_localization.recordings.recording import Recording
+    from active_localization.recordings.tracks import Tracks
     from audition_core.geometry.occupancy import OccupancyGrid
     from binaural_frontend.stream import Heard
     from localizer.localizer import Report
     from localizer.tracking.ear_order import EarOrder
 
-SUMMARY = "give a source's position from a recorded drive"
+SUMMARY = "give the sources' positions from a recorded drive"
 
 
 def add_arguments(command: ArgumentParser) -> None:
@@ -47,12 +47,17 @@ def add_arguments(command: ArgumentParser) -> None:
         help="a map_server map, in the poses' frame",
     )
     command.add_argument("--namespace", default="", help="the robot's, if a bag holds several")
+    command.add_argument(
+        "--tracks", type=Path, metavar="CSV", help="write each source's position over time"
+    )
+    command.add_argument("--overwrite", action="store_true", help="replace that file if it exists")
     add_estimation(command)
 
 
 def run(arguments: Namespace) -> int:
     """Print the estimate at the end of the recording, in the poses' frame."""
     from active_localization.recordings.recording import is_odas
+    from active_localization.recordings.tracks import check_target
     from audition_core.audio.ear_files import highest_hz
     from audition_core.files.maps import read_map
     from audition_core.geometry.scans import LidarSettings
@@ -61,6 +66,9 @@ def run(arguments: Namespace) -> int:
     from localizer.tracking.ear_order import EarOrder
 
     values = settings_from(arguments)
+    if arguments.tracks:
+        inputs = [arguments.recording, arguments.poses, arguments.walls]
+        check_target(arguments.tracks, arguments.overwrite, [each for each in inputs if each])
     grid = read_map(arguments.walls) if arguments.walls else None
     if arguments.poses and not is_odas(arguments.recording):
         values["high_hz"] = min(
@@ -73,7 +81,7 @@ def run(arguments: Namespace) -> int:
             warnings += _off_the_map(grid, recording, arguments.walls)
         for warning in warnings:
             warn(warning)
-        report = _last_report(recording, values, grid)
+        report, tracks = _replayed(recording, values, grid)
     for fault in recording.faults:
         warnings.append(fault)
         warn(fault)
@@ -84,13 +92,15 @@ def run(arguments: Namespace) -> int:
     if ear_order is EarOrder.SWAPPED:
         values["swap_ears"] = not values.get("swap_ears")
         with recording_from(arguments, values) as recording:
-            report = _last_report(recording, values, grid)
+            report, tracks = _replayed(recording, values, grid)
         if not report or report.ear_order is not EarOrder.CONFIRMED:
             raise InputError(
                 f"{arguments.recording}: neither order of the ears fits this head and these "
                 "poses; run `calibrate`"
             )
-    result = _result(report, recording.start_s)
+    if arguments.tracks:
+        tracks.write(arguments.tracks)
+    result = _result(report, float(recording.start_s), LocalizerSettings.pick(values).ear_height_m)
     result |= {"ear_order": ear_order.value, "warnings": warnings}
     show(arguments, result, _in_words(result))
     return 0
@@ -128,27 +138,49 @@ def _about_the_ears(ear_order: EarOrder, path: Path, values: Mapping[str, object
     return f"{cause}, unless the source moved"
 
 
-def _last_report(
+def _replayed(
     recording: Recording, values: Mapping[str, object], grid: OccupancyGrid | None
-) -> Report | None:
+) -> tuple[Report | None, Tracks]:
     from active_localization.offline import replay
+    from active_localization.recordings.tracks import Tracks
     from audition_core.geometry.scans import LidarSettings
 
     sights = recording.sights(LidarSettings.pick(values), grid)
     by_the_paper = values.get("estimator") in ("regression", "bearing_only")
     blocks = _with_progress(recording, recording.audio() if by_the_paper else recording.blocks)
-    last = deque(replay(blocks, recording.track, values, sights), maxlen=1)
-    return last[0] if last else None
+    report, tracks = None, Tracks(float(recording.start_s))
+    for report in replay(blocks, recording.track, values, sights):
+        tracks.note(report)
+    if report:
+        tracks.note(report, last=True)
+    return report, tracks
 
 
-def _result(report: Report | None, start_s: float) -> dict[str, Any]:
+def _result(report: Report | None, start_s: float, ear_height_m: float) -> dict[str, Any]:
     from audition_core.geometry.ellipses import semi_major_m
-    from localizer.tracking.hypotheses import hypotheses
+    from localizer.filter.hypotheses import hypotheses
 
     result = {
         **dict.fromkeys(["x_m", "y_m", "covariance", "last_heard_s"]),
         "status": report.state.name.lower() if report else "silent",
         "reason": report.reason if report else "the recording is too short",
+        "id": report.main_id or None if report else None,
+        "sources": [
+            {
+                "id": source.id,
+                "x_m": float(source.belief.position_m[0]),
+                "y_m": float(source.belief.position_m[1]),
+                "z_m": ear_height_m + source.belief.height_m,
+                "covariance": source.belief.covariance.tolist(),
+                "semi_major_m": semi_major_m(source.belief.covariance),
+                "status": source.state.name.lower(),
+                "walking": source.walking,
+                "level_db": round(source.level_db, 1),
+                "first_s": round(source.first_s - start_s, 3),
+                "last_s": round(source.last_s - start_s, 3),
+            }
+            for source in (report.sources if report else ())
+        ],
     }
     if not (report and report.belief) or report.last_heard_s is None:
         return result
@@ -167,12 +199,21 @@ def _result(report: Report | None, start_s: float) -> dict[str, Any]:
 
 
 def _in_words(result: dict[str, Any]) -> str:
+    others = [
+        "Also source {id} at ({x_m:.2f}, {y_m:.2f}) m, within {semi_major_m:.2f} m; {status}, "
+        "last heard at {last_s:.1f} s.".format(**source)
+        for source in result["sources"]
+        if source["id"] != result["id"]
+    ]
     if result["x_m"] is None:
-        return "No source: {reason}.\nStatus: {status}.".format(**result)
+        return "\n".join(["No source: {reason}.", "Status: {status}.", *others]).format(**result)
     lines = [
         "Source at ({x_m:.2f}, {y_m:.2f}) m, within {semi_major_m:.2f} m at 95%.",
         "Status: {status}; last heard at {last_heard_s:.1f} s.",
+        *others,
     ]
+    if "moving" in result["reason"] or "unknown" in result["reason"]:
+        lines[1] = "Status: {status}, {reason}; last heard at {last_heard_s:.1f} s."
     if result["ear_order"] == "unchecked":
         lines.append("This drive cannot confirm which ear is the left one: the result assumes it.")
     return "\n".join(lines).format(**result)

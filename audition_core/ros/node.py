@@ -123,7 +123,7 @@ class SettingsNode(Node):
         return report.status[0]
 
     def on_settings(self) -> None:
-        """A live setting has changed."""
+        """A live setting has changed. An `InputError` refuses the change."""
 
     def close(self) -> None:
         """The node's last act, while it can still publish."""
@@ -143,7 +143,12 @@ class SettingsNode(Node):
             }
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        if changes:
-            self._values |= changes
-            self.on_settings()
+        before = self._values
+        try:
+            if changes:
+                self._values = before | changes
+                self.on_settings()
+        except InputError as error:
+            self._values = before
+            return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)

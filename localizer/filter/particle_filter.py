@@ -64,11 +64,13 @@ class ParticleFilter:
         with self._reweighting(lambda at: posterior.stretch_log_likelihood(at, newest, newest + 1)):
             posterior.hear(observation)
 
-    def add_measurements(self, time_s: float, points_m: Array, covariances: Array) -> None:
+    def add_measurements(
+        self, time_s: float, points_m: Array, covariances: Array, sounding: bool
+    ) -> None:
         """Reweight by how these change what the arrays say."""
         posterior = self._posterior
         with self._reweighting(lambda at: posterior.log_likelihood_of_place(at[XY])):
-            posterior.measurements.add(time_s, points_m, covariances)
+            posterior.measurements.add(time_s, points_m, covariances, sounding)
 
     def restart(self, observations: list[Keyframe], walls: Walls | None) -> None:
         """Draw afresh from the prior, and bring these observations in gradually."""

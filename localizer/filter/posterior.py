@@ -30,7 +30,7 @@ _MAX_KEYFRAMES, _MAX_STRETCHES = 110, 30
 _PATH_STEPS = 512
 # The distance cue: diffuseness = a + b * distance. The room's a and b are estimated too.
 _DIFFUSENESS_MEANS = np.array([[0.0], [0.1]])
-_DIFFUSENESS_SIGMA = 0.08  # Of the part of its error that a stretch's keyframes share.
+_DIFFUSENESS_SIGMA = 0.14  # Of the part of its error that a stretch's keyframes share.
 _ELEVATION_SIGMA = 0.05  # Likewise. Mostly the floor's and the ceiling's echoes.
 _STEEPER = 0.97  # To a level array, both of those seem to come from above the source.
 _STRAY_ELEVATION = 0.02
@@ -136,7 +136,8 @@ class Posterior:
         stretches = self.stretches[first:end]
         bounds = np.cumsum([0] + [len(each.keyframes) for each in self.stretches[:end]])[first:]
         rows, starts = slice(bounds[0], bounds[-1]), bounds[:-1] - bounds[0]
-        ahead, left = self._as_seen_from(self._geometry[rows], particles)
+        geometry = self._geometry[rows]
+        ahead, left = self.as_seen_from(geometry["pose"], geometry["driven"], particles)
         apertures = [each.aperture for each in self.keyframes[rows]]
         bearings = _look_up(self._tables[rows], apertures, ahead, left, particles)
         sharp = np.array(
@@ -172,19 +173,11 @@ class Posterior:
         chance = np.exp(log_chance - log_chance.max())
         return centre, 0.95 * chance / chance.sum() + 0.05 / len(chance)
 
-    def agreement(self, observation: Keyframe, table: Array, particles: Array) -> Array:
-        """The entry (n,) of `table` that each particle points to from the observation's pose."""
-        pose = *observation.position_m, observation.pose[2]
-        geometry = np.array([(pose, observation.driven)], _GEOMETRY)
-        ahead, left = self._as_seen_from(geometry, particles)
-        return _look_up(table[None], [observation.aperture], ahead, left, particles)[0]
-
-    def _as_seen_from(self, geometry: Array, particles: Array) -> tuple[Array, Array]:
-        clock_s, driven = particles[SLIP_S], geometry["driven"]
+    def as_seen_from(self, poses: Array, driven: Array, particles: Array) -> tuple[Array, Array]:
+        """How far ahead and left (k, n) each source was, at `poses` with the sums `driven`."""
+        clock_s = particles[SLIP_S]
         slipped = driven[:, CLOCK, None] < clock_s
-        return as_seen_from(
-            geometry["pose"], self.driven - driven, particles, self.pivots_m(clock_s), slipped
-        )
+        return as_seen_from(poses, self.driven - driven, particles, self.pivots_m(clock_s), slipped)
 
     def _joins_newest(self, observation: Keyframe) -> bool:
         newest = self.keyframes[-1] if self.keyframes else None

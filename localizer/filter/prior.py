@@ -3,7 +3,17 @@
 import numpy as np
 
 from audition_core.typing import Array
-from localizer.filter.particles import GAUSSIAN, HEIGHT, RIG, ROWS, SLIP, SLIP_S, XY
+from localizer.filter.particles import (
+    DISTANCE_ERROR,
+    GAUSSIAN,
+    HEIGHT,
+    RIG,
+    ROWS,
+    SLIP,
+    SLIP_S,
+    TURN_ERROR,
+    XY,
+)
 from localizer.settings import LocalizerSettings
 
 # Of `RIG`, in `head_sigma_deg`. A radian stands for a metre of the mount's place.
@@ -86,6 +96,13 @@ class Prior:
             - errors / 2
             + np.log(rig * height * slip + 1e-300)
         )
+
+    def strain(self, particle: Array) -> float:
+        """Minus the log density of one particle's (ROWS,) errors of odometry, from the peak."""
+        errors = np.zeros(ROWS)
+        errors[GAUSSIAN] = particle[GAUSSIAN] / self._sigmas[:, 0]
+        slip = min((particle[SLIP] / self._slips()[1]) ** 2, 4 + (particle[SLIP] / _SLIP_RAD) ** 2)
+        return float(np.sum(errors[TURN_ERROR : DISTANCE_ERROR + 1] ** 2) + slip) / 2
 
     def log_density_of_place(self, points_m: Array) -> Array:
         """Of points (2, n) alone."""

@@ -8,12 +8,12 @@ import numpy as np
 from audition_core.geometry import unit_vectors
 from audition_core.typing import Array
 from localizer.belief import Belief, HeadAt, moments
+from localizer.filter.source_motion import SourceMotion
 from localizer.paper.gmsppf import Gmsppf
 from localizer.paper.mixture import Mixture
 from localizer.paper.model_files import load_model
 from localizer.paper.regression import CUES, RegressionModel
 from localizer.settings import LocalizerSettings, MeasurementSettings
-from localizer.tracking.source_motion import SourceMotion
 
 _COMPONENTS = 8
 _BELOW_PEAK_DB = 6.0

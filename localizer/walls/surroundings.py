@@ -10,11 +10,13 @@ from audition_core.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyG
 from audition_core.geometry.scans import Scan
 from audition_core.pose_track import PoseTrack
 from audition_core.typing import Array
+from localizer.walls.legs import Legs
 from localizer.walls.local_grid import CELL_M
 from localizer.walls.mapper import Mapper
 from localizer.walls.walls import Walls
 
 _MOST_WAITING = 1000
+_LEGS_EVERY_S = 0.15
 _ON_THE_MAP_M = 0.5  # With no free floor this near, a map is of no use, and the scans serve.
 _HALF_WIDTH_M, _RECENTRE_M = 12.0, 3.0
 
@@ -24,6 +26,7 @@ class Surroundings:
 
     def __init__(self) -> None:
         self._mapper = Mapper()
+        self.legs = Legs()
         self._scans: deque[tuple[float, Scan]] = deque(maxlen=_MOST_WAITING)
         self._given: OccupancyGrid | None = None
         self._part: tuple[Array, OccupancyGrid] | None = None  # Its centre in the map, and it.
@@ -60,6 +63,11 @@ class Surroundings:
             scan_s, scan = self._scans.popleft()
             if track.covers(np.array([scan_s]))[0]:
                 self._mapper.see(scan_s, scan, track)
+                last = self.legs.newest
+                if not self.mismounted and (not last or scan_s - last.time_s > _LEGS_EVERY_S):
+                    self.legs.see(
+                        scan_s, scan, compose(self.origin, track.at(scan_s - scan.ages_s))
+                    )
         if self._given and self.mismounted and not mismounted:
             self.set_map(self._given.in_frame(inverse(origin)))
         self.reliance = self._mapper.reliance(time_s)
@@ -82,6 +90,11 @@ class Surroundings:
         part = self._part[1]
         self._placed = self._placed or part.in_frame(self._given.origin)
         return self._placed
+
+    @property
+    def last_walls(self) -> Walls | None:
+        """What `walls` last gave, for uses that are not worth working them out anew."""
+        return self._walls[1] if self._walls else None
 
     def walls(self) -> Walls | None:
         """`grid` as sound meets it."""

@@ -12,10 +12,10 @@ from audition_core.audio import RATE_HZ
 from audition_core.audio_table import EARS, AudioBlock, audio_table, numbered
 from audition_core.position_table import LABELS, POSITION_ROW
 from binaural_frontend.frontend import CUE_ROW
+from localizer.filter.hypotheses import HYPOTHESIS_ROW
 from localizer.localizer import State
 from localizer.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
 from localizer.source_table import SOURCE_ROW
-from localizer.tracking.hypotheses import HYPOTHESIS_ROW
 from mce_planner.guard.state import STATE_ROW, Kind
 from sim_bridge.site.node import TRUTH_ROW
 from sim_bridge.source_table import PLACE_ROW, TRUE_SOURCE_ROW
@@ -36,6 +36,7 @@ TOPICS = {
         "The orientation means nothing.",
         "source/particles": "The belief, as weighted particles",
         "source/list": "Every confirmed source",
+        "source/markers": "Each source with its id and 95% ellipse; a star marks the main one",
         "source/all_particles": "The belief in every confirmed source. The planner subscribes "
         "once there is more than one.",
         "source/map": "The walls that the belief has taken into account: the part of `map` within "

@@ -10,10 +10,10 @@ from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.position_table import POSITION_ROW
 from binaural_frontend.evidence.steering import AZIMUTHS
 from binaural_frontend.frontend import CUE_ROW
+from localizer.filter.hypotheses import hypotheses
 from localizer.localizer import Localizer, State
 from localizer.settings import LocalizerSettings
 from localizer.tracking.ear_order import EarOrder
-from localizer.tracking.hypotheses import hypotheses
 
 
 class Listener:

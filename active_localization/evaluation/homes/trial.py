@@ -20,7 +20,7 @@ from sim_bridge.world.routes import shortest_drive_m
 WRONG_M = 0.5
 MOMENTS = {"_10": "At 10 s", "_30": "At 30 s", "": "At the end"}  # By the metrics' endings.
 _STOOD_TICKS = 100
-_LOOP_M_S = 0.22
+LOOP_M_S = 0.22
 
 
 class _Reading(NamedTuple):
@@ -57,7 +57,7 @@ def looped(values: Values, duration_s: float = 30.0, mapped: bool = True) -> Met
     loop = ClosedLoop(values)
     if mapped:
         loop.perception.see_map(loop.simulator.map())
-    twist = _LOOP_M_S * np.array([1, 1 / values["loop_radius_m"]])
+    twist = LOOP_M_S * np.array([1, 1 / values["loop_radius_m"]])
     readings = [_read(loop.step(twist, looking=False)) for _ in range(round(duration_s / TICK_S))]
     return _metrics(readings, duration_s) | {"bumps": loop.simulator.base.bumps}
 

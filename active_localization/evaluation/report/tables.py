@@ -5,6 +5,7 @@ from scipy import stats
 
 from active_localization.evaluation.arrays import bearing_errors, recorders
 from active_localization.evaluation.arrays import tables as arrays
+from active_localization.evaluation.crowd import tables as crowd
 from active_localization.evaluation.homes import microphones, tasks
 from active_localization.evaluation.homes import tables as homes
 from active_localization.evaluation.report.cells import Runs, interval, markdown
@@ -34,6 +35,7 @@ def all_tables(runs: Runs) -> str:
         "home": homes.home,
         "home_sweeps": homes.sweeps,
         "home_loops": homes.loops,
+        "crowd": crowd.tables,
         "microphones": microphones.table,
         "tasks": tasks.tables,
         "paper": _paper,

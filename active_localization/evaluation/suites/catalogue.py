@@ -8,6 +8,7 @@ from pathlib import Path
 from active_localization.evaluation.arrays import cases as arrays
 from active_localization.evaluation.arrays import recorders
 from active_localization.evaluation.case import T60S_S, Case, Data, Metrics, room_name
+from active_localization.evaluation.crowd import cases as crowd
 from active_localization.evaluation.homes import cases as homes
 from active_localization.evaluation.homes import microphones, tasks
 from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
@@ -58,6 +59,7 @@ SUITES = {
     "home_loops": Suite(
         ("home_loops",), _ONE_ROOM - {"loop_radius_m"}, {"Plain": ""}, divisible=True
     ),
+    "crowd": Suite(("crowd",), _ONE_ROOM, {crowd.THREE: ""}, divisible=True),
     "microphones": Suite(
         ("microphones",), _ONE_ROOM - {"loop_radius_m"}, {microphones.ARRAY: ""}, divisible=True
     ),
@@ -95,6 +97,7 @@ def cases_of(
         "home": lambda: homes.cases(data, seed, settings=settings, **size),
         "home_sweeps": lambda: homes.sweep_cases(data, seed, settings=settings, **size),
         "home_loops": lambda: homes.loop_cases(data, seed, settings=settings, **size),
+        "crowd": lambda: crowd.cases(data, seed, settings=settings, **size),
         "microphones": lambda: microphones.cases(data, seed, settings=settings, **size),
         "tasks": lambda: tasks.cases(data, seed, settings=settings, **size),
         "standard": lambda: standard.cases(data, seed, settings=settings, **size),

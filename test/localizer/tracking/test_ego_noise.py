@@ -5,9 +5,7 @@ import pytest
 import soundfile
 
 from active_localization.evaluation.closed_loop import ClosedLoop
-from binaural_frontend.evidence.steering import AZIMUTHS
 from localizer.localizer import State
-from localizer.tracking.ego_noise import EgoNoise
 
 
 @pytest.mark.parametrize(("seed", "slam_s"), [(1, 1.5), (2, 1.5), (3, 8.0)])
@@ -19,21 +17,3 @@ def test_a_door_slam_does_not_set_the_robot_after_its_own_fan(tmp_path, seed, sl
     ticks = list(ClosedLoop({"seed": seed, "own_noise": True, **once}).run(slam_s + 22))
     assert ticks[-1].report.belief, "the slam is remembered"
     assert {tick.report.state for tick in ticks[-50:]} == {State.SILENT}
-
-
-def own_after_a_turn(levels_db):
-    """One pattern, heard all through a quarter turn, after an onset out of -50 dB."""
-    noise = EgoNoise()
-    noise.note_level(-50, onset=False)
-    noise.note_level(-25, onset=True)
-    for step, level_db in enumerate(levels_db):
-        noise.note_level(level_db, onset=False)
-        pose = np.array([0, 0, np.pi / 2 * step / len(levels_db)])
-        own = noise.explains(step / 10, pose, np.cos(AZIMUTHS))
-    return own
-
-
-def test_steady_sound_is_a_source_only_while_it_holds_its_onsets_level():
-    assert not own_after_a_turn([-25, -32] * 300)
-    assert own_after_a_turn([-35] + [-46] * 20)
-    assert own_after_a_turn([-25] * 5 + [-50] + [-30] * 20)

@@ -1,0 +1,118 @@
+"""Which source is the main one: the user's choice, or else the strongest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from audition_core.geometry import to_world
+from audition_core.typing import Array
+from localizer.settings import ChoiceSettings
+from localizer.tracking.track import MANY_ONSETS, Track
+from localizer.tracking.voice import example_voice
+
+_HYSTERESIS_DB = 3.0
+_LEAD_S, _EVERY_S = 4.0, 0.5
+_IN_BAND_DB = -20.0  # Of its whole level.
+_ALIKE = 0.5
+_DB_PER_LIKENESS = 50.0
+# Longer than a pause, so that a second talker does not take over whenever the first is quiet.
+_SUCCEEDED_S = 4.0
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A source must meet all of the `settings`. `ignored` (n, 3) are circles: x, y and radius."""
+
+    settings: ChoiceSettings = field(default_factory=ChoiceSettings)
+    fingerprint: Array | None = None
+    ignored: Array = field(default_factory=lambda: np.zeros((0, 3)))
+
+    @classmethod
+    def of(cls, settings: ChoiceSettings) -> "Choice":
+        """It reads the example clip."""
+        clip = settings.target_clip
+        fingerprint = example_voice(Path(clip).expanduser()).fingerprint() if clip else None
+        circles = np.reshape(settings.ignored_circles(), (-1, 3))
+        return cls(settings, fingerprint, circles)
+
+    def in_frame(self, origin: Array) -> "Choice":
+        """In a frame in which its own has the pose `origin`."""
+        if not len(self.ignored):
+            return self
+        return replace(
+            self, ignored=np.c_[to_world(origin, self.ignored[:, :2]), self.ignored[:, 2]]
+        )
+
+    def strength_db(self, track: Track) -> float:
+        """How well a track suits, on the scale of a level; minus infinity if not at all."""
+        belief = track.belief()
+        for *centre_m, radius_m in self.ignored:
+            inside = np.linalg.norm(belief.particles_m[:, :2] - centre_m, axis=1) < radius_m
+            if belief.weights @ inside > 0.5:
+                return -np.inf
+        band_hz = self.settings.band_hz()
+        if self.settings.target_id not in (0, track.id):
+            return -np.inf
+        level_db = track.level_db(band_hz or (0, np.inf))
+        if band_hz and level_db < track.level_db() + _IN_BAND_DB:
+            return -np.inf
+        if self.fingerprint is None:
+            return level_db
+        whole, detail = track.voice.likeness(self.fingerprint)
+        return _DB_PER_LIKENESS * detail if whole > _ALIKE else -np.inf
+
+
+def successor(track: Track, tracks: Sequence[Track]) -> Track | None:
+    """A source that began as this one fell silent, and has gone on. It may be this one, moved."""
+    for other in tracks:
+        began_after = other.first_s > max(track.heard_s - 1, track.first_s)
+        if (
+            other.id
+            and other.onsets
+            and began_after
+            and other.heard_s > track.heard_s + _SUCCEEDED_S
+        ):
+            return other
+    return None
+
+
+class Chooser:
+    """Another takes over only if it is clearly stronger for a while, or the `main` is silent."""
+
+    def __init__(self, silent_after_s: float) -> None:
+        self.main: Track | None = None
+        self._silent_after_s = silent_after_s
+        self._chosen_s = self._led_s = -np.inf
+        self._choice = Choice()
+        self._known: list[Track] = []
+
+    def update(self, time_s: float, tracks: Sequence[Track], choice: Choice, origin: Array) -> None:
+        """`origin` is the pose of the choice's frame in the tracks'."""
+        tracks = [track for track in tracks if track.id or track.founder]
+        changed = choice.settings != self._choice.settings
+        if not changed and tracks == self._known and time_s - self._chosen_s < _EVERY_S:
+            return
+        self._chosen_s, self._known, self._choice = time_s, tracks, choice
+        choice = choice.in_frame(origin)
+        ranks = {
+            track: (self._tier(time_s, track, tracks), strength_db)
+            for track in tracks
+            if (strength_db := choice.strength_db(track)) > -np.inf
+        }
+        best = max(ranks, key=ranks.__getitem__, default=None)
+        if best and self.main in ranks and not changed and ranks[best][0] == ranks[self.main][0]:
+            if ranks[best][1] < ranks[self.main][1] + _HYSTERESIS_DB:
+                self._led_s = time_s
+            if time_s - self._led_s < _LEAD_S:
+                return
+        self.main, self._led_s = best, time_s
+
+    def _tier(self, time_s: float, track: Track, tracks: Sequence[Track]) -> int:
+        """A hum, which never had an onset, gives way even to a talker who has fallen silent."""
+        last_s = track.heard_s if track.id else track.told_s
+        sounds = time_s - last_s < self._silent_after_s and not successor(track, tracks)
+        if sounds and track.onsets:
+            return 4 if track.id else 3
+        return 2 if track.onsets >= MANY_ONSETS else int(sounds)

@@ -1,0 +1,155 @@
+"""The newest frames of one kind of sound, kept so that they can be shared out again."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from audition_core.geometry import lateral_angle, wrap
+from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Aperture, Tells
+from binaural_frontend.evidence.steering import AZIMUTHS
+from localizer.belief import normalized
+from localizer.filter.bearing_likelihood import apparent_azimuth, confusion, even_error_angle
+from localizer.filter.keyframes import Keyframe
+from localizer.filter.source_filter import SourceFilter
+from localizer.tracking.voice import tones_of
+
+_KEPT_S, _MOST = 45.0, 640
+_CHUNK_S = 2.0
+_SHARPNESS, _STEADY_SHARPNESS = 1.2, 5.0
+_SIGMA_DEG = 2.0
+_OUTLIERS = 0.14
+_CLOSE_DEG = 9.0
+_LEAST_WEIGHT = 2.0
+
+
+class Step(NamedTuple):
+    """The `CUE_ROW`s (n,) of 100 ms that hold evidence, and how they were heard.
+
+    `poses` (n, 3) are the head's, and `driven` holds odometry's sums. `powers` (n, BANDS) is what
+    each frame added to the sound before it. `novelty` is 0 for sound that only repeats itself.
+    """
+
+    cues: Array
+    poses: Array
+    driven: Array
+    powers: Array
+    steady: bool
+    standing: bool
+    novelty: float = 1.0
+
+    @property
+    def time_s(self) -> float:
+        """Of the last frame."""
+        return float(self.cues["time_s"][-1])
+
+    def observation(self, shares: Array | float = 1.0) -> Keyframe | None:
+        """One source's part of it, given its `shares` (n,), unless that is too faint."""
+        kind, cues = "steady" if self.steady else "onset", self.cues.copy()
+        cues[f"{kind}_weight"] *= shares
+        if cues[f"{kind}_weight"].sum() < _LEAST_WEIGHT * (not self.steady) + 1e-3:
+            return None
+        cues[f"{kind}_evidence"] *= np.reshape(shares, (-1, 1))
+        return Keyframe.of(cues, self.poses, self.driven, self.steady)
+
+    def tables(self) -> Array:
+        """Each frame's likelihood (n, azimuths), with a mean of 1."""
+        if self.steady:
+            sharpness = _STEADY_SHARPNESS / self.cues["steady_weight"]
+        else:
+            sharpness = _SHARPNESS / self.cues["onset_weight"] ** 0.25
+        evidence = self.cues["steady_evidence" if self.steady else "onset_evidence"]
+        heard = normalized(sharpness[:, None] * evidence) + 1e-12
+        tables = heard @ confusion(Aperture.in_row(self.cues[-1]), _SIGMA_DEG)
+        tables = (1 - _OUTLIERS) * tables + _OUTLIERS
+        return np.asarray(tables**self.novelty, np.float32)
+
+
+class Frames:
+    """The arrays have a row for each frame, oldest first."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self._aperture = Aperture()
+        self.times_s: Array = np.zeros(0)
+        self.poses: Array = np.zeros((0, 3))
+        self.chunks: Array = np.zeros(0, int)
+        """The first frames of runs of up to 2 s, in each of which the same sources are active."""
+        self.tones: Array = np.zeros(0, int)
+        self.standing: Array = np.zeros(0, bool)
+        self.tables: Array = np.zeros((0, len(AZIMUTHS)), np.float32)
+
+    def __len__(self) -> int:
+        return len(self.times_s)
+
+    def add(self, step: Step) -> int:
+        """Take a step, and say how many old frames have made way."""
+        dropped = 0
+        while self.steps and (
+            len(self) - dropped > _MOST or step.time_s - self.steps[0].time_s > _KEPT_S
+        ):
+            dropped += len(self.steps.pop(0).cues)
+        self.steps.append(step)
+        self._aperture = Aperture.in_row(step.cues[-1])
+        self.times_s = np.append(self.times_s[dropped:], step.cues["time_s"])
+        self.poses = np.vstack([self.poses[dropped:], step.poses])
+        self.tones = np.append(self.tones[dropped:], tones_of(step.powers))
+        self.standing = np.append(self.standing[dropped:], [step.standing] * len(step.cues))
+        self.tables = np.vstack([self.tables[dropped:], step.tables()])
+        self.chunks = np.flatnonzero(np.diff(self.times_s // _CHUNK_S, prepend=-np.inf))
+        return dropped
+
+    def correct(self, still: SourceFilter) -> None:
+        """Take out of the poses what a filter has learnt of odometry's errors."""
+        sizes = [len(step.cues) for step in self.steps]
+        driven = np.repeat([step.driven for step in self.steps], sizes, axis=0)
+        self.poses = still.corrected(np.vstack([step.poses for step in self.steps]), driven)
+
+    def at(self, directions: Array) -> Array:
+        """The likelihoods of `directions` (m, n) in the last m frames."""
+        rows = np.arange(len(self) - len(directions), len(self), dtype=np.int32)
+        return self.tables.take(directions + len(AZIMUTHS) * rows[:, None])
+
+    def apart(self, directions: Array, others: Sequence[Array]) -> Array:
+        """How well (frames, n) `directions` can be told from all of `others` (k, frames)."""
+        apart = np.ones(directions.shape, np.float32)
+        for other in others:
+            apart *= _apart(self._aperture).take(directions + len(AZIMUTHS) * other[:, None])
+        return apart
+
+    def directions(self, places_m: Array, first: int = 0) -> Array:
+        """The indices (frames, n) of the azimuths from which `places_m` (n, 3) are heard."""
+        poses = self.poses[first:]
+        centre_m = poses[-1, :2]  # Keeps float32 exact on maps with a far origin.
+        (x, y), (px, py) = ((each[:, :2] - centre_m).T for each in (places_m, poses))
+        cos, sin = np.cos(poses[:, 2]), np.sin(poses[:, 2])
+        axes = np.array([[cos, sin, -px * cos - py * sin], [-sin, cos, px * sin - py * cos]])
+        ahead, left = axes.swapaxes(1, 2).astype(np.float32) @ np.array([x, y, x * 0 + 1], "f4")
+        azimuths = apparent_azimuth(self._aperture, ahead, left, places_m[:, 2].astype(np.float32))
+        steps = (azimuths * np.float32(1 / AZIMUTHS[1]) + 0.5).astype(np.int32)
+        return steps * (steps < len(AZIMUTHS))
+
+    def bearings(self, chances: Array, count: int, rng: np.random.Generator) -> Array:
+        """Poses (count, 3) that point at frames, drawn by their `chances` (frames,)."""
+        frames = rng.choice(len(self), count, p=chances / chances.sum())
+        cumulative = np.cumsum(self.tables[frames] ** 2, axis=1)
+        steps = np.sum(cumulative < rng.random((count, 1)) * cumulative[:, -1:], axis=1)
+        return self.poses[frames] + np.outer(AZIMUTHS[steps], [0, 0, 1])
+
+    def shared_out(self, shares: Array) -> list[tuple[Step, Array]]:
+        """The steps, each with its frames' part of `shares` (frames,)."""
+        parts = np.split(shares, np.cumsum([len(step.cues) for step in self.steps])[:-1])
+        return list(zip(self.steps, parts, strict=True))
+
+
+@lru_cache(maxsize=4)
+def _apart(aperture: Aperture) -> Array:
+    """A wrong head or the floor's echo can put a sound a little aside, or behind for in front."""
+    if Tells.AZIMUTH in aperture.tells:
+        angles = wrap(AZIMUTHS[:, None] - AZIMUTHS)
+    else:
+        warped = even_error_angle(lateral_angle(AZIMUTHS - aperture.turn))
+        angles = warped[:, None] - warped
+    return np.asarray(-np.expm1(-((angles / np.radians(_CLOSE_DEG)) ** 4)), np.float32)

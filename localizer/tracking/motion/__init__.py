@@ -1,0 +1,1 @@
+"""Sources that walk: the belief in one, and the test of whether it does."""

@@ -1,0 +1,71 @@
+"""The places that a review tries: a random search that remembers its best ones."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from audition_core.geometry import unit_vectors
+from audition_core.typing import Array
+from localizer.belief import normalized, systematic_draw
+from localizer.settings import LocalizerSettings
+from localizer.tracking.frames import Frames
+from localizer.walls.walls import Walls
+
+ANCHORS = 12
+_FRESH, _NEARBY = 72, 24
+_RECENT_S = 8.0
+_TEMPERING = 0.7  # Frames that are heard at one pose share their errors.
+# In nats. One source changes its path as the robot moves, and hardly ever while it stands.
+_SWITCH, _SWITCH_STANDING = 4.0, 12.0
+_NEW_PATH = np.array([0.4, 0.4, 1.3])  # Metres and radians.
+
+
+class Places:
+    """`places_m` (n, 3), with their `log_prior` (n,), and `directions` and `fits` (frames, n)."""
+
+    def __init__(
+        self,
+        frames: Frames,
+        given_m: Sequence[Array],
+        remembered_m: Sequence[Array],
+        explained: Array,
+        walls: Walls | None,
+        settings: LocalizerSettings,
+        rng: np.random.Generator,
+    ) -> None:
+        """`given_m` come first, as they are. More are drawn near `remembered_m`, and along the
+        bearings of new frames that are poorly `explained` (frames,).
+        """
+        self._rng, listener_m = rng, np.append(frames.poses[-1, :2], 0)
+        chances = np.exp((frames.times_s - frames.times_s[-1]) / _RECENT_S) / np.sqrt(explained)
+        rays = frames.bearings(chances, _FRESH, rng)
+        ranges_m = settings.typical_range_m * rng.lognormal(-0.2, 0.6, (_FRESH, 1))
+        fresh_m = rays * [1, 1, 0] + ranges_m * unit_vectors(rays[:, 2])
+        fresh_m[:, 2] = rng.normal(0, settings.height_sigma_m, _FRESH)
+        nearby_m = [listener_m + self._scattered(each - listener_m) for each in remembered_m]
+        self.places_m = places_m = np.vstack([*given_m, *remembered_m, *nearby_m, fresh_m])
+        scales_m = np.array([2 * settings.typical_range_m] * 2 + [1.4])
+        self.log_prior: Array = -np.sum(((places_m - listener_m) / scales_m) ** 2, axis=1)
+        if walls:
+            self.log_prior += walls.log_prior(places_m[:, 0] + 1j * places_m[:, 1])
+        self.directions = frames.directions(places_m)
+        self.fits = frames.at(self.directions)
+        self.chunks = frames.chunks
+        moves = np.diff(frames.poses[self.chunks], axis=0, prepend=0) / _NEW_PATH
+        self.switch_costs: Array = _SWITCH + _SWITCH_STANDING * np.exp(
+            -np.linalg.norm(moves, axis=1)
+        )
+        """For each chunk, how unlikely it is that a source is heard by another path than before."""
+
+    def draw(self, scores: Array) -> Array:
+        """The indices (ANCHORS,) of places in proportion to their log `scores`, the best first."""
+        drawn = systematic_draw(normalized(_TEMPERING * scores), ANCHORS, self._rng)
+        return drawn[np.argsort(-scores[drawn])]
+
+    def _scattered(self, offsets_m: Array) -> Array:
+        """Mostly along the line of sight, on which bearings say least."""
+        rng = self._rng
+        sizes = np.exp(rng.uniform(np.log(0.01), np.log(0.12), (_NEARBY, 1)))
+        offsets_m = rng.choice(offsets_m, _NEARBY) * rng.lognormal(0, 3 * sizes)
+        ranges_m = np.linalg.norm(offsets_m, axis=1, keepdims=True)
+        return offsets_m + sizes * ranges_m * rng.standard_normal((_NEARBY, 3))

@@ -1,0 +1,116 @@
+"""How loud a source is and what it sounds like: its level and its spectral fingerprint."""
+
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from audition_core.audio import RATE_HZ
+from audition_core.audio.files import duration_s, read_audio
+from audition_core.errors import InputError
+from audition_core.typing import Array
+from binaural_frontend.cues.interaural import FRAME
+from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ, spectra_db
+
+_FRAMES = 300
+_LONGEST_EXAMPLE_S = 120
+_LOWEST_TONE = int(np.searchsorted(EDGES_HZ, 750))  # Below that, so is any voice.
+_TONAL = 0.6
+_FALL = 0.7  # Of a band's power in one frame, as reverberation dies away.
+_OVER_RECENT = 2.5
+_LOUD = 0.75  # A quantile: the loudest frames may be mostly another source's.
+_SMOOTH_BANDS = 4
+_REVERBERANT_M = 4.0  # Beyond this, the first echoes bring as much as the direct sound.
+
+
+def powers_of(levels_db: Array) -> Array:
+    """From a frame's `spectrum_db`."""
+    return 10 ** (np.clip(levels_db, -200, 200).astype(float) / 10)
+
+
+def tones_of(powers: Array) -> Array:
+    """The band (n,) that holds most of each frame's power, if that is a tone; otherwise 0."""
+    pairs = (powers[:, 1:] + powers[:, :-1])[:, _LOWEST_TONE - 1 :]
+    tonal = pairs.max(axis=1) > _TONAL * powers.sum(axis=1)
+    return tonal * powers.argmax(axis=1)
+
+
+class Rises:
+    """What each frame adds to the sound before it, which is what its onsets stand for."""
+
+    def __init__(self) -> None:
+        self._recent: Array = np.zeros(BANDS)
+
+    def of(self, powers: Array) -> Array:
+        """For the next frames' `powers` (n, BANDS)."""
+        rises = np.empty_like(powers)
+        for rise, power in zip(rises, powers, strict=True):
+            self._recent *= _FALL
+            rise[:] = np.maximum(power - _OVER_RECENT * self._recent, 1e-4 * power)
+            np.maximum(self._recent, power, out=self._recent)
+        return rises
+
+
+class Voice:
+    """The newest frames that were mostly one source's."""
+
+    def __init__(self) -> None:
+        self._frames: deque[Array] = deque(maxlen=_FRAMES)
+        self._stacked: Array | None = None
+
+    def add(self, powers: Array, poses: Array) -> None:
+        """Take frames' `powers` (n, BANDS), heard at `poses` (n, 3)."""
+        self._frames.extend(np.hstack([powers, np.broadcast_to(poses[:, :2], (len(powers), 2))]))
+        self._stacked = None
+
+    def level_db(self, place_m: Array, band_hz: tuple[float, float] = (0, np.inf)) -> float:
+        """Of its louder frames, as they would be heard 1 m from `place_m` (3,)."""
+        if not self._frames:
+            return -200.0
+        powers, listeners_m = np.split(self._all, [BANDS], axis=1)
+        inside = np.diff(np.clip(EDGES_HZ, *band_hz)) / np.diff(EDGES_HZ)
+        squares_m2 = np.sum((listeners_m - place_m[:2]) ** 2, axis=1) + place_m[2] ** 2
+        at_1m = np.sort(powers @ inside / (1 / (squares_m2 + 0.01) + _REVERBERANT_M**-2))
+        return float(10 * np.log10(at_1m[int(_LOUD * len(at_1m))] + 1e-20))
+
+    def fingerprint(self) -> Array:
+        """A unit vector (BANDS,). It is the mean of the frames' amplitudes."""
+        if not self._frames:
+            return np.zeros(BANDS)
+        powers = self._all[:, :BANDS]
+        mean = np.sqrt(powers / powers.sum(axis=1, keepdims=True)).mean(axis=0)
+        return mean / np.linalg.norm(mean)
+
+    def likeness(self, fingerprint: Array) -> tuple[float, float]:
+        """The cosines with another: of the whole, and of the detail, such as a voice's pitch.
+
+        The head and the room tilt a spectrum, but leave its detail.
+        """
+        both = np.array([self.fingerprint(), fingerprint])
+        logs = np.log(both + 1e-3 * both.max(axis=1, keepdims=True) + 1e-12)
+        own, other = logs - ndimage.gaussian_filter1d(logs, _SMOOTH_BANDS, mode="nearest")
+        detail = own @ other / (np.linalg.norm(own) * np.linalg.norm(other) + 1e-9)
+        return float(both[0] @ both[1]), float(detail)
+
+    @property
+    def _all(self) -> Array:
+        if self._stacked is None:
+            self._stacked = np.array(self._frames)
+        return self._stacked
+
+
+def example_voice(path: Path) -> Voice:
+    """That of the stronger onsets in an audio file."""
+    if duration_s(path) > _LONGEST_EXAMPLE_S:
+        raise InputError(f"{path}: an example may be up to {_LONGEST_EXAMPLE_S} s long; cut it")
+    audio = np.pad(read_audio(path).T, ((0, 0), (FRAME, FRAME)))
+    if audio.shape[1] < RATE_HZ / 8 or not audio.std(axis=1).any():
+        raise InputError(f"{path}: the example is silent, or shorter than 0.1 s")
+    rises = Rises().of(
+        powers_of(spectra_db(audio, np.arange(FRAME, audio.shape[1] - FRAME, FRAME)))
+    )
+    strong = rises[np.argsort(-rises.sum(axis=1))[: len(rises) // 3 + 1]]
+    voice = Voice()
+    voice.add(strong[:: len(strong) // _FRAMES + 1], np.zeros((1, 3)))
+    return voice
