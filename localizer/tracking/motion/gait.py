@@ -71,7 +71,7 @@ class Gait:
         with_legs = walker.on_legs > _ON_LEGS and leads[last] > (1.0 if placed else _WITH_LEGS)
         if over.max() > _WALKS or (with_legs and walked[last] > _HEARD):
             self.walking, self.since_s, self.stands_in_view = True, now_s - 1, False
-            self.began_s = times_s[::-1][max(over.argmax(), last)] - 2
+            self.began_s = times_s[::-1][max(int(over.argmax()), last)] - 2
         elif self.since_s > -np.inf and not self.stands_in_view:
             self.doubt = float(
                 expit((max(leads[-1], over.max() - 12) - self._has_stopped) / _DOUBT)
@@ -80,7 +80,7 @@ class Gait:
             self.doubt = float(expit((over.max() - _WALKS) / _DOUBT * 2))
 
     def revoke(self, since_s: float) -> bool:
-        """Another source has sounded since `since_s`. Does that explain what seemed a walk?"""
+        """Take back a walk that a source which began at `since_s` explains; say if so."""
         if self._seen or -np.inf < self.began_s < since_s - _WINDOW_S / 2:
             return False
         self.walking, self.doubt, self.since_s, self.began_s = False, 0.0, -np.inf, -np.inf
