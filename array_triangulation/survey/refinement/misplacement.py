@@ -14,8 +14,8 @@ from audition_core.typing import Array
 FEW = 4
 """Arrays. Among more, a wrong one is outvoted."""
 # Logarithms of odds: against any one array's being misplaced, and for saying that it is.
-_MISPLACED, _SHOWN = 3.0, 6.5
-_ASIDE = 0.1  # By how much it then is, against the site's span.
+_MISPLACED, _SHOWN = 3.0, 6.0
+_ASIDE, _REACH = 0.1, 0.3  # By how much it then is, and at most, against the site's span.
 _SURE = 0.98
 
 
@@ -28,9 +28,12 @@ def freed(given: Poses, array: int, sigma_m: float, yaw_sigma: float = 0.0) -> P
 def shows_a_move(given: Poses, moved: Poses, azimuths: Array, sigmas: Array) -> bool:
     """Whether other places, such as the `moved` ones, explain far more than bent bearings can."""
     shifts_m = np.linalg.norm(moved.places_m - given.places_m, axis=1)
-    variances = np.outer(shifts_m**2, [1, 1, 0]).ravel()
-    free = replace(given, places_m=moved.places_m, covariance=given.covariance + np.diag(variances))
-    readings = [adjust(free, azimuths, sigmas), *_readings(given, azimuths, sigmas)]
+    readings = _readings(given, azimuths, sigmas)
+    # A reading that begins at the fitted places can flatter a few false matches.
+    if not readings or shifts_m.max() > _REACH * given.span_m:
+        covariance = given.covariance + np.diag(np.outer(shifts_m**2, [1, 1, 0]).ravel())
+        free = replace(given, places_m=moved.places_m, covariance=covariance)
+        readings.append(adjust(free, azimuths, sigmas))
     return adjust(given, azimuths, sigmas).cost - min(one.cost for one in readings) > _SHOWN
 
 

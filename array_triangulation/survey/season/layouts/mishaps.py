@@ -22,7 +22,7 @@ _WRONG_NOTE = 3.0  # More, if a place or a heading in the site file holds at no 
 _SAME_DATE = 0.2  # Of its price, for each further array that changes then.
 _NO_PAUSE = 0.5  # More, for a date on which the array did not stop recording.
 _LEAST_GAIN = 0.15  # For each place. A housing's bias can be shaved a little, but is no mishap.
-_BIAS_GAIN = 0.1  # The same, for each unit of the fit's scale, of a change that has no date.
+_BIAS_GAIN = 0.1  # The same, for each unit of the fit's scale, of a move or an undated change.
 _LEAST_PLACES = 3.0
 _RIVAL = 4.0
 _MOST_MISHAPS = 24
@@ -128,9 +128,9 @@ class MishapSearch:
         places = self._bundle.weights[changed[self._bundle.sessions]].sum()
         others = self._bundle.weights.sum() - places
         unknowns = len(fit.layout.values) - len(before.layout.values)
-        least = _LEAST_GAIN * min(places, others)
-        if changed.all():
-            least = max(_LEAST_GAIN, _BIAS_GAIN * fit.scale) * places
+        biased = changed.all() or self._moved(fit, before)
+        least = max(_LEAST_GAIN, _BIAS_GAIN * fit.scale * bool(biased))
+        least *= places if changed.all() else min(places, others)
         return bool(
             self._total(fit) < self._total(before) - 0.1
             and before.cost - fit.cost > least
