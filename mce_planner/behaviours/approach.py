@@ -24,13 +24,15 @@ _LOOK_AGAIN_S = 4.0
 _LOOK_ROUND_S = 30.0  # For someone who may have called, once there is no more to hear.
 _CUT_OFF_S = 20.0
 _LAG_M = 0.04  # Once there, it does not set out again for less than this.
-_BODY_M = 0.06
 
 
 class Approach(Behaviour):
     """Where the belief is vague it listens, which also brings it nearer. It sets out once the
     source is placed, or is likely to be a person in view, or walks, or has fallen quiet.
     """
+
+    _body_m = 0.06
+    _turning_reason = "turning to the source"
 
     def __init__(self, planner: Planner, task: Task, time_s: float) -> None:
         super().__init__(planner, task, time_s)
@@ -43,7 +45,7 @@ class Approach(Behaviour):
     @property
     def _stand_off_m(self) -> float:
         """The lidar may miss the source, and it may be a person all the same."""
-        return max(self._planner.settings.stand_off_m, self._planner.berth_m + _BODY_M)
+        return max(self._planner.settings.stand_off_m, self._planner.berth_m + self._body_m)
 
     def _act(self, time_s: float, pose: Array, target: Target, aim: Aim) -> Array:
         planner, distance_m = self._planner, float(np.linalg.norm(aim.place_m - pose[:2]))
@@ -94,8 +96,6 @@ class Approach(Behaviour):
         spread_m, chance = (np.interp(waited_s, _PATIENCE_S, to) for to in (_SURE_M, _SURE_CHANCE))
         return bool(aim.spread_m < spread_m or aim.chance > chance)
 
-    _turning_reason = "turning to the source"
-
     def _driving_reason(self, placed: bool) -> str:
         return "driving to the source" if placed else "driving to where the source may be"
 
@@ -110,6 +110,7 @@ class Approach(Behaviour):
 class Follow(Approach):
     """It goes on until its time is up, and has then arrived if it is still with the source."""
 
+    _body_m = 0.3  # A walker's legs swing out, and they may turn round.
     _turning_reason = "following"
 
     def _driving_reason(self, placed: bool) -> str:

@@ -162,7 +162,7 @@ def test_follow_stays_with_a_walker_until_its_time_is_up(robot, talking):
 
     robot.run(16, walk)
     assert robot.says() == ("arrived", "followed the source until the time was up")
-    assert min(gaps_m) > 0.55 and max(gaps_m[110:]) < 0.95
+    assert min(gaps_m) > 0.8 and max(gaps_m[110:]) < 1.15
 
 
 @pytest.mark.parametrize("every_s", [0, 2])
