@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 pytest.importorskip("rclpy")
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import PointCloud2
@@ -39,7 +40,7 @@ def site_file(folder):
         {"name": name, "x_m": float(x - ROBOT[0]), "y_m": float(y - ROBOT[1]), "z_m": z}
         for name, (x, y, z) in ARRAYS_M.items()
     ]
-    site = {"arrays": arrays, "mics": "mics.csv", "yaw_deg": 0}
+    site = {"arrays": arrays, "mics": "mics.csv", "yaw_deg": 0, "yaw_sigma_deg": 1, "sigma_m": 0.02}
     (folder / "site.yaml").write_text(yaml.safe_dump(site))
     return str(folder / "site.yaml")
 
@@ -53,11 +54,15 @@ def test_arrays_give_a_standing_robot_the_range(ros, tmp_path):
     audio += audio.std() / 30 * np.random.default_rng(0).standard_normal(audio.shape, np.float32)
 
     site = {"site": site_file(tmp_path), "site_frame": "odom", "max_lag_s": 10.0}
-    robot = [NodeSpec.of(kind, "", {"simulated": True}, []) for kind in (FRONTEND, LOCALIZER)]
+    robot = [
+        NodeSpec.of(kind, "", {"simulated": True, "found_within_m": 0.5}, [])
+        for kind in (FRONTEND, LOCALIZER)
+    ]
     for spec in [*site_graph(site, ""), *robot]:
         ros.spin_too(make_node(spec))
     positions = ros.record(PointCloud2, "sources/positions")
     estimates = ros.record(PoseWithCovarianceStamped, "source/estimate")
+    statuses = ros.record(DiagnosticStatus, "source/status")
     answers = [ros.record(PointCloud2, t) for t in ("ears/cues", "a/doa", "b/doa", "c/doa")]
     sounds = [ros.create_publisher(PointCloud2, f"{name}/audio", 9) for name in ("ears", *ARRAYS_M)]
     odometry = ros.create_publisher(Odometry, "odom", 9)
@@ -78,3 +83,4 @@ def test_arrays_give_a_standing_robot_the_range(ros, tmp_path):
     estimate = estimates[-1].pose
     place_m = [estimate.pose.position.x, estimate.pose.position.y]
     assert np.linalg.norm(place_m + ROBOT[:2] - TALKER_M[:2]) < 0.3
+    assert "found" in {status.message for status in statuses}, "the arrays are its second side"

@@ -60,7 +60,9 @@ def browser(browser_installed):
 @pytest.fixture(scope="module")
 def simulation():
     scene = "room_length_m=5", "room_width_m=4", "max_pause_s=0.5", "source_height_range_m=0"
-    with command("sim", "--view", "--t60=0", *(f"--set={each}" for each in scene)) as url:
+    with command(
+        "sim", "--view", "--t60=0", "--namespace=seen", *(f"--set={each}" for each in scene)
+    ) as url:
         yield url
 
 
@@ -158,7 +160,7 @@ def test_the_belief_follows_a_source_that_is_dragged(browser, simulation, size):
 
 def test_a_simulation_takes_a_call_a_goal_and_another_source(browser, simulation, ros):
     def listened_to():
-        topics = ros.get_subscriber_names_and_types_by_node("viewer", "/sim")
+        topics = ros.get_subscriber_names_and_types_by_node("viewer", "/seen")
         return {name for name, _ in topics}
 
     with opened(browser, simulation, "phone") as tab:
@@ -176,7 +178,7 @@ def test_a_simulation_takes_a_call_a_goal_and_another_source(browser, simulation
         press(tab, "Add a source")
         tab.touchscreen.tap(*free_place(tab))
         expect(tab.locator("#map .truth")).to_have_count(2)
-        until(tab, lambda: ("viewer", "/sim") in ros.get_node_names_and_namespaces())
+        until(tab, lambda: ("viewer", "/seen") in ros.get_node_names_and_namespaces())
         until(tab, listened_to)
         assert not [name for name in listened_to() if re.search("audio|separated", name)]
     ros.wait_for(lambda: not listened_to())
