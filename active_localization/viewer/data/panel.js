@@ -25,7 +25,7 @@ const SHOW = {
     table.tBodies[0].replaceChildren(...rows.map(row => element("tr", row.main ? "main" : "",
       element("td", row.style, row.id),
       ...[
-        row.state + (row.main && rows.length > 1 ? ", main" : ""),
+        row.state,
         row.place_m.map(value => fixed(value, 2)).join(", "),
         fixed(row.within_m, 2),
         fixed(row.level_db, 0),
