@@ -21,7 +21,8 @@ _LEGLESS = 0.25  # The share of callers whose legs cannot be seen, as on a sofa.
 _MISHEARD = 0.15  # The chance that one short call gives a wrong belief.
 _LIKELY = 0.6
 _PERSISTENCE = 1.3
-_DISPROVED_S = 4.0
+_DISPROVED_S = (4.0, 12.0)  # For one who stands, and for a walker, whom the belief lags.
+_VANISHED_S, _WALK_M_S, _ANYWAY_M = 12.0, 0.3, 0.6
 _QUIET_S = 5.0  # Longer than a pause between calls.
 
 
@@ -30,12 +31,14 @@ class Aim:
     """`sources_m` (n, 2) are equally likely by sound alone.
 
     `chance` is that the source is the person at `place_m`, or 0 if nobody is likely.
+    `vanished` is such a person who has just walked out of sight.
     """
 
     place_m: Array
     sources_m: Array
     chance: float
     quiet: bool
+    vanished: Person | None
 
     @property
     def spread_m(self) -> float:
@@ -51,6 +54,7 @@ class Aiming:
     def __init__(self) -> None:
         self._place_m: Array | None = None
         self._person: Person | None = None
+        self._vanished: Person | None = None
         self._chance, self._agreed_s, self._heard_s = 0.0, -np.inf, -np.inf
 
     def update(
@@ -68,9 +72,24 @@ class Aiming:
             others = _LEGLESS + (1 - _LEGLESS) * np.mean(not grid or grid.at(sources_m) == UNKNOWN)
             odds = _kernel(self._place_m[None], sources_m, _PLACE_M).mean() / others
             least = min(odds / (1 + odds), _LIKELY)
+        self._keep_track(time_s, people)
         self._choose(_chances(target, people, _MISHEARD * quiet, others), heard_s, least)
         place_m = self._person.place_m if self._person else self._place_m
-        return Aim(place_m, sources_m, self._chance, quiet)
+        return Aim(place_m, sources_m, self._chance, quiet, self._vanished)
+
+    def _keep_track(self, time_s: float, people: list[Person]) -> None:
+        """Whoever turns up where a walker who has vanished could have got to is that walker."""
+        if self._person and self._person.walks and self._person not in people:
+            self._vanished = self._person
+        if not (gone := self._vanished) or time_s - gone.seen_s > _VANISHED_S:
+            self._vanished = None
+            return
+        reach_m = _ANYWAY_M + _WALK_M_S * (time_s - gone.seen_s)
+        for person in people:
+            new = person.seen_s > gone.seen_s and (person.walks or person.on_two_legs)
+            if new and np.linalg.norm(person.place_m - gone.place_m) < reach_m:
+                self._person, self._vanished = person, None
+                self._chance, self._agreed_s = _LIKELY, self._heard_s
 
     def _choose(self, chances: dict[Person, float], heard_s: float, least: float) -> None:
         news, self._heard_s = heard_s > self._heard_s, heard_s
@@ -79,7 +98,7 @@ class Aiming:
         # In silence the belief is old, and says nothing against someone who has walked on.
         if best and chances[best] > max(least, self._chance if own and not news else 0):
             self._person, self._chance, self._agreed_s = best, chances[best], heard_s
-        elif not own or heard_s - self._agreed_s > _DISPROVED_S:
+        elif not own or heard_s - self._agreed_s > _DISPROVED_S[own.walks]:
             self._person, self._chance = None, 0.0
         elif news:
             self._chance = min(self._chance, _LIKELY)

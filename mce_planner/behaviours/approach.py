@@ -8,6 +8,7 @@ from audition_core.typing import Array
 from localizer.localizer import State
 from mce_planner.behaviours.aim import Aim
 from mce_planner.behaviours.behaviour import Behaviour
+from mce_planner.navigation.people import Person
 from mce_planner.navigation.stand_off import StandOff
 from mce_planner.navigation.unexplored import Unexplored
 from mce_planner.planner import Planner
@@ -15,13 +16,15 @@ from mce_planner.target import Target
 from mce_planner.task import Task, TaskState
 
 _SET_OUT_M, _TURN_BACK_M = 0.35, 0.7  # Of the belief's spread.
-# What is good enough to arrive by: at once, and after listening from nearby or when it is quiet.
+# What is good enough to arrive by: at once, and after listening from nearby.
 _PATIENCE_S = (0.0, 30.0)
-_SURE_M = (0.12, 0.6)
+_SURE_M = (0.12, 0.42)
 _SURE_CHANCE = (0.97, 0.8)
 _FARTHEST_M = 0.7  # Beyond the stand-off, for a source on a sofa or in a corner.
 _LOOK_AGAIN_S = 4.0
 _LOOK_ROUND_S = 30.0  # For someone who may have called, once there is no more to hear.
+_LAST_SEEN_M = 0.2
+_QUIET_S = 18.0  # Of that, what a source gets that has fallen quiet.
 _CUT_OFF_S = 20.0
 _LAG_M = 0.04  # Once there, it does not set out again for less than this.
 
@@ -41,6 +44,7 @@ class Approach(Behaviour):
         self._acted_s = self._listen_until_s = time_s
         self._near_s = self._looked_s = 0.0
         self._cut_off_s = np.inf
+        self._sought: Person | None = None
 
     @property
     def _stand_off_m(self) -> float:
@@ -51,7 +55,12 @@ class Approach(Behaviour):
         planner, distance_m = self._planner, float(np.linalg.norm(aim.place_m - pose[:2]))
         near = distance_m < self._stand_off_m + _FARTHEST_M
         elapsed_s, self._acted_s = time_s - self._acted_s, time_s
-        self._near_s = self._near_s + elapsed_s if near else max(self._near_s - elapsed_s, 0)
+        self._near_s = max(self._near_s + elapsed_s * (1 if near and not aim.quiet else -1), 0)
+        if (gone := aim.vanished) and gone is not self._sought:
+            way = self._way(time_s, pose, gone.place_m, _LAST_SEEN_M)
+            if not (isinstance(way, float) and planner.is_there(way - _LAST_SEEN_M / 2)):
+                return self._drive(time_s, pose, way, gone.place_m, self._driving_reason(True))
+            self._sought = gone
         sure = self._is_sure(target, aim)
         placed = aim.spread_m < (_TURN_BACK_M if self._driving else _SET_OUT_M)
         placed |= sure or bool(aim.chance or target.velocity_m_s.any())
@@ -67,15 +76,10 @@ class Approach(Behaviour):
             self._there = False
             return self._listen(time_s, pose, target)
 
-        way = self._stand_off.next(
-            time_s, pose, aim.place_m, self._stand_off_m, planner.obstacles, planner.grid
-        )
+        way = self._way(time_s, pose, aim.place_m, self._stand_off_m)
         self._there = isinstance(way, float) and planner.is_there(way - _LAG_M * self._there)
         if not self._there:
-            self._task.advance(TaskState.APPROACHING, self._driving_reason(sure or placed))
-            if isinstance(way, float):
-                return planner.head_for(time_s, pose, aim.place_m, way)
-            return planner.follow(time_s, pose, way, aim.place_m)
+            return self._drive(time_s, pose, way, aim.place_m, self._driving_reason(placed))
         if not planner.faces(pose, aim.place_m):
             self._task.advance(TaskState.APPROACHING, self._turning_reason)
             return planner.head_for(time_s, pose, aim.place_m, 0.0)
@@ -91,9 +95,22 @@ class Approach(Behaviour):
         self._listen_until_s = time_s + _LOOK_AGAIN_S
         return self._listen(time_s, pose, target)
 
+    def _way(self, time_s: float, pose: Array, place_m: Array, short_m: float) -> Array | float:
+        planner = self._planner
+        return self._stand_off.next(time_s, pose, place_m, short_m, planner.obstacles, planner.grid)
+
+    def _drive(
+        self, time_s: float, pose: Array, way: Array | float, place_m: Array, why: str
+    ) -> Array:
+        self._task.advance(TaskState.APPROACHING, why)
+        if isinstance(way, float):
+            return self._planner.head_for(time_s, pose, place_m, way)
+        return self._planner.follow(time_s, pose, way, place_m)
+
     def _is_sure(self, target: Target, aim: Aim) -> bool:
-        waited_s = np.inf if aim.quiet or target.state is State.FOUND else self._near_s
-        spread_m, chance = (np.interp(waited_s, _PATIENCE_S, to) for to in (_SURE_M, _SURE_CHANCE))
+        waited_s = np.inf if target.state is State.FOUND else self._near_s
+        spread_m = np.interp(max(waited_s, _QUIET_S * aim.quiet), _PATIENCE_S, _SURE_M)
+        chance = np.interp(np.inf if aim.quiet else waited_s, _PATIENCE_S, _SURE_CHANCE)
         return bool(aim.spread_m < spread_m or aim.chance > chance)
 
     def _driving_reason(self, placed: bool) -> str:

@@ -1,6 +1,6 @@
 """Finds and tracks people by their legs: narrow things that stand free before the background."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import ndimage
@@ -21,6 +21,7 @@ _REACH_M = 3.3  # Farther off, a leg gets under two beams of one degree.
 _FIXED_M = 0.6  # What the grid shows as longer than this is a wall or furniture.
 _BODY_M = 0.25
 _SIGHTINGS = 4
+_PACE_M, _PACE_S = 0.25, 3.0  # More than the middle shifts by when a leg is hidden.
 _GLIMPSE_S, _MEMORY_S = 0.5, 15.0
 
 
@@ -36,15 +37,28 @@ class Person:
     seen_s: float
     sightings: int = 1
     on_two_legs: bool = False  # In any scan.
+    _path: list[tuple[float, Array]] = field(default_factory=list)
 
     @property
     def place_m(self) -> Array:
         """Between the legs."""
         return self.legs_m[:, :2].mean(axis=0)
 
+    @property
+    def walks(self) -> bool:
+        """Whether they were on the move when last seen."""
+        return any(np.hypot(*(self.place_m - at_m)) > _PACE_M for _, at_m in self._path[:1])
+
+    def move_to(self, seen: "Person") -> None:
+        """Take a new sighting."""
+        self._path = [each for each in self._path if each[0] > seen.seen_s - _PACE_S]
+        self._path.append((self.seen_s, self.place_m))
+        self.legs_m, self.outline_m, self.seen_s = seen.legs_m, seen.outline_m, seen.seen_s
+        self.sightings += 1
+
 
 class People:
-    """A bin or a lamp's foot may pass for one. Someone who is hidden stays where last seen."""
+    """A bin or a lamp's foot may pass for one. Someone who stood, and is hidden, is remembered."""
 
     def __init__(self) -> None:
         self._tracks: list[Person] = []
@@ -64,7 +78,10 @@ class People:
     def see(self, time_s: float, pose: Array, points_m: Array, grid: OccupancyGrid | None) -> None:
         """Take a scan's returns (n, 2), in the order of its beams."""
         legs_m = legs_in(pose, points_m)
-        legs_m = legs_m[~self._is_fixed(legs_m[:, :2], grid)]
+        # A walker's trail in the grid may join up with a wall.
+        walkers_m = np.reshape([each.place_m for each in self.confirmed if each.walks], (-1, 2))
+        walking = (cdist(legs_m[:, :2], walkers_m) < _BODY_M + _BREAK_M).any(axis=1)
+        legs_m = legs_m[walking | ~self._is_fixed(legs_m[:, :2], grid)]
         unseen, self._tracks = self._tracks, []
         while len(legs_m):
             own = np.linalg.norm(legs_m[:, :2] - legs_m[0, :2], axis=1) < _STRIDE_M
@@ -73,9 +90,8 @@ class People:
             gaps_m = [np.linalg.norm(each.place_m - person.place_m) for each in unseen]
             if min(gaps_m, default=np.inf) < _STRIDE_M:
                 known = unseen.pop(int(np.argmin(gaps_m)))
-                known.legs_m, known.outline_m = person.legs_m, person.outline_m
-                known.seen_s, person = time_s, known
-                person.sightings += 1
+                known.move_to(person)
+                person = known
             person.on_two_legs |= len(person.legs_m) == 2
             self._tracks.append(person)
         self._tracks += [each for each in unseen if self._remains(each, time_s, pose, points_m)]
@@ -83,7 +99,7 @@ class People:
     def _remains(self, person: Person, time_s: float, pose: Array, points_m: Array) -> bool:
         if (unseen_s := time_s - person.seen_s) < _GLIMPSE_S:
             return True
-        if person.sightings < _SIGHTINGS or unseen_s > _MEMORY_S:
+        if person.sightings < _SIGHTINGS or person.walks or unseen_s > _MEMORY_S:
             return False
         azimuth, distance_m = azimuth_and_distance(pose, person.place_m)
         beams, ranges_m = azimuth_and_distance(pose, points_m)

@@ -165,6 +165,20 @@ def test_follow_stays_with_a_walker_until_its_time_is_up(robot, talking):
     assert min(gaps_m) > 0.8 and max(gaps_m[110:]) < 1.15
 
 
+def test_follow_goes_round_the_corner_behind_which_a_silent_walker_has_vanished(robot, bench):
+    robot = robot(Kind.FOLLOW, bench.box(-1.5, 0.5, 1.8, 0.6), bench.box(1.7, 0.6, 1.8, 1.4))
+    room, place_m = np.vstack([bench.box(-1.5, -1.6, 3.3, 4), robot.base.walls[4:]]), np.zeros(2)
+
+    def walk():
+        along_m = 0.015 * robot.ticks
+        place_m[:] = 1.1 + min(along_m, 1), np.clip(along_m - 1, 0, 2.6)
+        robot.base.walls = np.vstack([room, legs(*place_m)])
+        return replace(found_at(1.1, 0), id=1, last_s=0.0)
+
+    robot.run(30, walk)
+    assert seen_from(robot, *place_m) < 1.1
+
+
 @pytest.mark.parametrize("every_s", [0, 2])
 def test_a_parked_robot_steps_aside_only_if_asked(robot, every_s):
     robot, sides_m = robot(Kind.SEARCH, sidestep_every_s=every_s), []
