@@ -135,6 +135,7 @@ def test_a_still_robot_has_the_real_recordings_bearing_but_no_range(cli, tmp_pat
     result = json.loads(cli("locate", recording, *arguments)[1])
     assert np.degrees(np.arctan2(result["y_m"], result["x_m"])) % 360 == pytest.approx(180, abs=3)
     assert result["status"] == "searching" and result["semi_major_m"] > 1
+    assert "the range is unknown" in result["reason"]
 
 
 @pytest.fixture(scope="module")
