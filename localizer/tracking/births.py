@@ -10,7 +10,7 @@ from localizer.tracking.mixture import Mixture
 from localizer.tracking.places import ANCHORS, Places
 
 # In nats.
-_BIRTH, _BIRTH_OF_A_TONE, _INDEPENDENT = 8.0, 6.0, 9.0
+_BIRTH, _BIRTH_OF_A_TONE, _INDEPENDENT = 8.0, 5.0, 9.0
 _CERTAIN = 50.0
 _MOST_AT_ONE_PLACE = 3.0  # A tone's echoes throw it off in the same way until the robot moves on.
 _FEWEST_TONES = 8

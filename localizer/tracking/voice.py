@@ -21,7 +21,7 @@ _FALL = 0.7  # Of a band's power in one frame, as reverberation dies away.
 _OVER_RECENT = 2.5
 _LOUD = 0.75  # A quantile: the loudest frames may be mostly another source's.
 _SMOOTH_BANDS = 4
-_REVERBERANT_M = 4.0  # Beyond this, the first echoes bring as much as the direct sound.
+_REVERBERANT_M = 1.4  # Beyond this, the first echoes bring more than the direct sound.
 
 
 def powers_of(levels_db: Array) -> Array:
@@ -71,7 +71,8 @@ class Voice:
         powers, listeners_m = np.split(self._all, [BANDS], axis=1)
         inside = np.diff(np.clip(EDGES_HZ, *band_hz)) / np.diff(EDGES_HZ)
         squares_m2 = np.sum((listeners_m - place_m[:2]) ** 2, axis=1) + place_m[2] ** 2
-        at_1m = np.sort(powers @ inside / (1 / (squares_m2 + 0.01) + _REVERBERANT_M**-2))
+        spreading = (1 / (squares_m2 + 0.01) + _REVERBERANT_M**-2) / (1 + _REVERBERANT_M**-2)
+        at_1m = np.sort(powers @ inside / spreading)
         return float(10 * np.log10(at_1m[int(_LOUD * len(at_1m))] + 1e-20))
 
     def fingerprint(self) -> Array:
