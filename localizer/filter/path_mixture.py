@@ -13,7 +13,7 @@ from localizer.filter.particles import FACING_AWAY, HEIGHT, LOW_OBSTACLES
 from localizer.filter.stretches import Stretch
 from localizer.walls.paths import DIRECTIONS, place_of, ring_of
 
-_TYPICAL_FACING_AWAY, _TYPICAL_LOW_OBSTACLES = -1.3, -0.5  # Log odds.
+_TYPICAL_FACING_AWAY, _TYPICAL_LOW_OBSTACLES = -1.8, -0.5  # Log odds.
 _CLEARS_PER_M = 1.0  # A higher source is heard over more.
 _OVER = 0.8
 _MOST_AWAY = 4.0  # Or some faint echo would explain any bearing.

@@ -37,7 +37,7 @@ IN_SIGHT, OVER, FAINT_ECHO, ECHO, INDIRECT, UNEXPLAINED, ASIDE = range(_COLUMNS)
 
 _LENGTH_M = 0.5
 _ELEVATION_SIGMA, _ELEVATION_VARIANCE = 0.05, 0.3  # Of a keyframe, and of a single bin.
-_SAME_PLACE_M = (0.35, 0.9)  # For clear sound, and for diffuse sound.
+_SAME_PLACE_M = (0.35, 1.3)  # For clear sound, and for diffuse sound.
 _MOST_KEYFRAMES = 10
 _LENIENT_DEG = 2.0  # Takes in the errors that only a particle has numbers for.
 _HEIGHTS_M = np.array([0.0, 0.6, 1.2, 2.0], np.float32)[:, None]
@@ -45,13 +45,13 @@ _APPARENT = np.outer(RANGES_M, DIRECTIONS).ravel().astype(np.complex64)
 _SHARED_ERROR_STEPS = 0.8
 _DISTURBED_STEPS = 3.5  # Of the bearings of a talker who faces away, or of a very wrong head.
 _REMEMBERED = 3
-_SAME_AGAIN = 0.2  # The chance that an unpredicted path comes from where the last ones did.
+_SAME_AGAIN = 0.5  # The chance that an unpredicted path comes from where the last ones did.
 _UNPREDICTED_IN_SIGHT = (0.005 + 0.005 * np.abs(PLACES)).astype(np.float32)
 _UNPREDICTED_ASIDE = np.minimum(0.1 * np.abs(PLACES), 0.2).astype(np.float32)  # If it faces away.
-_ASKEW = 0.6
-_UNPREDICTED_HIDDEN = 0.08
-_BENT, _THROUGH_THE_OPENING = 0.4, 0.2
-_HIDDEN_ECHO = 1.5  # What bends round an edge is far weaker than its length says.
+_ASKEW = np.maximum(np.exp(-((np.abs(PLACES) / 1.4) ** 2)), 0.2, dtype=np.float32)  # Or a doorway.
+_UNPREDICTED_HIDDEN = 0.15
+_BENT, _THROUGH_THE_OPENING = 0.5, 0.3
+_HIDDEN_ECHO = 2.0  # What bends round an edge is far weaker than its length says.
 _STEADY_HIDDEN = 0.85
 _DIFFUSE_FROM, _DIFFUSE_SPREAD = 0.33, 0.06  # Sound that has been round an edge is more diffuse.
 _STEEP_SINE, _DIFFUSE_PER_SINE = 0.55, 2.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from audition_core.typing import Array
-from localizer.tracking.association import best_run, gains, independence
+from localizer.tracking.association import best_run, gains, independence, runs
 from localizer.tracking.mixture import Mixture
 from localizer.tracking.places import ANCHORS, Places
 
@@ -14,6 +14,7 @@ _BIRTH, _BIRTH_OF_A_TONE, _INDEPENDENT = 8.0, 5.0, 9.0
 _CERTAIN = 50.0
 _MOST_AT_ONE_PLACE = 3.0  # A tone's echoes throw it off in the same way until the robot moves on.
 _FEWEST_TONES = 8
+_RUNS = 0.28  # As two talkers give it. An echo gives up to 0.1.
 
 
 class Birth(NamedTuple):
@@ -59,6 +60,8 @@ class Births:
         )
         for track in mixture.sources:
             apart = mixture.frames.apart(direction, [track.directions])[:, 0]
+            ratios = np.log(fit / track.fits) * (np.arange(len(fit)) >= birth.first)
+            worth = np.clip(runs(ratios, mixture.frames.times_s, places.chunks) / _RUNS, 0.25, 1.2)
             evidence, first = independence(
                 track.fits,
                 track.walking_fits,
@@ -66,6 +69,7 @@ class Births:
                 mixture.without(track),
                 places.chunks,
                 places.switch_costs + _CERTAIN * track.heard_straight,
+                worth,
             )
             if evidence < _INDEPENDENT:
                 if first < len(fit) and track.still:

@@ -28,7 +28,7 @@ _ALONG_M = _STEP_M * np.arange(1, 81, dtype=np.float32)
 _OWN_DEPTH_M = 0.25  # The lidar sees a source's own front: a talker's legs, or a cabinet.
 _WALLS_PER_M = 0.2  # In unexplored space.
 _NEXT_OBSTACLE = 0.3  # The chance that sound gets over one more.
-_FURNITURE_M, _FADING_M = 3.0, 5.0  # Detours that take a factor of e off `over` and `audible`.
+_FURNITURE_M, _FADING_M = 3.0, 12.0  # Detours that take a factor of e off `over` and `audible`.
 _FURNITURE_DEPTH_M = 1.5  # The back of a bed or a counter against a wall is never seen.
 _BOUNCES = 2
 _KEPT_BY_A_BOUNCE = 0.5

@@ -13,7 +13,7 @@ _SLIGHT_M = 0.45  # Sound passes round anything narrower, such as a leg.
 _FURNITURE_M2 = 5.0  # Unseen floor that is enclosed, and no larger, is the inside of furniture.
 _PATCH_M = 0.25  # A wall's direction is that of the surface within this.
 # The prior odds of a source in a place, over those on free floor.
-_OFF_THE_FLOOR, _UNEXPLORED, _OUTSIDE = 0.6, 0.14, 0.003
+_OFF_THE_FLOOR, _UNEXPLORED, _OUTSIDE = 0.6, 0.2, 0.003
 _ALCOVE_M = 0.25
 _EIGHT = np.ones((3, 3), bool)
 

@@ -15,6 +15,7 @@ _LAST_CHUNKS = 3
 # Log odds of the walker over the best still source.
 _WALKS, _GOES_ON, _HAS_STOPPED, _WITH_LEGS = 3.5, -1.0, -7.0, -4.0
 _BRISK, _HAS_STOPPED_DRIFTING = 4.0, -30.0
+_UNSEEN = 7.0  # Against a walk whose legs a lidar has not seen.
 _HEARD = 3.0
 _ECHO_COSTS = (30.0, 4.0)  # Of a change of path: in the open, and among walls or other sources.
 _SHORTEST_STOP_S = 3.0
@@ -69,6 +70,7 @@ class Gait:
             over[index] = walked[index] - best.max() + strain * min(index / 8, 1) ** 2
         # Someone may walk past a source whose place is known.
         with_legs = walker.on_legs > _ON_LEGS and leads[last] > (1.0 if placed else _WITH_LEGS)
+        over -= _UNSEEN * walker.is_watched
         if over.max() > _WALKS or (with_legs and walked[last] > _HEARD):
             self.walking, self.since_s, self.stands_in_view = True, now_s - 1, False
             self.began_s = times_s[::-1][max(int(over.argmax()), last)] - 2

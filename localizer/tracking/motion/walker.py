@@ -37,6 +37,7 @@ class Walker:
         self._velocities: Array = np.zeros(_COUNT, complex)
         self._heights_m: Array = np.zeros(_COUNT)
         self.weights: Array = np.full(_COUNT, 1 / _COUNT)
+        self._seen_s = -np.inf
         self.on_legs = self.on_still_legs = 0.0
         self.restart(places_m)
 
@@ -54,6 +55,11 @@ class Walker:
         """The mean (2,)."""
         mean = self.weights @ self._velocities
         return np.array([mean.real, mean.imag])
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether scans are coming."""
+        return self.time_s - self._seen_s < 1
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Equally likely places (count, 3)."""
@@ -92,6 +98,7 @@ class Walker:
 
     def see(self, view: View) -> None:
         """Someone who walks is where the lidar sees legs move, or else where it cannot see."""
+        self._seen_s = view.time_s
         if len(moving := view.legs[view.moved]):
             some = np.flatnonzero(self._rng.random(_COUNT) < _TO_THE_LEGS)
             self._places[some] = self._rng.choice(moving, len(some))
