@@ -48,10 +48,10 @@ _REMEMBERED = 3
 _SAME_AGAIN = 0.5  # The chance that an unpredicted path comes from where the last ones did.
 _UNPREDICTED_IN_SIGHT = (0.005 + 0.005 * np.abs(PLACES)).astype(np.float32)
 _UNPREDICTED_ASIDE = np.minimum(0.1 * np.abs(PLACES), 0.2).astype(np.float32)  # If it faces away.
-_ASKEW = np.maximum(np.exp(-((np.abs(PLACES) / 1.4) ** 2)), 0.2, dtype=np.float32)  # Or a doorway.
+_ASKEW = np.exp(-((np.abs(PLACES) / 1.4) ** 2)).astype(np.float32)  # Far off, that is a doorway.
 _UNPREDICTED_HIDDEN = 0.15
 _BENT, _THROUGH_THE_OPENING = 0.5, 0.3
-_HIDDEN_ECHO = 2.0  # What bends round an edge is far weaker than its length says.
+_HIDDEN_ECHO = 3.0  # What bends round an edge is far weaker than its length says.
 _STEADY_HIDDEN = 0.85
 _DIFFUSE_FROM, _DIFFUSE_SPREAD = 0.33, 0.06  # Sound that has been round an edge is more diffuse.
 _STEEP_SINE, _DIFFUSE_PER_SINE = 0.55, 2.0

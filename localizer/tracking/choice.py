@@ -12,7 +12,7 @@ from localizer.settings import ChoiceSettings
 from localizer.tracking.track import MANY_ONSETS, Track
 from localizer.tracking.voice import example_voice
 
-_HYSTERESIS_DB = 3.0
+_HYSTERESIS_DB = 2.5
 _LEAD_S, _EVERY_S = 4.0, 0.5
 _IN_BAND_DB = -20.0  # Of its whole level.
 _ALIKE = 0.5

@@ -30,6 +30,7 @@ _AFTER_AN_ONSET_S = 0.85  # A vowel or a beep is steady too.
 _NEW_PLACE = np.array([0.1, 0.1, 0.2])  # From which a steady sound is heard anew.
 _STILL = 0.003  # Metres or radians.
 _AT_ONCE_S = 1.0
+_WALK_EVERY_S = 0.45
 _HELD_S = 3.0
 _VAGUE_M = 1.0
 _LEAST_RISE_DB = 6.0
@@ -110,9 +111,9 @@ class EvidenceEstimator:
         time_s, pose = float(cues["time_s"][-1]), head_at(cues["time_s"][-1:])[0]
         self._follow(time_s, pose)
         self.add_measurements(time_s, np.zeros((0, 2)), np.zeros((0, 2, 2)))
-        self._walk(time_s, pose)
         powers = powers_of(cues["spectrum_db"])
         rises, weight = self._rises.of(powers), cues["onset_weight"].sum()
+        self._walk(time_s, pose, weight >= _LEAST_WEIGHT)
         self._levels_db.append(level_db := float(cues["level_db"].max()))
         if self._held and level_db < self._held[1]:
             self._held = None
@@ -198,14 +199,17 @@ class EvidenceEstimator:
         self._faint = None if enough else faint
         return faint if enough else None
 
-    def _walk(self, time_s: float, pose: Array) -> None:
+    def _walk(self, time_s: float, pose: Array, sounds: bool) -> None:
         view = self._surroundings.legs.newest
+        new = view if view and view.time_s > self._walked_s else None
         for track in self._onsets.sources:
             if time_s - track.told_s > self._settings.silent_after_s:
                 continue
-            track.walker.predict(time_s, track.anchors_m, pose[:2], self._surroundings.last_walls)
-            if view and view.time_s > self._walked_s:
-                track.walker.see(view)
+            if sounds or new or track.gait.walking or time_s - track.walker.time_s > _WALK_EVERY_S:
+                walls = self._surroundings.last_walls
+                track.walker.predict(time_s, track.anchors_m, pose[:2], walls)
+            if new:
+                track.walker.see(new)
         self._walked_s = view.time_s if view else self._walked_s
 
     def _follow(self, time_s: float, pose: Array) -> None:

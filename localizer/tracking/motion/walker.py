@@ -17,7 +17,7 @@ _BRISK_M_S = 0.4
 _TURNS_PER_S, _WANDER = 0.35, (0.12, 0.3)  # At a brisk pace: of the log speed, and of the heading.
 _NEW_PACE_PER_S = 0.15
 _JITTER_M = 0.03
-_FARTHEST_M = 7.0
+_NEAREST_M, _FARTHEST_M = 0.8, 7.0
 _SETS_OFF_PER_S = 0.15
 _LEGS_SIGMA_M = 0.13
 _ON_MOVING_LEGS, _ON_STILL_LEGS, _IN_THE_OPEN, _OUT_OF_VIEW = 3.0, 1.0, 0.25, 0.8
@@ -91,7 +91,8 @@ class Walker:
         self._places += self._velocities * elapsed_s + _JITTER_M * (noise[2] + 1j * noise[3])
         self._heights_m += _JITTER_M * noise[4]
 
-        log_prior = -((np.abs(self._places - complex(*listener_m)) / _FARTHEST_M) ** 2) / 2
+        ranges_m = np.abs(self._places - complex(*listener_m)) + 1e-3
+        log_prior = -((ranges_m / _FARTHEST_M) ** 2) / 2 - (_NEAREST_M / ranges_m) ** 4
         if walls:
             log_prior += walls.log_prior(self._places)
         self._reweight(np.exp(np.maximum(log_prior, -20) * elapsed_s))

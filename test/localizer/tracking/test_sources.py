@@ -1,0 +1,173 @@
+"""The list of sources, on planted evidence."""
+
+import numpy as np
+import pytest
+import soundfile
+from planted import Listener
+
+from audition_core.errors import InputError
+from audition_core.geometry import to_world
+from binaural_frontend.cues.spectrum import EDGES_HZ
+from localizer.localizer import State
+from localizer.settings import ChoiceSettings
+from localizer.tracking.choice import Choice
+
+LOOP = (0.25, 0.25)
+LOUD, QUIET = (0.4, 1.2, 0), (-1.6, 2.2, 0)
+BEEP = int(np.searchsorted(EDGES_HZ, 3100)) - 1
+
+
+class Crowd(Listener):
+    """`who(time_s)` gives the place, the level and the band, if it is a tone, of each 100 ms."""
+
+    def __init__(self, **settings):
+        super().__init__(**settings)
+        self.reports = []
+
+    def hear(self, twist, duration_s, who):
+        for _ in range(round(duration_s * 10)):
+            place, self.level_db, self.band = who(self.time_s)
+            self.reports.append(self.drive(twist, 0.1, place))
+        return self.report
+
+    def cues(self, source, poses):
+        rows = super().cues(source, poses)
+        rows["spectrum_db"] = -90
+        rows[1:3]["spectrum_db"][:, self.band] = [[self.level_db - 5], [self.level_db]]
+        rows["onset_weight"][[0, 3]] = rows["onset_evidence"][[0, 3]] = 0
+        return rows
+
+    def nearest(self, place):
+        return min(self.report.sources, key=lambda source: off_m(source, place))
+
+
+def off_m(source, place):
+    return np.linalg.norm(source.belief.position_m - place[:2])
+
+
+def talker(place, level_db=-40):
+    return place, level_db, slice(None)
+
+
+def overlapping(first, second):
+    return lambda time_s: first if round(time_s * 10) % 3 else second
+
+
+@pytest.fixture(scope="module")
+def talker_and_beeper():
+    crowd = Crowd()
+    crowd.hear(LOOP, 25, overlapping(talker(LOUD), (QUIET, -40, [BEEP])))
+    return crowd
+
+
+def test_two_sources_are_listed_and_the_louder_is_main(talker_and_beeper):
+    crowd = talker_and_beeper
+    loud, quiet = crowd.nearest(LOUD), crowd.nearest(QUIET)
+    assert sorted(source.id for source in crowd.report.sources) == [1, 2]
+    assert off_m(loud, LOUD) < 0.1 and off_m(quiet, QUIET) < 0.2
+    assert loud.level_db > quiet.level_db + 10 and crowd.report.main_id == loud.id
+    assert max(loud.first_s, quiet.first_s) < 2 and min(loud.last_s, quiet.last_s) > 24
+
+
+@pytest.mark.parametrize("how", ["id", "band", "clip", "place"])
+def test_the_choice_changes_the_main_source_at_once_and_back(talker_and_beeper, tmp_path, how):
+    crowd, beeps = talker_and_beeper, np.arange(16_000) / 16_000
+    soundfile.write(
+        tmp_path / "beep.wav", np.sin(2 * np.pi * 3050 * beeps) * (beeps % 0.2 < 0.1), 16_000
+    )
+    wanted = crowd.nearest(QUIET)
+    settings = {
+        "id": {"target_id": wanted.id},
+        "band": {"target_band_hz": "2950-3140"},
+        "clip": {"target_clip": str(tmp_path / "beep.wav")},
+        "place": {"ignore_places": "9,9,1; 0.4,1.2,0.5"},
+    }[how]
+    for choice, place in (settings, QUIET), ({}, LOUD):
+        crowd.localizer.choose(Choice.of(ChoiceSettings(**choice)))
+        report = crowd.hear((0, 0), 0.1, lambda _: talker(None))
+        assert report.main_id == crowd.nearest(place).id and off_m(report, place) < 0.2
+
+
+def test_a_choice_that_no_source_meets_leaves_none_main(talker_and_beeper):
+    crowd = talker_and_beeper
+    crowd.localizer.choose(Choice.of(ChoiceSettings(target_id=7)))
+    report = crowd.hear((0, 0), 0.1, lambda _: talker(None))
+    crowd.localizer.choose(Choice())
+    assert (report.belief, report.state, len(report.sources)) == (None, State.SILENT, 2)
+    assert "choice" in report.reason
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"target_band_hz": "3000"},
+        {"target_band_hz": "3400-2900"},
+        {"target_band_hz": "9000-12000"},
+        {"ignore_places": "1,2"},
+        {"ignore_places": "1,2,0"},
+        {"ignore_places": "1,nan,1"},
+        {"target_clip": "nowhere.wav"},
+    ],
+)
+def test_a_bad_choice_is_refused_by_name(settings):
+    with pytest.raises(InputError, match="|".join([*settings, *settings.values()])):
+        Choice.of(ChoiceSettings(**settings))
+
+
+@pytest.mark.parametrize("length_s", [1, 121])
+def test_a_silent_or_endless_example_is_refused(tmp_path, length_s):
+    soundfile.write(path := tmp_path / "clip.flac", np.zeros(16_000 * length_s), 16_000)
+    with pytest.raises(InputError, match="silent" if length_s == 1 else "120 s"):
+        Choice.of(ChoiceSettings(target_clip=str(path)))
+
+
+def test_a_conversation_keeps_its_ids_and_its_main_source():
+    crowd, places = Crowd(), (LOUD, QUIET)
+    crowd.hear(LOOP, 42, lambda time_s: talker(places[int(time_s // 6) % 2]))
+    assert [source.id for source in crowd.report.sources] == [1, 2]
+    assert all(off_m(crowd.nearest(place), place) < 0.3 for place in places)
+    assert len({report.main_id for report in crowd.reports[180:]}) == 1
+
+
+def test_a_source_that_was_moved_is_not_found_at_its_old_place_and_is_dropped_in_the_end():
+    crowd = Crowd(forget_after_s=12)
+    assert crowd.hear(LOOP, 25, lambda _: talker(LOUD)).state is State.FOUND
+    report = crowd.hear((0, 0), 5, lambda _: talker((2.5, 0.5, 0), -55))
+    assert report.main_id == 2 and report.sources[0].state is State.SILENT
+    assert "may have moved" in report.sources[0].reason
+    report = crowd.hear((0, 0), 8, lambda _: talker((2.5, 0.5, 0), -55))
+    assert [source.id for source in report.sources] == [2]
+
+
+def test_a_walker_keeps_its_id_and_its_bearing_and_is_placed_once_it_stops():
+    def place(time_s):
+        angle = 0.2 * min(time_s, 15)
+        return np.array([2.5 * np.cos(angle), 1 + 2.5 * np.sin(angle), 0])
+
+    crowd = Crowd()
+    crowd.hear((0.1, 0.3), 15, lambda time_s: talker(place(time_s)))
+    for report in crowd.reports[80:]:
+        seen, true = (
+            complex(*(each[:2] - report.pose[:2]))
+            for each in (report.belief.position_m, place(report.time_s))
+        )
+        assert abs(np.angle(seen / true, deg=True)) < 8 and report.state is State.SEARCHING
+        assert [(source.id, source.walking) for source in report.sources] == [(1, True)]
+    assert (
+        np.mean([each.belief.covers(place(each.time_s)[:2]) for each in crowd.reports[80:]]) > 0.85
+    )
+    (source,) = crowd.hear(LOOP, 25, lambda time_s: talker(place(time_s))).sources
+    assert (source.id, source.walking) == (1, False) and off_m(source, place(15)) < 0.3
+
+
+def test_a_rattle_that_turns_with_the_robot_is_no_source_but_a_talker_beside_it_is():
+    crowd = Crowd()
+
+    def rattle(_):
+        return talker((*to_world(crowd.pose, np.array([-1.0, -1.5])), 0))
+
+    for turn in 0.8, -0.8, 0.8:
+        report = crowd.hear((0.2, turn), 3, rattle)
+    assert not report.belief and not any(each.sources for each in crowd.reports)
+    report = crowd.hear(LOOP, 22, lambda s: overlapping(talker(LOUD), rattle(s))(s))
+    assert len(report.sources) == 1 and off_m(report, LOUD) < 0.3
