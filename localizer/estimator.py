@@ -1,5 +1,6 @@
 """What an estimator must do, whether built in or a plug-in. docs/plugins.md has an example."""
 
+from collections.abc import Iterator
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -59,6 +60,8 @@ class UsesWalls(Protocol):
 @runtime_checkable
 class TracksSources(Protocol):
     """The built-in estimator, which has a list of sources. Others are taken to believe in one."""
+
+    ids: Iterator[int]
 
     @property
     def tracks(self) -> list[Track]:

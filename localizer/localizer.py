@@ -1,9 +1,12 @@
 """Pairs cues with poses, runs the chosen estimator, and lists the sources."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
+from audition_core.errors import InputError
 from audition_core.geometry import compose, inverse, to_world
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.pose_track import PoseTrack
@@ -16,7 +19,7 @@ from localizer.estimator import TracksSources, UsesArrays, UsesWalls, estimator_
 from localizer.filter.source_motion import RandomWalk
 from localizer.lone_source import LoneSource
 from localizer.reframing import belief_in, positions_in, source_in
-from localizer.settings import LocalizerSettings
+from localizer.settings import ChoiceSettings, LocalizerSettings
 from localizer.source import Source, State
 from localizer.status import Status
 from localizer.tracking.choice import Choice
@@ -78,8 +81,14 @@ class Report:
 class Localizer:
     """Cues wait until the poses at which they were heard have arrived, in whatever order."""
 
-    def __init__(self, settings: LocalizerSettings, track: PoseTrack | None = None) -> None:
-        self._settings = settings
+    def __init__(
+        self,
+        settings: LocalizerSettings,
+        track: PoseTrack | None = None,
+        ids: Iterator[int] | None = None,
+    ) -> None:
+        """`ids` are those of an earlier localizer, so that none of them is given again."""
+        self._settings, self.ids = settings, ids or count(1)
         self.track = track or PoseTrack()
         self._waiting = np.zeros(0, CUE_ROW)
         # The front end's lookahead holds one frame back. A short step puts the rest in phase with
@@ -112,16 +121,23 @@ class Localizer:
         self._uses_walls = isinstance(estimator, UsesWalls)
         if isinstance(self._estimator, UsesWalls):
             self._estimator.listen_among(self.surroundings)
+        if self._tracks:
+            self._tracks.ids = self.ids
         self.choose(self._choice)
         self._lone = LoneSource(settings)
         self._statuses: dict[Track, Status] = {}
         self._sound_s = -np.inf
 
     def choose(self, choice: Choice) -> None:
-        """Say which source is to be the main one, if the estimator tracks several."""
-        self._choice = choice
+        """Say which source is to be the main one."""
         if self._tracks:
             self._tracks.choose(choice)
+        elif choice.settings != ChoiceSettings():
+            raise InputError(
+                f"the estimator {self._settings.estimator} believes in one source, so it takes no "
+                "target_id, target_band_hz, target_clip or ignore_places"
+            )
+        self._choice = choice
 
     def add_cues(self, cues: Array) -> None:
         """Queue `CUE_ROW`s. Non-finite, repeated and late ones are dropped."""
@@ -233,7 +249,7 @@ class Localizer:
             if state is not State.SILENT and (new := estimator.successor(track)):
                 state, reason = (
                     State.SILENT,
-                    f"not heard since source {new.id} began; it may have moved",
+                    f"not heard while source {new.id} sounds; it may have moved",
                 )
             elif (state is State.FOUND or track.gait.walking) and (why := track.unconfirmed()):
                 state, reason = min(state, State.SEARCHING), f"{reason}, but {why}"

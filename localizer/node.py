@@ -93,7 +93,9 @@ class LocalizerNode(SettingsNode):
 
     def on_settings(self) -> None:
         """The choice of the main source has changed."""
-        self._choice = Choice.of(self.settings(ChoiceSettings))
+        choice = Choice.of(self.settings(ChoiceSettings))
+        self._localizer.choose(choice)
+        self._choice = choice
         self._choose()
 
     def _choose(self) -> None:
@@ -147,7 +149,8 @@ class LocalizerNode(SettingsNode):
     def _start_over(self) -> None:
         self.get_logger().warning("the pose or the time has jumped; starting afresh")
         # The example clip may have gone since it was read.
-        self._localizer = Localizer(replace(self.settings(LocalizerSettings), target_clip=""))
+        settings = replace(self.settings(LocalizerSettings), target_clip="")
+        self._localizer = Localizer(settings, ids=self._localizer.ids)
         self._choose()
         self._display.clear()
 

@@ -17,7 +17,7 @@ class State(IntEnum):
 
 @dataclass(frozen=True)
 class Source:
-    """A confirmed source. Its `id` counts from 1, and is given to no other until a reset.
+    """A confirmed source. Its `id` counts from 1, and is never given to another.
 
     `level_db` is relative to full scale, as it would be heard from 1 m while it sounds. It was
     first heard at `first_s`, and last at `last_s`. `velocity_m_s` (2,) is 0 unless it is `walking`.

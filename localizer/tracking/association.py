@@ -93,7 +93,7 @@ def independence(
     both = [np.add.reduceat(np.log1p(a * first + b * second), chunks) for a, b in _TOGETHER]
     either = alone[:, :2].max(axis=1)
     two = either + worth * np.maximum(np.max(both, axis=0) - _OVERLAP - either, 0)
-    one, since = np.zeros(alone.shape[1]), 0
+    one, since = np.array([-switch_costs[0], 0, 0]), 0
     for start, heard, cost in zip(chunks, alone, switch_costs, strict=True):
         since = start if one[0] < one.max() - cost else since
         one = np.maximum(one, one.max() - cost) + heard

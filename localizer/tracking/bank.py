@@ -1,6 +1,6 @@
 """A bank of tracks that share out one kind of sound, and are born, confirmed and dropped by it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -33,12 +33,12 @@ class Bank(Mixture):
         settings: LocalizerSettings,
         surroundings: Surroundings,
         new_filter: Callable[[], SourceFilter],
-        ids: Iterator[int],
+        new_id: Callable[[], int],
         rng: np.random.Generator,
     ) -> None:
         super().__init__()
         self._settings, self._surroundings = settings, surroundings
-        self._new_filter, self._ids, self._rng = new_filter, ids, rng
+        self._new_filter, self._new_id, self._rng = new_filter, new_id, rng
         self._births = Births(self)
         self._reviewed_s = -np.inf
 
@@ -51,13 +51,13 @@ class Bank(Mixture):
         track.note(step, np.ones(len(step.cues)), 0.0)
         self.tracks.append(track)
 
-    def hear(self, step: Step) -> Array:
-        """Give each track its share of a step. Gives the frames' fits (n, tracks)."""
+    def hear(self, step: Step) -> dict[Track, float]:
+        """Give each track its share of a step. Gives the logarithm of the step's fit to each."""
         frames, count = self.frames, len(step.cues)
         elapsed_s = step.time_s - frames.times_s[-1] if len(frames) else 0.0
         dropped = frames.add(step)
         if not self.tracks:
-            return np.zeros((count, 0))
+            return {}
         walkers = [track.foresee(dropped, count) for track in self.tracks]
         fits = np.column_stack([track.fits[-count:] for track in self.tracks])
         activity = np.array([t.activity for t in self.tracks]) * np.exp(-elapsed_s / _ACTIVITY_S)
@@ -73,14 +73,15 @@ class Bank(Mixture):
                 rest = np.maximum(likelihoods - own * fits[:, index], 0)
                 track.walk_on(walkers[index], own, rest)
                 track.hear(step, shares[:, index], float(np.log(likelihoods / (rest + own)).sum()))
+        heard = dict(zip(self.tracks, np.log(fits).sum(axis=0).tolist(), strict=True))
         if step.time_s - self._reviewed_s > _REVIEW_S:
             self._reviewed_s = step.time_s
             self._review(step.steady)
-        return fits
+        return heard
 
     def confirm(self, track: Track) -> None:
         """Give it an id, unless it has one."""
-        track.id = track.id or next(self._ids)
+        track.id = track.id or self._new_id()
 
     def forget(self, time_s: float, main: Track | None) -> None:
         """Drop the source that has been silent longest, if that is too long or the bank is full."""
@@ -160,7 +161,7 @@ class Bank(Mixture):
             self.tracks.remove(newborn)
             return
         own = shares[newborn] * newborn.fits
-        newborn.first_s = float(frames.times_s[np.argmax(own > own.max() / 2)])
+        newborn.first_s, newborn.heard_s = frames.times_s[own >= own.max() / 3][[0, -1]].tolist()
         for track in self.sources[:-1]:
             track.make_way(newborn.first_s)
             track.hear_again(shares[track], frames.times_s[first])

@@ -62,13 +62,14 @@ class Births:
             apart = mixture.frames.apart(direction, [track.directions])[:, 0]
             ratios = np.log(fit / track.fits) * (np.arange(len(fit)) >= birth.first)
             worth = np.clip(runs(ratios, mixture.frames.times_s, places.chunks) / _RUNS, 0.25, 1.2)
+            costs = np.append(0, places.switch_costs[1:]) + _CERTAIN * track.heard_straight
             evidence, first = independence(
                 track.fits,
                 track.walking_fits,
                 track.fits + apart * (fit - track.fits),
                 mixture.without(track),
                 places.chunks,
-                places.switch_costs + _CERTAIN * track.heard_straight,
+                costs,
                 worth,
             )
             if evidence < _INDEPENDENT:

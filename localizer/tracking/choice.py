@@ -35,7 +35,7 @@ class Choice:
         clip = settings.target_clip
         fingerprint = example_voice(Path(clip).expanduser()).fingerprint() if clip else None
         circles = np.reshape(settings.ignored_circles(), (-1, 3))
-        return cls(settings, fingerprint, circles)
+        return cls(ChoiceSettings.pick(vars(settings)), fingerprint, circles)
 
     def in_frame(self, origin: Array) -> "Choice":
         """In a frame in which its own has the pose `origin`."""
@@ -65,9 +65,10 @@ class Choice:
 
 
 def successor(track: Track, tracks: Sequence[Track]) -> Track | None:
-    """A source that began as this one fell silent, and has gone on. It may be this one, moved."""
+    """A source that has sounded since this one, and never with it. It may be this one, moved."""
     for other in tracks:
         began_after = other.first_s > max(track.heard_s - 1, track.first_s)
+        began_after |= other.pause_s[0] < track.first_s + 1 and other.pause_s[1] > track.heard_s - 1
         if (
             other.id
             and other.onsets

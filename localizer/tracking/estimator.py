@@ -1,6 +1,7 @@
 """The default estimator: banks of tracks, one for onsets and one for steady sound."""
 
 from collections import deque
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
@@ -55,13 +56,15 @@ class EvidenceEstimator:
         self._onset_s = self._steady_s = self._verdict_s = -np.inf
         self._hummed: Array = np.full(3, np.inf)
         self._choice = Choice()
+        self.ids: Iterator[int] = count(1)
         self.listen_among(Surroundings())
 
     def listen_among(self, surroundings: Surroundings) -> None:
         """Take the walls from here, as they become known."""
-        self._surroundings, ids = surroundings, count(1)
+        self._surroundings = surroundings
         self._onsets, self._hums = (
-            Bank(self._settings, surroundings, self._new_filter, ids, self._rng) for _ in range(2)
+            Bank(self._settings, surroundings, self._new_filter, self._new_id, self._rng)
+            for _ in range(2)
         )
 
     @property
@@ -137,6 +140,9 @@ class EvidenceEstimator:
     def _sources(self) -> list[Track]:
         return self._onsets.sources + self._hums.sources
 
+    def _new_id(self) -> int:
+        return next(self.ids)
+
     def _new_filter(self) -> SourceFilter:
         still = SourceFilter(self._settings, self._motion, self._surroundings, self._rng)
         still.follow(self._driven)
@@ -159,7 +165,7 @@ class EvidenceEstimator:
         fits = bank.hear(step)
         if unclaimed:
             if telling and has_direction(observation.evidence, observation.weight):
-                if np.log(fits).sum(axis=0).max(initial=0) > 1:
+                if max(fits.values(), default=0) > 1:
                     return False
             elif noisy or not (observation := self._sum_faint(observation)):
                 return False
@@ -167,8 +173,9 @@ class EvidenceEstimator:
         if telling or unclaimed:
             self._onset_s, before_db = step.time_s, min(self._levels_db)
             rise_db = max((self._levels_db[-1] - before_db) / 2, _LEAST_RISE_DB)
-            if bank.sources and not self._held:
-                self._held = max(bank.sources, key=lambda t: t.activity), before_db + rise_db
+            owner = max(bank.sources, key=lambda track: fits.get(track, np.inf), default=None)
+            if owner and fits.get(owner, np.inf) > 0 and not self._held:
+                self._held = owner, before_db + rise_db
         return True
 
     def _take_steady(self, step: Step) -> bool:

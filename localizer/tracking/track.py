@@ -23,6 +23,7 @@ _LEAST_DOUBT = 0.03
 _USUAL_FRAMES = 3.0
 _ANOTHERS = 2.5  # A fit.
 _MOST_FRAMES = 24
+_LONG_PAUSE_S = 4.0
 _BODY_M = 0.07
 _CLEARLY_OWN = 0.85
 _MAY_BE_AN_ECHO = "it may be an echo, until it is heard in plain sight from a second side"
@@ -54,6 +55,8 @@ class Track:
         self.activity = 1.0
         """How many of the last frames were its own."""
         self.onsets = 0
+        self.pause_s = -np.inf, -np.inf
+        """When its last long pause began and ended."""
         self._anchored_s = -np.inf
         self._support = 0.0
         self._stood: Belief | None = None
@@ -181,19 +184,22 @@ class Track:
         faded = self._support * np.exp((self._noted_s - step.time_s) / _SUPPORT_S)
         self._support, self._noted_s = min(max(faded + support, 0.0), 2 * _SUPPORT), step.time_s
         if support > 0 and self._support > _SUPPORT:
+            if step.time_s - self.heard_s > _LONG_PAUSE_S:
+                self.pause_s = self.heard_s, step.time_s
             self.heard_s = step.time_s
         own = shares > _CLEARLY_OWN
         if own.any():
-            self.told_s = step.time_s
+            self.told_s = max(self.told_s, step.time_s)
             self.voice.add(step.powers[own], step.poses[own])
         self.onsets += bool(shares @ step.cues["onset_weight"] >= TELLING_WEIGHT)
 
     def hear_again(self, shares: Array, since_s: float) -> None:
         """Take other `shares` (frames,) of the kept frames, and believe in them from `since_s`."""
         steps = self._frames.shared_out(shares)
-        self.voice, self.onsets, self._support, self._noted_s = Voice(), 0, 0.0, -np.inf
-        for step, part in steps:
-            self.note(step, part, -np.inf)
+        if not self.id or np.sum(shares > _CLEARLY_OWN) > _MOST_FRAMES:
+            self.voice, self.onsets, self._support, self._noted_s = Voice(), 0, 0.0, -np.inf
+            for step, part in steps:
+                self.note(step, part, -np.inf)
         if not self.still:
             return
         since_s = max(since_s, self.gait.since_s)
@@ -218,7 +224,7 @@ class Track:
         scores = theirs[start:].sum(axis=0) + places.log_prior
         scores[drawn] += _OWN_PLACES
         lost = np.maximum(own[start:] - theirs[start:], 0).sum(axis=0)
-        if self.heard_straight:
+        if self.heard_straight or (self.id and best_run(own)[0] < _LOST):  # Or it is silent.
             lost[:], lost[drawn] = np.inf, 0
         self.anchor(
             places, places.draw(np.where(lost < lost.min() + _LOST, scores, -1e9)), chunks[start]

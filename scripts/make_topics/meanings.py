@@ -162,7 +162,7 @@ TABLES = {
         {
             "x y z": "In m; z is above the floor",
             "first_s last_s": "When it was first and last heard",
-            "id": "Counts from 1, and is given to no other source until a reset",
+            "id": "Counts from 1, and is never given to another source",
             "state": _codes([state.name.lower() for state in State]),
             "main": "1 for the source that the other `source/` topics follow",
             "walking": "1 while it moves",

@@ -34,6 +34,12 @@ def matches(truths_m: Array, sources: Sequence[Source]) -> dict[int, Source]:
     return {int(truth): sources[index] for truth, index in pairs if possible[truth, index]}
 
 
+def held(truths_m: Array, sources: Sequence[Source]) -> list[bool]:
+    """Whether each truth is in the ellipse of the source that is paired with it, however far."""
+    pairs = zip(*linear_sum_assignment(distances_m(truths_m, sources)), strict=True)
+    return [sources[index].belief.covers(truths_m[truth]) for truth, index in pairs]
+
+
 def switches(ids: Sequence[int]) -> int:
     """How often one truth's id changes. While it has none, the id is 0."""
     return sum(before != after for before, after in pairwise(filter(None, ids)))

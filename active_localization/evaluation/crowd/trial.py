@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +11,13 @@ import soundfile
 
 from active_localization.evaluation.case import Metrics, Values
 from active_localization.evaluation.closed_loop import ClosedLoop
-from active_localization.evaluation.crowd.metrics import distances_m, gospa_m, matches, switches
+from active_localization.evaluation.crowd.metrics import (
+    distances_m,
+    gospa_m,
+    held,
+    matches,
+    switches,
+)
 from active_localization.evaluation.homes.trial import LOOP_M_S, WRONG_M
 from audition_core.audio import RATE_HZ
 from audition_core.typing import Array
@@ -25,26 +32,22 @@ _LEFT_S = 5.0
 def listed(values: Values, duration_s: float = 60.0, example: bool = False) -> Metrics:
     """Still sources, of which the first should be main. With `example`, a clip of it is given."""
     with tempfile.TemporaryDirectory() as folder:
-        if example:
-            clip = load_sounds(values["sounds"])[0]
-            soundfile.write(path := Path(folder, "example.wav"), 0.02 * clip, RATE_HZ)
-            values = {**values, "target_clip": str(path)}
-        loop = ClosedLoop(values)
+        loop = ClosedLoop(_with_example(values, Path(folder)) if example else values)
     seconds = [now for tick, now in enumerate(_run(loop, duration_s), 1) if not tick % 10]
     paired = [matches(truths_m, report.sources) for report, truths_m in seconds]
     (report, truths_m), pairs = seconds[-1], paired[-1]
+    shown = Counter(source.id for then, _ in seconds for source in then.sources)
+    matched = Counter(source.id for each in paired for source in each.values())
     return {
         "errors_m": [
             math.dist(pairs[index].belief.position_m, truth_m) if index in pairs else math.inf
             for index, truth_m in enumerate(truths_m)
         ],
-        "held": [bool(source.belief.covers(truths_m[index])) for index, source in pairs.items()],
-        "false": len(report.sources) - len(pairs),
+        "held": held(truths_m, report.sources),
+        "false": sum(2 * matched[key] < count for key, count in shown.items()),
         "gospa_m": gospa_m(distances_m(truths_m, report.sources)),
         "switches": sum(
-            switches(
-                [each[index].id if index in each else 0 for each in paired[len(paired) // 2 :]]
-            )
+            switches([each[index].id for each in paired if index in each])
             for index in range(len(truths_m))
         ),
         "all_listed": len(pairs) == len(truths_m),
@@ -57,13 +60,13 @@ def walked(values: Values, looking: bool = True) -> Metrics:
     """The main source while the talker walks, and 15 s after they stop."""
     loop, until_s, rows, ids = ClosedLoop(values), values["walk_until_s"], [], []
     for report, (truth_m,) in _run(loop, until_s + _AFTER_S, looking):
-        error_m, bearing_deg, held = np.inf, 180.0, False
+        error_m, bearing_deg, inside = np.inf, 180.0, False
         if belief := report.belief:
             seen, true = (complex(*(m - report.pose[:2])) for m in (belief.position_m, truth_m))
-            error_m, held = abs(seen - true), belief.covers(truth_m)
+            error_m, inside = abs(seen - true), belief.covers(truth_m)
             bearing_deg = abs(np.angle(seen / true, deg=True))
         if _FIRST_S < report.time_s < until_s:
-            rows.append((error_m, bearing_deg, held))
+            rows.append((error_m, bearing_deg, inside))
         ids.append(report.main_id)
     walking_m, bearings_deg, helds = np.transpose(rows)
     return {
@@ -88,6 +91,16 @@ def moved(values: Values, duration_s: float = 50.0) -> Metrics:
         if report.belief and report.state is State.FOUND:
             stale |= np.linalg.norm(recent_m - report.belief.position_m, axis=1).min() > WRONG_M
     return {"stale": bool(stale), "error_m": error_m, "bumps": loop.simulator.base.bumps}
+
+
+def _with_example(values: Values, folder: Path) -> Values:
+    """The first clip is the example, and the source plays the others, if there are any."""
+    first, *others = load_sounds(values["sounds"])
+    soundfile.write(example := folder / "example.wav", 0.02 * first, RATE_HZ)
+    (played := folder / "played").mkdir()
+    for index, clip in enumerate(others or [first]):
+        soundfile.write(played / f"{index}.wav", 0.02 * clip, RATE_HZ)
+    return {**values, "target_clip": str(example), "sounds": str(played)}
 
 
 def _run(

@@ -123,10 +123,10 @@ def test_a_silent_or_endless_example_is_refused(tmp_path, length_s):
 
 def test_a_conversation_keeps_its_ids_and_its_main_source():
     crowd, places = Crowd(), (LOUD, QUIET)
-    crowd.hear(LOOP, 42, lambda time_s: talker(places[int(time_s // 6) % 2]))
+    crowd.hear(LOOP, 48, lambda time_s: talker(places[int(time_s // 6) % 2]))
     assert [source.id for source in crowd.report.sources] == [1, 2]
     assert all(off_m(crowd.nearest(place), place) < 0.3 for place in places)
-    assert len({report.main_id for report in crowd.reports[180:]}) == 1
+    assert len({report.main_id for report in crowd.reports[240:]}) == 1
 
 
 def test_a_source_that_was_moved_is_not_found_at_its_old_place_and_is_dropped_in_the_end():
@@ -171,3 +171,45 @@ def test_a_rattle_that_turns_with_the_robot_is_no_source_but_a_talker_beside_it_
     assert not report.belief and not any(each.sources for each in crowd.reports)
     report = crowd.hear(LOOP, 22, lambda s: overlapping(talker(LOUD), rattle(s))(s))
     assert len(report.sources) == 1 and off_m(report, LOUD) < 0.3
+
+
+def found_talker(**settings):
+    crowd = Crowd(**settings)
+    assert crowd.hear(LOOP, 20, lambda _: talker(LOUD)).state is State.FOUND
+    return crowd
+
+
+def test_a_sound_after_a_long_silence_is_not_the_old_sources_which_keeps_its_level():
+    crowd = found_talker(target_id=1)
+    level_db = crowd.report.sources[0].level_db
+    crowd.hear((0, 0), 50, lambda _: talker(None))
+    report = crowd.hear(LOOP, 8, lambda _: (QUIET, -40, [BEEP]))
+    assert report.state is State.SILENT and report.last_heard_s < 21 and len(report.sources) == 2
+    assert report.sources[0].level_db == pytest.approx(level_db, abs=1)
+
+
+def test_a_source_that_pauses_for_long_beside_another_keeps_its_id():
+    crowd = Crowd()
+    crowd.hear(LOOP, 15, overlapping(talker(LOUD), (QUIET, -40, [BEEP])))
+    before = crowd.nearest(QUIET).id
+    crowd.hear(LOOP, 45, lambda _: talker(LOUD))
+    after = crowd.nearest(QUIET)
+    assert (after.id, after.state, len(crowd.report.sources)) == (before, State.SILENT, 2)
+
+
+def test_a_source_that_goes_back_is_not_found_where_it_was_in_between():
+    crowd = found_talker()
+    crowd.hear(LOOP, 25, lambda _: talker((-1.8, 2.0, 0), -30))
+    assert crowd.report.main_id == 2
+    assert crowd.hear((0, 0), 5, lambda _: talker(LOUD)).main_id == 1
+
+
+def test_no_id_is_given_again_after_a_reset():
+    crowd = found_talker()
+    crowd.localizer.forget()
+    assert crowd.hear((0, 0), 3, lambda _: talker(QUIET)).main_id == 2
+
+
+def test_an_estimator_of_one_source_refuses_a_choice():
+    with pytest.raises(InputError, match="one source"):
+        Crowd(estimator="regression", target_id=2)
