@@ -5,6 +5,7 @@ import pytest
 import soundfile
 from planted import Listener
 
+from active_localization.evaluation.crowd.metrics import switches
 from audition_core.errors import InputError
 from audition_core.geometry import to_world
 from binaural_frontend.cues.spectrum import EDGES_HZ
@@ -126,7 +127,7 @@ def test_a_conversation_keeps_its_ids_and_its_main_source():
     crowd.hear(LOOP, 48, lambda time_s: talker(places[int(time_s // 6) % 2]))
     assert [source.id for source in crowd.report.sources] == [1, 2]
     assert all(off_m(crowd.nearest(place), place) < 0.3 for place in places)
-    assert len({report.main_id for report in crowd.reports[240:]}) == 1
+    assert switches([report.main_id for report in crowd.reports]) <= 1  # In eight turns.
 
 
 def test_a_source_that_was_moved_is_not_found_at_its_old_place_and_is_dropped_in_the_end():
