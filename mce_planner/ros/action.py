@@ -25,7 +25,7 @@ except ImportError:
     action = None
 
 _STARTING_S, _ANSWER_S = 20.0, 30.0  # For a graph that has just been launched, and for the guard.
-_FEEDBACK_S = 0.2
+_FEEDBACK_S, _STOP_AGAIN_S = 0.2, 0.5
 _NUMBERS = {
     "stand_off_m": "stand_off_m",
     "speed_m_s": "approach_speed_m_s",
@@ -56,6 +56,7 @@ class TaskServer:
         self._goals: deque[_Goal] = deque()
         self._head, self._told_s = (0.0, ""), -float("inf")
         self._stopping: Any = None
+        self._stopped_s = -float("inf")
         self.warm = False
         """Set this once the graph runs. Until then a goal waits, for it would be refused."""
         if action:
@@ -89,7 +90,9 @@ class TaskServer:
         return CancelResponse.ACCEPT
 
     def _stop(self) -> None:
-        if not self._stopping or self._stopping.done():
+        lost = monotonic() - self._stopped_s > _STOP_AGAIN_S
+        if not self._stopping or self._stopping.done() or lost:
+            self._stopped_s = monotonic()
             self._stopping = self._services["stop"].call_async(Trigger.Request())
 
     def _advance(self, goal: _Goal) -> tuple[TaskState, str] | None:
@@ -99,6 +102,8 @@ class TaskServer:
         if not goal.running:
             return end
         if task.order.order != goal.order:
+            if goal.handle.is_cancel_requested:
+                self._stop()  # That order may be its own, behind another that came just before.
             goal.running = False
             return TaskState.FAILED, "another order took its place"
         if not task.active:

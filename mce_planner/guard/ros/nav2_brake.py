@@ -32,9 +32,10 @@ class Nav2Brake:
 
     def apply(self) -> None:
         """Call this again and again for as long as Nav2 should not drive for us."""
-        if self._tries and time.monotonic() - self._tried_s > _EVERY_S:
+        due = self._tries and time.monotonic() - self._tried_s > _EVERY_S
+        if due and self._client.service_is_ready():  # While Nav2 is out of reach, no try is spent.
             self._tries, self._tried_s = self._tries - 1, time.monotonic()
-            for goal in self._goals if self._client.service_is_ready() else ():
+            for goal in self._goals:
                 self._client.call_async(CancelGoal.Request(goal_info=GoalInfo(goal_id=goal)))
 
     def close(self) -> None:
