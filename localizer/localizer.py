@@ -17,11 +17,11 @@ from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief
 from localizer.estimator import TracksSources, UsesArrays, UsesWalls, estimator_class
 from localizer.filter.source_motion import RandomWalk
-from localizer.lone_source import LoneSource
+from localizer.listing.lone_source import LoneSource
+from localizer.listing.source import Source, State
+from localizer.listing.status import Status
 from localizer.reframing import belief_in, positions_in, source_in
 from localizer.settings import ChoiceSettings, LocalizerSettings
-from localizer.source import Source, State
-from localizer.status import Status
 from localizer.tracking.choice import Choice
 from localizer.tracking.ear_order import EarOrder, EarOrderTest
 from localizer.tracking.track import Track

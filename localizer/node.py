@@ -31,14 +31,14 @@ from audition_core.ros.scan_input import ScanInput
 from audition_core.typing import Array
 from binaural_frontend.cue_table import read_cue_message
 from localizer.belief import Belief, entropy, moments
-from localizer.display import Display
 from localizer.filter.hypotheses import HYPOTHESIS_ROW, hypotheses
 from localizer.localizer import Localizer, Report, State
-from localizer.particle_table import all_particles_table, particle_table
+from localizer.outputs.display import Display
+from localizer.outputs.particle_table import all_particles_table, particle_table
+from localizer.outputs.source_messages import SourceMessages
+from localizer.outputs.source_table import source_table
 from localizer.reframing import positions_in
 from localizer.settings import ChoiceSettings, LocalizerSettings
-from localizer.source_messages import SourceMessages
-from localizer.source_table import source_table
 from localizer.tracking.choice import Choice
 
 _NO_WALLS = OccupancyGrid(np.full((1, 1), UNKNOWN, np.int8), 0.05, np.zeros(3))

@@ -7,7 +7,7 @@ import numpy as np
 from audition_core.geometry import to_world
 from audition_core.typing import Array
 from localizer.belief import Belief
-from localizer.source import Source
+from localizer.listing.source import Source
 
 
 def belief_in(belief: Belief, origin: Array) -> Belief:

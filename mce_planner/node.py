@@ -21,8 +21,8 @@ from audition_core.ros.peers import other_subscribers
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
 from audition_core.typing import Array
-from localizer.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
-from localizer.source_table import SOURCE_ROW
+from localizer.outputs.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
+from localizer.outputs.source_table import SOURCE_ROW
 from mce_planner.controller import SETTINGS, Controller, Pilot, Target
 from mce_planner.guard.ros.services import serve_orders
 from mce_planner.guard.ros.watchdog import Watchdog

@@ -8,7 +8,7 @@ import numpy as np
 from audition_core.geometry import to_world
 from audition_core.typing import Array
 from localizer.localizer import Report, State
-from localizer.particle_table import read_particle_table
+from localizer.outputs.particle_table import read_particle_table
 
 _TURN_S = 20.0  # Long enough to cross a room and pass a source.
 _OVERHEAD_M = 1.7  # Over the ears.

@@ -25,7 +25,7 @@ from audition_core.pose_track import PoseTrack
 from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array
 from localizer.belief import systematic_draw
-from localizer.particle_table import PARTICLE_ROW, read_particle_table
+from localizer.outputs.particle_table import PARTICLE_ROW, read_particle_table
 from mce_planner.settings import PlannerSettings
 from sim_bridge.settings import RunSettings
 

@@ -18,8 +18,8 @@ from audition_core.geometry.quaternions import planar_pose
 from audition_core.position_table import GHOST, LABELS, SOURCE
 from audition_core.typing import Array
 from localizer.belief import moments, systematic_draw
-from localizer.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW, read_particle_table
-from localizer.source_table import SOURCE_ROW
+from localizer.outputs.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW, read_particle_table
+from localizer.outputs.source_table import SOURCE_ROW
 
 _FARTHEST_M = 1e7
 _DRAWN_PARTICLES = 500

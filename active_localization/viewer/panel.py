@@ -10,8 +10,8 @@ from audition_core.codec import decode_as
 from audition_core.geometry.ellipses import semi_major_m
 from audition_core.position_table import LABELS
 from audition_core.typing import Array
-from localizer.source import State
-from localizer.source_table import SOURCE_ROW
+from localizer.listing.source import State
+from localizer.outputs.source_table import SOURCE_ROW
 
 _SEVERITIES = ("ok", "warning", "error")
 _MUTE_S = 5.0  # Every node reports at least each 2 s.

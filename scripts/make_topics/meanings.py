@@ -14,8 +14,8 @@ from audition_core.position_table import LABELS, POSITION_ROW
 from binaural_frontend.frontend import CUE_ROW
 from localizer.filter.hypotheses import HYPOTHESIS_ROW
 from localizer.localizer import State
-from localizer.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
-from localizer.source_table import SOURCE_ROW
+from localizer.outputs.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
+from localizer.outputs.source_table import SOURCE_ROW
 from mce_planner.guard.state import STATE_ROW, Kind
 from sim_bridge.site.node import TRUTH_ROW
 from sim_bridge.source_table import PLACE_ROW, TRUE_SOURCE_ROW

@@ -28,7 +28,7 @@ from audition_core.pose_track import PoseTrack
 from audition_core.ros.messages import header, pose_message, table_message
 from audition_core.ros.node import LATCHED
 from localizer.localizer import State
-from localizer.particle_table import PARTICLE_ROW
+from localizer.outputs.particle_table import PARTICLE_ROW
 from sim_bridge.simulator import Simulator
 from sim_bridge.world import lidar
 from sim_bridge.world.placement import Placement

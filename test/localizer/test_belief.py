@@ -6,7 +6,7 @@ from scipy import stats
 from audition_core.geometry.ellipses import CHI2_95, ellipse_outline, semi_major_m
 from localizer.belief import covering_covariance, entropy
 from localizer.filter.hypotheses import hypotheses
-from localizer.status import ConvergenceTest
+from localizer.listing.status import ConvergenceTest
 
 COVARIANCE = np.array([[2.0, 0.6], [0.6, 0.5]])
 

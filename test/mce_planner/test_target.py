@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from localizer.belief import Belief
+from localizer.listing.source import Source
 from localizer.localizer import Report, State
-from localizer.particle_table import all_particles_table, particle_table
-from localizer.source import Source
-from localizer.source_table import source_table
+from localizer.outputs.particle_table import all_particles_table, particle_table
+from localizer.outputs.source_table import source_table
 from mce_planner.target import Target, Turns
 
 PLACES_M = {1: (3.0, 0.0), 2: (0.0, 1.0), 3: (-2.0, 0.0)}

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from audition_core.typing import Array
-from localizer.source import Source
+from localizer.listing.source import Source
 
 CUTOFF_M = 1.0
 

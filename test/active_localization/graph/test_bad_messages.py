@@ -12,7 +12,7 @@ from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.codec import decode
 from binaural_frontend.frontend import CUE_ROW
 from localizer.localizer import State
-from localizer.particle_table import PARTICLE_ROW
+from localizer.outputs.particle_table import PARTICLE_ROW
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped, TwistStamped

@@ -4,14 +4,16 @@ from functools import partial
 
 import numpy as np
 import pytest
+from planted import Listener
 
 from audition_core.audio_table import AudioBlock, audio_table
 from audition_core.codec import decode, stamp_s
 from audition_core.drive import advance
+from audition_core.geometry.occupancy import OccupancyGrid
 from binaural_frontend.frontend import CUE_ROW
 from localizer.localizer import State
-from localizer.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
-from localizer.source_table import SOURCE_ROW
+from localizer.outputs.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
+from localizer.outputs.source_table import SOURCE_ROW
 
 pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -21,12 +23,14 @@ from geometry_msgs.msg import (
     PoseWithCovarianceStamped,
     TwistStamped,
 )
+from nav_msgs.msg import OccupancyGrid as GridMessage
 from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
-from audition_core.ros.messages import header, pose_message, table_message
+from audition_core.ros.messages import grid_message, header, pose_message, table_message
 from audition_core.ros.node import LATCHED
 from binaural_frontend.node import FrontendNode
 from localizer.node import LocalizerNode
@@ -110,6 +114,37 @@ def test_reset_and_a_jump_of_the_odometry_clear_the_belief(ros, cause):
         ros.wait_for(client.service_is_ready)
         ros.wait_for(client.call_async(Trigger.Request()).done)
     assert particles_after(0, x_m={"reset": 0.5, "jump": 3.0, "restart": 0.0}[cause]) == 0
+
+
+def test_the_localizer_lists_a_source_within_a_live_map_and_takes_a_choice_while_it_runs(ros):
+    ros.spin_too(node := LocalizerNode(namespace="t", parameter_overrides=[SIMULATED]))
+    lists = ros.record(PointCloud2, "/t/source/list")
+    markers = ros.record(MarkerArray, "/t/source/markers")
+    walls = ros.record(GridMessage, "/t/source/map", LATCHED)
+    odometry, cues = publishers(ros, odom=Odometry, ears__cues=PointCloud2)
+    cells = np.pad(np.zeros((78, 78), np.int8), 1, constant_values=100)
+    room = OccupancyGrid(cells, 0.1, np.array([-4.0, -4, 0]))
+    maps = ros.create_publisher(GridMessage, "/t/map", LATCHED)
+    maps.publish(grid_message(room, header(0, "odom")))
+    ros.wait_for(lambda: all(node.count_subscribers(f"/t/source/{t}") for t in ("list", "markers")))
+    listener = Listener()
+
+    def newest():
+        rows = listener.cues((2, 1, 0), np.zeros((4, 3)))
+        for time_s in listener.time_s, listener.time_s + 0.1:
+            odometry.publish(Odometry(header=header(time_s, "odom")))
+        cues.publish(table_message(rows, listener.time_s, "head"))
+        listener.time_s += 0.1
+        return decode(lists[-1]) if lists else np.zeros(0, SOURCE_ROW)
+
+    ros.wait_for(lambda: len(newest()) and walls and walls[-1].info.width > 100)
+    ros.wait_for(lambda: any(each.text == "1*" for shown in markers for each in shown.markers))
+    assert newest()[["id", "main"]].tolist() == [(1, 1)]
+    for name, value in ("ignore_places", "1,2"), ("target_clip", "nowhere.wav"):
+        (refusal,) = node.set_parameters([Parameter(name, value=value)])
+        assert not refusal.successful and value in refusal.reason
+    assert node.set_parameters([Parameter("target_id", value=2)])[0].successful
+    ros.wait_for(lambda: newest()["main"].tolist() == [0])
 
 
 def test_the_localizer_says_why_it_has_nothing(ros):

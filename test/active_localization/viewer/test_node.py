@@ -24,8 +24,8 @@ from audition_core.position_table import POSITION_ROW
 from audition_core.ros.markers import solid
 from audition_core.ros.messages import header, status_message, table_message
 from binaural_frontend.frontend import CUE_ROW
-from localizer.particle_table import PARTICLE_ROW
-from localizer.source_table import SOURCE_ROW
+from localizer.outputs.particle_table import PARTICLE_ROW
+from localizer.outputs.source_table import SOURCE_ROW
 
 
 def scene_with_robot(origins=()):

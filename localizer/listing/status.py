@@ -5,8 +5,8 @@ import numpy as np
 from audition_core.geometry.ellipses import semi_major_m
 from audition_core.typing import Array
 from localizer.belief import Belief
+from localizer.listing.source import State
 from localizer.settings import LocalizerSettings
-from localizer.source import State
 
 # A wall or the stand-off can keep the robot from the places that it would need to do better.
 _GOOD_ENOUGH_FACTOR = 2.0

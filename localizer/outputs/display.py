@@ -15,8 +15,8 @@ from audition_core.ros.markers import lines, solid
 from audition_core.ros.messages import header, pose_message
 from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array
+from localizer.listing.source import Source
 from localizer.localizer import Report, State
-from localizer.source import Source
 
 _TRAIL_POSES = 1000
 _TRAIL_STEP_M = 0.05

@@ -5,9 +5,9 @@ import numpy as np
 from audition_core.typing import Array
 from localizer.belief import HeadAt
 from localizer.estimator import Estimator, UsesWalls
+from localizer.listing.source import Source, State
+from localizer.listing.status import Status
 from localizer.settings import LocalizerSettings
-from localizer.source import Source, State
-from localizer.status import Status
 from localizer.tracking.voice import Voice, powers_of
 
 

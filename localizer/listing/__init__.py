@@ -1,0 +1,1 @@
+"""The entries of the list of sources, and how each one stands."""
