@@ -143,6 +143,8 @@ class Localizer:
         """Queue `CUE_ROW`s. Non-finite, repeated and late ones are dropped."""
         finite = [np.isfinite(cues[name]) for name in CUE_ROW.names or ()]
         cues = cues[np.column_stack(finite).all(axis=1)]
+        # Sums of blocks differ in their last bits, which would tip tests of whole seconds.
+        cues["time_s"] = cues["time_s"].round(6)
         times_s = np.append(self.newest_cue_s, cues["time_s"])
         newest_s = np.maximum.accumulate(times_s)
         self.newest_cue_s = float(newest_s[-1])

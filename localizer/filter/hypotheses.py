@@ -21,6 +21,7 @@ _RINGS_M = np.geomspace(0.3, 30, 10)
 _LEAST_CELL = 0.002
 _LEAST_MODE = 0.02
 _FINE, _SHARPNESS, _WIDE_M = 120, 3.0, 1.5
+_ONE_RAY = 2.0
 _NEAR_M = 0.05  # Within this, the median acts as a mean.
 
 
@@ -46,7 +47,10 @@ def hypotheses(particles_m: Array, weights: Array, listener_m: Array) -> Array:
         mean, covariance = moments(particles_m[mine], weights[mine] / weights[mine].sum())
         # A wide mode is mostly haze, so its place is taken from its densest directions.
         sharpness = _SHARPNESS * min(np.trace(covariance[:2, :2]) / _WIDE_M**2, 1)
-        mean[:2] = _median(particles_m[mine, :2], (weights * density**sharpness)[mine], mean[:2])
+        # Its rays ahead and behind may meet overhead, and the place must not fall between them.
+        turns = azimuths[mine] - azimuths[mine][density[mine].argmax()]
+        favour = (density[mine] * np.exp(_ONE_RAY * (np.cos(turns) - 1))) ** sharpness
+        mean[:2] = _median(particles_m[mine, :2], weights[mine] * favour, mean[:2])
         rows[rank] = (*mean, rank, totals[label], covariance[:2, :2].ravel())
     return rows
 

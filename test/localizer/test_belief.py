@@ -51,3 +51,14 @@ def test_found_has_hysteresis():
 def test_a_search_that_stops_improving_ends_only_if_it_is_good_enough(spread_m, found):
     convergence = ConvergenceTest(0.1)
     assert [convergence.update(time_s, spread_m) for time_s in range(20)][-1] == found
+
+
+def test_the_place_lies_on_one_of_two_rays_that_meet_overhead():
+    along_m = np.tile(np.linspace(0.3, 2.2, 250), 2)
+    azimuths = np.radians(np.repeat([35, 145], 250))
+    rays_m = along_m[:, None] * np.c_[np.cos(azimuths), np.sin(azimuths)]
+    between = np.radians(np.linspace(35, 145, 100))
+    points_m = np.vstack([rays_m, 0.6 * np.c_[np.cos(between), np.sin(between)]])
+    weights = np.repeat([0.42 / 250, 0.4 / 250, 0.18 / 100], [250, 250, 100])
+    (mode,) = hypotheses(np.pad(points_m, ((0, 0), (0, 1))), weights, np.zeros(2))
+    assert np.degrees(np.arctan2(mode["y"], mode["x"])) == pytest.approx(35, abs=3)

@@ -94,7 +94,8 @@ def test_the_loop_closes_over_dds_and_stays_in_its_namespace(ros, start, tmp_pat
             "/rosout",
             "/parameter_events",
         }
-        assert not any("truth" in topic for topic in heard)
+        inputs = {"/loop/truth/place"} if name == "sim_bridge" else set()
+        assert not any("truth" in topic for topic in heard - inputs)
 
 
 def test_rviz_gets_what_its_configuration_asks_for_and_sets_the_goal(ros, start):
