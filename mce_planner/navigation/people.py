@@ -20,7 +20,7 @@ _STRIDE_M = 0.5
 _REACH_M = 3.3  # Farther off, a leg gets under two beams of one degree.
 _FIXED_M = 0.6  # What the grid shows as longer than this is a wall or furniture.
 _BODY_M = 0.25
-_SIGHTINGS = 4
+_SIGHTINGS, _PAIRS = 4, 3
 _PACE_M, _PACE_S = 0.25, 3.0  # More than the middle shifts by when a leg is hidden.
 _GLIMPSE_S, _MEMORY_S = 0.5, 15.0
 
@@ -36,13 +36,18 @@ class Person:
     outline_m: Array
     seen_s: float
     sightings: int = 1
-    on_two_legs: bool = False  # In any scan.
+    pairs: int = 0  # The scans that showed two legs.
     _path: list[tuple[float, Array]] = field(default_factory=list)
 
     @property
     def place_m(self) -> Array:
         """Between the legs."""
         return self.legs_m[:, :2].mean(axis=0)
+
+    @property
+    def on_two_legs(self) -> bool:
+        """In several scans. In one, noise can break a wall that the beams graze into two."""
+        return self.pairs >= _PAIRS
 
     @property
     def walks(self) -> bool:
@@ -92,7 +97,7 @@ class People:
                 known = unseen.pop(int(np.argmin(gaps_m)))
                 known.move_to(person)
                 person = known
-            person.on_two_legs |= len(person.legs_m) == 2
+            person.pairs += len(person.legs_m) == 2
             self._tracks.append(person)
         self._tracks += [each for each in unseen if self._remains(each, time_s, pose, points_m)]
 
