@@ -176,6 +176,9 @@ class Track:
     def hear(self, step: Step, shares: Array, support: float) -> None:
         """Take its `shares` (n,) of a step, which bear it out by the log odds `support`."""
         self.note(step, shares, support)
+        silent = not self._support and step.time_s - self.heard_s > _LONG_PAUSE_S
+        if silent and self.heard_straight:  # Then a door that slams elsewhere says nothing of it.
+            return
         if self.still and (observation := step.observation(shares)):
             self.filter.hear(observation)
 

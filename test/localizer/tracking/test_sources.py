@@ -140,25 +140,34 @@ def test_a_source_that_was_moved_is_not_found_at_its_old_place_and_is_dropped_in
     assert [source.id for source in report.sources] == [2]
 
 
-def test_a_walker_keeps_its_id_and_its_bearing_and_is_placed_once_it_stops():
-    def place(time_s):
-        angle = 0.2 * min(time_s, 15)
-        return np.array([2.5 * np.cos(angle), 1 + 2.5 * np.sin(angle), 0])
+def on_an_arc(time_s):
+    angle = 0.2 * min(time_s, 15)
+    return np.array([2.5 * np.cos(angle), 1 + 2.5 * np.sin(angle), 0])
 
-    crowd = Crowd()
-    crowd.hear((0.1, 0.3), 15, lambda time_s: talker(place(time_s)))
-    for report in crowd.reports[80:]:
+
+@pytest.fixture(scope="module")
+def walks():
+    crowds = [Crowd(seed=seed) for seed in range(5)]
+    for crowd in crowds:
+        crowd.hear((0.1, 0.3), 15, lambda time_s: talker(on_an_arc(time_s)))
+    return crowds
+
+
+def test_a_walker_keeps_its_id_its_bearing_and_an_honest_ellipse(walks):
+    reports = [report for crowd in walks for report in crowd.reports[80:150]]
+    assert np.mean([each.belief.covers(on_an_arc(each.time_s)[:2]) for each in reports]) > 0.85
+    for report in walks[0].reports[80:150]:
         seen, true = (
             complex(*(each[:2] - report.pose[:2]))
-            for each in (report.belief.position_m, place(report.time_s))
+            for each in (report.belief.position_m, on_an_arc(report.time_s))
         )
         assert abs(np.angle(seen / true, deg=True)) < 8 and report.state is State.SEARCHING
         assert [(source.id, source.walking) for source in report.sources] == [(1, True)]
-    assert (
-        np.mean([each.belief.covers(place(each.time_s)[:2]) for each in crowd.reports[80:]]) > 0.85
-    )
-    (source,) = crowd.hear(LOOP, 25, lambda time_s: talker(place(time_s))).sources
-    assert (source.id, source.walking) == (1, False) and off_m(source, place(15)) < 0.3
+
+
+def test_a_walker_is_placed_once_it_stops(walks):
+    (source,) = walks[0].hear(LOOP, 25, lambda time_s: talker(on_an_arc(time_s))).sources
+    assert (source.id, source.walking) == (1, False) and off_m(source, on_an_arc(15)) < 0.3
 
 
 def test_a_rattle_that_turns_with_the_robot_is_no_source_but_a_talker_beside_it_is():
