@@ -7,33 +7,22 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from active_localization.missing import what_is_needed
+from active_localization.configuration.missing import what_is_needed
 from audition_core.errors import InputError
 
-COMMANDS = (
-    "sim",
-    "robot",
-    "view",
-    "devices",
-    "calibrate",
-    "bearing",
-    "locate",
-    "doa",
-    "survey",
-    "arrays",
-    "train",
-    "evaluate",
-    "bench",
-    "soak",
-)
+COMMANDS = {  # By their folder in `commands`.
+    "mobile": ("sim", "robot", "view", "devices", "calibrate", "bearing", "locate", "train"),
+    "field": ("doa", "survey", "arrays"),
+    "measuring": ("evaluate", "bench", "soak"),
+}
 
 
 def parser() -> ArgumentParser:
     """The command line's grammar, gathered from the modules in `commands`."""
     top = ArgumentParser(prog="active-localization", description="Tells where a sound is.")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name in COMMANDS:
-        module = importlib.import_module(f"active_localization.commands.{name}")
+    for folder, name in ((key, each) for key, names in COMMANDS.items() for each in names):
+        module = importlib.import_module(f"active_localization.commands.{folder}.{name}")
         description = f"{module.SUMMARY[0].upper()}{module.SUMMARY[1:]}."
         command = commands.add_parser(name, help=module.SUMMARY, description=description)
         module.add_arguments(command)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from audition_core.audio import RATE_HZ
-from audition_core.clocks import STARTED_OVER_S
 from audition_core.codec import MalformedMessageError, decode, stamp_s
+from audition_core.runtime.clocks import STARTED_OVER_S
 from audition_core.settings import Settings, setting
 from audition_core.typing import Array
 

@@ -6,11 +6,11 @@ from typing import Any
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32, Header
 
-from audition_core.clocks import ClockOffset, Timeline
 from audition_core.microphones.monitor import left_out
 from audition_core.ros.messages import header, table_message
 from audition_core.ros.meters import LevelMeter
 from audition_core.ros.node import SettingsNode
+from audition_core.runtime.clocks import ClockOffset, Timeline
 from binaural_frontend.cues.interaural import FRAME_S
 from binaural_frontend.inputs.node import TopicInput
 from binaural_frontend.settings import FrontendSettings

@@ -3,7 +3,7 @@
 import numpy as np
 
 from audition_core.audio_table import AudioBlock, Continuity
-from audition_core.bearings import Bearings
+from audition_core.microphones.bearings import Bearings
 from audition_core.typing import Array
 from binaural_frontend.frontend import CUE_ROW, Frontend
 from binaural_frontend.inputs.bearing_cues import bearing_cues

@@ -1,4 +1,4 @@
-# An example of a settings file, for `--config` or `config:=`. docs/settings.md lists all settings.
+# An example of a settings file, for `--config` or `config:=`. docs/reference/settings.md lists all settings.
 room_length_m: 10
 room_width_m: 5
 t60_s: 0.75

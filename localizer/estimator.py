@@ -1,4 +1,4 @@
-"""What an estimator must do, whether built in or a plug-in. docs/plugins.md has an example."""
+"""What an estimator must do, whether built in or a plug-in. See docs/reference/plugins.md."""
 
 from collections.abc import Iterator
 from typing import Protocol, runtime_checkable

@@ -10,12 +10,10 @@ from nav_msgs.msg import OccupancyGrid as GridMessage
 from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 
-from audition_core.clocks import STARTED_OVER_S, Timeline
 from audition_core.codec import decode_as, stamp_s
 from audition_core.geometry.occupancy import UNKNOWN, OccupancyGrid
 from audition_core.geometry.scans import Scan
 from audition_core.heads.mount import MountSettings
-from audition_core.link import PoseSettings
 from audition_core.position_table import POSITION_ROW
 from audition_core.ros.frames import DefaultFrame, FrameListener, Frames
 from audition_core.ros.messages import (
@@ -28,6 +26,8 @@ from audition_core.ros.messages import (
 from audition_core.ros.node import LATCHED, SettingsNode
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
+from audition_core.runtime.clocks import STARTED_OVER_S, Timeline
+from audition_core.runtime.link import PoseSettings
 from audition_core.typing import Array
 from binaural_frontend.cue_table import read_cue_message
 from localizer.belief import Belief, entropy, moments

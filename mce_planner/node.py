@@ -13,13 +13,13 @@ from audition_core.geometry import to_world
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import Scan
 from audition_core.heads.mount import MountSettings
-from audition_core.link import PoseSettings
 from audition_core.ros.frames import FrameListener
 from audition_core.ros.messages import header, pose_message, status_message, twist_message
 from audition_core.ros.node import LATCHED, SettingsNode
 from audition_core.ros.peers import other_subscribers
 from audition_core.ros.pose_input import PoseInput
 from audition_core.ros.scan_input import ScanInput
+from audition_core.runtime.link import PoseSettings
 from audition_core.typing import Array
 from localizer.outputs.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW
 from localizer.outputs.source_table import SOURCE_ROW

@@ -1,4 +1,4 @@
-"""Write docs/settings.md from the declared settings. A test checks that it is current."""
+"""Write docs/reference/settings.md from the declared settings. A test checks that it is current."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from active_localization.configuration.presets import PRESETS
 from active_localization.configuration.profiles import PROFILES
 from array_triangulation.site_file.keys import ARRAY_KEYS, SITE_KEYS
 
-PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "settings.md"
 INTRODUCTION = """# Settings
 
 <!-- Written by scripts/make_reference.py. -->
@@ -25,7 +25,7 @@ A setting has one name everywhere. In rising order of precedence it comes from:
 Paths in a YAML file are relative to it. A ROS parameter file for `/**` serves too. Each setting is
 also a parameter of the nodes that read it. Those marked live can be changed with `ros2 param set`.
 """
-SITE_INTRODUCTION = """These keys describe each of a [site](field/surveys.md#the-site-file)'s
+SITE_INTRODUCTION = """These keys describe each of a [site](../field/surveys.md#the-site-file)'s
 `arrays`. Above that list they hold for all, except `start` and `deployments`, and those of the
 second table.
 """

@@ -16,7 +16,7 @@ from scipy import signal
 from threadpoolctl import threadpool_limits
 
 from active_localization.cli import main
-from active_localization.commands.evaluate import DATA_VARIABLE
+from active_localization.commands.measuring.evaluate import DATA_VARIABLE
 from audition_core.geometry import unit_vectors
 from audition_core.heads.files import load_head
 from sim_bridge.acoustics.sounds import load_sounds

@@ -19,8 +19,8 @@ from audition_core.audio_table import AudioTopicSettings
 from audition_core.drive import DriveSettings
 from audition_core.geometry.scans import LidarSettings
 from audition_core.heads.mount import MountSettings
-from audition_core.link import LinkSettings, PoseSettings
 from audition_core.microphones.settings import MicrophoneSettings
+from audition_core.runtime.link import LinkSettings, PoseSettings
 from audition_core.settings import Settings
 from binaural_frontend.settings import CaptureSettings, FrontendSettings, InputSettings
 from localizer.settings import LocalizerSettings
@@ -53,7 +53,7 @@ PLANNER = NodeKind(
 )
 REPORTER = NodeKind(
     "sim_reporter",
-    "active_localization.reporter.node:ReporterNode",
+    "active_localization.graph.reporter.node:ReporterNode",
     (ReportSettings, RunSettings, PlannerSettings, MicrophoneSettings),
 )
 CAPTURE = NodeKind(

@@ -27,7 +27,7 @@ from active_localization.configuration.settings import (
     RobotSettings,
 )
 from audition_core.errors import InputError
-from audition_core.link import LinkSettings
+from audition_core.runtime.link import LinkSettings
 from audition_core.settings import Settings
 from sim_bridge.settings import RunSettings
 

@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from active_localization.missing import what_is_needed
+from active_localization.configuration.missing import what_is_needed
 from audition_core.errors import InputError
 
 

@@ -14,11 +14,11 @@ from active_localization.recordings.bag_audio import heard_on
 from active_localization.recordings.bag_messages import UnreadableError, read, topic_types
 from active_localization.recordings.bag_recovery import has_unmerged_log, recover, storage_files
 from active_localization.recordings.bag_walls import BagWalls
-from audition_core.clocks import ClockOffset
 from audition_core.codec import stamp_s
 from audition_core.errors import InputError
 from audition_core.geometry.quaternions import planar_pose
 from audition_core.pose_track import PoseTrack
+from audition_core.runtime.clocks import ClockOffset
 from binaural_frontend.inputs.reader import TYPES
 from binaural_frontend.settings import InputSettings
 from binaural_frontend.stream import Heard

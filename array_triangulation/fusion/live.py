@@ -10,7 +10,7 @@ from array_triangulation.fusion.fusion import Fusion
 from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.stft import STEP_S
-from audition_core.clocks import STARTED_OVER_S
+from audition_core.runtime.clocks import STARTED_OVER_S
 from audition_core.typing import Array
 
 

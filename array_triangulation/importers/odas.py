@@ -13,8 +13,8 @@ from array_triangulation.listener.direction_finder import Peak
 from array_triangulation.listener.tracker import Tracker
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.stft import STEP_S
-from audition_core.bearings import Bearings, odas_sources
 from audition_core.errors import InputError
+from audition_core.microphones.bearings import Bearings, odas_sources
 from audition_core.typing import Array
 
 HOP_S = 128 / 16_000

@@ -7,8 +7,8 @@ from typing import Any
 
 from array_triangulation.importers.odas import OdasTracks
 from array_triangulation.importers.tracks import as_doa_rows
-from audition_core.bearings import ODAS_TYPES, BearingSteps, read_odas_message
 from audition_core.codec import stamp_s
+from audition_core.microphones.bearings import ODAS_TYPES, BearingSteps, read_odas_message
 from audition_core.ros.late_subscription import LateSubscription
 from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array

@@ -53,8 +53,8 @@ from array_triangulation.survey.season.wiring import rewired
 from array_triangulation.survey.species.detections import Detections
 from array_triangulation.survey.species.singers import identify
 from audition_core.errors import InputError
+from audition_core.runtime.workers import Workers, in_order
 from audition_core.typing import Array
-from audition_core.workers import Workers, in_order
 
 _TRIPLET_HISTORY = 6000
 

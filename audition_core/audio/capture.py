@@ -7,7 +7,7 @@ import numpy as np
 from audition_core.audio import RATE_HZ
 from audition_core.audio.resampling import Resampler
 from audition_core.audio_table import AudioBlock
-from audition_core.clocks import ClockOffset
+from audition_core.runtime.clocks import ClockOffset
 from audition_core.typing import Array
 
 _SETTLING_S = 1.0

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from audition_core.clocks import AGREE_S, LONGEST_DELAY_S, Latency
 from audition_core.codec import MalformedMessageError
 from audition_core.geometry import to_world
+from audition_core.runtime.clocks import AGREE_S, LONGEST_DELAY_S, Latency
 from audition_core.settings import Settings, setting
 from audition_core.typing import Array
 

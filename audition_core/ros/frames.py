@@ -11,10 +11,10 @@ from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
-from audition_core.clocks import STARTED_OVER_S
 from audition_core.errors import InputError
 from audition_core.geometry import wrap
 from audition_core.geometry.quaternions import planar_pose, quaternion
+from audition_core.runtime.clocks import STARTED_OVER_S
 from audition_core.typing import Array
 
 try:

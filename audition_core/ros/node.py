@@ -13,11 +13,11 @@ from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.timer import Timer
 
-from audition_core.clocks import ClockOffset
 from audition_core.codec import MalformedMessageError
 from audition_core.errors import InputError
-from audition_core.link import LinkSettings
 from audition_core.ros.messages import status_message
+from audition_core.runtime.clocks import ClockOffset
+from audition_core.runtime.link import LinkSettings
 from audition_core.settings import Declaration, Settings
 
 S = TypeVar("S", bound=Settings)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from nav_msgs.msg import Odometry
 from std_msgs.msg import Header
 
-from audition_core.clocks import STARTED_OVER_S, ClockOffset, Latency, Timeline
 from audition_core.codec import stamp_s
 from audition_core.geometry.quaternions import planar_pose
 from audition_core.pose_track import has_restarted, is_jump
 from audition_core.ros.messages import header
 from audition_core.ros.node import SettingsNode
+from audition_core.runtime.clocks import STARTED_OVER_S, ClockOffset, Latency, Timeline
 from audition_core.typing import Array
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from sensor_msgs.msg import LaserScan
 
-from audition_core.clocks import AGREE_S
 from audition_core.codec import stamp_s
 from audition_core.geometry.scans import LidarSettings, Scan, ScanClock
 from audition_core.ros.frames import FrameListener
 from audition_core.ros.node import SettingsNode
 from audition_core.ros.pose_input import PoseInput
+from audition_core.runtime.clocks import AGREE_S
 
 
 class ScanInput:

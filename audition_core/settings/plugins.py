@@ -34,7 +34,7 @@ def load_class(
     ]
     if any(faults):
         raise InputError(
-            f"{setting} {target}: {'; '.join(filter(None, faults))}; see docs/plugins.md"
+            f"{setting} {target}: {'; '.join(filter(None, faults))}; see docs/reference/plugins.md"
         )
     return kind
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from audition_core.bearings import STEP_S, Bearings
 from audition_core.geometry import wrap
+from audition_core.microphones.bearings import STEP_S, Bearings
 from audition_core.typing import Array
 from binaural_frontend.cues.interaural import FRAME_S
 from binaural_frontend.evidence.aperture import Aperture, Tells

@@ -8,7 +8,9 @@ import numpy as np
 from audition_core.audio import RATE_HZ
 from audition_core.audio.capture import Capture
 from audition_core.audio_table import EARS, RATES_HZ, AudioBlock, read_audio_message
-from audition_core.bearings import (
+from audition_core.codec import MalformedMessageError, decode_as, stamp_s
+from audition_core.geometry import unit_vectors
+from audition_core.microphones.bearings import (
     MOST_SOURCES,
     ODAS_TYPES,
     Bearings,
@@ -16,8 +18,6 @@ from audition_core.bearings import (
     Sources,
     read_odas_message,
 )
-from audition_core.codec import MalformedMessageError, decode_as, stamp_s
-from audition_core.geometry import unit_vectors
 from audition_core.microphones.settings import ChannelSettings
 from audition_core.typing import Array
 from binaural_frontend.inputs.pcm import from_bytes, from_numbers

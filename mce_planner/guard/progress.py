@@ -4,7 +4,7 @@ from math import cos, hypot, remainder, sin, tau
 
 import numpy as np
 
-from audition_core.clocks import LONGEST_DELAY_S
+from audition_core.runtime.clocks import LONGEST_DELAY_S
 from audition_core.typing import Array
 
 _STALL_S = 2.8  # With the tick and the odometry's delay, the base stands within 3 s.

@@ -1,4 +1,4 @@
-"""What a way of choosing moves is given, and what it answers. See docs/plugins.md."""
+"""What a way of choosing moves is given, and what it answers. See docs/reference/plugins.md."""
 
 from dataclasses import dataclass
 from typing import Protocol

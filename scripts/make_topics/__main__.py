@@ -1,4 +1,4 @@
-"""Write docs/topics.md from the real nodes and tables. A test checks that it is current."""
+"""Write docs/reference/topics.md from the real nodes and tables. A test keeps it current."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from meanings import TABLES, TOPICS, Table
 from wiring import Topic, topics
 
-PAGE = Path(__file__).parents[2] / "docs" / "topics.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "topics.md"
 _TABLE_TYPE = "sensor_msgs/PointCloud2"
 INTRODUCTION = """# Topics
 
@@ -16,14 +16,14 @@ INTRODUCTION = """# Topics
 
 Names are relative, so a namespace moves them. The simulation runs in the namespace `sim` and remaps
 `/clock`, `/tf`, `/tf_static` and `/diagnostics` into it, so it cannot drive or confuse a real robot
-nearby. [The ROS graph](robot/graph.md) says which nodes run together.
+nearby. [The ROS graph](../robot/graph.md) says which nodes run together.
 
 Publishers are reliable. A subscriber marked † takes best-effort publishers too.
-[Reliability](robot/reliability.md#messages) says what becomes of malformed, repeated and late
+[Reliability](../robot/reliability.md#messages) says what becomes of malformed, repeated and late
 messages.
 
 The service `reset` (`std_srvs/Trigger`) clears the belief. The others give
-[orders](robot/robot.md#orders).
+[orders](../robot/robot.md#orders).
 """
 TABLES_INTRODUCTION = f"""## Tables
 

@@ -61,7 +61,7 @@ TOPICS = {
         "guard/status": "`enabled` or `holding`, the `reason`, and `caveats`: what does not stop "
         "the base but leaves it less safe",
         "guard/state": "The newest order, and whether the base may move",
-        "task/status": "How the newest order [stands](robot/tasks.md#status), latched. "
+        "task/status": "How the newest order [stands](../robot/tasks.md#status), latched. "
         "Values: `reason`, `task`, `source_id`, and `order`, which counts the orders.",
         "hazard": "True stops the base. It may be latched.",
         "hazard_detection": "A TurtleBot 4's bumps, cliffs and wheel faults",

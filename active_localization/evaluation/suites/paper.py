@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from active_localization.calibration.training import fit_models, room_samples
 from active_localization.configuration.presets import PRESETS
 from active_localization.evaluation.case import T60S_S, UNCHANGED, Case, Data, Values, room_name
 from active_localization.evaluation.trial import deaf, simulated
-from active_localization.training import fit_models, room_samples
 from audition_core.heads.files import load_head
 from localizer.paper.model_files import save_models
 

@@ -10,8 +10,8 @@ from active_localization.configuration.loading import PATH_SETTINGS, configure
 from active_localization.configuration.presets import PRESETS
 from active_localization.evaluation.case import Case
 from active_localization.evaluation.closed_loop import ClosedLoop
-from active_localization.evaluation.fingerprint import file_fingerprint, plugin_fingerprints
-from active_localization.evaluation.store import ROW, SET
+from active_localization.evaluation.runs.fingerprint import file_fingerprint, plugin_fingerprints
+from active_localization.evaluation.runs.store import ROW, SET
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
 from audition_core.settings import require_known

@@ -11,7 +11,7 @@ from array_triangulation.survey.result import Result
 from audition_core.errors import InputError
 from audition_core.files.outputs import Outputs
 from audition_core.position_table import SOURCE
-from audition_core.workers import in_order
+from audition_core.runtime.workers import in_order
 
 _LONGEST_S = 60.0
 

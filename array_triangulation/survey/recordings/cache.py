@@ -16,8 +16,8 @@ from array_triangulation.stft import FRAMES, HOP_S
 from array_triangulation.survey.recordings.chunks import Chunk
 from array_triangulation.survey.recordings.digests import RecordingDigests
 from audition_core.files.outputs import atomic, make_folder
+from audition_core.runtime.workers import Workers, in_order
 from audition_core.typing import Array
-from audition_core.workers import Workers, in_order
 
 SUFFIX = ".heard.npz"
 _PACKAGES = ("array_triangulation", "audition_core")

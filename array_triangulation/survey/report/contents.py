@@ -23,8 +23,8 @@ from array_triangulation.survey.season.calendar import Calendar
 from array_triangulation.survey.species.territories import SONG_POST
 from audition_core.geometry import wrap
 from audition_core.position_table import GHOST
+from audition_core.runtime.workers import in_order
 from audition_core.typing import Array
-from audition_core.workers import in_order
 
 MAX_EVENTS = 100_000
 _BATCH = 40

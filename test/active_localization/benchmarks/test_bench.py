@@ -9,10 +9,11 @@ import numpy as np
 import psutil
 import pytest
 
-from active_localization.benchmarks import closed_loop, locate, music, planning, room, survey
+from active_localization.benchmarks import closed_loop, locate, planning, survey
 from active_localization.benchmarks.drive import recorded_drive
 from active_localization.benchmarks.live.isolation import isolated
 from active_localization.benchmarks.live.meters import Usage, belief_delays_s
+from active_localization.benchmarks.peers import music, room
 from active_localization.benchmarks.table import Check, Line, as_json, as_text
 from sim_bridge.acoustics.renderer import Renderer
 
@@ -59,7 +60,7 @@ def test_the_room_agrees_unless_the_ears_are_swapped(monkeypatch):
 
 def test_the_gammatones_agree_unless_the_ears_are_swapped(monkeypatch):
     pytest.importorskip("gammatone")
-    from active_localization.benchmarks import gammatone
+    from active_localization.benchmarks.peers import gammatone
 
     assert not failed(gammatone.measure(rounds=1))
     right = gammatone.filter_bank

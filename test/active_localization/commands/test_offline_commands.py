@@ -10,7 +10,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from scipy import signal
 
-from active_localization import training
+from active_localization.calibration import training
 from active_localization.configuration.presets import PRESETS
 from active_localization.evaluation.closed_loop import ClosedLoop
 from audition_core.audio.files import read_audio
@@ -295,9 +295,11 @@ def test_train_remakes_the_bundled_model(cli, tmp_path):
 def test_offline_commands_import_no_ros():
     code = (
         "import sys\n"
-        "from active_localization import offline, training\n"
-        "from active_localization.commands import bearing, evaluate, locate, train\n"
-        "from active_localization.evaluation import folder\n"
+        "from active_localization import offline\n"
+        "from active_localization.calibration import training\n"
+        "from active_localization.commands.mobile import bearing, locate, train\n"
+        "from active_localization.commands.measuring import evaluate\n"
+        "from active_localization.evaluation.runs import folder\n"
         "from binaural_frontend.bearing import direction\n"
         "assert not {'rclpy', 'std_msgs', 'builtin_interfaces'} & set(sys.modules)"
     )

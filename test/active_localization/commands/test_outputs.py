@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from active_localization.reporter.folder import RunFolder
-from active_localization.reporter.record import RunRecord
+from active_localization.graph.reporter.folder import RunFolder
+from active_localization.graph.reporter.record import RunRecord
 from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError
 from localizer.paper.model_files import BUNDLED_MODEL
@@ -36,7 +36,9 @@ def test_overwrite_refuses_the_users_file(cli, data, tmp_path, monkeypatch, name
 
 
 def test_train_keeps_a_model_that_it_has_no_record_of(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("active_localization.training.DISTANCES_M", np.array([1.0, 2.0]))
+    monkeypatch.setattr(
+        "active_localization.calibration.training.DISTANCES_M", np.array([1.0, 2.0])
+    )
     model = shutil.copyfile(BUNDLED_MODEL, tmp_path / "model.json")
     assert cli("train", "--t60=0", "--out", model, "--overwrite")[0] == 0
     assert json.loads(model.read_text())["trained_on"]["t60_s"] == [0]

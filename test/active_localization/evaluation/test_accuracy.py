@@ -9,7 +9,7 @@ import pytest
 from active_localization.configuration.presets import PRESETS
 from active_localization.evaluation.case import Data
 from active_localization.evaluation.report.cells import Runs
-from active_localization.evaluation.runner import run_cases
+from active_localization.evaluation.runs.runner import run_cases
 from active_localization.evaluation.suites import measured, paper, robot, standard, sweeps
 from active_localization.evaluation.trial import simulated
 

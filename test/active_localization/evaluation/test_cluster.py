@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from active_localization.cli import main
-from active_localization.evaluation import cluster
 from active_localization.evaluation.case import Case, Data
-from active_localization.evaluation.runner import run_cases
+from active_localization.evaluation.runs import cluster
+from active_localization.evaluation.runs.runner import run_cases
 from active_localization.evaluation.suites import sweeps
 from active_localization.evaluation.trial import deaf, simulated
 from audition_core.errors import InputError

@@ -8,7 +8,7 @@ import pytest
 from active_localization.evaluation.case import Data
 from active_localization.evaluation.crowd import cases, metrics, tables
 from active_localization.evaluation.report.cells import Runs
-from active_localization.evaluation.runner import run_cases
+from active_localization.evaluation.runs.runner import run_cases
 from localizer.belief import Belief
 
 SEED = 50_000

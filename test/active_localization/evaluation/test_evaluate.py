@@ -8,8 +8,8 @@ from active_localization.evaluation.case import Case, Data
 from active_localization.evaluation.report.cells import Runs
 from active_localization.evaluation.report.plots import draw_all
 from active_localization.evaluation.report.tables import all_tables
-from active_localization.evaluation.runner import run_cases
-from active_localization.evaluation.store import Store
+from active_localization.evaluation.runs.runner import run_cases
+from active_localization.evaluation.runs.store import Store
 from active_localization.evaluation.suites import measured, paper, standard
 from active_localization.evaluation.suites.gcc_phat import gcc_phat_lateral
 from active_localization.evaluation.trial import deaf, simulated
@@ -51,7 +51,9 @@ def test_gcc_phat_finds_a_planted_angle(anechoic, speech):
 
 
 def test_each_fold_leaves_its_own_room_out(data, tmp_path, monkeypatch):
-    monkeypatch.setattr("active_localization.training.DISTANCES_M", np.array([1.0, 2.0]))
+    monkeypatch.setattr(
+        "active_localization.calibration.training.DISTANCES_M", np.array([1.0, 2.0])
+    )
     paper.train_folds(Data(data), tmp_path)
     for run in paper.cases(Data(data), tmp_path, 0, 1):
         values = run.arguments["values"]

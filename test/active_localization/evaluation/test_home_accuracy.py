@@ -5,7 +5,7 @@ import numpy as np
 from active_localization.evaluation.case import Data
 from active_localization.evaluation.homes import cases as homes
 from active_localization.evaluation.report.cells import Runs
-from active_localization.evaluation.runner import run_cases
+from active_localization.evaluation.runs.runner import run_cases
 
 SEED = 50_000
 

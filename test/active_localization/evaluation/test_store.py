@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from active_localization.evaluation import fingerprint
 from active_localization.evaluation.case import Case
-from active_localization.evaluation.store import Store
+from active_localization.evaluation.runs import fingerprint
+from active_localization.evaluation.runs.store import Store
 from audition_core.errors import InputError
 
 # `evaluate --suite standard sweeps --runs 1`: a header, 36 runs and 16 runs.

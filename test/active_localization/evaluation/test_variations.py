@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import pytest
 
-from active_localization.commands.evaluate import SUITES as CHOICES
+from active_localization.commands.measuring.evaluate import SUITES as CHOICES
 from active_localization.evaluation.case import Case, Data
-from active_localization.evaluation.fingerprint import plugin_fingerprints
+from active_localization.evaluation.runs.fingerprint import plugin_fingerprints
 from active_localization.evaluation.suites import standard, sweeps
 from active_localization.evaluation.suites.catalogue import SUITES, cases_of
 from active_localization.evaluation.suites.variations import Variations

@@ -22,7 +22,7 @@ from rclpy.publisher import Publisher
 from sensor_msgs.msg import LaserScan
 from visualization_msgs.msg import MarkerArray
 
-from active_localization.reporter.node import ReporterNode
+from active_localization.graph.reporter.node import ReporterNode
 from audition_core.ros.markers import lines
 from audition_core.ros.messages import header, pose_message, status_message, table_message
 from binaural_frontend.node import FrontendNode

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from active_localization.configuration.profiles import PROFILES
-from audition_core.clocks import Latency
 from audition_core.geometry.scans import LidarSettings, Scan, ScanClock
 from audition_core.pose_track import PoseTrack
+from audition_core.runtime.clocks import Latency
 
 TURTLEBOTS = [name for name in PROFILES if name.startswith("turtlebot")]
 

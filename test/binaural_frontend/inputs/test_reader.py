@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 
 from array_triangulation.doa_table import HARK_ROW
 from audition_core.audio_table import AudioBlock, audio_table, in_order, numbered
-from audition_core.bearings import Bearings
 from audition_core.codec import MalformedMessageError
 from audition_core.errors import InputError
 from audition_core.geometry import unit_vectors
+from audition_core.microphones.bearings import Bearings
 from binaural_frontend.bearing.direction import peak_azimuth
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT, has_direction
 from binaural_frontend.inputs.bearing_cues import bearing_cues

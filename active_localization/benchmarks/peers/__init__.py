@@ -1,0 +1,1 @@
+"""The parts that are timed beside another library that does the same work."""

@@ -1,0 +1,1 @@
+"""The commands for arrays and recorders that stand in the field."""

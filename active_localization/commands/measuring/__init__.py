@@ -1,0 +1,1 @@
+"""The commands that measure the product itself: accuracy, speed and endurance."""

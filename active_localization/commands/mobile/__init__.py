@@ -1,0 +1,1 @@
+"""The commands for a mobile robot, its microphones and its recordings."""

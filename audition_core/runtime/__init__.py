@@ -1,0 +1,1 @@
+"""Work across processes and machines: their clocks, how nodes keep time, and workers."""
