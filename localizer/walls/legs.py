@@ -1,4 +1,4 @@
-"""Finds legs in scans: narrow things, and among them those that have moved."""
+"""Tells which legs in a scan have moved."""
 
 from collections import deque
 from typing import NamedTuple
@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from audition_core.geometry import to_world
+from audition_core.geometry.legs import legs_in
 from audition_core.geometry.scans import Scan, scan_points
 from audition_core.typing import Array
 
 _SECTORS = 360
 _SURE_SHARE = 0.9  # Of the lidar's range: within it, no return means nothing there.
-_JUMP_M, _WIDEST_M = 0.12, 0.4
 _MOVED_M = 0.08
 _AGES = (3, 12)  # The scans that one is compared with, counted back.
 
@@ -46,8 +46,9 @@ class Legs:
         """Take a scan, with the base's pose (beams, 3) at each beam."""
         returned = scan.returned
         ranges_m = np.where(returned, scan.ranges_m, _SURE_SHARE * scan.max_range_m)
-        ends = to_world(poses, scan.origin_m + scan_points(scan.angles, ranges_m)) @ [1, 1j]
-        lidar = complex(*to_world(poses[len(poses) // 2], scan.origin_m))
+        ends_m = to_world(poses, scan.origin_m + scan_points(scan.angles, ranges_m))
+        lidar_m = to_world(poses[len(poses) // 2], scan.origin_m)
+        ends, lidar = ends_m @ [1, 1j], complex(*lidar_m)
         # A beam without a return between two that have one has only lost it.
         beside = returned | np.roll(returned, 1) | np.roll(returned, -1)
         free_m = np.full(_SECTORS, np.inf)
@@ -56,7 +57,7 @@ class Legs:
         free_m = np.minimum(free_m, np.minimum(np.roll(free_m, 1), np.roll(free_m, -1)))
         free_m[np.isinf(free_m)] = 0
 
-        legs = _narrow(ends[returned], ranges_m[returned])
+        legs = legs_in(lidar_m, ends_m[returned])[:, :2] @ [1, 1j]
         earlier = [self._views[-age] for age in _AGES if age <= len(self._views)]
         moved = np.zeros(len(legs), bool)
         for view in earlier:
@@ -66,28 +67,3 @@ class Legs:
 
 def _sectors(offsets: Array) -> Array:
     return np.rint(np.angle(offsets) * (_SECTORS / (2 * np.pi))).astype(int) % _SECTORS
-
-
-def _narrow(points: Array, ranges_m: Array) -> Array:
-    """The middles of short runs of `points` (n,) that do not lie behind a neighbour."""
-    starts = np.flatnonzero(np.abs(points - np.roll(points, 1)) > _JUMP_M)
-    if len(starts) < 2:
-        return points[:0]
-    points, ranges_m = np.roll(points, -starts[0]), np.roll(ranges_m, -starts[0])
-    starts = starts - starts[0]
-    ends = np.append(starts[1:], len(points)) - 1
-    narrow = (np.abs(points[ends] - points[starts]) < _WIDEST_M) & (ends > starts)
-    for own, next_to in (starts, starts - 1), (ends, (ends + 1) % len(points)):
-        apart = np.abs(points[own] - points[next_to]) > _WIDEST_M
-        narrow &= (
-            (ranges_m[own] < ranges_m[next_to]) | ~apart | _gap(points, ranges_m, own, next_to)
-        )
-    return (np.add.reduceat(points, starts) / (ends - starts + 1))[narrow]
-
-
-def _gap(points: Array, ranges_m: Array, own: Array, next_to: Array) -> Array:
-    """Whether beams without a return lie between two points."""
-    across_m2 = (
-        np.abs(points[own] - points[next_to]) ** 2 - (ranges_m[own] - ranges_m[next_to]) ** 2
-    )
-    return across_m2 > ranges_m[own] * ranges_m[next_to] * np.radians(3) ** 2

@@ -1,4 +1,4 @@
-"""Finds and tracks people by their legs: narrow things that stand free before the background."""
+"""Tracks people by their legs."""
 
 from dataclasses import dataclass, field
 
@@ -7,19 +7,15 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from audition_core.geometry import azimuth_and_distance, wrap
+from audition_core.geometry.legs import STRIDE_M, legs_in
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.typing import Array
 
-_BREAK_M = 0.1  # Between the returns of two things.
-_WIDTH_M = (0.07, 0.45)  # From a shin to a long coat. A chair's leg is thinner.
-_BEFORE_M = 0.15  # The background. A wall that the beams graze steps by less.
-_DEPTH = 0.38  # Of its width, from the mean of a round thing's returns to its middle.
-_CORNER = 1.4  # Of its radius, from there to the edges of a flat one.
+_CORNER = 1.4  # Of a leg's radius, from its middle to the edges of a flat one.
 _OUTLINE = 16
-_STRIDE_M = 0.5
 _REACH_M = 3.3  # Farther off, a leg gets under two beams of one degree.
 _FIXED_M = 0.6  # What the grid shows as longer than this is a wall or furniture.
-_BODY_M = 0.25
+_BODY_M, _STEP_M = 0.25, 0.35
 _SIGHTINGS, _PAIRS = 4, 3
 _PACE_M, _PACE_S = 0.25, 3.0  # More than the middle shifts by when a leg is hidden.
 _GLIMPSE_S, _MEMORY_S = 0.5, 15.0
@@ -82,18 +78,19 @@ class People:
 
     def see(self, time_s: float, pose: Array, points_m: Array, grid: OccupancyGrid | None) -> None:
         """Take a scan's returns (n, 2), in the order of its beams."""
-        legs_m = legs_in(pose, points_m)
+        legs_m = legs_in(pose[:2], points_m)
+        legs_m = legs_m[np.linalg.norm(legs_m[:, :2] - pose[:2], axis=1) < _REACH_M]
         # A walker's trail in the grid may join up with a wall.
         walkers_m = np.reshape([each.place_m for each in self.confirmed if each.walks], (-1, 2))
-        walking = (cdist(legs_m[:, :2], walkers_m) < _BODY_M + _BREAK_M).any(axis=1)
+        walking = (cdist(legs_m[:, :2], walkers_m) < _STEP_M).any(axis=1)
         legs_m = legs_m[walking | ~self._is_fixed(legs_m[:, :2], grid)]
         unseen, self._tracks = self._tracks, []
         while len(legs_m):
-            own = np.linalg.norm(legs_m[:, :2] - legs_m[0, :2], axis=1) < _STRIDE_M
+            own = np.linalg.norm(legs_m[:, :2] - legs_m[0, :2], axis=1) < STRIDE_M
             person = Person(legs_m[own], _outline_m(legs_m[own], points_m), time_s)
             legs_m = legs_m[~own]
             gaps_m = [np.linalg.norm(each.place_m - person.place_m) for each in unseen]
-            if min(gaps_m, default=np.inf) < _STRIDE_M:
+            if min(gaps_m, default=np.inf) < STRIDE_M:
                 known = unseen.pop(int(np.argmin(gaps_m)))
                 known.move_to(person)
                 person = known
@@ -131,31 +128,3 @@ def _outline_m(legs_m: Array, points_m: Array) -> Array:
     near = cdist(points_m, legs_m[:, :2]) < _CORNER * legs_m[:, 2]
     outline_m = points_m[near.any(axis=1)]
     return outline_m[:: 1 + len(outline_m) // _OUTLINE]
-
-
-def legs_in(pose: Array, points_m: Array) -> Array:
-    """Rows of x, y and radius, from a scan's returns (n, 2) in the order of its beams."""
-    beams = points_m @ [1, 1j] - complex(*pose[:2])
-    breaks = np.flatnonzero(np.abs(beams - np.roll(beams, 1)) > _BREAK_M)
-    if not len(breaks):
-        return np.empty((0, 3))
-    beams, first = np.roll(beams, -breaks[0]), breaks - breaks[0]
-    last, ranges_m = np.append(first[1:], len(beams)) - 1, np.abs(beams)
-    turns = np.abs(np.angle(beams * np.roll(beams, 1).conj()))  # From the return before.
-    step = float(np.median(turns))
-    middles = np.add.reduceat(beams, first) / (last + 1 - first)
-    widths_m = np.abs(beams[last] - beams[first]) + step * np.abs(middles)
-    narrow = (widths_m < _WIDTH_M[1]) & (last > first)
-    free = narrow & (widths_m > _WIDTH_M[0]) & (np.abs(middles) < _REACH_M)
-    after = (last + 1) % len(beams)
-    opens, closes = (
-        (ranges_m[beside] > ranges_m[end] + _BEFORE_M) | (turns[turn] > 2.5 * step)
-        for end, beside, turn in ((first, first - 1, first), (last, after, after))
-    )
-    # One leg may hide an edge of the other.
-    pair = opens & np.roll(narrow & closes, -1) & narrow
-    pair &= np.abs(beams[after] - beams[last]) < _STRIDE_M
-    free &= (opens & closes) | pair | np.roll(pair, 1)
-    middles = middles[free] * (1 + _DEPTH * widths_m[free] / np.abs(middles[free]))
-    radii_m = widths_m[free] / 2
-    return np.column_stack([middles.real + pose[0], middles.imag + pose[1], radii_m])
