@@ -4,6 +4,7 @@ A column is a named field and a row is a point. Nothing here imports ROS, so a m
 from rclpy or out of a bag.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ class MalformedMessageError(ValueError):
     """A message does not hold what its topic promises."""
 
 
+@lru_cache(maxsize=64)
 def layout(dtype: np.dtype[Any]) -> list[dict[str, Any]]:
     """The arguments of a PointField for each column."""
     codes = {np.dtype(f"<{name}"): code for code, name in _TYPES.items()}
@@ -60,6 +62,8 @@ def decode(cloud: Any) -> Array:
 def decode_as(cloud: Any, dtype: np.dtype[Any]) -> Array:
     """The rows with just the columns of `dtype`, found by name."""
     rows = decode(cloud)
+    if rows.dtype == dtype:
+        return rows.copy()
     table = np.zeros(len(rows), dtype)
     for name in dtype.names or ():
         if name not in (rows.dtype.names or ()) or rows[name].shape != table[name].shape:

@@ -1,5 +1,8 @@
 """Poses over time, to pair a sound with the pose at which it was heard."""
 
+from math import hypot, isfinite, pi, remainder, tau
+from typing import Any
+
 import numpy as np
 
 from audition_core.errors import InputError
@@ -49,10 +52,11 @@ class PoseTrack:
 
     def append(self, time_s: float, pose: Array) -> None:
         """Add a pose, unless it is non-finite or no newer than the last."""
-        if not (time_s > self.end_s and np.isfinite(pose).all()):
+        x, y, yaw = map(float, pose)
+        if not (time_s > self.end_s and isfinite(x + y + yaw)):
             return
-        last_yaw = self.poses[-1, 2] if len(self.poses) else 0.0
-        row = [pose[0], pose[1], last_yaw + wrap(pose[2] - last_yaw)]
+        last_yaw = self.poses.item(-1, 2) if len(self.poses) else 0.0
+        row = [x, y, last_yaw + ((yaw - last_yaw + pi) % tau - pi)]
         self.times_s = np.concatenate([self.times_s, [time_s]])[-self._capacity :]
         self.poses = np.concatenate([self.poses, [row]])[-self._capacity :]
 
@@ -62,7 +66,7 @@ class PoseTrack:
             return np.zeros(len(times_s), bool)
         covered = (times_s >= self.times_s[0]) & (times_s <= self.times_s[-1])
         after = np.searchsorted(self.times_s, times_s)
-        for index in np.unique(after[covered & (after > 0)]).tolist():
+        for index in set(after[covered].tolist()) - {0}:
             if self._is_gap(index - 1):
                 covered &= (after != index) | (times_s == self.times_s[index])
         return covered
@@ -77,7 +81,7 @@ class PoseTrack:
         after = np.minimum(np.searchsorted(self.times_s, times_s), len(self.times_s) - 1)
         before = np.maximum(after - 1, 0)
         span = np.maximum(self.times_s[after] - self.times_s[before], 1e-12)
-        share = np.clip((times_s - self.times_s[before]) / span, 0, 1)[:, None]
+        share = np.minimum(np.maximum((times_s - self.times_s[before]) / span, 0), 1)[:, None]
         return (1 - share) * self.poses[before] + share * self.poses[after]
 
     def _is_gap(self, index: int) -> bool:
@@ -95,13 +99,17 @@ class PoseTrack:
 
 def is_jump(step: Array, elapsed_s: float) -> bool:
     """Whether no base could have changed its pose by `step` (3,) in `elapsed_s`."""
-    return bool(are_jumps(step, np.asarray(elapsed_s)))
+    dx, dy, turn = step.tolist()
+    return bool(_too_fast(hypot(dx, dy), remainder(turn, tau), elapsed_s))
 
 
 def are_jumps(steps: Array, elapsed_s: Array) -> Array:
     """`is_jump` for steps (..., 3)."""
-    too_far = np.hypot(steps[..., 0], steps[..., 1]) > 0.25 + 1.0 * elapsed_s
-    return too_far | (np.abs(wrap(steps[..., 2])) > 0.4 + 4.0 * elapsed_s)
+    return _too_fast(np.hypot(steps[..., 0], steps[..., 1]), wrap(steps[..., 2]), elapsed_s)
+
+
+def _too_fast(moved_m: Any, turned: Any, elapsed_s: Any) -> Any:
+    return (moved_m > 0.25 + 1.0 * elapsed_s) | (abs(turned) > 0.4 + 4.0 * elapsed_s)
 
 
 def has_restarted(before: Array, after: Array, elapsed_s: float) -> bool:

@@ -80,7 +80,9 @@ class LocalizerNode(SettingsNode):
             self._listener.require(f"map_frame {self._map_frame!r}")
         mount = self.settings(MountSettings).head_poses(np.zeros(3))
         self._head = DefaultFrame(self, self._listener, "head", mount, self._ear_height_m)
-        self._poses = PoseInput(self, self._on_pose, self._start_over)
+        self._poses = PoseInput(
+            self, self._on_pose, self._start_over, lambda: self._localizer.waiting_cues
+        )
         ScanInput(self, self._poses, self._listener, self._on_scan)
         self.subscribe(GridMessage, "map", self._on_map, latched=True)
         self.subscribe(PointCloud2, "sources/positions", self._on_positions)
@@ -179,7 +181,8 @@ class LocalizerNode(SettingsNode):
                     publisher.publish(table_message(rows, report.time_s, self._frame))
             rows = particle_table(report, self._ear_height_m)
             self._particles.publish(table_message(rows, report.time_s, self._frame))
-            self._status.publish(status_message("source", True, *_described(report)))
+            if self._status.get_subscription_count():
+                self._status.publish(status_message("source", True, *_described(report)))
             self._display.show(report, self._frame)
             self._messages.show(report, self._frame)
             if report.state is not self._state:

@@ -64,7 +64,7 @@ class PlannerNode(SettingsNode):
         self._action = TaskServer(self, self._pilot.task)
         self._nav2 = Nav2Link(self) if self._pilot.waypoints else None
         self._frames = FrameListener(self)
-        self._poses = PoseInput(self, self._on_pose, self._start_over)
+        self._poses = PoseInput(self, self._on_pose, self._start_over, lambda: self._belief)
         scans = ScanInput(self, self._poses, self._frames, self._on_scan)
         self._blind = scans.settings.drive_without_lidar
         self._watchdog: Watchdog | None = None

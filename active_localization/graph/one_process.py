@@ -42,6 +42,7 @@ def run_graph(
     """Run until a node is done or a signal arrives, and return the closed nodes."""
     makers: list[Maker] = []
     for spec in graph:
+        resolve_name(spec.kind.target)  # Loading takes seconds, in which audio would pile up.
         make = partial(make_node, spec)
         makers += feeding(make, partial(make_node, spec.capture)) if spec.capture else [make]
     return run_nodes(makers, ["--ros-args", "--log-level", log_level], watch)

@@ -18,8 +18,11 @@ MUTED = "the microphones are muted: they give only digital silence or a constant
 
 def flat(samples: Array) -> Array:
     """Which channels of `samples` (n, channels) hold digital silence or a constant."""
-    samples = samples.astype(float)
-    return samples.var(axis=0) < _FLAT_POWER + _RIPPLE * samples.mean(axis=0) ** 2
+    channels = np.array(samples.T, float, order="C")
+    means = channels.sum(axis=1) / max(len(samples), 1)
+    channels -= means[:, None]
+    powers = np.einsum("cn,cn->c", channels, channels) / max(len(samples), 1)
+    return powers < _FLAT_POWER + _RIPPLE * means**2
 
 
 class MuteDetector:
@@ -101,7 +104,7 @@ class EarMonitor:
     def usable(self, samples: Array) -> bool:
         """Take a block (n, channels) at 16 kHz, and say whether it may be analysed."""
         self._mute.add(samples, RATE_HZ)
-        self._heard |= not flat(samples).all()
+        self._heard = self._heard or not flat(samples).all()
         self._statistics.add(samples)
         if self._statistics.count >= RATE_HZ:
             self._fault, self.clipping = self._statistics.fault(), self._statistics.clipping()

@@ -29,6 +29,7 @@ class Resampler:
     """The same as `resample`, on a stream of blocks (samples, channels)."""
 
     def __init__(self, rate_hz: int, channels: int, to_hz: int = RATE_HZ) -> None:
+        self._same = rate_hz == to_hz
         self._resample = partial(resample, rate_hz=rate_hz, to_hz=to_hz)
         # Cut only where the two sample grids meet, with a margin longer than the filter.
         self._period = rate_hz // math.gcd(rate_hz, to_hz)
@@ -38,6 +39,8 @@ class Resampler:
 
     def push(self, block: Array) -> Array:
         """The samples that `block` completes."""
+        if self._same:
+            return block
         held = np.vstack([self._held, block])
         ready = max((len(held) - 2 * self._margin) // self._period * self._period, 0)
         self._held = held[ready:]

@@ -18,14 +18,21 @@ def to_local(pose: Array, points: Array) -> Array:
     """Express `points` (..., 2) in the frame of `pose`; the leading axes broadcast."""
     dx, dy = points[..., 0] - pose[..., 0], points[..., 1] - pose[..., 1]
     cos, sin = np.cos(pose[..., 2]), np.sin(pose[..., 2])
-    return np.stack([cos * dx + sin * dy, cos * dy - sin * dx], axis=-1)
+    return _pairs(cos * dx + sin * dy, cos * dy - sin * dx)
 
 
 def to_world(pose: Array, points: Array) -> Array:
     """The inverse of `to_local`."""
     x, y = points[..., 0], points[..., 1]
     cos, sin = np.cos(pose[..., 2]), np.sin(pose[..., 2])
-    return np.stack([pose[..., 0] + cos * x - sin * y, pose[..., 1] + sin * x + cos * y], axis=-1)
+    return _pairs(pose[..., 0] + cos * x - sin * y, pose[..., 1] + sin * x + cos * y)
+
+
+def _pairs(x: Array, y: Array) -> Array:
+    """For a few points, `np.stack` takes longer than the arithmetic."""
+    pairs = np.empty((*x.shape, 2), x.dtype)
+    pairs[..., 0], pairs[..., 1] = x, y
+    return pairs
 
 
 def compose(pose: Array, local: Array) -> Array:

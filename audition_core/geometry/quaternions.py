@@ -1,10 +1,9 @@
-"""Planar poses in ROS messages. transforms3d is the library under tf_transformations."""
+"""Planar poses in ROS messages."""
 
-from math import hypot
+from math import atan2, cos, hypot, sin
 from typing import Any
 
 import numpy as np
-from transforms3d.euler import euler2quat, quat2euler
 
 from audition_core.codec import MalformedMessageError
 from audition_core.typing import Array
@@ -12,12 +11,13 @@ from audition_core.typing import Array
 
 def quaternion(yaw: float) -> dict[str, float]:
     """The fields of a geometry_msgs/Quaternion."""
-    return dict(zip("wxyz", map(float, euler2quat(0, 0, yaw)), strict=True))
+    return {"w": cos(yaw / 2), "x": 0.0, "y": 0.0, "z": sin(yaw / 2)}
 
 
 def planar_pose(pose: Any) -> Array:
     """The x, y and yaw of a geometry_msgs/Pose."""
-    x, y, turn = pose.position.x, pose.position.y, [getattr(pose.orientation, k) for k in "wxyz"]
-    if not (hypot(x, y) < 1e8 and 1e-3 < hypot(*turn) < 1e3):
+    place, turn = pose.position, pose.orientation
+    w, x, y, z = turn.w, turn.x, turn.y, turn.z
+    if not (hypot(place.x, place.y) < 1e8 and 1e-3 < hypot(w, x, y, z) < 1e3):
         raise MalformedMessageError("the pose is not finite, or has no orientation")
-    return np.array([x, y, quat2euler(turn)[2]])
+    return np.array([place.x, place.y, atan2(2 * (w * z + x * y), w**2 + x**2 - y**2 - z**2)])

@@ -1,6 +1,7 @@
 """Planar lidar scans: what each beam says, and when it was measured."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,8 +58,8 @@ class Scan:
     ) -> "Scan":
         """From a sensor_msgs/LaserScan, and the lidar's pose in the base's frame."""
         ranges_m, count = np.array(message.ranges, float), len(message.ranges)
-        geometry = np.array([message.angle_min, message.angle_increment, message.time_increment])
-        if not (count and (np.abs(geometry) < 100).all()):
+        geometry = message.angle_min, message.angle_increment, message.time_increment
+        if not (count and all(abs(number) < 100 for number in geometry)):
             raise MalformedMessageError("the scan has no beams, or no angles and times for them")
         angles = message.angle_min + message.angle_increment * np.arange(count)
         angles = mount[2] + (-angles if upside_down else angles)
@@ -69,9 +70,11 @@ class Scan:
         # give 0, infinity, NaN or a range out of bounds.
         ranges_m[np.isneginf(ranges_m)] = least_m
         returned = (ranges_m >= least_m) & (ranges_m < most_m)
-        points_m = mount[:2] + scan_points(angles, np.where(returned, ranges_m, 0))
+        if settings.lidar_blind_m:
+            points_m = mount[:2] + scan_points(angles, np.where(returned, ranges_m, 0))
+            own = returned & (np.linalg.norm(points_m, axis=1) <= settings.lidar_blind_m)
+            ranges_m[own] = np.nan
         ranges_m[~returned] = np.inf
-        ranges_m[returned & (np.linalg.norm(points_m, axis=1) <= settings.lidar_blind_m)] = np.nan
 
         rising = message.angle_increment > 0
         newest_first = message.time_increment < 0 or (settings.lidar_clockwise and rising)
@@ -83,16 +86,18 @@ class Scan:
         """From the first beam to the last."""
         return float(self.ages_s.max())
 
-    @property
+    @cached_property
     def returned(self) -> Array:
         """Which beams hit something other than the robot."""
         return np.isfinite(self.ranges_m)
 
     def points_m(self, poses: Array) -> Array:
         """The returns (n, 2), de-skewed by the base's pose (beams, 3) at each beam."""
-        hit = self.returned
-        local_m = self.origin_m + scan_points(self.angles[hit], self.ranges_m[hit])
-        return to_world(poses[hit], local_m)
+        return to_world(poses[self.returned], self._local_m)
+
+    @cached_property
+    def _local_m(self) -> Array:
+        return self.origin_m + scan_points(self.angles[self.returned], self.ranges_m[self.returned])
 
 
 class ScanClock:

@@ -14,6 +14,7 @@ from std_msgs.msg import Header
 from audition_core.errors import InputError
 from audition_core.geometry import wrap
 from audition_core.geometry.quaternions import planar_pose, quaternion
+from audition_core.ros.node import SettingsNode
 from audition_core.runtime.clocks import STARTED_OVER_S
 from audition_core.typing import Array
 
@@ -53,9 +54,11 @@ class Frames:
 class FrameListener:
     """Looks transforms up. Without tf2_ros it knows only that a frame is itself."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: SettingsNode) -> None:
         self._buffer = tf2_ros.Buffer() if tf2_ros else None
         self._listener = tf2_ros.TransformListener(self._buffer, node) if tf2_ros else None
+        if self._listener:
+            node.defer(self._listener.tf_sub)
         self._clock, self._looked_s = node.get_clock(), 0.0
 
     def close(self) -> None:

@@ -11,10 +11,13 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
 from rclpy.timer import Timer
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from audition_core.codec import MalformedMessageError
 from audition_core.errors import InputError
+from audition_core.ros.executor import LeanExecutor
 from audition_core.ros.messages import status_message
 from audition_core.runtime.clocks import ClockOffset
 from audition_core.runtime.link import LinkSettings
@@ -25,6 +28,26 @@ _DEPTH = 50
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
+class Outlet:
+    """A publisher that goes round DDS while all its subscribers are in this process.
+
+    They then get the very message, so neither side may change it afterwards.
+    """
+
+    def __init__(self, node: "SettingsNode", publisher: Publisher) -> None:
+        self._node, self._publisher = node, publisher
+        self.topic_name = publisher.topic_name
+        self.get_subscription_count = publisher.get_subscription_count
+
+    def publish(self, message: Any) -> None:
+        """In lock-step, DDS has to keep it for those who come later."""
+        executor = None if self._node.lockstep else self._node.executor
+        if not (
+            isinstance(executor, LeanExecutor) and executor.hand_over(self._publisher, message)
+        ):
+            self._publisher.publish(message)
+
+
 class SettingsNode(Node):
     """A node whose parameters are settings. It sets `done` to end its process."""
 
@@ -33,6 +56,7 @@ class SettingsNode(Node):
         super().__init__(name, **options)
         self._paced = paced
         self.done = False
+        self.deferred: dict[Subscription, Callable[[], object]] = {}
         self._declarations: dict[str, Declaration] = {}
         self._values: dict[str, object] = {}
         self._diagnostics: Publisher | None = None
@@ -62,9 +86,9 @@ class SettingsNode(Node):
         """The present values of `kinds`, by name."""
         return {name: value for kind in kinds for name, value in vars(self.settings(kind)).items()}
 
-    def publisher(self, kind: type, topic: str) -> Publisher:
+    def publisher(self, kind: type, topic: str) -> Outlet:
         """A reliable publisher, which serves every kind of subscriber."""
-        return self.create_publisher(kind, topic, self._qos(sensor=False))
+        return Outlet(self, self.create_publisher(kind, topic, self._qos(sensor=False)))
 
     def subscribe(
         self,
@@ -75,7 +99,7 @@ class SettingsNode(Node):
         sensor: bool = False,
         depth: int = _DEPTH,
         latched: bool = False,
-    ) -> None:
+    ) -> Subscription:
         """A `sensor` may publish best-effort. A malformed message is logged and dropped."""
 
         def guarded(message: Any) -> None:
@@ -84,9 +108,27 @@ class SettingsNode(Node):
             except MalformedMessageError as error:
                 self.get_logger().warning(f"{topic}: {error}", throttle_duration_sec=5.0)
 
-        self.create_subscription(
+        return self.create_subscription(
             kind, topic, guarded, LATCHED if latched else self._qos(sensor, depth)
         )
+
+    def defer(self, subscription: Subscription, unless: Callable[[], object] = bool) -> None:
+        """Let its messages wait until the process wakes anyway, `unless` one is awaited just then.
+
+        That takes real time, and Fast DDS, which notes when each message arrived.
+        """
+        real_time = not (self.simulated or self.replayed)
+        if real_time and get_rmw_implementation_identifier().startswith("rmw_fastrtps"):
+            self.deferred[subscription] = unless
+
+    @property
+    def waited_s(self) -> float:
+        """How long the message in hand was deferred."""
+        return getattr(self.executor, "waited_s", 0.0)
+
+    def arrived_s(self) -> float:
+        """When the message in hand arrived, on the steady clock."""
+        return self.steady_s() - self.waited_s
 
     def now_s(self) -> float:
         """The time of the ROS clock."""
@@ -100,7 +142,7 @@ class SettingsNode(Node):
         """The time here of a stamp that has just arrived from a machine with `clock`."""
         if self.simulated or not (now_s := self.now_s()):  # It is 0 until /clock has come.
             return stamp_s
-        return clock.align(stamp_s, now_s, replayed=self.replayed)
+        return clock.align(stamp_s, now_s - self.waited_s, replayed=self.replayed)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
         """A timer on the steady clock."""

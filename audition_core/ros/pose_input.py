@@ -22,7 +22,9 @@ class PoseInput:
         node: SettingsNode,
         on_pose: Callable[[float, Array], None],
         on_jump: Callable[[], None],
+        is_awaited: Callable[[], object] = lambda: True,
     ) -> None:
+        """Unless a pose `is_awaited`, it waits until the process wakes for something else."""
         self._node, self._on_pose, self._on_jump = node, on_pose, on_jump
         self._last: tuple[float, Array] | None = None
         self._timeline = Timeline()
@@ -31,7 +33,7 @@ class PoseInput:
         self.age_s = 0.0
         """How old the newest pose is known to have been when it arrived."""
         self.frame = self.base_frame = ""
-        node.subscribe(Odometry, "odom", self._on_odometry, sensor=True)
+        node.defer(node.subscribe(Odometry, "odom", self._on_odometry, sensor=True), is_awaited)
 
     def base_header(self) -> Header:
         """Now, in the base's clock: diff_drive_controller drops a command that it takes for old."""
@@ -53,8 +55,8 @@ class PoseInput:
                 self._on_jump()
             elif elapsed_s <= 0:
                 return
-        now_s = self._node.now_s()
-        late_s = self._latency.update(stamp_s(message), self._node.steady_s(), now_s)
+        now_s = self._node.now_s() - self._node.waited_s
+        late_s = self._latency.update(stamp_s(message), self._node.arrived_s(), now_s)
         self.age_s = max(late_s, now_s - time_s)
         self._last = time_s, pose
         self.frame, self.base_frame = frame, message.child_frame_id

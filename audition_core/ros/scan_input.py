@@ -30,7 +30,7 @@ class ScanInput:
         self.assumption: str | None = None
         """What is assumed about the mount, while TF does not give it."""
         self._clock = ScanClock()
-        node.subscribe(LaserScan, "scan", self._on_message, sensor=True)
+        node.defer(node.subscribe(LaserScan, "scan", self._on_message, sensor=True))
 
     def _on_message(self, message: LaserScan) -> None:
         frame, base = message.header.frame_id, self._poses.base_frame
@@ -46,12 +46,12 @@ class ScanInput:
         if self._node.simulated:  # Its clock's messages may lag behind the scans.
             self._on_scan(stamp_s(message) + scan.duration_s, scan)
             return
-        now_s = self._node.now_s()
+        now_s = self._node.now_s() - self._node.waited_s
         if self._node.replayed:  # /clock comes in steps, so it may be behind a new scan.
             ahead_s = stamp_s(message) + self._poses.clock.offset_s - now_s
             now_s += ahead_s if 0 < ahead_s < AGREE_S else 0
         clocks_s = now_s, now_s - self._poses.clock.offset_s
         age_s = self._clock.age_s(
-            stamp_s(message), scan.duration_s, self._node.steady_s(), clocks_s
+            stamp_s(message), scan.duration_s, self._node.arrived_s(), clocks_s
         )
         self._on_scan(now_s - age_s, scan)

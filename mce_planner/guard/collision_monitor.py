@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audition_core.drive import DriveSettings, advance
+from audition_core.drive import DriveSettings
 from audition_core.geometry.scans import Scan
 from audition_core.typing import Array
 from mce_planner.guard.free_space import FreeSpace, Way
@@ -93,8 +93,7 @@ class CollisionMonitor:
     def allows(self, time_s: float, pose: Array, twist: Array, age_s: float) -> bool:
         """Whether the base, which was at `pose` `age_s` ago, can drive `twist` and still stop."""
         stop_s = age_s + _REACTION_S + twist[0] / (2 * self._drive.max_acceleration_m_s2)
-        path_m = advance(pose, twist, stop_s * np.array([0.25, 0.5, 0.75, 1]))[:, :2]
-        way = self._space.way(pose, path_m, self._drive.footprint_radius_m + _LEAST_GAP_M)
+        way = self._space.way(pose, twist, stop_s, self._drive.footprint_radius_m + _LEAST_GAP_M)
         if not self._required:
             return way is not Way.BLOCKED
         self._unseen_s = min(self._unseen_s, time_s) if way is Way.UNSEEN else np.inf

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from audition_core.drive import advance
 from audition_core.geometry import to_world, wrap
 from audition_core.geometry.scans import Scan, scan_points
 from audition_core.typing import Array
@@ -22,6 +23,7 @@ _WIDEST_GAP = np.radians(25)  # A mast's shadow. At the bumper it hides things u
 _NARROW_GAP = np.radians(3)
 _DROPOUT_S = 1.0
 _MOST_REMEMBERED = 2000
+_ALONG = np.array([0.25, 0.5, 0.75, 1])  # The parts of a path at which it is checked.
 _COMPLEX = np.array([1, 1j])
 
 
@@ -47,6 +49,7 @@ class FreeSpace:
         self._points: Array = np.empty((0, 3))  # Rows of x, y and when it was seen.
         self._seen: Array = np.empty(0, complex)  # Those of late, and corners that may be hidden.
         self._remembered: Array = np.empty(0, complex)  # The others.
+        self._bubble = 0j, 0.0  # A place, and how far from it the nearest of those two is.
         self._returns: Array = np.empty(0)
         self._front: Array = np.empty(0)
         self.covers_ahead = self.sees_ahead = False
@@ -81,17 +84,25 @@ class FreeSpace:
         angles, known = wrap(scan.angles), hit | (open_ & ~failed)
         front = np.abs(angles) <= _AHEAD
         self._returns, self._front = angles[hit], angles[front]
-        self.covers_ahead = _spans_ahead(angles[front])
-        self.sees_ahead = _spans_ahead(angles[front & known])
         beams = np.flatnonzero(front & known)
         beams = beams[np.argsort(angles[beams])]
+        self.sees_ahead = _spans_ahead(angles[beams])
+        self.covers_ahead = self.sees_ahead or _spans_ahead(np.sort(angles[front]))
         places, recent = self._points[:, :2] @ _COMPLEX, self._points[:, 2] > time_s - _DROPOUT_S
         corners = _hidden_corners(scan, poses, beams, reach_m) @ _COMPLEX
         self._seen, self._remembered = np.append(places[recent], corners), places[~recent]
+        here = complex(*self._place_m)
+        self._bubble = here, float(np.abs(np.append(places, corners) - here).min(initial=np.inf))
 
-    def way(self, pose: Array, path_m: Array, radius_m: float) -> Way:
-        """Whether a disc at `pose` can go through the places `path_m` (k, 2)."""
-        place, path = complex(pose[0], pose[1]), path_m @ _COMPLEX
+    def way(self, pose: Array, twist: Array, duration_s: float, radius_m: float) -> Way:
+        """Whether a disc at `pose` can drive `twist` for so long."""
+        place, (centre, empty_m) = complex(pose[0], pose[1]), self._bubble
+        if (
+            self.sees_ahead
+            and abs(place - centre) + abs(twist[0]) * duration_s + radius_m < empty_m
+        ):
+            return Way.CLEAR
+        path = advance(pose, twist, duration_s * _ALONG)[:, :2] @ _COMPLEX
         if _blocks(self._seen, place, path, radius_m):
             return Way.BLOCKED
         if not self.sees_ahead or _blocks(self._remembered, place, path, radius_m):
@@ -150,9 +161,9 @@ def _failed(scan: Scan, missed: Array) -> Array:
 
 
 def _spans_ahead(angles: Array) -> bool:
-    """Whether beams at these angles leave no wide gap in the leading edge."""
+    """Whether beams at these rising angles leave no wide gap in the leading edge."""
     edge = _AHEAD + _WIDEST_GAP / 2
-    return bool(np.diff(np.sort(np.append(angles, [-edge, edge]))).max() <= _WIDEST_GAP)
+    return bool(np.diff(np.concatenate([[-edge], angles, [edge]])).max() <= _WIDEST_GAP)
 
 
 def _hidden_corners(scan: Scan, poses: Array, beams: Array, reach_m: float) -> Array:

@@ -31,7 +31,7 @@ from mce_planner.guard.rules import Guard
 from mce_planner.guard.settings import PARENT_VARIABLE, GuardSettings
 from mce_planner.guard.state import GuardState
 
-_TICK_S = 0.04
+_TICK_S = 0.05
 _REPEAT_EVERY = 2  # Ticks.
 _DISCOVERY_S = 3.0
 
@@ -39,6 +39,7 @@ _DISCOVERY_S = 3.0
 class GuardNode(SettingsNode):
     """It runs in a process of its own, on the steady clock, and ends if its parent does.
 
+    It acts only at its ticks, so its inputs wait for those.
     When Nav2 drives, that avoids the obstacles, and the guard only cancels its goal.
     """
 
@@ -46,7 +47,7 @@ class GuardNode(SettingsNode):
         super().__init__("guard", **options)
         self._settings = self.settings(GuardSettings)
         self._parent = int(os.environ.get(PARENT_VARIABLE) or os.getppid())
-        self._poses = PoseInput(self, self._on_pose, lambda: self._guard.note_jump())
+        self._poses = PoseInput(self, self._on_pose, lambda: self._guard.note_jump(), bool)
         self._scans = ScanInput(self, self._poses, FrameListener(self), self._on_scan)
         own = self._settings.driver == "own"
         needs_lidar = own and not self._scans.settings.drive_without_lidar
@@ -59,15 +60,13 @@ class GuardNode(SettingsNode):
         self._status = self.create_publisher(DiagnosticStatus, "guard/status", 1)
         self._state = self.create_publisher(PointCloud2, "guard/state", 1)
         self._told, self._table = GuardState(), PointCloud2()
-        self._ticks, self._twist = 0, np.zeros(2)
+        self._ticks, self._twist = 0, [0.0, 0.0]
         self._cliffs_heard_s = -np.inf
         self._warned: list[str] = []
         self._warn_from_s = self.steady_s() + _DISCOVERY_S
-        self.subscribe(TwistStamped, "planner/cmd_vel", self._on_command)
+        self.defer(self.subscribe(TwistStamped, "planner/cmd_vel", self._on_command))
         self.subscribe(PoseStamped, "planner/goal", self._on_goal)
-        self.subscribe(
-            Header, "ears/heard", lambda _: self._guard.note_audio(self.steady_s()), sensor=True
-        )
+        self.defer(self.subscribe(Header, "ears/heard", self._on_heard, sensor=True))
         self._unreadable: list[str] = []
         for topic, (kind, read) in HAZARD_TOPICS.items():
             try:
@@ -99,17 +98,21 @@ class GuardNode(SettingsNode):
     def _on_rival(self) -> None:
         self._guard.note_foreign_command(self.steady_s(), self._rivals)
 
+    def _on_heard(self, _: Header) -> None:
+        self._guard.note_audio(self.arrived_s())
+
     def _on_command(self, message: TwistStamped) -> None:
         self._guard.note_command(
-            self.steady_s(), np.array([message.twist.linear.x, message.twist.angular.z])
+            self.arrived_s(), np.array([message.twist.linear.x, message.twist.angular.z])
         )
 
     def _on_pose(self, _: float, pose: Array) -> None:
-        self._guard.note_pose(self.steady_s(), pose, self._poses.age_s, self._poses.clock.offset_s)
+        self._guard.note_pose(self.arrived_s(), pose, self._poses.age_s, self._poses.clock.offset_s)
 
     def _on_scan(self, time_s: float, scan: Scan) -> None:
         if self._base:
-            self._guard.note_scan(self.steady_s(), scan, max(self.now_s() - time_s, 0.0))
+            age_s = max(self.now_s() - self.waited_s - time_s, 0.0)
+            self._guard.note_scan(self.arrived_s(), scan, age_s)
 
     def _on_hazard(self, topic: str, read: Any, message: Any) -> None:
         if topic in CLIFF_TOPICS:
@@ -137,10 +140,10 @@ class GuardNode(SettingsNode):
         if (
             self._base
             and twist is not None
-            and (repeat or not twist.any() or (twist != self._twist).any())
+            and (repeat or not any(twist) or twist.tolist() != self._twist)
         ):
             self._base.send(twist, self._poses.base_header())
-            self._twist = twist
+            self._twist = twist.tolist()
         state = self._guard.state(now_s, self._kind == "twist_stamped")
         if self._brake and not state.live:
             self._brake.apply()

@@ -95,7 +95,7 @@ class OdometryDelay:
         """The base is told to drive `twist`. The wait begins once that should be visible."""
         if time_s - self._busy_s > self._behind_s + SLOWEST_ANSWER_S:
             self._asked, self._asked_s = np.zeros(2), None
-        if twist.any():
+        if any(twist):
             self._busy_s = time_s
         if self._asked is not None and self._asked_s is None:
             self._asked += twist * elapsed_s
@@ -107,7 +107,7 @@ class OdometryDelay:
         dx, dy, turned = (pose - self._pose).tolist()
         if hypot(dx, dy) < _VISIBLE[0] and abs(remainder(turned, tau)) < _VISIBLE[1]:
             return
-        if self._asked is not None and self._asked.any():
+        if self._asked is not None and any(self._asked):
             waited_s = 0.0 if self._asked_s is None else time_s - self._asked_s
             late = waited_s > 0.9 * self._behind_s > SLOWEST_ANSWER_S
             self._late_answers = (self._late_answers + 1) * late

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from math import dist
+from math import dist, isfinite
 
 import numpy as np
 
@@ -110,7 +110,7 @@ class Guard:
 
     def note_command(self, time_s: float, twist: Array) -> None:
         """The planner wants `twist`."""
-        if np.isfinite(twist).all():
+        if all(map(isfinite, twist)):
             self._admit("planner command", time_s)
             self._wanted = twist
 
@@ -137,10 +137,10 @@ class Guard:
             pose = self._track.poses[-1]
             if self._progress.stalled(elapsed_s, self._twist, pose, self._monitor.room_m):
                 self._order.end("commands bring no progress; a wheel is stuck, or the base is deaf")
-        was_moving = self._twist.any()
+        was_moving = any(self._twist)
         self._twist = np.zeros(2) if self.reason(time_s) else self._safe(time_s, elapsed_s)
         self._delay.note_command(time_s, elapsed_s, self._twist)
-        if was_moving or self._twist.any():
+        if was_moving or any(self._twist):
             self._moved_s = time_s
         return self._twist if self.commanding(time_s) else None
 

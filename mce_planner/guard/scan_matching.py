@@ -213,10 +213,8 @@ def _fit(residuals_m: Array, slopes_m: Array, scale_m: float) -> tuple[Array, Ar
 
     Iteratively reweighted least squares, with Cauchy's weights.
     """
-    turn = np.zeros((*residuals_m.shape[:-1], 1))
+    turn, squares = np.zeros(residuals_m.shape[:-1]), slopes_m**2
     for _ in range(3):
-        weights = 1 / (1 + ((residuals_m + turn * slopes_m) / scale_m) ** 2)
-        turn = -np.sum(weights * slopes_m * residuals_m, axis=-1, keepdims=True) / (
-            np.sum(weights * slopes_m**2, axis=-1, keepdims=True) + 1
-        )
-    return weights.sum(axis=-1), turn[..., 0]
+        weights = scale_m**2 / (scale_m**2 + (residuals_m + turn[..., None] * slopes_m) ** 2)
+        turn = -((weights * residuals_m) @ slopes_m) / (weights @ squares + 1)
+    return weights.sum(axis=-1), turn

@@ -7,7 +7,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
-from sensor_msgs.msg import LaserScan, PointCloud2
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -54,7 +54,6 @@ class ReplayedBase(SettingsNode):
         self._start = self.create_client(Trigger, "start")
         self.subscribe(DiagnosticArray, "/diagnostics", self._on_diagnostics)
         self.subscribe(Header, "ears/heard", self._on_heard)
-        self.subscribe(PointCloud2, "source/particles", self._on_belief)
         self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
         self.subscribe(TwistStamped, "cmd_vel", self._on_command)
         self.subscribe(TwistStamped, "planner/cmd_vel", self._on_plan)
@@ -75,10 +74,8 @@ class ReplayedBase(SettingsNode):
             start_s = heard.stamp.sec + 1e-9 * heard.stamp.nanosec
             self.blocks.append((start_s + _BLOCK_S, self._commanded))
 
-    def _on_belief(self, message: PointCloud2) -> None:
-        self.beliefs.append((stamp_s(message), self.now_s()))
-
     def _on_estimate(self, message: PoseWithCovarianceStamped) -> None:
+        self.beliefs.append((stamp_s(message), self.now_s()))
         self.position_m = np.array([message.pose.pose.position.x, message.pose.pose.position.y])
 
     def _on_command(self, message: TwistStamped) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry, Path
-from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_srvs.srv import Trigger
@@ -19,7 +18,7 @@ from active_localization.graph.description import NodeSpec
 from active_localization.graph.one_process import make_node
 from audition_core.codec import decode, stamp_s
 from audition_core.ros.messages import header, pose_message
-from audition_core.ros.node import LATCHED, SettingsNode
+from audition_core.ros.node import LATCHED, Outlet, SettingsNode
 from audition_core.typing import Array
 from mce_planner.task import TaskState
 from sim_bridge.outputs import BASE_FRAME, ODOMETRY_FRAME
@@ -107,7 +106,7 @@ class SoakNode(SettingsNode):
         elif self._triggers[order].service_is_ready():
             self._triggers[order].call_async(Trigger.Request())
 
-    def _carry(self, topic: str, link: LossyLink[bytes], out: Publisher, message: bytes) -> None:
+    def _carry(self, topic: str, link: LossyLink[bytes], out: Outlet, message: bytes) -> None:
         if topic not in self.cut:
             for arriving in link.carry(self._record.time_s, message):
                 out.publish(arriving)

@@ -76,6 +76,8 @@ class BaseLink:
         self._subscription = self._on_foreign and self._node.create_subscription(
             _TYPES[kind], "cmd_vel", self._on_message, qos_profile_sensor_data
         )
+        if self._subscription:
+            self._node.defer(self._subscription)
 
     def _on_message(self, message: Any) -> None:
         """Rclpy does not say who sent a message, so our own are known by their content."""

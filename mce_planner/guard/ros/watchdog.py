@@ -30,14 +30,14 @@ class Watchdog:
         self._node, self._base_header, self._on_state = node, base_header, on_state
         settings = node.settings(GuardSettings)
         self._base = BaseLink(node, settings.cmd_vel_type) if settings.driver == "own" else None
-        self._silent_ns = round(0.6e9 * settings.stale_after_s)  # It speaks every 0.08 s.
+        self._silent_ns = round(0.6e9 * settings.stale_after_s)  # It speaks every 0.1 s.
         self._gone_s = settings.stale_after_s + settings.hiccup_s
         self._heard_s = -np.inf
         self._zeros_owed = 0
         self._overdue = False
         self.state = GuardState()
         self._news: tuple[object, GuardState] = None, self.state
-        node.subscribe(PointCloud2, "guard/state", self._on_message, depth=1)
+        node.defer(node.subscribe(PointCloud2, "guard/state", self._on_message, depth=1))
         self._timer = node.every(self._silent_ns / 1e9, self._on_silence)
 
     def close(self) -> None:
@@ -49,8 +49,10 @@ class Watchdog:
         if message.data != self._news[0]:
             self._news = message.data, GuardState.of(decode_as(message, STATE_ROW))
         self.state = state = self._news[1]
-        self._heard_s, self._overdue = self._node.steady_s(), False
-        self._timer.timer_period_ns = self._silent_ns
+        self._heard_s, self._overdue = self._node.arrived_s(), False
+        self._timer.timer_period_ns = max(
+            self._silent_ns - round(1e9 * self._node.waited_s), _SOON_NS
+        )
         self._timer.reset()
         self._zeros_owed = _ZEROS if state.commanding or not state.reason else 0
         if self._base:
