@@ -18,6 +18,7 @@ from audition_core.geometry.quaternions import planar_pose
 from audition_core.position_table import GHOST, LABELS, SOURCE
 from audition_core.typing import Array
 from localizer.belief import moments, systematic_draw
+from localizer.listing.source import State
 from localizer.outputs.particle_table import PARTICLE_ROW, SOURCE_PARTICLE_ROW, read_particle_table
 from localizer.outputs.source_table import SOURCE_ROW
 
@@ -160,14 +161,15 @@ def sources(message: Any) -> Layer:
         style = source_style(number := int(row["id"]))
         layer.add("lines", style, _ellipse_m(row)[None])
         layer.pin(f"source {style}", number, place_m, str(number))
-    layer.keep_in_sight(_columns_m(rows[rows["state"] == 2]))  # The others may be anywhere.
+    layer.keep_in_sight(_columns_m(rows[rows["state"] == State.FOUND]))  # Others may be anywhere.
     return layer
 
 
 def goal(message: Any) -> Layer:
     """From `planner/goal`."""
     layer = Layer(message.header.frame_id)
-    layer.pin("goal", 0, planar_pose(message.pose)[:2])
+    layer.pin("goal", 0, place_m := planar_pose(message.pose)[:2])
+    layer.keep_in_sight(place_m[None])
     return layer
 
 

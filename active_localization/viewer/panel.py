@@ -20,8 +20,8 @@ _LONGEST = 500
 
 def status(message: Any) -> dict[str, str]:
     """From `task/status` or `source/status`."""
-    reason = values_of(message).get("reason", "")
-    return {"state": message.message[:_LONGEST], "reason": reason[:_LONGEST]}
+    told = values_of(message) | {"state": message.message}
+    return {key: told.get(key, "")[:_LONGEST] for key in ("state", "reason", "task")}
 
 
 def source_rows(message: Any) -> list[dict[str, Any]]:

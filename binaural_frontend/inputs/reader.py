@@ -44,15 +44,16 @@ class TopicReader:
     def __init__(self, settings: ChannelSettings) -> None:
         self._settings = settings
         self._steps = BearingSteps()
+        self._at_zero = False
         self._capture: Capture | None = None
         self._rate_hz, self._end_s = 0, 0.0
         self.info: Any = None
         """The newest message on the `info_topic`."""
 
     def read(self, kind: str, message: Any, arrival_s: float) -> list[AudioBlock] | list[Bearings]:
-        """What a message of one of `TYPES` completes. One with no stamp ends at its arrival."""
+        """What a message of one of `TYPES` completes. Audio with no stamp ends at its arrival."""
         if kind in ODAS_TYPES:
-            return self._steps.push(stamp_s(message), read_odas_message(message))
+            return self._bearings(message, read_odas_message(message))
         if kind == TABLE:
             return self._table(message)
         stamped = kind in (_STAMPED_BYTES, _STAMPED_NUMBERS)
@@ -70,10 +71,17 @@ class TopicReader:
         end_s = start_s + len(samples) / rate_hz if start_s else arrival_s
         return self._blocks(samples, rate_hz, end_s)
 
+    def _bearings(self, message: Any, sources: Sources) -> list[Bearings]:
+        """A stream may begin at time 0, but not stay there."""
+        if not stamp_s(message) and self._at_zero:
+            raise MalformedMessageError("the bearings have no time; set header.stamp")
+        self._at_zero = not stamp_s(message)
+        return self._steps.push(stamp_s(message), sources)
+
     def _table(self, cloud: Any) -> list[AudioBlock] | list[Bearings]:
         names = [field.name for field in cloud.fields]
         if "azimuth" in names:
-            return self._steps.push(stamp_s(cloud), _sources(decode_as(cloud, _ANGLES)))
+            return self._bearings(cloud, _sources(decode_as(cloud, _ANGLES)))
         block = read_audio_message(cloud, self._columns(names), any_rate=True)
         if block.rate_hz == RATE_HZ:
             return [block]

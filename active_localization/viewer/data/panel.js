@@ -19,7 +19,10 @@ function status(section, { state, reason }) {
 
 // By the name of a part, which is also its element's id.
 const SHOW = {
-  task: status,
+  task(section, part) {
+    status(section, part);
+    section.querySelector(".name").textContent = part.task && part.state !== "idle" ? `Task: ${part.task}` : "Task";
+  },
   status,
   list(table, rows) {
     table.tBodies[0].replaceChildren(...rows.map(row => element("tr", row.main ? "main" : "",
@@ -53,7 +56,8 @@ export function showPanel(parts, changes) {
     if (part && name in changes) show(section, part);
   }
   for (const item of find("#key").children) item.hidden = !item.dataset.for.split(" ").some(name => parts[name]);
-  const { namespace, frame, read_only, orders = [] } = parts.graph ?? {};
+  const { namespace, frame, read_only, quiet = true, orders = [] } = parts.graph ?? {};
+  find("aside").classList.toggle("old", quiet);
   for (const button of find("#orders").children) button.hidden = !orders.includes(button.dataset.order);
   find("#orders").hidden = !orders.length;
   find("#hint").hidden = !orders.includes("place");

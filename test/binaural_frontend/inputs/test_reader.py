@@ -143,3 +143,10 @@ def test_bearings_that_are_no_numbers_are_dropped():
     broken = [(1, np.nan, 0, 0, 1), (2, 0, 0, 0, 1), (3, 1e300, 1e300, 0, 1)]
     (step,) = read([odas_hop("sst", broken, at_s) for at_s in (1.0, 1.1)])
     assert not len(step.directions)
+
+
+def test_bearings_may_begin_at_time_zero_but_those_with_no_stamps_are_named():
+    rows = np.zeros(1, HARK_ROW)
+    assert [step.start_s for step in read([table(rows, 0.0), table(rows, 0.1)])] == [0]
+    with pytest.raises(MalformedMessageError, match=r"set header\.stamp"):
+        read([table(rows, 0.0)] * 2)
