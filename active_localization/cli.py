@@ -7,6 +7,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
+from active_localization.commands.console import complain
 from active_localization.configuration.missing import what_is_needed
 from audition_core.errors import InputError
 
@@ -46,5 +47,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = f"`{arguments.command}` {what_is_needed(error)}"
     except KeyboardInterrupt:
         return 130
-    print(f"active-localization: error: {message}", file=sys.stderr)
+    complain(message)
     return 2

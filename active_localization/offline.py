@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
@@ -41,17 +40,6 @@ def reports(
     channels = len(MicrophoneSettings.pick(checked).columns())
     audio = live_ears(_checked_audio(blocks, track, channels), "the audio")
     return replay(audio, since_last_jump(track), checked, sights)
-
-
-def last_report(
-    blocks: Iterable[AudioBlock],
-    track: PoseTrack,
-    values: Mapping[str, object] | None = None,
-    sights: Iterable[Sight] = (),
-) -> Report | None:
-    """The last of `reports`. Its state depends on all the earlier ones, as it does live."""
-    last = deque(reports(blocks, track, values, sights), maxlen=1)
-    return last[0] if last else None
 
 
 def replay(

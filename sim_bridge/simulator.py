@@ -50,21 +50,18 @@ class Simulator(Layout):
         settings: SceneSettings,
         drive: DriveSettings,
         placement: Placement | None = None,
-        microphones_m: Array | None = None,
     ) -> None:
-        """An open array at `microphones_m` (n, 3) takes the place of the head, or of `mics`."""
         super().__init__(settings, placement)
         stream = partial(random_stream, settings)
         odometer = Odometer(settings, drive.wheel_separation_m, stream("wheels"))
         self.base = Base(drive, self.plan, self.placement.start, odometer)
         self._centre_m: Array = np.zeros(3)  # Waves are plane about it.
-        if microphones_m is None and (array := settings.microphones()):
-            microphones_m, self._centre_m = array.positions_m, array.centre_m
         ears: Microphones = load_head(settings.true_head)
         self._gains: Array = np.ones(2, np.float32)
-        if microphones_m is not None:
-            faults = stream("microphones").standard_normal((len(microphones_m), 4))
-            ears = OpenArray(microphones_m + settings.mic_place_sigma_m * faults[:, :3])
+        if array := settings.microphones():
+            self._centre_m = array.centre_m
+            faults = stream("microphones").standard_normal((len(array), 4))
+            ears = OpenArray(array.positions_m + settings.mic_place_sigma_m * faults[:, :3])
             self._gains = 10 ** (settings.mic_gain_sigma_db * faults[:, 3] / 20)
         self._sources = Sources(self, ears, settings.ear_height_m + self._centre_m[2])
         self._walker = (

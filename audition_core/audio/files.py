@@ -128,7 +128,8 @@ def audio_blocks(path: Path) -> Iterator[Array]:
     file = AudioFile.of(path)
     resampler = Resampler(file.rate_hz, len(file.channels))
     yield from filter(len, map(resampler.push, file.blocks()))
-    yield resampler.finish()
+    if len(rest := resampler.finish()):
+        yield rest
 
 
 def read_audio(path: Path) -> Array:

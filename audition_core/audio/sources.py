@@ -47,7 +47,7 @@ def from_device(
 
 def from_file(path: Path, channels: list[int], now_s: Clock, stop: threading.Event) -> Source:
     """Over and over, at 16 kHz. One with no sound at all stands for a muted input."""
-    if all(flat(chunk[:, channels]).all() for chunk in audio_blocks(path) if len(chunk)):
+    if all(flat(chunk[:, channels]).all() for chunk in audio_blocks(path)):
         yield MUTED
         return
     capture, due_s = Capture(RATE_HZ, channels=len(channels)), time.monotonic()

@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from PIL import Image
 
 from audition_core.errors import InputError
-from audition_core.files.outputs import atomic
 from audition_core.files.yaml import read_yaml
 from audition_core.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
 from audition_core.typing import Array
@@ -18,7 +16,7 @@ _MOST_CELLS = 4096**2
 _REQUIRED = ("image", "resolution", "origin", "negate", "occupied_thresh", "free_thresh")
 _MODES = ("trinary", "scale", "raw")
 _NEGATE = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
-_SAVED_FREE, _SAVED_UNKNOWN, _SAVED_OCCUPIED = 254, 205, 0  # The map saver's shades of grey.
+_SAVED_UNKNOWN = 205  # The map saver's grey.
 
 
 def read_map(path: Path) -> OccupancyGrid:
@@ -33,24 +31,6 @@ def read_map(path: Path) -> OccupancyGrid:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def write_map(grid: OccupancyGrid, path: Path) -> None:
-    """Write a trinary map: the YAML file `path`, and a PGM image of the same name beside it."""
-    image = path.with_suffix(".pgm")
-    shades = np.select([grid.free, grid.occupied], [_SAVED_FREE, _SAVED_OCCUPIED], _SAVED_UNKNOWN)
-    keys = {
-        "image": image.name,
-        "mode": "trinary",
-        "resolution": float(grid.resolution_m),
-        "origin": [float(value) for value in grid.origin],
-        "negate": 0,
-        "occupied_thresh": 0.65,
-        "free_thresh": 0.196,
-    }
-    with atomic(path) as new_keys, atomic(image) as new_image:
-        Image.fromarray(shades[::-1].astype(np.uint8)).save(new_image)
-        new_keys.write_text(yaml.safe_dump(keys, default_flow_style=None, sort_keys=False), "utf-8")
 
 
 def _keys(content: Any) -> dict[str, Any]:

@@ -10,8 +10,7 @@ from audition_core.typing import Array
 from sim_bridge.settings import SceneSettings
 from sim_bridge.world.flats import generate_flat
 from sim_bridge.world.home_placement import place_in_home
-from sim_bridge.world.obstacles import scatter
-from sim_bridge.world.placement import Placement, place
+from sim_bridge.world.placement import Placement, place, scatter
 from sim_bridge.world.plan import Plan
 from sim_bridge.world.traced import trace_plan
 

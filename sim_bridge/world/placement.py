@@ -7,6 +7,8 @@ import numpy as np
 from audition_core.typing import Array
 from sim_bridge.settings import SceneSettings
 
+_BOX_SIDE_M = (0.15, 1.2)
+_BOX_GAP_M = 0.55  # Round the places that must stay free.
 _SOURCE_MARGIN_M = 0.25
 _ROBOT_MARGIN_M = 0.6
 _DRAWS = 500
@@ -74,3 +76,12 @@ def _apart(first: Array, second: Array) -> Array:
 def _first(*shortfalls: Array) -> int:
     """The first draw that falls short of nothing, or else the one that falls short the least."""
     return int(np.maximum(shortfalls, 0).sum(axis=0).argmin())
+
+
+def scatter(count: int, floor_m: Array, free_m: Array, rng: np.random.Generator) -> Array:
+    """Up to `count` boxes (n, 2, 2), clear of the places `free_m` (k, 2). They may overlap."""
+    centres = rng.uniform(0, floor_m, (20 * count, 2))
+    sides = rng.uniform(*_BOX_SIDE_M, (20 * count, 2))
+    boxes, free_m = np.stack([centres - sides / 2, centres + sides / 2], axis=1), free_m[:, None]
+    gaps_m = np.linalg.norm(free_m - np.clip(free_m, boxes[:, 0], boxes[:, 1]), axis=-1)
+    return boxes[gaps_m.min(axis=0) > _BOX_GAP_M][:count]

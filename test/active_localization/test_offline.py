@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from active_localization.offline import last_report, reports
+from active_localization.offline import reports
 from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError, InputWarning
 from audition_core.geometry import lateral_angle
@@ -21,7 +21,7 @@ def test_a_calibrated_head_brings_its_wiring_mount_and_delay(tmp_path, anechoic,
     blocks = [AudioBlock(0, 0, anechoic(speech, 30)[:48_000, ::-1])]
     still = PoseTrack.of(np.array([-1, 4]), np.zeros((2, 3)))
     for head in str(tmp_path / "head.npz"), tmp_path / "head.npz":
-        report = last_report(blocks, still, {"head": head, "seed": np.int64(1)})
+        *_, report = reports(blocks, still, {"head": head, "seed": np.int64(1)})
         x_m, y_m, _ = report.belief.particles_m.T
         lateral_deg = np.degrees(lateral_angle(np.arctan2(y_m, x_m) - np.radians(25)))
         assert report.belief.weights @ lateral_deg == pytest.approx(30, abs=5)
@@ -54,7 +54,7 @@ def test_settings_are_checked_before_any_audio_is_read(values, cause):
 )
 def test_unusable_audio_and_poses_are_refused(blocks, times_s, poses, cause):
     with pytest.raises(InputError, match=cause):
-        last_report(blocks, PoseTrack.of(times_s, poses))
+        list(reports(blocks, PoseTrack.of(times_s, poses)))
 
 
 def test_a_gap_gives_no_reports_and_a_warning():

@@ -24,9 +24,9 @@ from sim_bridge.world.walker import Walker
 STILL = np.zeros(2)
 
 
-def room(microphones_m=None, **values):
+def room(**values):
     settings = SceneSettings(**{"floor_plan": "flat", "rooms": 1, "snr_db": 100} | values)
-    return Simulator(settings, DriveSettings(), microphones_m=microphones_m)
+    return Simulator(settings, DriveSettings())
 
 
 def heard(world, ticks):
@@ -51,10 +51,11 @@ def test_a_tv_plays_on_at_its_level_and_is_no_talker():
 
 
 @pytest.mark.parametrize("count", [2, 16])
-def test_an_open_array_hears_the_delays_of_its_geometry(count):
+def test_an_open_array_hears_the_delays_of_its_geometry(count, tmp_path):
     microphones_m = np.random.default_rng(count).uniform(-0.15, 0.15, (count, 3))
+    np.savetxt(table := tmp_path / "mics.csv", microphones_m, delimiter=",")
     world = room(
-        microphones_m,
+        mics=str(table),
         t60_s=0,
         source_place="in_sight",
         source_height_m=1.7,
@@ -68,9 +69,10 @@ def test_an_open_array_hears_the_delays_of_its_geometry(count):
     assert np.divide(lags, 8) == pytest.approx((flights_m - flights_m[0]) / 343 * 16_000, abs=0.6)
 
 
-def test_an_unfit_array_is_refused():
-    with pytest.raises(InputError, match="2 to 16 microphones"):
-        room(np.zeros((17, 3)))
+def test_an_unfit_array_is_refused(tmp_path):
+    (tmp_path / "mics.csv").write_text("x,y\n0,0.4\n0,-0.4\n")
+    with pytest.raises(InputError, match=r"within 0\.3 m of their middle"):
+        room(mics=str(tmp_path / "mics.csv"))
 
 
 def test_a_walker_keeps_its_speed_and_clear_of_walls_and_the_robot():

@@ -7,9 +7,9 @@ import sys
 
 import numpy as np
 import pytest
+from map_files import write_map
 from PIL import Image
 
-from audition_core.files.maps import write_map
 from audition_core.geometry import to_world
 from audition_core.geometry.occupancy import OccupancyGrid
 from sim_bridge.settings import SceneSettings

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from map_files import write_map
 from PIL import Image
 
 from audition_core.errors import InputError
-from audition_core.files.maps import read_map, write_map
+from audition_core.files.maps import read_map
 from audition_core.geometry.occupancy import OccupancyGrid
 
 KEYS = {

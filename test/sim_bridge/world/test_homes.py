@@ -3,10 +3,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import shapely
+from map_files import write_map
 
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
-from audition_core.files.maps import read_map, write_map
+from audition_core.files.maps import read_map
 from audition_core.geometry import to_world
 from audition_core.geometry.occupancy import OccupancyGrid
 from sim_bridge.gazebo.world import write_world
