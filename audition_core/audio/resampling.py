@@ -4,7 +4,7 @@ import math
 from functools import lru_cache, partial
 
 import numpy as np
-import scipy  # Its `signal` is loaded on first use, and takes a process 40 MB.
+import scipy  # Its `signal` is loaded on first use, and takes a process 30 MB.
 
 from audition_core.audio import RATE_HZ
 from audition_core.typing import Array
