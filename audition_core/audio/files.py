@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -127,7 +128,10 @@ def audio_blocks(path: Path) -> Iterator[Array]:
     """Stream a file as float32 blocks (samples, channels) at 16 kHz."""
     file = AudioFile.of(path)
     resampler = Resampler(file.rate_hz, len(file.channels))
-    yield from filter(len, map(resampler.push, file.blocks()))
+    blocks = file.blocks()
+    if (first := next(blocks, None)) is None:
+        raise NoAudioError(f"{path}: the file holds none of the samples that its header counts")
+    yield from filter(len, map(resampler.push, chain([first], blocks)))
     if len(rest := resampler.finish()):
         yield rest
 

@@ -69,8 +69,8 @@ def test_any_table_comes_back(tmp_path_factory, rows, order, marks, top, end, na
     assert np.array_equal(read_table(path, dict.fromkeys("xyz", "m")), rows)
 
 
-def without_length(flac):
-    return flac[:22] + bytes(4) + flac[26:]
+def without_length(flac, zeros=4):
+    return flac[:22] + bytes(zeros) + flac[26:]
 
 
 @pytest.mark.parametrize(
@@ -82,6 +82,7 @@ def without_length(flac):
         ("a.wav", partial(audio, "WAV", channels=65), "65 channels"),
         ("a.raw", partial(bytes, 100), "has no header"),
         ("a.flac", lambda: without_length(audio("FLAC")), "gives no length"),
+        ("a.flac", lambda: without_length(audio("FLAC"), 2), "none of the samples"),
     ],
 )
 def test_unusable_audio_is_explained(tmp_path, name, make, cause):
