@@ -4,6 +4,8 @@ A spectral fingerprint, the column `print`, is its spectrogram in frames of 10 m
 paper's 128-point STFT, averaged. Both are bytes: half decibels, 255 at the peak and 0 for nothing.
 """
 
+import math
+
 import numpy as np
 from scipy import fft
 
@@ -22,7 +24,8 @@ _POWERS = np.r_[0, 10 ** (np.arange(-254, 1) / 20)].astype(np.float32)
 def band_powers(bins: Array, powers: Array) -> Array:
     """(..., BANDS) from the `powers` (B, ...) of some `bins` (B,)."""
     bands = np.searchsorted(EDGES_HZ, bins * BIN_HZ, side="right") - 1
-    return np.tensordot(powers, _BAND_OF[bands.clip(0, BANDS - 1)], (0, 0))
+    rows = powers.reshape(len(bins), math.prod(shape := powers.shape[1:])).T
+    return (rows @ _BAND_OF.take(bands, axis=0, mode="clip")).reshape(*shape, BANDS)
 
 
 def band_hz(fingerprints: Array, peaks_db: Array, groups: Array) -> Array:

@@ -32,10 +32,12 @@ class Analysis:
         held, hop = self._held, self._hop
         self._held = np.empty((len(held), held.shape[1] + len(samples)), np.float32)
         np.concatenate([held, samples.T], axis=1, out=self._held)  # Keeps a channel contiguous.
-        while self._held.shape[1] >= (FRAMES + 1) * hop:
-            audio, self._held = self._held[:, : (FRAMES + 1) * hop], self._held[:, FRAMES * hop :]
-            frames = np.lib.stride_tricks.sliding_window_view(audio, 2 * hop, axis=1)[:, ::hop]
-            own = fft.rfft(frames * self._window)[..., : self._bins]
+        if self._held.shape[1] < (FRAMES + 1) * hop:
+            return
+        frames = np.lib.stride_tricks.sliding_window_view(self._held, 2 * hop, axis=1)[:, ::hop]
+        for first in range(0, frames.shape[1] - FRAMES + 1, FRAMES):
+            self._held = self._held[:, FRAMES * hop :]
+            own = fft.rfft(frames[:, first : first + FRAMES] * self._window)[..., : self._bins]
             spectra = np.zeros((self._bins, *own.shape[:2]), np.complex64)
             spectra[: own.shape[2]] = own.transpose(2, 0, 1)
             yield spectra

@@ -7,7 +7,7 @@ from array_triangulation.fusion.association import Association
 from array_triangulation.fusion.fixes import Fix, Method
 from array_triangulation.fusion.paper.triplets import Triplets
 from array_triangulation.fusion.similarity import STAMP_ERROR_S
-from array_triangulation.fusion.windows import Windows
+from array_triangulation.fusion.windows import Windows, in_batches
 from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
 from audition_core.errors import InputError
@@ -46,8 +46,10 @@ class Fusion:
 
     def fixes(self, until_s: float) -> list[Fix]:
         """Those not given yet, now that all rows before `until_s` are in."""
-        return self.task(until_s)()
+        return self._method.fixes(self._windows.take(until_s))
 
-    def task(self, until_s: float) -> Callable[[], list[Fix]]:
+    def tasks(self, until_s: float) -> list[Callable[[], list[Fix]]]:
         """The work of `fixes`. But for the paper's triplets, it may be done anywhere, later."""
-        return partial(self._method.fixes, self._windows.take(until_s))
+        windows = self._windows.take(until_s)
+        parts = [windows] if isinstance(self._method, Triplets) else in_batches(windows)
+        return [partial(self._method.fixes, part) for part in parts]

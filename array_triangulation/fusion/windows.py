@@ -1,6 +1,8 @@
 """Cuts the arrays' DoA rows into common windows of time."""
 
 import math
+from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from array_triangulation.stft import STEP_S
 from audition_core.typing import Array
 
 _EARLY_S = 1e-3  # Keeps rows that are stamped right on a window's edge off it.
+_BATCH = 200  # Bearings, whose work takes far longer than their way to another process.
 
 
 class Windows:
@@ -30,12 +33,12 @@ class Windows:
         self._rows.append(rows)
         self._arrays.append(np.full(len(rows), array, np.int32))
 
-    def take(self, until_s: float) -> list[Window]:
-        """The windows that end by `until_s` and that two arrays have a part in."""
+    def take(self, until_s: float, stride: int = 1) -> list[Window]:
+        """The windows that end by `until_s` and that two arrays have a part in: one in `stride`."""
         rows, arrays = np.concatenate(self._rows), np.concatenate(self._arrays)
         order = np.argsort(rows["time_s"], kind="stable")
         rows, arrays = rows[order], arrays[order]
-        times_s, windows = rows["time_s"] + _EARLY_S, []
+        times_s, spans = rows["time_s"] + _EARLY_S, []
         while (first := np.searchsorted(times_s, self._next * self._hop_s)) < len(rows):
             index = max(self._next, (times_s[first] - self._duration_s) // self._hop_s + 1)
             start_s = index * self._hop_s
@@ -43,7 +46,13 @@ class Windows:
                 break
             own = slice(first, np.searchsorted(times_s, start_s + self._duration_s))
             if (arrays[own] != arrays[first]).any():
-                windows.append(Window.of(start_s, self._duration_s, rows[own], arrays[own]))
+                spans.append((start_s, own))
             self._next = index + 1
         self._rows, self._arrays = [rows[first:]], [arrays[first:]]
-        return windows
+        return [Window.of(s, self._duration_s, rows[own], arrays[own]) for s, own in spans[::stride]]
+
+
+def in_batches(windows: Sequence[Window]) -> list[list[Window]]:
+    """For workers to share."""
+    batches = np.cumsum([len(window.bearings) for window in windows]) // _BATCH
+    return [[windows[n] for n in own] for _, own in groupby(range(len(windows)), batches.item)]

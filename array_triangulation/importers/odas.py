@@ -1,6 +1,7 @@
 """ODAS's output: JSON objects back to back, of tracked sources (SST) or potential ones (SSL)."""
 
 import json
+import math
 from collections.abc import Iterator
 from itertools import count, groupby
 from pathlib import Path
@@ -27,7 +28,7 @@ class OdasTracks:
 
     def __init__(self) -> None:
         self._settings = ListenerSettings(min_votes=0.1)
-        self._tracker = Tracker(lambda a, b: np.hypot.reduce(a - b), self._settings, count())
+        self._tracker = Tracker(math.dist, self._settings, count())
 
     def rows(self, heard: Bearings) -> Array:
         """The `TRACK_ROW`s of the next step."""

@@ -5,20 +5,20 @@ Constants for songs were tuned on the simulated site: a robin and a wren, on sit
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
 from array_triangulation.doa_table import DOA_ROW, doa_rows
 from array_triangulation.fingerprints import band_powers, paper_spectra, pooled_spectra, to_bytes
 from array_triangulation.listener.background import OVER_FLOOR, Background, Onsets
-from array_triangulation.listener.direction_finder import DirectionFinder, Peak
+from array_triangulation.listener.direction_finder import DirectionFinder, Peak, Rounds
 from array_triangulation.listener.ghdss import Ghdss
 from array_triangulation.listener.low_calls import LowCallFinder
 from array_triangulation.listener.music import covariances
 from array_triangulation.listener.tracker import Track, Tracker
 from array_triangulation.settings import ListenerSettings
-from array_triangulation.stft import BIN_HZ, STEP_S, Analysis, Synthesis
+from array_triangulation.stft import BIN_HZ, FRAMES, STEP_S, Analysis, Synthesis
 from audition_core.errors import InputError
 from audition_core.microphones import Microphones
 from audition_core.typing import Array
@@ -85,9 +85,15 @@ class Listener:
 
     def push(self, samples: Array) -> Iterator[Step]:
         """The steps that `samples` (n, M) complete, in time from the first sample."""
-        for spectra in self._analysis.push(samples):
-            yield self._step(spectra[self._band], round(self._steps * STEP_S, 6))
-            self._steps += 1
+        steps = self._analysis.push(samples)
+        while some := [
+            spectra[self._band]
+            for spectra in islice(
+                steps, min(self._finder.steps_at_once, _STEADY_EVERY - self._steps % _STEADY_EVERY)
+            )
+        ]:
+            yield from self._heard(some)
+            self._steps += len(some)
 
     def caveats(self, channels: Sequence[int]) -> Iterator[str]:
         """What a user should know about what it has heard, given each microphone's channel."""
@@ -98,33 +104,46 @@ class Listener:
         if self._finder.top_hz < self._hz[-1]:
             yield f"so large an array finds directions only up to {self._finder.top_hz:.0f} Hz"
 
-    def _step(self, spectra: Array, time_s: float) -> Step:
-        power, floor = self._background.update(spectra)
+    def _heard(self, steps: list[Array]) -> list[Step]:
+        """Of spectra (F, M, frames). The background is looked at in the first step at most."""
+        times_s = [round((self._steps + n) * STEP_S, 6) for n in range(len(steps))]
+        levels = [self._background.update(steps[0])]
         if not self._steps % _STEADY_EVERY:
-            self._find_steady(time_s)
+            self._find_steady(times_s[0])
+        levels += map(self._background.update, steps[1:])
         if self.live.sum() < 2:
-            return Step(time_s, np.zeros(0, DOA_ROW), {})
-        x = (spectra if self.live.all() else spectra[:, self.live]) * self._gains[:, None]
-        active = np.flatnonzero(power > OVER_FLOOR * floor)
-        bins = active[:: len(active) // (_MAX_BINS + 1) + 1]
-        weights = np.minimum(np.log10(power[bins] / floor[bins]), 2)
-        fresh = self._onsets.shares(x)[bins]
-        weights *= np.clip(2 * fresh.max(axis=1), _HELD_VOTE, 1)
-        least, peaks = self._settings.min_votes / 2, []
-        if weights.sum() >= least:
-            excess = (power - floor)[bins] * len(active) / len(bins)
-            known = [Peak(track.direction, track.votes, 0.0) for track in self._passing.tracks]
-            peaks = self._finder.peaks(
-                bins,
-                covariances(x[bins] * (fresh[:, None] + _HELD_FRAME)),
-                weights,
-                excess,
-                least,
-                known,
-            )
-        peaks = self._low.added_to(peaks, x, self._noise, power, floor, least)
-        self._passing.update(time_s, peaks, self._settings.pause_s)
+            return [Step(time_s, np.zeros(0, DOA_ROW), {}) for time_s in times_s]
+        x = np.array(steps if self.live.all() else [spectra[:, self.live] for spectra in steps])
+        x.view(np.float32)[:] *= np.repeat(self._gains[:, None], 2 * FRAMES, axis=1)
+        powers, floors = np.swapaxes(levels, 0, 1)
+        active, least = powers > OVER_FLOOR * floors, self._settings.min_votes / 2
+        rounds = self._rounds(x, powers, floors, active, least)
 
+        result = []
+        for n, time_s in enumerate(times_s):
+            known = [Peak(track.direction, track.votes, 0.0) for track in self._passing.tracks]
+            peaks = self._finder.peaks(rounds.get(n, []), known)
+            peaks = self._low.added_to(peaks, x[n], self._noise, powers[n], floors[n], least)
+            self._passing.update(time_s, peaks, self._settings.pause_s)
+            result.append(self._step(time_s, x[n], powers[n], floors[n], np.flatnonzero(active[n])))
+        return result
+
+    def _rounds(
+        self, x: Array, powers: Array, floors: Array, active: Array, least: float
+    ) -> dict[int, Rounds]:
+        """Of steps `x` (S, F, M, frames), from up to `_MAX_BINS` of each one's `active` (S, F)."""
+        counts = active.sum(axis=1, keepdims=True)
+        voting = active & ((np.cumsum(active, axis=1) - 1) % (counts // (_MAX_BINS + 1) + 1) == 0)
+        bins, steps = np.nonzero(voting.T)
+        power, floor = powers[steps, bins], floors[steps, bins]
+        fresh = np.array([self._onsets.shares(own) for own in x])[steps, bins]
+        weights = np.minimum(np.log10(power / floor), 2)
+        weights *= np.clip(2 * fresh.max(axis=1), _HELD_VOTE, 1)
+        excess = (power - floor) * counts[steps, 0] / voting.sum(axis=1)[steps]
+        covariance = covariances(x[steps, bins] * (fresh[:, None] + _HELD_FRAME))
+        return self._finder.rounds(steps, bins, covariance, weights, excess, least)
+
+    def _step(self, time_s: float, x: Array, power: Array, floor: Array, active: Array) -> Step:
         steady = self._steady.tracks if power.any() else []
         heard = [track for track in self._passing.tracks if track.heard_s == time_s] + steady
         rows = doa_rows(
@@ -193,9 +212,9 @@ class Listener:
         )
         powers = np.einsum("fmm->f", covariance).real / len(self._gains)
         weights = self._background.lulls.trust() * (powers > 1e-5 * powers.max())
-        peaks = self._finder.peaks(
-            np.arange(len(powers)), covariance, weights, powers, self._settings.min_votes
-        )
+        bins, least = np.arange(len(powers)), self._settings.min_votes
+        rounds = self._finder.rounds(0 * bins, bins, covariance, weights, powers, least)
+        peaks = self._finder.peaks(rounds.get(0, []))
         peaks = [peak for peak in peaks[:_STEADY_SOURCES] if peak.votes > peaks[0].votes / 4]
         self._steady.update(time_s, peaks, _STEADY_EVERY * STEP_S)
 

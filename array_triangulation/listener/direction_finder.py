@@ -1,15 +1,17 @@
 """Directions from covariances: the bins' MUSIC spectra vote, and each peak takes its voters away.
 
-Taking them away is what keeps a loud, narrow song's side lobes from becoming sources.
+Taking them away is what keeps a loud, narrow song's side lobes from becoming sources. Many steps
+hold their rounds of voting together, since NumPy's calls cost more than one step's arithmetic.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from array_triangulation.listener.music import iterated_subspace, packed, packed_noise_share
+from array_triangulation.listener.music import iterated_subspace, noise_share, packed, paired
 from audition_core.audio.spectra import phasors
 from audition_core.microphones import Microphones
 from audition_core.typing import Array
@@ -20,14 +22,13 @@ _STANDS_OUT = 2.5  # An eigenvalue of a signal, over the sum of the later ones.
 _SECOND = 0.03  # And over the first.
 _GRID_RAD = (np.radians(2), np.radians(5))
 _PHASE_STEP_RAD = 1.0  # Between neighbours on the grid, at the array's rim.
-_MAX_STEERING = 10**7
+_MAX_STEERING, _MAX_TALLIES = 10**7, 20_000
 _MIN_APART = 0.12
-_EXPLAINS = 0.4  # A known direction with this share of the votes spares the search.
-_WELL = 0.7
-_RIVAL = 0.3  # Of a peak: what its equal may have at the nearest point of the grid.
-_HOPEFUL = 0.6  # And after one step from there.
+_OFF_GRID = 0.6  # Of a peak's votes: what the nearest point of the grid must have.
+_RIVAL = 0.3  # The same for its equal.
 _TIED = 0.9
-_MAX_PEAKS = 6
+_MAX_PEAKS, _MAX_RIVALS = 6, 32
+_ITERATIONS = 4
 _PHASE_ERROR_RAD = np.radians(2)  # Assumed between the microphones of one make.
 
 
@@ -46,38 +47,53 @@ class Peak:
     random: float = 0.0
 
 
-_Tied = list[tuple[Peak, Array]]
+Rounds = list[list[Peak]]
+"""Of one step: each round's highest peak, and those as high.
+
+Those are its grating lobes, and its mirror image in an array that is a line or upright.
+"""
 
 
 @dataclass
 class Voters:
-    """The bins (B,) that no peak has taken yet, and what each has of earlier peaks (B, M, n)."""
+    """Bins (B,) of some `steps`, with `signal` subspaces (B, M, size) of so many `sources`."""
 
+    steps: Array
     bins: Array
     hz: Array
     signal: Array
-    ranks: Array
+    sources: Array
     weights: Array
     powers: Array
     chance: Array
     tolerances: Array
-    taken: Array
 
-    def votes(self, steering: Array) -> Array:
-        """(B, D) for `packed` steering vectors, above what any direction gets by chance."""
-        votes = _vote(packed_noise_share(steering, self.signal), self.tolerances[:, None])
-        votes -= self.chance[:, None]
-        for vector in self.taken.transpose(2, 0, 1):
-            if (shared := vector[:, 0] != 0).any():
-                away = packed_noise_share(steering[shared], vector[shared, :, None])
-                votes[shared] *= np.minimum(2 * away, 1)
-        return votes
+    def only(self, which: Array) -> "Voters":
+        """By index or mask."""
+        return Voters(*(column[which] for column in vars(self).values()))
 
-    def without(self, fits: Array, steering: Array) -> "Voters":
-        """A bin that `fits` the peak at `steering` (B, 1, M) stays only if it has more sources."""
-        self.taken = np.concatenate([self.taken, (steering[:, 0] * fits[:, None])[..., None]], 2)
-        stays = (self.taken[:, 0] != 0).sum(axis=1) < self.ranks
-        return Voters(*(column[stays] for column in vars(self).values()))
+
+@dataclass(frozen=True)
+class _Candidates:
+    """Peaks (K,) of some `steps`, and the voters that each `fits` (K, B)."""
+
+    steps: Array
+    directions: Array
+    votes: Array
+    systematic: Array
+    fits: Array
+
+    def only(self, which: Array) -> "_Candidates":
+        return _Candidates(*(column[which] for column in vars(self).values()))
+
+    def joined(self, more: "_Candidates") -> "_Candidates":
+        pairs = zip(vars(self).values(), vars(more).values(), strict=True)
+        return _Candidates(*map(np.concatenate, pairs))
+
+    def peak(self, n: int, voters: Voters) -> Peak:
+        fits, systematic = self.fits[n], float(self.systematic[n])
+        power = float(fits @ voters.powers)
+        return Peak(self.directions[n], float(self.votes[n]), power, voters.bins[fits], systematic)
 
 
 class DirectionFinder:
@@ -105,10 +121,11 @@ class DirectionFinder:
         self._tolerances = np.full(len(frequencies_hz), tolerances, np.float32)[: len(self._hz)]
         self._edges_hz = (self._hz[1:] + self._hz[:-1]) / 2
         self.top_hz = float(self._hz[-1])
+        self.steps_at_once = _MAX_TALLIES // len(self._grid) + 1
+        """More would take much memory."""
         steering = microphones.steering(self._hz, self._grid)
         self._steering = packed(steering).copy()
-        self._leads_s = microphones.positions_m[:, None] / microphones.speed_m_s
-        self._ones = np.ones(len(microphones), np.float32)
+        self._leads_s = microphones.positions_m / microphones.speed_m_s
         self._sources = max(min(sources, len(microphones) - 2), 1)
         diffuse = np.linalg.eigvalsh(microphones.diffuse_coherence(self._hz))
         self._diffuse_share = np.cumsum(diffuse[:, ::-1], axis=1) / len(microphones)
@@ -116,90 +133,112 @@ class DirectionFinder:
             [self._mean_vote(steering, n + 1) for n in range(self._sources)]
         )
 
-    def peaks(
+    def rounds(
         self,
+        steps: Array,
         bins: Array,
         covariance: Array,
         weights: Array,
         powers: Array,
         least: float,
-        known: Sequence[Peak] = (),
-    ) -> list[Peak]:
-        """Those with `least` votes, from the `covariance` (B, M, M) of some `bins` (B,).
+    ) -> dict[int, Rounds]:
+        """By step, the peaks with `least` votes, from the `covariance` (B, M, M) of some bins (B,).
 
-        The `known` sources are tried first, and their past votes break ties.
+        It is fastest with the bins in order.
         """
         usable = bins < len(self._hz)
-        voters = self._voters(bins[usable], covariance[usable], weights[usable], powers[usable])
-        return self._elected(voters, least, known)
+        columns = (column[usable] for column in (steps, bins, covariance, weights, powers))
+        return self._elected(self._voters(*columns), least)
 
-    def _elected(self, voters: Voters, least: float, known: Sequence[Peak] = ()) -> list[Peak]:
-        directions = np.reshape([peak.direction for peak in known], (-1, 3))
-        past = np.array([peak.votes for peak in known])
+    def peaks(self, rounds: Rounds, known: Sequence[Peak] = ()) -> list[Peak]:
+        """The strongest first. The past votes of the `known` sources break ties."""
         peaks: list[Peak] = []
-        for _ in range(_MAX_PEAKS):
-            if voters.weights @ (1 - voters.chance) < least:
-                break
-            tied = self._among_known(voters, directions, least) or self._strongest(
-                voters, self._grid, voters.votes(self._steering[self._nearest(voters.hz)]), least
-            )
-            if not tied:
-                break
+        for tied in rounds:
             merits = [
-                peak.votes + (past @ self._near(directions, peak.direction) if tied[1:] else 0)
-                for peak, _ in tied
+                peak.votes + sum(past.votes for past in known if tied[1:] and self._near(past, peak))
+                for peak in tied
             ]
-            for (peak, _), merit in zip(tied, merits, strict=True):
-                new = not any(self._near(other.direction, peak.direction) for other in peaks)
-                if new and merit >= _TIED * max(merits):
+            for peak, merit in zip(tied, merits, strict=True):
+                if merit >= _TIED * max(merits) and not any(self._near(p, peak) for p in peaks):
                     peaks.append(peak)
-            best, fits = tied[int(np.argmax(merits))]
-            voters = voters.without(
-                fits, self._microphones.steering(voters.hz, best.direction[None])
-            )
         return sorted(peaks, key=lambda peak: -peak.votes)[:_MAX_PEAKS]
 
-    def _among_known(self, voters: Voters, known: Array, least: float) -> _Tied:
-        """Nothing unless one explains much, and well: it may be a new source's side lobe."""
-        if not len(known):
-            return []
-        votes = voters.votes(packed(self._microphones.steering(voters.hz, known)))
-        if (voters.weights @ votes).max() <= _EXPLAINS * voters.weights.sum():
-            return []
-        tied, most = (
-            self._strongest(voters, known, votes, least),
-            voters.weights * (1 - voters.chance),
-        )
-        return [(peak, fits) for peak, fits in tied if peak.votes > _WELL * most @ fits]
+    def _near(self, one: Peak, other: Peak) -> bool:
+        return self._microphones.apart(one.direction, other.direction) < _MIN_APART
 
-    def _strongest(self, voters: Voters, directions: Array, votes: Array, least: float) -> _Tied:
-        """The highest peak and those as high, with the bins that fit each.
-
-        Those are its grating lobes, and its mirror image in an array that is a line or upright.
-        """
-        tally = voters.weights @ votes
-        if tally.max() < 0.6 * least:  # The peak may lie between grid points.
-            return []
-        first, fits = self._refine(directions[tally.argmax()], voters)
-        if first.votes < least:
-            return []
-        rivals, tally = [(first, fits)], (voters.weights * fits) @ votes
-        while len(rivals) < _MAX_PEAKS:
-            tally[self._microphones.apart(directions, rivals[-1][0].direction) < 3 * _MIN_APART] = 0
-            if tally.max() <= _RIVAL * first.votes:
+    def _elected(self, voters: Voters, least: float) -> dict[int, Rounds]:
+        rounds: dict[int, Rounds] = {}
+        voters = voters.only(_may_elect(voters, least))
+        misfits = 1 - self._shares(voters.signal[..., 0], voters.hz)
+        for source in range(1, self._sources):
+            own = voters.sources > source
+            misfits[own] -= self._shares(voters.signal[own, :, source], voters.hz[own])
+        votes = _vote(misfits, voters.tolerances[:, None])
+        votes -= voters.chance[:, None]
+        for _ in range(_MAX_PEAKS):
+            if not (found := self._strongest(voters, votes, least)):
                 break
-            start, tally[tally.argmax()] = directions[tally.argmax()], 0
-            rivals.append(self._refine(start, voters, _HOPEFUL * first.votes))
-        height = max(peak.votes for peak, _ in rivals)
-        return [(peak, fits) for peak, fits in rivals if peak.votes >= _TIED * height]
+            best = []
+            for own in _runs(found.steps):
+                heights = found.votes[own].tolist()
+                tied = [n for n, v in enumerate(heights, own.start) if v >= _TIED * max(heights)]
+                peaks = [found.peak(n, voters) for n in tied]
+                rounds.setdefault(int(found.steps[own.start]), []).append(peaks)
+                best.append(own.start + heights.index(max(heights)))
+            voters, votes = self._without(found.only(np.array(best)), voters, votes, least)
+        return rounds
 
-    def _nearest(self, hz: Array) -> Array:
-        return self._edges_hz.searchsorted(hz)
+    def _strongest(self, voters: Voters, votes: Array, least: float) -> _Candidates | None:
+        """In order of step, the highest peak by the `votes` (B, D), and then its rivals."""
+        steps = np.unique(voters.steps)
+        tallies = (steps[:, None] == voters.steps) * voters.weights @ votes
+        if not (hopeful := tallies.max(axis=1) >= _OFF_GRID * least).any():
+            return None
+        found = self._refined(steps[hopeful], self._grid[tallies[hopeful].argmax(axis=1)], voters)
+        found = found.only(found.votes >= least)
+        tallies = found.fits * voters.weights @ votes
+        places, starts, rivals = np.arange(len(tallies)), found.directions, []
+        seen = self._microphones.seen
+        for _ in range(_MAX_RIVALS):
+            tallies *= cdist(starts[:, seen], self._grid[:, seen]) >= 3 * _MIN_APART
+            if not (hopeful := tallies.max(axis=1) > _RIVAL * found.votes[places]).any():
+                break
+            places, tallies = places[hopeful], tallies[hopeful]
+            rivals.append((found.steps[places], starts := self._grid[tallies.argmax(axis=1)]))
+        if rivals:
+            steps, starts = map(np.concatenate, zip(*rivals, strict=True))
+            found = found.joined(self._refined(steps, starts, voters))
+        return found.only(np.argsort(found.steps, kind="stable")) if len(found.steps) else None
 
-    def _near(self, directions: Array, direction: Array) -> Array:
-        return self._microphones.apart(directions, direction) < _MIN_APART
+    def _without(
+        self, peaks: _Candidates, voters: Voters, votes: Array, least: float
+    ) -> tuple[Voters, Array]:
+        """A bin that fits its step's peak stays only if it has more sources, and votes for those."""
+        taken = peaks.fits.any(axis=0)
+        voters.sources = voters.sources - taken
+        left = (voters.sources > 0) & (peaks.steps[:, None] == voters.steps).any(axis=0)
+        voters.weights = voters.weights * left
+        left &= _may_elect(voters, least)
+        voters, votes, taken = voters.only(left), votes[left], taken[left]
+        leads_s = peaks.directions[peaks.steps.searchsorted(voters.steps[taken])] @ self._leads_s.T
+        waves = phasors(2 * np.pi * voters.hz[taken, None] * leads_s)
+        away = 1 - self._shares(waves, voters.hz[taken]) / len(self._microphones)
+        votes[taken] *= np.minimum(2 * away, 1)
+        return voters, votes
 
-    def _voters(self, bins: Array, covariance: Array, weights: Array, powers: Array) -> Voters:
+    def _shares(self, vectors: Array, hz: Array) -> Array:
+        """How much (B, D) of each steering vector lies along unit `vectors` (B, M)."""
+        nearest, rows = np.repeat(self._edges_hz.searchsorted(hz), 2), paired(vectors[..., None])
+        rows = rows.reshape(len(nearest), rows.shape[2])
+        parts = np.empty((len(rows), len(self._grid)), np.float32)
+        for own in _runs(nearest):
+            np.dot(rows[own], self._steering[nearest[own.start]], out=parts[own])
+        parts *= parts
+        return parts[::2] + parts[1::2]
+
+    def _voters(
+        self, steps: Array, bins: Array, covariance: Array, weights: Array, powers: Array
+    ) -> Voters:
         """A bin counts by how far its subspace stands out from that of diffuse sound."""
         values, vectors = iterated_subspace(covariance, self._sources)
         shares = values / (np.einsum("fmm->f", covariance).real[:, None] + np.float32(1e-36))
@@ -211,43 +250,51 @@ class DirectionFinder:
         signal = vectors * (np.arange(self._sources) < ranks[:, None])[:, None]
         weights = (weights * np.clip(directness, 0, 1)).astype(np.float32)
         own = powers / ranks, self._chance[bins, ranks - 1], self._tolerances[bins]
-        return Voters(bins, self._hz[bins], signal, ranks, weights, *own, signal[..., :0])
+        return Voters(steps, bins, self._hz[bins], signal, ranks, weights, *own)
 
     def _mean_vote(self, steering: Array, rank: int) -> Array:
         """Of each bin over the whole grid, if it holds `rank` sources from anywhere."""
         sources = np.random.default_rng(0).integers(len(self._grid), size=(3, rank))
         subspaces = (np.linalg.qr(steering[:, some].swapaxes(1, 2))[0] for some in sources)
-        misfits = (packed_noise_share(self._steering, subspace) for subspace in subspaces)
+        misfits = (noise_share(self._steering, subspace) for subspace in subspaces)
         return np.mean([_vote(q, self._tolerances[:, None]).mean(axis=1) for q in misfits], 0)
 
-    def _refine(self, direction: Array, voters: Voters, least: float = 0.0) -> tuple[Peak, Array]:
-        """Gauss-Newton on the phases by which the steering vectors miss the subspaces.
+    def _refined(self, steps: Array, directions: Array, voters: Voters) -> _Candidates:
+        """Gauss-Newton on the phases by which the steering vectors miss their steps' subspaces."""
+        fits, count = steps[:, None] == voters.steps, len(self._microphones)
+        members, sizes = np.nonzero(fits)[1], fits.sum(axis=1)
+        firsts, own = np.cumsum(sizes) - sizes, voters.only(members)
+        signal = np.ascontiguousarray(own.signal.T)  # Bins last: long, simple loops.
+        adjoint, turns = signal.conj() / count, (2 * np.pi * own.hz).astype(np.float32)
+        for _ in range(_ITERATIONS):
+            leads_s = (self._leads_s @ directions.T).astype(np.float32)
+            waves = phasors(turns * leads_s.repeat(sizes, axis=1))
+            overlap = waves.conj() * (signal * (adjoint * waves).sum(1, keepdims=True)).sum(0)
+            misfits = 1 - overlap.sum(axis=0).real
+            votes = _vote(misfits, own.tolerances)
+            trust = own.weights * votes * votes * own.hz
+            totals = np.add.reduceat(trust * own.hz, firsts) + 1e-12
+            phases = np.add.reduceat(trust * overlap.imag, firsts, axis=1) * (count / totals)
+            directions = self._microphones.on_sphere(directions + phases.T @ self._microphones.slope.T)
+        fits[fits.copy()] = fitting = (misfits < _FITS * own.tolerances) & (own.weights > 0)
+        votes = np.add.reduceat(own.weights * fitting * (votes - own.chance), firsts)
+        turns = np.linalg.norm(self._microphones.azimuth_slope(directions), axis=1)
+        systematic = _PHASE_ERROR_RAD * turns * np.add.reduceat(trust, firsts) / totals
+        return _Candidates(steps, directions, votes, systematic, fits)
 
-        It gives up on a peak that has fewer than `least` votes after one step.
-        """
-        hz, weights, count = voters.hz, voters.weights, len(self._microphones)
-        adjoint = voters.signal.conj().swapaxes(1, 2) / count
-        turns = (2 * np.pi * hz).astype(np.float32)[:, None, None]
-        for steps in range(4):
-            vectors = phasors(turns * (self._leads_s @ direction).astype(np.float32))
-            overlap = (vectors.conj() * (voters.signal @ (adjoint @ vectors)))[..., 0]
-            misfit = 1 - overlap.real @ self._ones
-            vote = _vote(misfit, voters.tolerances)
-            trust = weights * vote * vote * hz
-            if steps == 1 and weights @ vote < least:
-                break
-            step = self._microphones.slope @ (trust @ overlap.imag) * (count / (trust @ hz + 1e-12))
-            direction = self._microphones.on_sphere(direction + step)
-            if step @ step < 0.005**2:
-                break
-        fits = (misfit < _FITS * voters.tolerances) & (weights > 0)
-        votes = (weights * fits) @ (vote - voters.chance)
-        turn = math.hypot(*self._microphones.azimuth_slope(direction))
-        systematic = _PHASE_ERROR_RAD * turn * trust.sum() / (trust @ hz + 1e-12)
-        power = float(fits @ voters.powers)
-        return Peak(direction, float(votes), power, voters.bins[fits], float(systematic)), fits
+
+def _may_elect(voters: Voters, least: float) -> Array:
+    """Whether each one's step has enough votes left for a peak."""
+    return np.bincount(voters.steps, voters.weights * (1 - voters.chance))[voters.steps] >= least
+
+
+def _runs(values: Array) -> list[slice]:
+    """Of equal neighbours."""
+    edges = np.flatnonzero(values[1:] != values[:-1]) + 1
+    return [slice(*ends) for ends in pairwise([0, *edges.tolist(), len(values)]) if ends[1]]
 
 
 def _vote(misfit: Array, tolerances: Array) -> Array:
-    softness = _SOFTNESS * tolerances
-    return softness / (np.maximum(misfit, 0) + softness)
+    softness, votes = _SOFTNESS * tolerances, np.abs(misfit)
+    votes += softness
+    return np.divide(softness, votes, out=votes)

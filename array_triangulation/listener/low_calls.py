@@ -73,11 +73,12 @@ class LowCallFinder(DirectionFinder):
         main = power[bins] > _MAIN_LOBE * ndimage.maximum_filter1d(power, 7)[bins]
         bins, weights = bins[main], weights[main]
         heard = covariances(x[bins])
-        voters = self._voters(bins, heard - noise[bins], weights, (power - floor)[bins])
+        voters = self._voters(0 * bins, bins, heard - noise[bins], weights, (power - floor)[bins])
         if voters.weights @ (1 - voters.chance) < least:
             return []
         voters.hz = self._pitches_hz(x, power, bins)
-        calls = [self._with_scatter(call, voters, heard) for call in self._elected(voters, least)]
+        calls = self.peaks(self._elected(voters, least).get(0, []))
+        calls = [self._with_scatter(call, voters, heard) for call in calls]
         return [call for call in calls if not self._may_be_diffuse(call)]
 
     def _pitches_hz(self, x: Array, power: Array, bins: Array) -> Array:
@@ -106,7 +107,9 @@ class LowCallFinder(DirectionFinder):
         low = np.mean(peak.bins < len(self._hz)) > _MOSTLY
         return bool(low and np.isin(call.bins, peak.bins).mean() >= 0.5)
 
-    def _voters(self, bins: Array, covariance: Array, weights: Array, powers: Array) -> Voters:
+    def _voters(
+        self, steps: Array, bins: Array, covariance: Array, weights: Array, powers: Array
+    ) -> Voters:
         """By the phases alone: gains differ by more than so long a wave does across the array."""
         values, vectors = exact_subspace(covariance, 1)
         size, count = np.abs(vectors) + np.float32(1e-12), vectors.shape[1]
@@ -119,14 +122,14 @@ class LowCallFinder(DirectionFinder):
         weights = weights * even * np.clip(2 * directness - 1, 0, 1) / (1 - chance)
         signal = vectors / size * np.float32(count**-0.5)
         own = np.ones(len(bins), int), weights, powers, chance, self._tolerances[bins]
-        return Voters(bins, self._hz[bins], signal, *own, signal[..., :0])
+        return Voters(steps, bins, self._hz[bins], signal, *own)
 
     def _with_scatter(self, peak: Peak, voters: Voters, heard: Array) -> Peak:
         """From the power that is `heard` in the very pattern of phases which turns the azimuth."""
         own = np.isin(voters.bins, peak.bins)
         hz, heard, shares = voters.hz[own], heard[own], (voters.weights * voters.hz**2)[own]
-        wave = self._microphones.steering(hz, peak.direction[None])[:, 0]
-        turn = wave * self._microphones.azimuth_slope(peak.direction) * wave.shape[1] / hz[:, None]
+        wave = self._microphones.steering(hz, direction := peak.direction[None])[:, 0]
+        turn = wave * self._microphones.azimuth_slope(direction) * wave.shape[1] / hz[:, None]
         noise, signal = (np.einsum("fm,fmn,fn->f", v.conj(), heard, v).real for v in (turn, wave))
         variance = shares**2 @ (np.abs(noise) / signal) / (2 * _SNAPSHOTS * shares.sum() ** 2)
         return replace(peak, random=float(np.sqrt(variance)))

@@ -33,31 +33,36 @@ def iterated_subspace(covariance: Array, size: int) -> tuple[Array, Array]:
     bins, values, vectors = np.arange(len(scale)), [], []
     for _ in range(size):
         vector = rest[:, np.einsum("mmf->mf", rest).real.argmax(axis=0), bins]
-        for _ in range(_ITERATIONS + 1):
-            image = (rest * vector).sum(axis=1)
-            value = np.sqrt((image.real**2 + image.imag**2).sum(axis=0))
-            vector = image * (1 / (value + np.float32(1e-18)))
+        for _ in range(_ITERATIONS):
+            vector = (rest * vector).sum(axis=1)
+        image = (rest * (vector * _inverse_length(vector))).sum(axis=1)
+        vector = image * (inverse := _inverse_length(image))
+        value = 1 / inverse
         rest -= (value * vector)[:, None] * vector.conj()
         values.append(value * scale)
         vectors.append(vector)
     return np.transpose(values), np.transpose(vectors)
 
 
+def _inverse_length(vectors: Array) -> Array:
+    return 1 / (np.sqrt((vectors.real**2 + vectors.imag**2).sum(axis=0)) + np.float32(1e-18))
+
+
 def noise_share(steering: Array, signal: Array) -> Array:
-    """Q (F, D) of steering vectors (F, D, M) against signal subspaces (F, M, size)."""
-    return packed_noise_share(packed(steering), signal)
+    """Q (F, D) of `packed` steering vectors against signal subspaces (F, M, size)."""
+    parts = paired(signal) @ steering
+    return 1 - np.einsum("fkd,fkd->fd", parts, parts)
 
 
 def packed(steering: Array) -> Array:
-    """As real numbers (F, 2 M, D), whose products are faster, the more so once it is copied."""
+    """(F, D, M) as real numbers (F, 2 M, D), whose products are faster, more so once copied."""
     return np.ascontiguousarray(steering).view(np.float32).swapaxes(1, 2)
 
 
-def packed_noise_share(steering: Array, signal: Array) -> Array:
-    """The same of steering vectors that are `packed`."""
+def paired(signal: Array) -> Array:
+    """Rows (F, 2 size, 2 M) that give the real and imaginary parts of products with `packed`."""
     bins, count, size = signal.shape
     rows = np.empty((bins, 2 * size, count), np.complex64)
     rows[:, :size] = signal.swapaxes(1, 2)
     np.multiply(rows[:, :size], 1j, out=rows[:, size:])
-    parts = rows.view(np.float32) @ steering
-    return 1 - np.einsum("fkd,fkd->fd", parts, parts)
+    return rows.view(np.float32)

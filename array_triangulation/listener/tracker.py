@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from array_triangulation.listener.direction_finder import Peak
 from array_triangulation.settings import ListenerSettings
 from audition_core.typing import Array
@@ -32,7 +30,7 @@ class Tracker:
     """Any peak continues a track, but only one with `min_votes` begins one."""
 
     def __init__(
-        self, apart: Callable[[Array, Array], Array], settings: ListenerSettings, ids: Iterator[int]
+        self, apart: Callable[[Array, Array], float], settings: ListenerSettings, ids: Iterator[int]
     ) -> None:
         self._apart, self._settings, self._ids = apart, settings, ids
         self.tracks: list[Track] = []
@@ -42,16 +40,16 @@ class Tracker:
         self.tracks = [track for track in self.tracks if time_s - track.heard_s < pause_s + 1e-6]
         for peak in peaks:
             apart = [self._apart(t.direction, peak.direction) for t in self.tracks]
-            track = self.tracks[int(np.argmin(apart))] if apart else None
+            track = self.tracks[apart.index(min(apart))] if apart else None
             if track and min(apart) < self._gate(track, peak):
                 if track.heard_s < time_s:
                     total = (
                         _FORGETTING * track.votes * track.direction + peak.votes * peak.direction
                     )
-                    track.direction = total / np.linalg.norm(total)
+                    track.direction = total / math.sqrt(total @ total)
                     # A grating lobe wanders with the pitch, and so earns less than the source.
-                    steadiness = 0.5 + 0.5 * np.exp(-((min(apart) / _WANDER) ** 2))
-                    track.votes = _FORGETTING * track.votes + float(steadiness) * peak.votes
+                    steadiness = 0.5 + 0.5 * math.exp(-((min(apart) / _WANDER) ** 2))
+                    track.votes = _FORGETTING * track.votes + steadiness * peak.votes
                     track.heard_s, track.peak = time_s, peak
             elif peak.votes >= self._settings.min_votes:
                 self.tracks.append(Track(next(self._ids), peak.direction, peak.votes, time_s, peak))

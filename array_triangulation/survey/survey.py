@@ -95,11 +95,11 @@ class Survey:
             [s + late_s for s in self._recordings.later_s],
         )
         deployments = Deployments(site, later_s, Sessions.of(timeline.spans_s, later_s))
-        matched = self._matcher(timeline)
+        matched = self._matcher(timeline, jobs)
         season = find_season(site, self._settings, deployments, matched, calendar.when)
         if any(period.mirrored for period in season.periods):
             timeline = Timeline(self._heard(_unmirrored(timeline, season), jobs), timeline.clocks)
-            matched = self._matcher(timeline)
+            matched = self._matcher(timeline, jobs)
         rewirings = [
             rewiring(array, site.names[array], timeline.spans_s[array][n, 0], not n, calendar.when)
             for array, (_, firsts) in enumerate(wired)
@@ -148,16 +148,16 @@ class Survey:
         )
 
     def fixes(self, timeline: Timeline, poses: Poses, jobs: Workers = 1) -> Iterator[list[Fix]]:
-        """Those of every window, a chunk's worth at a time."""
+        """Those of every window, in batches."""
         fusion = Fusion(poses, self._settings, self._clock_error_s, _TRIPLET_HISTORY)
 
         def tasks() -> Iterator[Callable[[], list[Fix]]]:
-            for array, rows, until_s in timeline.rows(self._cache):
+            chunks = self._bar(timeline.rows(self._cache), "Locating", len(timeline))
+            for array, rows, until_s in chunks:
                 fusion.add(array, rows)
-                yield fusion.task(until_s)
+                yield from fusion.tasks(until_s)
 
-        batches = in_order(tasks(), 1 if self._settings.uses_triplets else jobs)
-        yield from self._bar(batches, "Locating", len(timeline))
+        return in_order(tasks(), 1 if self._settings.uses_triplets else jobs)
 
     def events(self, fixes: Iterable[list[Fix]], poses: Poses) -> Array:
         """Rows of `EVENT_ROW`, in order of time."""
@@ -211,8 +211,9 @@ class Survey:
         late_s = float(offsets_s[:1].sum())
         return late_s if abs(late_s) <= self._settings.max_offset_s else 0.0
 
-    def _matcher(self, timeline: Timeline) -> Matcher:
-        return Matcher(timeline, self._cache, self._arrays, self._settings, self._clock_error_s)
+    def _matcher(self, timeline: Timeline, jobs: Workers) -> Matcher:
+        facts = self._arrays, self._settings, self._clock_error_s
+        return Matcher(timeline, self._cache, *facts, jobs)
 
     def _located(
         self, timeline: Timeline, period: Period, season: Season, matched: Matcher, jobs: Workers

@@ -103,21 +103,24 @@ class AudioFile:
         """Float32 blocks (n, channels) of `count` frames from `first`, as far as it has them."""
         with open_audio(self.path) as file:
             size = min(_BLOCK_S * self.rate_hz, _MOST_SAMPLES // file.channels)
+            # NumPy converts several times faster than libsndfile.
+            kind, scale = ("int16", 2**-15) if file.subtype == "PCM_16" else ("float32", 1)
+            own = slice(None) if self.channels == [*range(file.channels)] else self.channels
             while count > 0:
                 with _hushed() if file.format == "MP3" else nullcontext():
                     if first:  # Some codecs cannot seek at all.
                         file.seek(min(first, self.frames))
-                    block = file.read(min(count, size), "float32", always_2d=True)
+                    block = file.read(min(count, size), kind, always_2d=True)
                 if not len(block):
                     return
                 first, count = 0, count - len(block)
-                yield block.take(self.channels, axis=1)
+                yield np.multiply(block[:, own], np.float32(scale), order="C")
 
     def blocks(self, start_s: float = 0.0, duration_s: float | None = None) -> Iterator[Array]:
         """The same by time. Samples that are not finite or would overflow are refused."""
         count = self.frames if duration_s is None else math.ceil(duration_s * self.rate_hz)
         for block in self.unchecked_blocks(max(round(start_s * self.rate_hz), 0), count):
-            if not np.abs(block).max() < _LOUDEST:
+            if not -_LOUDEST < block.min() <= block.max() < _LOUDEST:
                 raise InputError(
                     f"{self.path}: holds samples that are not finite, or far too large"
                 )

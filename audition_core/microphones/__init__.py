@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -54,6 +55,8 @@ class Microphones:
         """The directions (1 to 3, 3) in which the array has any extent."""
         self.level = bool(np.abs(self.axes[:, 2]).max() < _LEVEL)
         """Whether it lies in a horizontal plane, and so cannot tell above from below."""
+        self.seen = slice(2 if self.level else 3)
+        """The coordinates of a direction that its phases follow."""
         if len(self.axes) == 1 and abs(self.axes[0, 2]) > 1 - _THIN:
             raise InputError("the microphones lie above each other, which gives no azimuth")
         inverse = self.axes.T @ np.linalg.pinv(self.positions_m @ self.axes.T)
@@ -100,12 +103,12 @@ class Microphones:
         vectors *= len(self) ** -0.5
         return vectors
 
-    def azimuth_slope(self, direction: Array) -> Array:
-        """The part (M,) of `slope` that moves `direction` sideways. It is steep at a line's end."""
-        azimuth = math.atan2(direction[1], direction[0])
-        across = np.array([-math.sin(azimuth), math.cos(azimuth), 0])
-        seen = self.axes @ across
-        return across @ self.slope / max(seen @ seen, _END_ON)
+    def azimuth_slope(self, directions: Array) -> Array:
+        """The parts (n, M) of `slope` that move `directions` (n, 3) sideways; steep at a line's end."""
+        azimuths = np.arctan2(directions[:, 1], directions[:, 0])
+        across = np.array([-np.sin(azimuths), np.cos(azimuths)]).T
+        seen = np.sum((across @ self.axes.T[:2]) ** 2, axis=1, keepdims=True)
+        return across @ self.slope[:2] / np.maximum(seen, _END_ON)
 
     def diffuse_coherence(self, frequencies_hz: Array) -> Array:
         """Of sound from all round, as (F, M, M)."""
@@ -133,21 +136,23 @@ class Microphones:
         return np.vstack(list(rings))
 
     def on_sphere(self, moved: Array) -> Array:
-        """The direction near `moved` (3,) that has the same phases."""
-        if len(self.axes) == 3:
-            return moved / math.sqrt(moved @ moved)
+        """The directions near `moved` (n, 3) that have the same phases."""
         seen = moved @ self.axes.T @ self.axes
-        rest, room = moved - seen, 1 - seen @ seen
-        if room <= 0:
-            return seen / math.sqrt(seen @ seen)
-        if self.level and len(self.axes) == 2:
-            rest = np.array([0.0, 0.0, 1.0]) - self.axes[:, 2] @ self.axes
-        elif np.linalg.norm(rest) < 1e-9:  # On the edge, so either side will do.
-            other = self.axes[1] if len(self.axes) == 2 else [0, not self.level, self.level]
-            rest = np.cross(self.axes[0], other)
-        return seen + rest * math.sqrt(room / (rest @ rest))
+        squares = (seen * seen).sum(axis=1, keepdims=True)
+        if len(self.axes) == 3:
+            return seen / np.sqrt(squares)
+        upward = self.level and len(self.axes) == 2
+        rest = self._normal if upward else moved - seen + 1e-9 * self._normal
+        room = np.maximum(1 - squares, 0) / (rest * rest).sum(axis=-1, keepdims=True)
+        return seen / np.sqrt(np.maximum(squares, 1)) + rest * np.sqrt(room)
 
-    def apart(self, first: Array, second: Array) -> Array:
-        """How different directions (..., 3) are to this array, in radians while that is small."""
-        difference = (first - second)[..., : 2 if self.level else 3]
-        return np.sqrt(np.einsum("...i,...i->...", difference, difference))
+    @cached_property
+    def _normal(self) -> Array:
+        """A way out of the line or plane: upwards from a level plane."""
+        other = self.axes[1] if len(self.axes) == 2 else [0, not self.level, self.level]
+        normal = np.cross(self.axes[0], other)
+        return -normal if normal[2] < 0 else normal
+
+    def apart(self, first: Array, second: Array) -> float:
+        """How different two directions (3,) are to this array, in radians while that is small."""
+        return math.dist(first.tolist()[self.seen], second.tolist()[self.seen])

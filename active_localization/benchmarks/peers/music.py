@@ -14,6 +14,7 @@ from array_triangulation.listener.music import (
     exact_subspace,
     iterated_subspace,
     noise_share,
+    packed,
 )
 from array_triangulation.stft import BIN_HZ, Analysis
 from audition_core.audio import RATE_HZ, SPEED_OF_SOUND_M_S
@@ -51,7 +52,7 @@ def measure(rounds: int = 7) -> list[Line]:
         estimates = []
         for spectra in steps:
             _, signal = subspace(covariances(spectra[_BAND]), len(_TALKERS))
-            spectrum = 1 / np.maximum(noise_share(steering, signal), 1e-7)
+            spectrum = 1 / np.maximum(noise_share(packed(steering), signal), 1e-7)
             estimates.append((spectrum, _peaks(spectrum.sum(axis=0))))
         return estimates
 

@@ -14,10 +14,11 @@ import numpy as np
 from array_triangulation.fusion.triangulation import Rays
 from array_triangulation.settings import FusionSettings
 from array_triangulation.site_file.poses import Poses
+from array_triangulation.survey.refinement.adjustment import crossings
 from audition_core.geometry import wrap
 from audition_core.typing import Array
 
-_MOST_GROUPS = 500
+_MOST_GROUPS, _MOST_PAIRS = 500, 20
 _SAME_PLACE = np.radians(4)
 _LEAST_MISSES = 0.004, 1.0  # In the elevation's cosine, and in dB: the best that arrays do.
 _SUSPECT = 6.0  # The log of how many times more probable the swap must make the sounds.
@@ -41,11 +42,25 @@ def swapped_cards(
         swapped = replace(poses, places_m=poses.places_m[order], yaws=poses.yaws[order])
         return _cost(places, swapped, settings)
 
-    one, other = best = min(combinations(range(len(poses)), 2), key=cost)
+    one, other = best = min(_suspects(places, poses), key=cost)
     # Bearings that do not cross at all are for the refinement to judge.
     if not cost(best) + _SUSPECT < _cost(places, poses, settings) < np.inf:
         return ""
     return f"the sounds fit far better if the cards of {names[one]} and {names[other]} were swapped"
+
+
+def _suspects(places: list[Array], poses: Poses) -> list[tuple[int, int]]:
+    """The pairs of arrays whose bearings would best point at the sounds from each other's poses."""
+    azimuths = np.full((len(places), len(poses)), np.nan)
+    for row, own in zip(azimuths, places, strict=True):
+        row[own["array"]] = own["azimuth"]
+    heard = np.isfinite(azimuths).astype(float)
+    misses, _ = crossings(poses.places_m[:, :2], np.nan_to_num(azimuths) + poses.yaws, heard)
+    expected = np.nan_to_num(azimuths) - misses
+    costs = np.nansum(np.abs(wrap(azimuths[..., None] - expected[:, None])), axis=0)
+    costs -= np.diag(costs)[:, None]
+    pairs = combinations(range(len(poses)), 2)
+    return sorted(pairs, key=lambda pair: costs[pair] + costs[pair[::-1]])[:_MOST_PAIRS]
 
 
 def _is_same(one: Array, other: Array) -> bool:
