@@ -14,6 +14,7 @@ BIN_HZ = 50
 HOP_S = 0.01
 FRAMES = 10
 STEP_S = 0.1
+_CACHED = 128  # Frames that fit into the processor's cache.
 
 
 class Analysis:
@@ -47,10 +48,14 @@ def spectrogram(samples: Array, rate_hz: int, frames: int, bins: slice) -> Array
     """All at once (frames, bins), of one channel from 10 ms before the first frame's middle."""
     hop = math.ceil(rate_hz * HOP_S - 1e-9)
     samples = resample(samples, rate_hz, to_hz=round(hop / HOP_S))[: (frames + 1) * hop]
-    samples = np.pad(samples, (0, (frames + 1) * hop - len(samples)))
+    if lacking := (frames + 1) * hop - len(samples):
+        samples = np.pad(samples, (0, lacking))
     pieces = np.lib.stride_tricks.sliding_window_view(samples, 2 * hop)[::hop]
-    own = fft.rfft(pieces * (hann(2 * hop) / hop))[:, bins]
-    return np.pad(own, ((0, 0), (0, bins.stop - bins.start - own.shape[1])))
+    spectra, window = np.zeros((frames, bins.stop - bins.start), np.complex64), hann(2 * hop) / hop
+    for first in range(0, frames, _CACHED):
+        own = fft.rfft(pieces[first : first + _CACHED] * window)[:, bins]
+        spectra[first : first + _CACHED, : own.shape[1]] = own
+    return spectra
 
 
 def vertex(before: Array, top: Array, after: Array) -> Array:

@@ -6,6 +6,7 @@ the phase does not survive tens of metres of air and leaves.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import fft, ndimage
@@ -19,11 +20,16 @@ _PARTS = 32  # Of a frame.
 LAG_S = HOP_S / _PARTS
 _REDUNDANCY = 2.0  # Frames overlap, and so do bins.
 # A peak is sharp in the open, and smeared over some milliseconds by leaves. This fits both.
-_NEAR_S = LAG_S * np.arange(-14, 15)
+_NEAR_S = LAG_S * np.subtract.outer(np.arange(-_PARTS, 2 * _PARTS), np.arange(_PARTS))
 _PEAK = np.exp(-((_NEAR_S / 4e-4) ** 2) / 2) + np.exp(-((_NEAR_S / 2.2e-3) ** 2) / 2) / 2
 _REMAINDERS = (np.arange(_PARTS) - _PARTS / 2) * LAG_S
 # What is left of a correlation of Hann frames that are so far apart.
-_OVERLAP = np.exp(-6.7 * (_REMAINDERS / (2 * HOP_S)) ** 2).astype(np.float32)
+_OVERLAP = np.exp(-6.7 * (_REMAINDERS / (2 * HOP_S)) ** 2)
+# A convolution with the peak: what the frame before, its own and the next add to each part.
+_SMOOTHING = (_PEAK.reshape(3, _PARTS, _PARTS) / _OVERLAP[:, None] ** 2).astype(np.float32)
+_TURNS = phasors(
+    2 * np.pi * np.arange(0, 24_001, BIN_HZ)[:, None] * (_REMAINDERS + [[[0]], [[LAG_S / 2]]])
+)
 _LEAST_SPREAD = 0.05
 _WIDEST = np.arange(-64, 65)
 _PATCH = (7, 5)  # Frames and bins.
@@ -56,29 +62,31 @@ class Correlation:
         self._template, self._reach = template, reach
         self._bins = bins = np.flatnonzero(template.mask.any(axis=0))
         frames = slice(template.frame - reach, template.frame + len(template.mask) + reach)
-        self._others = others = heard.cells[recorders, frames].take(template.bin + bins, axis=2)
-        self._own = own = others[0, reach:-reach] * template.mask[:, bins]
-        size, lags = fft.next_fast_len(others.shape[1]), 2 * reach + 1
-        products = fft.fft(others, size, axis=1)
+        count, lags = frames.stop - frames.start, 2 * reach + 1
+        size = fft.next_fast_len(count, real=True)
+        self._others = others = np.zeros((len(recorders), size, len(bins)), np.complex64)
+        for recorder, cells in zip(recorders, others[:, :count], strict=True):
+            heard.cells[recorder, frames].take(template.bin + bins, 1, cells, "clip")
+        self._own = own = others[0, reach : count - reach] * template.mask[:, bins]
+        products = fft.fft(others, axis=1)
         products *= fft.fft(own, size, axis=0).conj()
         by_bin = fft.ifft(products, axis=1, overwrite_x=True)[:, :lags]
-        fine = 2 if bins[-1] >= 2 * _PARTS else 1  # Samples in a lag, to miss no narrow peak.
-        turns = (
-            BIN_HZ * bins[:, None] * (_REMAINDERS[:, None] + np.arange(fine) * LAG_S / 2).ravel()
-        )
-        powers = np.abs(by_bin.reshape(-1, len(bins)) @ phasors(2 * np.pi * turns)) ** 2
-        powers = (powers[:, ::2] + powers[:, 1::2]) / 2 if fine == 2 else powers
-        powers = (powers / _OVERLAP**2).reshape(len(recorders), -1)
-        powers = ndimage.convolve1d(powers, _PEAK) + np.float32(1e-12)
+        by_bin = np.ascontiguousarray(by_bin).reshape(-1, len(bins))
+        # Two samples in a lag for a wide band, to miss no narrow peak.
+        parts = [by_bin @ turns[bins] for turns in _TURNS[: 1 + int(bins[-1] >= 2 * _PARTS)]]
+        powers = reduce(np.add, map(_squared, parts))
+        powers = np.pad(powers.reshape(len(recorders), lags, _PARTS), ((0, 0), (1, 1), (0, 0)))
+        powers = reduce(np.add, (powers[:, n : n + lags] @ _SMOOTHING[n] for n in range(3)))
+        powers = powers.reshape(len(recorders), -1) + np.float32(1e-12)
         # What phases at random would give, which is more where the two spectrograms look alike.
-        pairs = np.abs(others) ** 2 @ (np.abs(own) ** 2).T
-        steps = np.arange(len(own))
-        chance = pairs[:, np.arange(lags)[:, None] + steps, steps].sum(axis=2)
+        theirs, mine = (fft.rfft(_squared(cells), size, axis=-2) for cells in (others, own))
+        pairs = (theirs[:, :, None] @ mine.conj()[..., None])[..., 0, 0]
+        chance = np.maximum(fft.irfft(pairs, size)[:, :lags], 0)
         chance += chance.mean(axis=1, keepdims=True) / 20 + np.float32(1e-12)
         # The cube root of a sum of squares is nearly normal (Wilson and Hilferty).
         roots = np.cbrt(powers / np.repeat(chance, _PARTS, axis=1))
-        roots = roots / np.median(roots[:, ::7], axis=1, keepdims=True) - 1
-        spread = max(1.48 * float(np.median(np.abs(roots[1:, ::7]))), _LEAST_SPREAD)
+        roots = roots / _median(roots[:, ::7])[:, None] - 1
+        spread = max(1.48 * float(_median(np.abs(roots[1:, ::7]).ravel())), _LEAST_SPREAD)
         self.lags_s: Array = (np.arange(powers.shape[1]) - _PARTS * (reach + 0.5)) * LAG_S
         self.heights: Array = np.sqrt(powers / powers.mean(axis=1, keepdims=True))
         """(n, lags): each envelope over its root mean square."""
@@ -98,12 +106,23 @@ class Correlation:
         frames = (self._reach + shifts)[:, None] + np.arange(len(self._own))
         turns = (lags_s - shifts * HOP_S)[:, None] * BIN_HZ * self._bins
         products = self._others[rows[:, None], frames] * self._own.conj()
-        products *= phasors(2 * np.pi * turns)[:, None]
-        peaks = products.sum(axis=(1, 2))
-        parts = (products * peaks.conj()[:, None, None] / np.abs(peaks).sum()).real
+        turned = phasors(2 * np.pi * turns)
+        peaks = np.sum(products.sum(axis=1) * turned, axis=1, keepdims=True)
+        products *= (turned * peaks.conj() / np.abs(peaks).sum())[:, None]
+        parts = products.real.copy()
         maps = np.zeros((3, *self._template.mask.shape), np.float32)
-        maps[..., self._bins] = parts.sum(axis=0), np.abs(self._own) ** 2, (parts**2).sum(axis=0)
+        maps[..., self._bins] = parts.sum(axis=0), _squared(self._own), (parts**2).sum(axis=0)
         added, energy, variance = ndimage.uniform_filter(maps, (1, *_PATCH), mode="constant")
         own = added > _SHARE * energy * maps[0].sum() / maps[1].sum()
         own &= added > _SURE * np.sqrt(_REDUNDANCY * variance.clip(0) / np.prod(_PATCH))
         return added * own * self._template.mask
+
+
+def _squared(cells: Array) -> Array:
+    sizes = np.abs(cells)
+    return np.multiply(sizes, sizes, out=sizes)
+
+
+def _median(values: Array) -> Array:
+    """Along the last axis. It is several times faster than NumPy's own."""
+    return np.partition(values, middle := values.shape[-1] // 2)[..., middle]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from array_triangulation.fusion.triangulation import Place
 from audition_core.typing import Array
@@ -39,8 +40,7 @@ class Recorders:
 
     def distances_m(self, points_m: Array) -> Array:
         """(..., R) from points (..., 3)."""
-        offsets_m = points_m[..., None, :] - self.places_m
-        return np.sqrt(np.einsum("...i,...i->...", offsets_m, offsets_m))
+        return cdist(points_m.reshape(-1, 3), self.places_m).reshape(*points_m.shape[:-1], -1)
 
     def level_m(self, points_m: Array) -> Array:
         """The height of the plane through the recorders, at or nearest to points (..., 2 or 3)."""

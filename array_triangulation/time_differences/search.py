@@ -18,6 +18,7 @@ from audition_core.typing import Array
 _NEIGHBOURS = 11
 _CELLS = 22  # From a recorder to its middle neighbour.
 _LAYERS = np.array([0, 1.5, 3.5, 6, 9, 13])  # In cells.
+_FAR_LAYERS = np.array([0, 0.25, 0.45, *[np.nan] * 3])  # Of the range.
 _SPARE_S = 0.05
 _BEST_CELLS, _TRIED = 300, 12
 _CHANCE = 3.5  # The clarity that the highest peak of two unrelated sounds has.
@@ -69,8 +70,8 @@ class Neighbourhood:
         lags_s = (distances_m[1:] - distances_m[0]) / own.speed_m_s + (self.reach + 0.5) * HOP_S
         self._lags = np.ascontiguousarray(np.rint(lags_s / LAG_S), np.int16)
 
-    def match(self, correlation: Correlation) -> Match | None:
-        """None unless enough recorders have a peak that fits."""
+    def match(self, correlation: Correlation, least_score: float) -> Match | None:
+        """None unless enough recorders have a peak that fits, for that score."""
         own, rows = self._recorders, np.arange(len(self.members))
         tops = correlation.heights.argmax(axis=1)
         clear = correlation.clarity[rows, tops] > _CLEAR
@@ -83,6 +84,9 @@ class Neighbourhood:
         clarity, heights = correlation.clarity[rows, picks], correlation.heights[rows, picks]
         heard = (clarity > _FAINT) & (heights > _RIVALLED * highest)
         heard[:, 0] = True
+        evidence, parts = _evidence(correlation.clarity.max(axis=1)), heights / highest.clip(1)
+        if _score(evidence, heard * parts, heard * _evidence(clarity)).max() < least_score:
+            return None  # Even if all these peaks fit.
         arrivals_m = correlation.lags_s[picks] * own.speed_m_s
         peaks_m = own.speed_m_s * correlation.widths_s(picks) * _FAINT / clarity.clip(_FAINT)
         sigmas_m = own.arrival_sigmas_m(self._grid_m[cells], peaks_m)
@@ -93,23 +97,13 @@ class Neighbourhood:
         best = int(np.argmax(merits * fits[:, 0]))
         if not fits[best, 0] or fits[best].sum() < quorum:
             return None
-        tops_m = np.where(clear, correlation.lags_s[tops] * own.speed_m_s, np.nan)
-        # The share of the evidence that the place explains, and less if there is little.
-        evidence = correlation.clarity.max(axis=1)[1:].clip(_CHANCE, _MOST_CLARITY) - _CHANCE
         distances_m = own.distances_m(found.points_m[best])
         # One that is nearer than most of those that heard the sound should have heard it too.
-        evidence += (distances_m <= np.median(distances_m[fits[best]]))[1:]
-        share = evidence @ (fits[best] * heights[best] / highest.clip(1))[1:] / evidence.sum()
-        support = np.sum(clarity[best, fits[best]][1:].clip(_CHANCE, _MOST_CLARITY) - _CHANCE)
-        checked = 1 - np.exp(-support / _TELLING)
-        return Match(
-            found.points_m[best],
-            arrivals_m[best],
-            peaks_m[best],
-            fits[best],
-            tops_m,
-            share**1.5 * checked,
-        )
+        evidence += distances_m <= np.median(distances_m[fits[best]])
+        score = float(_score(evidence, (fits * parts)[best], (fits * _evidence(clarity))[best]))
+        tops_m = np.where(clear, correlation.lags_s[tops] * own.speed_m_s, np.nan)
+        arrivals = arrivals_m[best], peaks_m[best], fits[best], tops_m
+        return Match(found.points_m[best], *arrivals, score) if score >= least_score else None
 
     def _candidates(self, says: Array) -> tuple[Array, Array]:
         """The best cells (K,) that differ in their peaks, and those peaks' lags (K, n)."""
@@ -125,17 +119,26 @@ class Neighbourhood:
         return cells, np.c_[np.full(len(cells), says.shape[1] // 2), picks]
 
 
+def _evidence(clarity: Array) -> Array:
+    return clarity.clip(_CHANCE, _MOST_CLARITY) - _CHANCE
+
+
+def _score(evidence: Array, explained: Array, support: Array) -> Array:
+    """The share of the other recorders' evidence that is explained, and less if there is little."""
+    share = explained[..., 1:] @ evidence[1:] / evidence[1:].sum()
+    return share**1.5 * (1 - np.exp(-support[..., 1:].sum(axis=-1) / _TELLING))
+
+
 def _grid_m(recorders: Recorders, scale_m: float, range_m: float) -> Array:
     """Rings round the first recorder. Beyond its neighbours, the range matters ever less."""
     cell_m, centre_m = scale_m / _CELLS, recorders.places_m[0]
     radii_m = [cell_m / 2]
     while radii_m[-1] < range_m + scale_m:
         radii_m.append(radii_m[-1] + cell_m * max(radii_m[-1] / scale_m, 1) ** 2)
-    rings = []
-    for radius_m in radii_m[:-1]:
-        count = int(np.ceil(2 * np.pi * min(radius_m, 1.5 * scale_m) / cell_m))
-        ring_m = centre_m + radius_m * unit_vectors(2 * np.pi * np.arange(count) / count)
-        ring_m[:, 2] = recorders.level_m(ring_m)
-        layers_m = cell_m * _LAYERS if radius_m < scale_m else radius_m * np.array([0, 0.25, 0.45])
-        rings += [ring_m + np.array([0, 0, height_m]) for height_m in layers_m]
-    return np.vstack(rings)
+    counts = np.ceil(2 * np.pi * np.minimum(radii_m[:-1], 1.5 * scale_m) / cell_m).astype(int)
+    out_m = np.repeat(radii_m[:-1], counts)[:, None]
+    ground_m = centre_m + out_m * unit_vectors(2 * np.pi * np.cumsum(np.repeat(1 / counts, counts)))
+    ground_m[:, 2] = recorders.level_m(ground_m)
+    heights_m = np.where(out_m < scale_m, cell_m * _LAYERS, out_m * _FAR_LAYERS)
+    points, layers = np.nonzero(np.isfinite(heights_m))
+    return ground_m[points] + heights_m[points, layers, None] * [0, 0, 1]

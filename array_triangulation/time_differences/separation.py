@@ -5,9 +5,11 @@ cells that are coherent with that place are then explained, at every recorder an
 echoes, and what is left is the next template. That separates birds that sing at once.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
@@ -24,6 +26,7 @@ SURE = 0.5
 _LEAST_SCORE = 0.3
 _LEAST_CELLS = 25
 _LEFT = 0.06  # Of what a recorder heard. Less is crumbs of the placed sounds, or louder elsewhere.
+_HISTORY, _OVER_CLUTTER = 7, 1.3  # Windows, and how far a sound must stand out from their median.
 _MOST_BINS, _FAINT_BIN = 100, 0.02  # That is against the loudest bin.
 _PAUSE, _QUIET = 10, 0.1  # Frames, and their loudness against that of the loudest.
 _TRIES = 3  # For one recorder in one window.
@@ -69,6 +72,8 @@ class Separation:
         self._heard, self._recorders, self._usable = heard, recorders, usable
         self._range_m = range_m
         self._neighbourhoods: dict[int, Neighbourhood] = {}
+        self._clutter = [deque([0.0] * _HISTORY, _HISTORY) for _ in usable]
+        """What each recorder has lately had left unexplained, as of a stream's bubbles."""
         self.shared = np.zeros(2, int)
         """How many windows' loudest sounds many recorders heard plainly, and were placed."""
 
@@ -100,16 +105,21 @@ class Separation:
                 yield _Box(int(row["array"]), frames, bins, given=True)
 
     def _in_turn(self, boxes: Sequence[_Box]) -> Iterator[tuple[object, ...]]:
-        def loudness(box: _Box) -> float:
-            return float(self._heard.unexplained(box.recorder, box.frames, box.bins).sum())
-
-        for rank, box in enumerate(sorted(boxes, key=loudness, reverse=True)):
+        for rank, box in enumerate(sorted(boxes, key=self._left, reverse=True)):
             yield from self._in_box(box, loudest=not rank)
+            if not box.given:
+                self._clutter[box.recorder].append(self._left(box))
+
+    def _left(self, box: _Box) -> float:
+        return float(self._heard.unexplained(box.recorder, box.frames, box.bins).sum())
 
     def _in_box(self, box: _Box, loudest: bool) -> Iterator[tuple[object, ...]]:
         places_m: list[Array] = []
+        clutter = 0 if box.given else _OVER_CLUTTER * median(self._clutter[box.recorder])
+        if self._left(box) <= clutter:
+            return
         frames = box.frames if box.given else self._to_a_pause(box)
-        least = _LEFT * self._heard.loudness(box.recorder, frames, box.bins)
+        least = max(_LEFT * self._heard.loudness(box.recorder, frames, box.bins), clutter)
         for _ in range(_TRIES):
             loudness = self._heard.unexplained(box.recorder, frames, box.bins)
             mask, by_bin = loudness > 0, loudness.sum(axis=0)
@@ -120,11 +130,11 @@ class Separation:
             template = Template.of(box.recorder, box.frames.start, box.bins.start, mask)
             near = self._neighbourhood(box.recorder)
             correlation = Correlation(self._heard, template, near.members, near.reach)
-            match = near.match(correlation)
+            match = near.match(correlation, _LEAST_SCORE)
             plain = np.count_nonzero(correlation.clarity.max(axis=1) > _PLAIN) >= _MANY
             if loudest and plain and not places_m:
                 self.shared += 1, bool(match and match.score >= _GOOD)
-            if not match or match.score < _LEAST_SCORE:
+            if not match:
                 return
             others = np.flatnonzero(match.fits)[1:]
             own = correlation.coherent(others, match.arrivals_m[others] / self._recorders.speed_m_s)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import ndimage
 
 from array_triangulation.stft import BIN_HZ, HOP_S
 from audition_core.typing import Array
@@ -48,42 +47,52 @@ class Spectrograms:
     def unexplained(self, recorder: int, frames: slice, bins: slice) -> Array:
         """The squared levels (frames, bins) of the cells over any placed sound's echo; else 0."""
         levels = self.levels[recorder, frames, bins]
-        return levels**2 * (levels > self._explained[recorder, frames, bins])
+        return np.square(levels * (levels > self._explained[recorder, frames, bins]))
 
     def loudness(self, recorder: int, frames: slice, bins: slice) -> float:
         """The sum of the squared levels of the cells that stand out, explained or not."""
         levels = self.levels[recorder, frames, bins]
-        return float(np.sum(levels[levels > _OVER_FLOOR] ** 2))
+        return float(np.einsum("tf,tf,tf->", levels, levels, (levels > _OVER_FLOOR).astype("f4")))
 
     def explain(self, mask: Array, first_bin: int, first_frames: dict[int, int]) -> None:
         """The cells in `mask` (frames, bins) are one sound, which begins so at each recorder."""
         low, high = max(first_bin - 1, 0), min(first_bin + mask.shape[1] + 1, len(self.hz))
-        mask = np.pad(mask, ((1, _ECHO_FRAMES), (first_bin - low, high - first_bin - len(mask.T))))
-        wide = ndimage.maximum_filter(mask, 3)
-        ramp = _ECHO_DECAY * np.arange(len(mask), dtype=np.float32)[:, None]
-        lifts = np.where(wide, ramp + _MARGIN, -np.inf).astype(np.float32)
+        mask = np.pad(mask, ((1, 1), (first_bin - low, high - first_bin - len(mask.T))))
+        ramp = _ECHO_DECAY * np.arange(len(mask) + _ECHO_FRAMES, dtype=np.float32)[:, None]
+        lifts = np.where(_widened(mask), ramp[: len(mask)] + _MARGIN, np.float32(-np.inf))
         for recorder, first in first_frames.items():
-            part = slice(max(1 - first, 0), min(len(mask), self.levels.shape[1] - first + 1))
-            own = recorder, slice(first - 1 + part.start, first - 1 + part.stop), slice(low, high)
-            echoes = _running_maximum(self.levels[own] + lifts[part]) - ramp[part]
-            np.maximum(self._explained[own], echoes, out=self._explained[own])
-            self.expected[own] |= mask[part]
+            skipped, cells = max(1 - first, 0), np.s_[recorder, max(first - 1, 0) :, low:high]
+            if not (count := min(len(mask) - skipped, len(self.levels[cells]))) > 0:
+                continue
+            self.expected[cells][:count] |= mask[skipped:][:count]
+            peaks = _running_maximum(self.levels[cells][:count] + lifts[skipped:][:count])
+            rings = (peaks[-1].max() - _OVER_FLOOR) / _ECHO_DECAY - skipped
+            explained = self._explained[cells][: int(min(max(rings, count), count + _ECHO_FRAMES))]
+            echoes = peaks.take(range(len(explained)), axis=0, mode="clip")
+            np.maximum(explained, echoes - ramp[skipped:][: len(explained)], out=explained)
 
     def _take(self, index: int, spectra: Array) -> None:
-        power = np.abs(spectra) ** 2
+        power = np.abs(spectra)
+        power *= power
         self.recording[index] = recording = power.any(axis=1)
         if not recording.any():
             return
-        some = np.ascontiguousarray(power[recording][:: recording.sum() // 400 + 1].T)
+        some = np.ascontiguousarray(power[np.flatnonzero(recording)[:: recording.sum() // 400 + 1]].T)
         rank = int(_QUANTILE * some.shape[1])
         floor = np.partition(some, rank)[:, rank] / np.float32(-np.log1p(-_QUANTILE))
         floor = np.maximum(floor, max(_DYNAMIC_RANGE * power.max(), 1e-30))
         power /= floor
         levels = np.log1p(power)
         ramp = _ONSET_DECAY * np.arange(len(power), dtype=np.float32)[:, None]
-        echoes = _running_maximum(levels + ramp)[:-1] - ramp[1:]
-        gains = np.sqrt(levels / (power + np.float32(1e-9))) / np.sqrt(floor)
-        gains[1:] *= 1 + _HELD - np.exp(np.minimum(echoes - levels[1:], 0))
+        held = _running_maximum(levels + ramp)[:-1]
+        held -= ramp[1:]
+        held -= levels[1:]
+        np.exp(np.minimum(held, 0, out=held), out=held)
+        gains = levels  # In place, since fresh memory costs as much as the arithmetic.
+        gains /= power + np.float32(1e-9)
+        gains /= floor
+        np.sqrt(gains, out=gains)
+        gains[1:] *= np.subtract(1 + _HELD, held, out=held)
         np.multiply(spectra, gains, out=self.cells[index])
         smooth = self.levels[index]
         smooth[:] = power
@@ -91,13 +100,23 @@ class Spectrograms:
         smooth[:-1] += power[1:]
         smooth[:, 1:] += power[:, :-1]
         smooth[:, :-1] += power[:, 1:]
-        np.log1p(smooth / 5, out=smooth)
+        np.log1p(np.divide(smooth, 5, out=smooth), out=smooth)
+
+
+def _widened(mask: Array) -> Array:
+    """By a cell each way."""
+    wide = mask.copy()
+    for own in wide, wide.T:
+        own[1:] |= own[:-1]
+        own[:-1] |= own[1:]
+    return wide
 
 
 def _running_maximum(values: Array) -> Array:
-    """Down the frames, in place. It is several times faster than `maximum.accumulate`."""
-    step = 1
+    """Down the frames; it spoils `values`. It is several times faster than `maximum.accumulate`."""
+    step, spare = 1, np.empty_like(values)
     while step < min(len(values), _ECHO_FRAMES):
-        values[step:] = np.maximum(values[step:], values[:-step])
-        step *= 2
+        spare[:step] = values[:step]
+        np.maximum(values[step:], values[:-step], out=spare[step:])
+        step, values, spare = 2 * step, spare, values
     return values

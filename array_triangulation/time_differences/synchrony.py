@@ -1,5 +1,7 @@
 """Notices a recorder that keeps hearing the placed sounds at other times than their places say."""
 
+import math
+
 import numpy as np
 from scipy import fft
 from scipy.spatial.distance import cdist
@@ -18,7 +20,7 @@ _LEAST_SOUNDS, _MOST_SOUNDS = 3, 40
 _PATH_M = 0.7  # By which leaves, wind or an echo may lengthen one path.
 _MOST = 0.75
 _LEAST_S = 10.0  # Two songs may be alike, but not two choruses.
-_LOUD = np.log1p(20.0)  # A stream has onsets too, but fainter ones.
+_LOUD = math.log1p(20.0)  # A stream has onsets too, but fainter ones.
 _BAND, _RISE = 4, 3  # Bins, and frames.
 _A_SONG = 5000.0  # About what one plain song adds to a correlation.
 _REPEATED = 3.5  # Over the best at any possible lag. Birds that repeat a song reach half of it.
@@ -35,7 +37,8 @@ def far_off(heard: Spectrograms, recorders: Recorders, usable: Array) -> dict[in
     if frames * HOP_S < _LEAST_S:
         return {}
     size = fft.next_fast_len(2 * frames, real=True)
-    bands = (np.add.reduceat(own.clip(_LOUD), np.arange(0, bins, _BAND), 1) for own in heard.levels)
+    sums = np.equal.outer(np.arange(bins) // _BAND, np.arange(0, bins / _BAND)).astype(np.float32)
+    bands = (np.maximum(own, _LOUD) @ sums for own in heard.levels)
     onsets = ((own[_RISE:] - own[:-_RISE]).clip(0) for own in bands)
     spectra = [fft.rfft(own - own.mean(axis=0), size, axis=0) for own in onsets]
     gaps_m = np.where(usable & usable[:, None], cdist(*[recorders.places_m] * 2), np.inf)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
+from functools import reduce
 from itertools import pairwise
 from pathlib import Path
 
@@ -105,17 +106,16 @@ class Stretch:
         bins = slice(round(low_hz / BIN_HZ), round(high_hz / BIN_HZ) + 1)
         shape = len(self.pieces), frames, bins.stop - bins.start
 
+        def at_one_rate(pieces: list[Piece], file_hz: int) -> Array:
+            samples = np.zeros(round((frames + 1) * HOP_S * file_hz), np.float32)
+            for piece in pieces:
+                if piece.file.rate_hz == file_hz:
+                    _read(piece.file, round((first_s - HOP_S - piece.start_s) * file_hz), samples)
+            return spectrogram(samples, file_hz, frames, bins)
+
         def spectra(pieces: list[Piece]) -> Array:
-            total = np.zeros(shape[1:], np.complex64)
-            for file_hz in {piece.file.rate_hz for piece in pieces}:
-                samples = np.zeros(round((frames + 1) * HOP_S * file_hz), np.float32)
-                for piece in pieces:
-                    if piece.file.rate_hz == file_hz:
-                        _read(
-                            piece.file, round((first_s - HOP_S - piece.start_s) * file_hz), samples
-                        )
-                total += spectrogram(samples, file_hz, frames, bins)
-            return total
+            rates_hz = {piece.file.rate_hz for piece in pieces} or {rate_hz}
+            return reduce(np.add, (at_one_rate(pieces, file_hz) for file_hz in rates_hz))
 
         return Spectrograms(map(spectra, self.pieces), shape, first_s, bins.start)
 
