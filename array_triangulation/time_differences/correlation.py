@@ -32,6 +32,7 @@ _TURNS = phasors(
 )
 _LEAST_SPREAD = 0.05
 _WIDEST = np.arange(-64, 65)
+_LINE = 2.0  # Of a bin's mean power.
 _PATCH = (7, 5)  # Frames and bins.
 _SHARE, _SURE = 0.4, 1.5
 
@@ -69,7 +70,7 @@ class Correlation:
             heard.cells[recorder, frames].take(template.bin + bins, 1, cells, "clip")
         self._own = own = others[0, reach : count - reach] * template.mask[:, bins]
         products = fft.fft(others, axis=1)
-        products *= fft.fft(own, size, axis=0).conj()
+        products *= _whitened(fft.fft(own, size, axis=0)).conj()
         by_bin = fft.ifft(products, axis=1, overwrite_x=True)[:, :lags]
         by_bin = np.ascontiguousarray(by_bin).reshape(-1, len(bins))
         # Two samples in a lag for a wide band, to miss no narrow peak.
@@ -116,6 +117,13 @@ class Correlation:
         own = added > _SHARE * energy * maps[0].sum() / maps[1].sum()
         own &= added > _SURE * np.sqrt(_REDUNDANCY * variance.clip(0) / np.prod(_PATCH))
         return added * own * self._template.mask
+
+
+def _whitened(spectra: Array) -> Array:
+    """Without the lines within each bin. A whistle or a pulse train then matches only at its ends."""
+    powers = _squared(spectra)
+    line = _LINE * powers.mean(axis=0) + np.float32(1e-12)
+    return spectra * (line / (line + powers))
 
 
 def _squared(cells: Array) -> Array:

@@ -57,6 +57,8 @@ def deafness(file: AudioFile, start_s: float, duration_s: float) -> list[str]:
     """Why nothing was heard, if the recorder was at fault and the wood not merely quiet."""
     if all(flat(block).all() for block in file.blocks(start_s, duration_s)):
         return [f"{file.path}: holds only digital silence{LEFT_OUT}"]
+    if duration_s < _LOOKS * _LOOK_S:  # One song may fill so short a clip.
+        return []
     # A few looks may miss the sounds, so a fault that they show is checked throughout.
     fault = _noise(_frames(file, start_s, duration_s))
     fault = fault and _noise(_frames(file, start_s, duration_s, whole=True))
