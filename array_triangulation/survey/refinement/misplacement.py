@@ -17,6 +17,7 @@ FEW = 4
 _MISPLACED, _SHOWN = 3.0, 6.0
 _ASIDE, _REACH = 0.1, 0.3  # By how much it then is, and at most, against the site's span.
 _SURE = 0.98
+_TEMPERED = 4.0  # Bent bearings can favour a wrong reading. Tuned on seeds from 100000.
 
 
 def freed(given: Poses, array: int, sigma_m: float, yaw_sigma: float = 0.0) -> Poses:
@@ -44,14 +45,19 @@ def hedged(
     sigmas: Array,
     stretch: Callable[[Poses], Stretch] | None,
 ) -> Poses:
-    """The mean and covariance over `found` and each array's being misplaced, by their odds."""
+    """The mean over `found` and each array's being misplaced, by their odds.
+
+    The covariance reaches every such reading that the sounds do not plainly rule out. Where no
+    array is misplaced, the readings agree, and so add little.
+    """
     readings = [found, *_readings(given, azimuths, sigmas)]
-    costs = np.array([one.cost + _MISPLACED * (one is not found) for one in readings])
+    costs = np.array([one.cost for one in readings])
     values = np.array([np.c_[one.poses.places_m[:, :2], one.poses.yaws] for one in readings])
-    if stretch and softmax(-costs)[0] < _SURE:
-        best = int(costs.argmin())
+    priors = _MISPLACED * (np.arange(len(readings)) > 0)
+    if stretch and softmax(-costs - priors)[0] < _SURE:
+        best = int(np.argmin(costs + priors))
         costs += size_costs(stretch(readings[best].poses), values[best], values)
-    weights = softmax(-costs)
+    weights, doubts = softmax(-costs - priors), softmax(-costs / _TEMPERED)
     mean = np.tensordot(weights, values, 1)
     apart = (values - mean).reshape(len(readings), -1)
     covariance = np.tensordot(weights, np.array([one.poses.covariance for one in readings]), 1)
@@ -59,7 +65,7 @@ def hedged(
         given,
         places_m=np.c_[mean[:, :2], given.places_m[:, 2]],
         yaws=mean[:, 2],
-        covariance=covariance + (weights * apart.T) @ apart,
+        covariance=covariance + (doubts * apart.T) @ apart,
         bearing_sigmas=np.sqrt(weights @ [one.poses.lasting() ** 2 for one in readings]),
     )
 
