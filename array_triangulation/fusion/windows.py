@@ -49,7 +49,9 @@ class Windows:
                 spans.append((start_s, own))
             self._next = index + 1
         self._rows, self._arrays = [rows[first:]], [arrays[first:]]
-        return [Window.of(s, self._duration_s, rows[own], arrays[own]) for s, own in spans[::stride]]
+        return [
+            Window.of(s, self._duration_s, rows[own], arrays[own]) for s, own in spans[::stride]
+        ]
 
 
 def in_batches(windows: Sequence[Window]) -> list[list[Window]]:

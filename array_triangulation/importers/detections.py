@@ -1,4 +1,4 @@
-"""Detection tables of BirdNET-Analyzer, Raven, OpenSoundscape and locaR."""
+"""Detection tables of BirdNET-Analyzer, Raven, OpenSoundscape, Audacity and locaR."""
 
 import math
 import re
@@ -11,19 +11,32 @@ from scipy.special import expit
 
 from audition_core.files.tables import Cells, Column, numbers_in, open_cells
 
-_START = Column("start", "s", ("begin time", "start time", "start", "begin", "from"))
+_START = Column(
+    "start", "s", ("begin time", "start time", "start", "begin", "from", "onset", "offset")
+)
 _END = Column("end", "s", ("end time", "end", "to"))
+_DURATION = Column("duration", "s")
 _OFFSET = Column("File Offset", "s", ("file offset",))
 _LOW = Column("low frequency", "Hz", ("low (freq|frequency|f)", "f low"))
 _HIGH = Column("high frequency", "Hz", ("high (freq|frequency|f)", "f high"))
 _CONFIDENCE = Column("confidence")
-_FILE = Column("file", "", ("begin path", "begin file", "(audio )?file ?(path|name)?", "path"))
+# BirdNET writes its confidence there. In Kaleidoscope's own tables, which go on, it is a distance.
+_TOP, _SECOND = Column("top1dist"), Column("top2dist")
+_FILE = Column(
+    "file", "", ("begin path", "begin file", "(audio |in )?file ?(path|name)?", "path", "input")
+)
+_FOLDER = Column("folder")
 _SELECTION = Column("selection")
 _STATION = re.compile(r"station ?\d*|recorder", re.IGNORECASE)
 _SPECIES = [
     Column(name)
-    for name in ("common name", "species", "scientific name", "species code", "annotation", "label")
+    for name in (
+        *("common name", "top1match", "species", "species name", "scientific name"),
+        *("species code", "annotation", "label", "class", "tags"),
+    )
 ]
+_NO_SPECIES = re.compile(r"unnamed: \d+|index|x|.*timestamp|", re.IGNORECASE)  # From pandas and R.
+_AUDACITY = ("start", "end", "label"), ("start", "end", "label", "confidence")
 _ABSENT = ("", "NA", "NaN", "nan")  # As R and pandas write it.
 _SUMS = ("total", "sum")  # Scores over 1 would make all the others logits.
 _SCORE = re.compile(r"\W*\d|$|(true|false)$", re.IGNORECASE)
@@ -48,7 +61,8 @@ class Detection(NamedTuple):
 
 def read_detections(path: Path, min_confidence: float = 0.0) -> list[Detection]:
     """Each once, though Raven lists a selection for each of its views."""
-    with open_cells(path, [[_START, _END]]) as cells:
+    layouts = [[_START, _END], [_START, _DURATION]]
+    with open_cells(path, layouts, _AUDACITY, labelled=True) as cells:
         listed = any(map(cells.find, [*_SPECIES, _SELECTION, _CONFIDENCE, _LOW]))
         found = _listed(cells, min_confidence) if listed else _scored(cells, min_confidence)
         return list(dict.fromkeys(found))
@@ -77,11 +91,11 @@ def _scored(cells: Cells, min_confidence: float) -> Iterator[Detection]:
 
     Its scores are logits unless the user chose otherwise, which shows in any outside 0 to 1.
     """
-    own = {found[0] for found in map(cells.find, (_FILE, _START, _END)) if found}
+    own = {found[0] for found in map(cells.find, (_FILE, _START, _END, _DURATION)) if found}
     species = {
         place: _common_name(name.removesuffix(" -"))
         for place, name in enumerate(cells.header)
-        if name and place not in own and not _STATION.fullmatch(name)
+        if place not in own and not (_STATION.fullmatch(name) or _NO_SPECIES.fullmatch(name))
     }
     clips: list[Detection] = []
     scores = []
@@ -104,11 +118,14 @@ def _scored(cells: Cells, min_confidence: float) -> Iterator[Detection]:
 
 def _rows(cells: Cells) -> Iterator[tuple[int, list[str], Detection]]:
     """Those that have times, each with its line, and all that it says but the species."""
-    columns = _START, _END, _OFFSET, _LOW, _HIGH, _CONFIDENCE
+    confidence = _TOP if cells.find(_TOP) and not cells.find(_SECOND) else _CONFIDENCE
+    columns = _START, _END if cells.find(_END) else _DURATION, _OFFSET, _LOW, _HIGH, confidence
     numeric = {column: found for column in columns if (found := cells.find(column))}
-    file = cells.find(_FILE)
+    file = [found[0] for found in map(cells.find, (_FOLDER, _FILE)) if found and cells.find(_FILE)]
     stations = [place for place, name in enumerate(cells.header) if _STATION.fullmatch(name)]
     for line, row in cells.rows:
+        if row[0] == "\\":  # Audacity's line for the band of the label above.
+            continue
         row = ["" if cell in _ABSENT else cell for cell in row]
         given = {column: row[place] for column, (place, _) in numeric.items() if row[place]}
         if _START not in given and _END not in given:
@@ -117,10 +134,11 @@ def _rows(cells: Cells) -> Iterator[tuple[int, list[str], Detection]]:
             continue
         numbers = zip(given, numbers_in((line, cell) for cell in given.values()), strict=True)
         values = {column: number * numeric[column][1] for column, number in numbers}
-        start_s, end_s = values.get(_START, -1), values.get(_END, -1)
+        start_s = values.get(_START, -1)
+        end_s = values.get(_END, start_s + values.get(_DURATION, -1))
         if not 0 <= start_s <= end_s:
             raise ValueError(f"line {line}: needs a start of 0 s or more, and an end after it")
-        name = row[file[0]] if file else ""
+        name = "/".join(filter(None, (row[place] for place in file)))
         in_file_s = values.get(_OFFSET, start_s) if name else start_s
         yield (
             line,
@@ -132,11 +150,11 @@ def _rows(cells: Cells) -> Iterator[tuple[int, list[str], Detection]]:
                 round(in_file_s + end_s - start_s, 6),
                 values.get(_LOW, 0.0),
                 values.get(_HIGH) or math.inf,
-                confidence=values.get(_CONFIDENCE, 1.0),
+                confidence=values.get(confidence, 1.0),
             ),
         )
 
 
 def _common_name(label: str) -> str:
-    """BirdNET's own labels are as `Turdus merula_Eurasian Blackbird`."""
-    return re.sub(r"^[A-Z][a-z]+ [a-z]+_(?=\w)", "", label)
+    """BirdNET's own labels are as `Turdus merula_Eurasian Blackbird`, or have a comma there."""
+    return re.sub(r"^[A-Z][a-z]+ [a-z]+(_|, )(?=\w)", "", label)

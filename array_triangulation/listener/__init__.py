@@ -222,8 +222,7 @@ class Listener:
         changed, self.live = (live != self.live).any(), live
         if changed and live.sum() >= 2:
             try:
-                own = Microphones(self._all.positions_m[live], speed_m_s=self._all.speed_m_s)
-                self._microphones, self._ghdss = own, Ghdss()
+                self._microphones, self._ghdss = self._all.only(live), Ghdss()
             except InputError:  # Those that are left make no array.
                 self.live = np.zeros_like(live)
                 return

@@ -155,7 +155,8 @@ class DirectionFinder:
         peaks: list[Peak] = []
         for tied in rounds:
             merits = [
-                peak.votes + sum(past.votes for past in known if tied[1:] and self._near(past, peak))
+                peak.votes
+                + sum(past.votes for past in known if tied[1:] and self._near(past, peak))
                 for peak in tied
             ]
             for peak, merit in zip(tied, merits, strict=True):
@@ -213,7 +214,7 @@ class DirectionFinder:
     def _without(
         self, peaks: _Candidates, voters: Voters, votes: Array, least: float
     ) -> tuple[Voters, Array]:
-        """A bin that fits its step's peak stays only if it has more sources, and votes for those."""
+        """A bin that fits its step's peak stays only to vote for its other sources."""
         taken = peaks.fits.any(axis=0)
         voters.sources = voters.sources - taken
         left = (voters.sources > 0) & (peaks.steps[:, None] == voters.steps).any(axis=0)
@@ -275,7 +276,9 @@ class DirectionFinder:
             trust = own.weights * votes * votes * own.hz
             totals = np.add.reduceat(trust * own.hz, firsts) + 1e-12
             phases = np.add.reduceat(trust * overlap.imag, firsts, axis=1) * (count / totals)
-            directions = self._microphones.on_sphere(directions + phases.T @ self._microphones.slope.T)
+            directions = self._microphones.on_sphere(
+                directions + phases.T @ self._microphones.slope.T
+            )
         fits[fits.copy()] = fitting = (misfits < _FITS * own.tolerances) & (own.weights > 0)
         votes = np.add.reduceat(own.weights * fitting * (votes - own.chance), firsts)
         turns = np.linalg.norm(self._microphones.azimuth_slope(directions), axis=1)

@@ -1,8 +1,7 @@
 """An array's recording, read at its own rate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from array_triangulation.listener import Listener
 from array_triangulation.settings import ListenerSettings
@@ -10,7 +9,6 @@ from array_triangulation.stft import STEP_S
 from audition_core.audio.files import AudioFile
 from audition_core.errors import InputError
 from audition_core.microphones import Microphones
-from audition_core.microphones.channel_map import channel_map
 from audition_core.typing import Array
 
 _LOOK_AHEAD_S = 8
@@ -21,16 +19,6 @@ class ArrayFile(AudioFile):
     """A file whose `channels` are the `microphones`."""
 
     microphones: Microphones
-
-    @classmethod
-    def open(cls, path: Path, microphones: Microphones, wanted: Sequence[int]) -> "ArrayFile":
-        """Reads only the header."""
-        file = AudioFile.of(path)
-        try:
-            channels = channel_map(microphones, wanted, len(file.channels))
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
-        return cls(path, channels, file.rate_hz, file.frames, microphones)
 
     def listen(
         self, settings: ListenerSettings, start_s: float, duration_s: float

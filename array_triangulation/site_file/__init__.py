@@ -12,7 +12,14 @@ import numpy as np
 import yaml
 
 from array_triangulation.site_file.georeference import Origin
-from array_triangulation.site_file.keys import FORMAT, INPUTS, PATH_KEYS, portable, read_entries
+from array_triangulation.site_file.keys import (
+    FORMAT,
+    INPUTS,
+    PATH_KEYS,
+    portable,
+    read_entries,
+    title,
+)
 from array_triangulation.site_file.places import measured_poses
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.site_file.zones import zone_named
@@ -56,7 +63,7 @@ class Site:
         try:
             top, entries = read_entries(path)
             if len({entry["name"].casefold() for entry in entries}) < len(entries):
-                raise InputError("two arrays have the same name")
+                raise InputError("two stations have the same name")
             changes = [(n, *own) for n, entry in enumerate(entries) for own in _deployments(entry)]
             origin, poses = measured_poses(top, entries, [entry for *_, entry in changes])
             if "timezone" in top:
@@ -89,11 +96,16 @@ class Site:
 
     def title(self, station: int) -> str:
         """As in `array oak` or `recorder r1`."""
-        return f"{'array' if station < self.array_count else 'recorder'} {self.names[station]}"
+        return title(self.entries[station])
 
     def beside(self, name: str) -> Path:
         """A path in the file."""
         return self.path.parent / portable(name)
+
+    def shown(self, path: Path) -> str:
+        """From the site file's folder, or else its name alone."""
+        folder = self.path.parent
+        return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
 
     def latest(self) -> "Site":
         """As it stands after its last deployments."""
@@ -161,7 +173,7 @@ def _deployments(first: dict[str, Any]) -> Iterator[tuple[dict[str, Any], dict[s
             dropped = {*dropped, *INPUTS, "start", "offset_s"}
         elif unfit := [key for key in _CARD_KEYS if key in said and said[key] != entry.get(key)]:
             raise InputError(
-                f"array {first['name']}: a deployment with another {unfit[0]} needs its own audio; "
+                f"{title(first)}: a deployment with another {unfit[0]} needs its own audio; "
                 "for files in the same folder, give an offset_s"
             )
         entry = {key: value for key, value in entry.items() if key not in dropped} | said

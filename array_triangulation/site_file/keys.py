@@ -149,16 +149,27 @@ def read_entries(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     return site | {"origin": _checked(top["origin"])}, entries
 
 
+def title(entry: dict[str, Any]) -> str:
+    """As in `array oak` or `recorder r1`."""
+    return f"{'recorder' if 'mono' in entry else 'array'} {entry['name']}"
+
+
 def portable(name: str) -> str:
     """A site file may have been written on Windows."""
     return os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
 
 
 def _of_table(path: Path) -> dict[str, Any]:
-    """Stations with a heading are arrays. Their recordings are in folders of their names."""
+    """Stations with a heading are arrays. Their folders, or else their files, have their names."""
     top: dict[str, Any] = {"arrays": [], "recorders": []}
+    files = list(path.parent.glob("*.*"))
     for entry in read_stations(path, _COLUMNS):
-        folder = {} if entry.keys() & INPUTS else {"audio": "{name}"}
+        named = any(
+            file.stem.startswith(f"{entry['name']}_") or file.stem == entry["name"]
+            for file in files
+        )
+        loose = named and not (path.parent / entry["name"]).is_dir()
+        folder = {} if entry.keys() & INPUTS else {"audio": "{name}[_.]*" if loose else "{name}"}
         turned = entry.keys() & {"yaw_deg", "heading_deg", "mics"}
         top["arrays" if turned else "recorders"].append(folder | entry)
     return top

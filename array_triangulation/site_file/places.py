@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from array_triangulation.site_file.georeference import Origin, degrees_in
+from array_triangulation.site_file.keys import title
 from array_triangulation.site_file.poses import Poses, speed_of_sound_m_s
 from audition_core.errors import InputError
 from audition_core.typing import Array
@@ -54,8 +55,8 @@ def _places_m(top: dict[str, Any], entries: Entries) -> tuple[Origin | None, Arr
     for entry in entries:
         if {"latitude", "longitude", "x_m", "y_m"} & set(entry) != set(keys):
             raise InputError(
-                f"array {entry['name']}: give x_m and y_m, or latitude and longitude, "
-                "the same way for all the arrays"
+                f"{title(entry)}: give x_m and y_m, or latitude and longitude, "
+                "the same way for all of them"
             )
     given, places = top["origin"], np.array([[entry[key] for key in keys] for entry in entries])
     if given and set(given) != {"latitude", "longitude"}:

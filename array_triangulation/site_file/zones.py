@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from audition_core.errors import InputError
@@ -9,6 +10,7 @@ from audition_core.errors import InputError
 _OFFSET = re.compile(r"(?:utc|gmt|z)? ?(?:([-+])(0?\d|1[0-4])(?::?([0-5]\d))?)?", re.IGNORECASE)
 
 
+@cache  # It searches the disk, and each event asks for it.
 def zone_named(text: str) -> tzinfo:
     """`Europe/Berlin` has summer time, and `UTC+1` has none."""
     if offset := _OFFSET.fullmatch(text := text.strip()):

@@ -7,15 +7,11 @@ import numpy as np
 
 from array_triangulation.site_file import Deployment, Site
 from array_triangulation.survey.clocks.timeline import Timeline
-from array_triangulation.survey.event_table import (
-    EVENT_LABELS,
-)
+from array_triangulation.survey.event_table import EVENT_LABELS
 from array_triangulation.survey.recorders.placement import VERDICTS
 from array_triangulation.survey.refinement import Refinement, SiteCheck
 from array_triangulation.survey.season.calendar import Calendar
-from array_triangulation.survey.season.changes import (
-    Change,
-)
+from array_triangulation.survey.season.changes import Change
 from array_triangulation.survey.season.deployments import Period
 from array_triangulation.survey.season.hours import WorkingDay
 from array_triangulation.survey.species.singers import Singers

@@ -38,11 +38,7 @@ from array_triangulation.survey.refinement import Refinement, SiteCheck
 from array_triangulation.survey.refinement.matching import Matcher
 from array_triangulation.survey.result import Result
 from array_triangulation.survey.season.calendar import Calendar
-from array_triangulation.survey.season.changes import (
-    clock_changes,
-    rewiring,
-    with_rewirings,
-)
+from array_triangulation.survey.season.changes import clock_changes, rewiring, with_rewirings
 from array_triangulation.survey.season.deployments import Deployments, Period, Season
 from array_triangulation.survey.season.hours import working_days
 from array_triangulation.survey.season.search import find_season, refined

@@ -27,9 +27,8 @@ _REMAINDERS = (np.arange(_PARTS) - _PARTS / 2) * LAG_S
 _OVERLAP = np.exp(-6.7 * (_REMAINDERS / (2 * HOP_S)) ** 2)
 # A convolution with the peak: what the frame before, its own and the next add to each part.
 _SMOOTHING = (_PEAK.reshape(3, _PARTS, _PARTS) / _OVERLAP[:, None] ** 2).astype(np.float32)
-_TURNS = phasors(
-    2 * np.pi * np.arange(0, 24_001, BIN_HZ)[:, None] * (_REMAINDERS + [[[0]], [[LAG_S / 2]]])
-)
+_SAMPLES_S = np.array([_REMAINDERS, _REMAINDERS + LAG_S / 2])[:, None]
+_TURNS = phasors(2 * np.pi * np.arange(0, 24_001, BIN_HZ)[:, None] * _SAMPLES_S)
 _LEAST_SPREAD = 0.05
 _WIDEST = np.arange(-64, 65)
 _LINE = 2.0  # Of a bin's mean power.
@@ -120,7 +119,7 @@ class Correlation:
 
 
 def _whitened(spectra: Array) -> Array:
-    """Without the lines within each bin. A whistle or a pulse train then matches only at its ends."""
+    """Without the lines within each bin, by which a whistle or a pulse train matches any lag."""
     powers = _squared(spectra)
     line = _LINE * powers.mean(axis=0) + np.float32(1e-12)
     return spectra * (line / (line + powers))

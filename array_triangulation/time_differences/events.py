@@ -41,15 +41,14 @@ class _Event:
         self._recorders, self._fixes = recorders, [first]
         self.start_s, self.end_s = float(first["start_s"]), float(first["end_s"])
         self.sure = bool(first["score"] >= SURE)
-        self.given_until_s = self.end_s if first["given"] else np.nan
+        self.given_until_s = float(first["given_s"][1])
 
     def add(self, fix: Array) -> None:
         """Only the weightiest are kept, however long the bird sings."""
         self._fixes = sorted([*self._fixes, fix], key=_weight, reverse=True)[:_MOST_FIXES]
         self.start_s = min(self.start_s, float(fix["start_s"]))
         self.end_s = max(self.end_s, float(fix["end_s"]))
-        if fix["given"]:
-            self.given_until_s = float(np.fmax(self.given_until_s, fix["end_s"]))
+        self.given_until_s = float(np.fmax(self.given_until_s, fix["given_s"][1]))
 
     def agrees(self, fix: Array) -> bool:
         """By place; or by the arrivals themselves, in which the recorders' errors cancel."""
@@ -128,14 +127,17 @@ def _pooled(events: list[_Event], recorders: Recorders) -> list[Array]:
 
 
 def _events(fixes: Iterable[Array], recorders: Recorders, pause_s: float) -> Iterator[_Event]:
-    """A pause ends an event, as does a new detection. A doubtful fix bridges no pause."""
+    """A pause ends an event, as does a gap between detections, but not a classifier's next window.
+
+    A doubtful fix bridges no pause.
+    """
     events: list[_Event] = []
     for fix in fixes:
         yield from (event for event in events if fix["start_s"] - event.end_s > pause_s)
         events = [event for event in events if fix["start_s"] - event.end_s <= pause_s]
         own = next((event for event in reversed(events) if event.agrees(fix)), None)
         sure = fix["score"] >= SURE
-        if not own or (fix["given"] and sure and fix["start_s"] - own.given_until_s > _ABUTTING_S):
+        if not own or (sure and fix["given_s"][0] - own.given_until_s > _ABUTTING_S):
             events.append(_Event(fix, recorders))
         elif own.sure == sure:
             own.add(fix)

@@ -41,7 +41,7 @@ _SPECK = 0.03  # Of a fix's coherent cells: so few, apart from the rest, are cha
 def fix_row(recorders: int) -> np.dtype[np.void]:
     """A sound in one window. Times are those at the `loudest` recorder; the rest is as `Match`.
 
-    The arrivals are NaN where they do not fit. A `given` sound lies in one of the detections.
+    The arrivals are NaN where they do not fit. `given_s` are the ends of its detection, or NaN.
     """
     return np.dtype(
         [
@@ -49,7 +49,7 @@ def fix_row(recorders: int) -> np.dtype[np.void]:
             *((name, "f4") for name in ("score", "weight", "low_hz", "high_hz")),
             ("position_m", "f8", 3),
             ("loudest", "u1"),
-            ("given", "?"),
+            ("given_s", "f8", 2),
             *((name, "f4", recorders) for name in ("arrivals_m", "peak_sigmas_m", "tops_m")),
         ]
     )
@@ -139,7 +139,7 @@ class Separation:
             others = np.flatnonzero(match.fits)[1:]
             own = correlation.coherent(others, match.arrivals_m[others] / self._recorders.speed_m_s)
             if own.any():
-                yield from self._rows(template, own, match, near.members, box.given)
+                yield from self._rows(template, own, match, near.members, box)
             if match.score < SURE or not own.any():
                 return
             # What is left and still points there is the rest of that sound.
@@ -167,12 +167,14 @@ class Separation:
         self._heard.explain(mask, template.bin, dict(enumerate(firsts.tolist())))
 
     def _rows(
-        self, template: Template, own: Array, match: Match, members: Array, given: bool
+        self, template: Template, own: Array, match: Match, members: Array, box: _Box
     ) -> Iterator[tuple[object, ...]]:
         """One for each run of the sound's `own` cells (frames, bins) without a pause."""
         columns = np.full((3, len(self._usable)), np.nan)
         arrivals_m = np.where(match.fits, match.arrivals_m, np.nan)
         columns[:, members] = arrivals_m, match.peak_sigmas_m, match.tops_m
+        given_s = self._heard.start_s + HOP_S * np.array([box.frames.start, box.frames.stop])
+        given_s = given_s if box.given else np.full(2, np.nan)
         frames = np.flatnonzero(own.any(axis=1))
         for run in np.split(frames, np.flatnonzero(np.diff(frames) > _PAUSE) + 1):
             by_bin = own[run].sum(axis=0)
@@ -180,5 +182,5 @@ class Separation:
                 times_s = self._heard.start_s + HOP_S * (template.frame + run[[0, -1]] + [-1, 1])
                 bins = np.searchsorted(np.cumsum(by_bin), by_bin.sum() * np.array([0.02, 0.98]))
                 band_hz = self._heard.hz[template.bin + bins] + [-BIN_HZ, BIN_HZ]
-                source = match.position_m, template.recorder, given
+                source = match.position_m, template.recorder, given_s
                 yield *times_s, match.score, by_bin.sum(), *band_hz, *source, *columns

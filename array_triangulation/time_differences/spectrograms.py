@@ -77,7 +77,9 @@ class Spectrograms:
         self.recording[index] = recording = power.any(axis=1)
         if not recording.any():
             return
-        some = np.ascontiguousarray(power[np.flatnonzero(recording)[:: recording.sum() // 400 + 1]].T)
+        some = np.ascontiguousarray(
+            power[np.flatnonzero(recording)[:: recording.sum() // 400 + 1]].T
+        )
         rank = int(_QUANTILE * some.shape[1])
         floor = np.partition(some, rank)[:, rank] / np.float32(-np.log1p(-_QUANTILE))
         floor = np.maximum(floor, max(_DYNAMIC_RANGE * power.max(), 1e-30))

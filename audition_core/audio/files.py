@@ -3,7 +3,7 @@
 import math
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain
@@ -149,14 +149,19 @@ def duration_s(path: Path) -> float:
     return AudioFile.of(path).duration_s
 
 
-def audio_files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
     """In order, from it and below, without what macOS and Windows leave on a card."""
 
     def hidden(file: Path) -> bool:
         parts = file.relative_to(folder).parts
         return any(part.startswith((".", "$")) or part == "__MACOSX" for part in parts)
 
-    if files := sorted(file for file in folder.rglob("*") if is_audio(file) and not hidden(file)):
+    return sorted(file for file in folder.rglob("*") if not hidden(file) and wanted(file))
+
+
+def audio_files_in(folder: Path) -> list[Path]:
+    """The same of audio files, of which there must be some."""
+    if files := files_in(folder, is_audio):
         return files
     raise InputError(f"{folder}: holds no audio files ({', '.join(AUDIO_SUFFIXES)})")
 

@@ -104,15 +104,22 @@ def read_columns(
 
 @contextmanager
 def open_cells(
-    path: Path, layouts: Sequence[Sequence[Column]], headerless: Sequence[Sequence[str]] = ()
+    path: Path,
+    layouts: Sequence[Sequence[Column]],
+    headerless: Sequence[Sequence[str]] = (),
+    *,
+    labelled: bool = False,
 ) -> Iterator[Cells]:
-    """For a table that also holds text. A `ValueError` in the block becomes an `InputError`."""
+    """For a table that also holds text. A `ValueError` in the block becomes an `InputError`.
+
+    Without a header, the rows of a `labelled` one have text after their first two numbers.
+    """
     try:
         if path.stat().st_size > _LARGEST_MB * 10**6:
             raise ValueError(f"is larger than {_LARGEST_MB} MB; thin its rows out")
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             top = list(islice(file, _HEADER_WITHIN_LINES))
-            start, separator, header = _find_header(top, layouts, headerless)
+            start, separator, header = _find_header(top, layouts, headerless, labelled)
             rows = _rows(enumerate(chain(top[start + 1 :], file), start + 2), separator, header)
             first = list(islice(rows, 1))
             if first and _names_units(first[0][1]):
@@ -154,7 +161,10 @@ def _missing(layout: Sequence[Column], cells: list[str]) -> list[str]:
 
 
 def _find_header(
-    lines: list[str], layouts: Sequence[Sequence[Column]], headerless: Sequence[Sequence[str]]
+    lines: list[str],
+    layouts: Sequence[Sequence[Column]],
+    headerless: Sequence[Sequence[str]],
+    labelled: bool,
 ) -> tuple[int, str, list[str]]:
     """The line that names the most columns. Of several, the last: a title may name them too."""
     if not any(line.strip() for line in lines):
@@ -178,7 +188,7 @@ def _find_header(
                 best, best_score = (index, separator, cells), score
     nearest = min(layouts, key=lambda layout: len(_missing(layout, best[2])))
     if missing := _missing(nearest, best[2]):
-        if assumed := _assume_header(lines, headerless):
+        if assumed := _assume_header(lines, headerless, labelled):
             return assumed
         names = ", ".join(column.name for column in nearest)
         raise ValueError(f"no column {', '.join(missing)}; the header must name {names}")
@@ -186,14 +196,15 @@ def _find_header(
 
 
 def _assume_header(
-    lines: list[str], headers: Sequence[Sequence[str]]
+    lines: list[str], headers: Sequence[Sequence[str]], labelled: bool
 ) -> tuple[int, str, list[str]] | None:
     """Not if the line above the first numbers is as wide, and so may name them otherwise."""
     filled = [index for index, line in enumerate(lines) if re.search(r"\w", line)]
     for above, index in zip([None, *filled], filled, strict=False):
         for separator in ";\t|, ":  # Commas late, since they may be decimal marks.
             cells = list(filter(None, _split(lines[index], separator)))
-            if len(cells) > 1 and all(re.fullmatch(_NUMBER, cell) for cell in cells):
+            numbers = [bool(re.fullmatch(_NUMBER, cell)) for cell in cells]
+            if numbers[:3] == [True, True, False] if labelled else len(cells) > 1 and all(numbers):
                 title = [] if above is None else _split(lines[above].lstrip("#% "), separator)
                 fitting = [list(header) for header in headers if len(header) == len(cells)]
                 if len(list(filter(None, title))) == len(cells) or not fitting:

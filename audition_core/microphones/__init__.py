@@ -104,7 +104,7 @@ class Microphones:
         return vectors
 
     def azimuth_slope(self, directions: Array) -> Array:
-        """The parts (n, M) of `slope` that move `directions` (n, 3) sideways; steep at a line's end."""
+        """The parts (n, M) of `slope` that turn `directions` (n, 3); steep at a line's end."""
         azimuths = np.arctan2(directions[:, 1], directions[:, 0])
         across = np.array([-np.sin(azimuths), np.cos(azimuths)]).T
         seen = np.sum((across @ self.axes.T[:2]) ** 2, axis=1, keepdims=True)

@@ -87,12 +87,13 @@ def _heard(
     settings: ListenerSettings,
 ) -> list[Direction]:
     from array_triangulation.directions import main_directions
-    from array_triangulation.listener.files import ArrayFile
     from array_triangulation.survey.recordings.channel_faults import LEFT_OUT, screened
+    from array_triangulation.survey.recordings.channel_files import array_file
+    from audition_core.audio.files import AudioFile
 
     if not microphones:
         raise InputError(f"{path}: a recording needs --mics FILE")
-    whole = ArrayFile.open(path, microphones, channels)
+    whole = array_file([AudioFile.of(path)], microphones, channels)
     file, faults = screened(whole, 0, whole.duration_s)
     if not file:
         raise InputError(faults[0].removesuffix(LEFT_OUT))

@@ -1,4 +1,4 @@
-"""`survey`: positions from the recordings of several arrays."""
+"""`survey`: positions from the recordings of several arrays or mono recorders."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -8,7 +8,7 @@ from typing import Any
 from active_localization.commands.console import add_preset, add_settings, settings_from, show, warn
 from audition_core.errors import InputError
 
-SUMMARY = "map who sang where, from the recordings of several arrays"
+SUMMARY = "map who sang where, from the recordings of arrays or mono recorders"
 _EXAMPLE_S = 40
 _MOST_JOBS = 4  # Each takes about 100 MB.
 
@@ -16,7 +16,7 @@ _MOST_JOBS = 4  # Each takes about 100 MB.
 def add_arguments(command: ArgumentParser) -> None:
     """The flags of `survey`."""
     add, site = command.add_argument, command.add_mutually_exclusive_group(required=True)
-    site.add_argument("site_file", type=Path, nargs="?", metavar="SITE.yaml", help="the arrays")
+    site.add_argument("site_file", type=Path, nargs="?", metavar="SITE.yaml", help="the stations")
     site.add_argument("--example", action="store_true", help="simulate a site, and survey that")
     add(
         "--out",
@@ -76,7 +76,8 @@ def run(arguments: Namespace) -> int:
         outputs.claim(result_names(site), arguments.overwrite)
         survey = Survey(site, settings, folder / "heard", progress=True)
         for name, reading in survey.readings.items():
-            print(f"Array {name}: {reading}", file=sys.stderr)
+            title = site.title(site.names.index(name))
+            print(f"{title[0].upper()}{title[1:]}: {reading}", file=sys.stderr)
         if arguments.dask is None:
             result = survey.run(jobs)
         else:

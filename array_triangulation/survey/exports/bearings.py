@@ -22,8 +22,6 @@ def write_bearings(result: Result, path: Path) -> None:
     for track, compass_deg in zip(result.tracks, _compass_deg(result), strict=True):
         time = result.time_at(track["start_s"])
         moment = result.timeline.moment(0, track["start_s"], track["end_s"])
-        file = moment.chunk.content.path if moment else Path()
-        folder = result.site.path.parent
         rows.append(
             [
                 *map(rounded, (track["start_s"], track["end_s"])),
@@ -33,7 +31,7 @@ def write_bearings(result: Result, path: Path) -> None:
                 round(float(10 * np.log10(track["power"] + 1e-30)), 1) + 0.0,
                 *(int(np.nan_to_num(track[name])) or None for name in ("low_hz", "high_hz")),
                 int(track["steady"]),
-                file.relative_to(folder).as_posix() if file.is_relative_to(folder) else file.name,
+                moment and result.site.shown(moment.chunk.content.path),
                 moment and rounded(moment.chunk.in_file_s + moment.into_s),
             ]
         )

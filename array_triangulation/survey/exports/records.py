@@ -44,7 +44,7 @@ def records(result: Result, which: Iterable[int] | None = None) -> Iterator[dict
             *(int(event[name]) or None for name in ("low_hz", "high_hz")),
             "; ".join(name for bit, name in enumerate(names) if int(event["heard_by"]) >> bit & 1),
             "sound" if event["by_sound"] else "geometry and timing",
-            moment and _shown(moment.chunk.content.path, site.path.parent),
+            moment and site.shown(moment.chunk.content.path),
             moment and rounded(moment.chunk.in_file_s + moment.into_s),
             result.refinement.check.value,
             index + 1,
@@ -105,7 +105,3 @@ def write_hours(result: Result, path: Path) -> None:
 def _time(result: Result, time_s: float) -> str | None:
     when = result.time_at(time_s)
     return when.isoformat(timespec="milliseconds") if when else None
-
-
-def _shown(path: Path, folder: Path) -> str:
-    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name

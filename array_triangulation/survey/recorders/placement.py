@@ -28,6 +28,7 @@ _STEADY_S, _STEADY_SHARE = 0.005, 0.02
 _MANY = 0.5  # Of the recorders. The rest may then agree by chance.
 _ROUGH_M = 0.5  # Places with a larger error are refined, from so many stretches:
 _SAMPLED = 12
+_WINDOW_S = 2.0  # A detection this long with no band is a classifier's window, and no song's box.
 _IN_LINE = 0.05
 _UNTRUSTED = "The positions cannot be trusted until that is corrected"
 VERDICTS = {
@@ -69,7 +70,9 @@ class Placer:
     ) -> None:
         self._first, self._names = site.array_count, site.names[site.array_count :]
         self._settings, self._cache, self._store = settings, cache, store
-        self._detections = detections[detections["array"] >= self._first]
+        lengths_s = detections["end_s"] - detections["start_s"]
+        boxes = (detections["low_hz"] > 0) | (lengths_s < _WINDOW_S)
+        self._detections = detections[boxes & (detections["array"] >= self._first)]
         self._detections["array"] -= self._first
 
     def place(self, timeline: Timeline, poses: Poses) -> Placement:

@@ -46,7 +46,6 @@ class Piece:
 
     file: AudioFile
     start_s: float
-    paths: tuple[Path, ...]
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class Stretch:
     @property
     def audio_paths(self) -> list[Path]:
         """The files that `results` reads."""
-        return [path for own in self.pieces for piece in own for path in piece.paths]
+        return [piece.file.path for own in self.pieces for piece in own]
 
     def fingerprint(self) -> bytes:
         """Of all else that changes the results."""
@@ -159,5 +158,5 @@ def _pieces(chunks: Sequence[Chunk], spans_s: Array, start_s: float, end_s: floa
     for index in np.flatnonzero((spans_s[:, 1] > start_s) & (spans_s[:, 0] < end_s)).tolist():
         content, begins_s = chunks[index].content, spans_s[index, 0] - chunks[index].in_file_s
         if isinstance(content, RecorderContent):
-            pieces[content.path] = Piece(content.file, float(begins_s), (*content.audio_paths,))
+            pieces[content.path] = Piece(content.file, float(begins_s))
     return list(pieces.values())

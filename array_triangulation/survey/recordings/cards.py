@@ -8,7 +8,7 @@ from pathlib import Path
 
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.site_file import Site
-from array_triangulation.site_file.keys import INPUTS
+from array_triangulation.site_file.keys import INPUTS, title
 from array_triangulation.site_file.zones import in_zone, zone_named
 from array_triangulation.survey.recordings.file_dates import (
     LEAST_REST_S,
@@ -37,7 +37,7 @@ class Card:
         cls, site: Site, entries: Sequence[Entry], settings: ListenerSettings, claimed: set[Path]
     ) -> "Card":
         """For the deployments that share it. It skips the paths `claimed`, and adds its own."""
-        entry, where = entries[0], f"{site.path}: array {entries[0]['name']}"
+        entry, where = entries[0], f"{site.path}: {title(entries[0])}"
         kinds = [kind for kind in INPUTS if kind in entry]
         if len(kinds) != 1:
             raise InputError(f"{where}: give one of {', '.join(INPUTS)}")
@@ -117,11 +117,17 @@ def _dates(site: Site, entry: Entry, takes: list[Take]) -> tuple[Dates | None, D
 def _by_date(
     takes: list[Take], dates: Dates, exact: bool, notes: list[tuple[Path, str]]
 ) -> list[tuple[Take, float, float]]:
-    """Of two that begin together, the longer is kept, or else the one whose name is no copy's."""
+    """Of two that begin together, it keeps AudioMoth's synchronized one, the longer, or no copy."""
     first, timed = min(dates.times), []
     order = sorted(
         range(len(takes)),
-        key=lambda n: (dates.times[n], -takes[n].duration_s, len(takes[n].path.name), -n),
+        key=lambda n: (
+            dates.times[n],
+            not takes[n].path.stem.upper().endswith("_SYNC"),
+            -takes[n].duration_s,
+            len(takes[n].path.name),
+            -n,
+        ),
     )
     takes, times = [takes[n] for n in order], [dates.times[n] for n in order]
     starts = starts_of(times, [take.duration_s for take in takes], dates.has_seconds, exact)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from array_triangulation.settings import ListenerSettings
 from array_triangulation.site_file import Site
-from array_triangulation.site_file.keys import INPUTS
+from array_triangulation.site_file.keys import INPUTS, title
 from array_triangulation.site_file.zones import in_zone
 from array_triangulation.survey.recordings.cards import Card, cause
 from array_triangulation.survey.recordings.chunks import (
@@ -57,7 +57,7 @@ class Recordings:
             all_s = [_since_s(site, first, zero, zone)] if since_s and "from" in first else []
             if all_s + since_s != sorted({*all_s, *since_s}):
                 raise InputError(
-                    f"{site.path}: array {name}: list its deployments in order of time"
+                    f"{site.path}: {site.title(array)}: list its deployments in order of time"
                 )
             faults = [fault for card, _ in own for fault in card.faults]
             timed.append(_chunks(own, since_s, zero, zone, faults))
@@ -74,7 +74,7 @@ class Recordings:
         return cls(timed, zero, dated, warnings, readings, later_s)
 
 
-def condensed(title: str, faults: Iterable[tuple[Path, str]]) -> Iterator[str]:
+def condensed(whose: str, faults: Iterable[tuple[Path, str]]) -> Iterator[str]:
     """One warning for each kind of an array's faults, however many of its files have it."""
     kinds: dict[str, dict[Path, None]] = defaultdict(dict)
     for path, fault in faults:
@@ -82,7 +82,7 @@ def condensed(title: str, faults: Iterable[tuple[Path, str]]) -> Iterator[str]:
     for fault, paths in kinds.items():
         named = ", ".join(map(str, list(paths)[:_NAMED_FILES]))
         more = f" and {len(paths) - _NAMED_FILES} more" * (len(paths) > _NAMED_FILES)
-        yield f"{title}: {named}{more}: {fault}"
+        yield f"{whose}: {named}{more}: {fault}"
 
 
 def _cards(site: Site, array: int, settings: ListenerSettings) -> list[tuple[Card, list[Entry]]]:
@@ -102,7 +102,7 @@ def _since_s(site: Site, entry: Entry, zero: datetime | None, zone: tzinfo | Non
         if since.tzinfo and not zero.tzinfo:
             raise InputError("from has a time zone, but the files have none; give a timezone")
     except InputError as error:
-        raise InputError(f"{site.path}: array {entry['name']}: {error}") from error
+        raise InputError(f"{site.path}: {title(entry)}: {error}") from error
     return (since - zero).total_seconds()
 
 

@@ -126,7 +126,7 @@ def _copies(samples: Array, live: Array) -> list[tuple[int, int]]:
 def _as_good(microphones: Microphones, good: Array) -> Microphones | None:
     """Those that are left, unless they would confuse directions that all of them can tell."""
     try:
-        left = Microphones(microphones.positions_m[good], speed_m_s=microphones.speed_m_s)
+        left = microphones.only(good)
     except InputError:
         return None
     return left if microphones.ambiguity or not left.ambiguity else None

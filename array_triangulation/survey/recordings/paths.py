@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from audition_core.audio.files import files_in
 from audition_core.errors import InputError
 
 
@@ -16,25 +17,15 @@ def paths_of(path: Path, folder: Path, wanted: Callable[[Path], bool]) -> list[P
     if path.is_file() or wanted(path):
         return [path]
     if path.is_dir():
-        return _below(path, wanted)
+        return files_in(path, wanted)
     root = folder if path.is_relative_to(folder) else Path(path.anchor)
     pattern = re.sub(r"\[[^]]*\]|[A-Za-z]", _any_case, str(path.relative_to(root)))
     found = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
     paths = sorted(filter(wanted, found))
-    paths = paths or sorted({one for own in found for one in _below(own, wanted)})
+    paths = paths or sorted({one for own in found for one in files_in(own, wanted)})
     if not paths:
         raise InputError(f"{path}: no such file")
     return paths
-
-
-def _below(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
-    """Without what macOS and Windows leave on a card."""
-
-    def hidden(path: Path) -> bool:
-        parts = path.relative_to(folder).parts
-        return any(part.startswith((".", "$")) or part == "__MACOSX" for part in parts)
-
-    return sorted(path for path in folder.rglob("*") if not hidden(path) and wanted(path))
 
 
 def _any_case(match: re.Match[str]) -> str:

@@ -47,6 +47,7 @@ _FORMS = [
     )
 ]
 _UNIX = re.compile(r"(?<!\d)(1\d{9})(?:\.(\d{1,9})|((?:\d{3}){0,3}))(?!\d)")
+_HEXADECIMAL = re.compile(r"(?:5[89A-F]|6[0-9A-F])[0-9A-F]{6}")  # As early AudioMoths write it.
 _LONGEST_FILE = timedelta(days=1)
 _FIRST_LIKELY_YEAR = 2010
 
@@ -71,6 +72,8 @@ def stamp_of(path: Path, *, last: bool = False) -> Stamp | None:
             found = [(m, s) for m, s in _stamps(form, text) if m.start("hour") > first]
             if found:
                 return found[-1][1] if last else _start_among(found)
+    if _HEXADECIMAL.fullmatch(path.stem):
+        return Stamp({UNIX: datetime.fromtimestamp(int(path.stem, 16), timezone.utc)})
     match = _UNIX.search(path.name)
     return _unix(match) if match else None
 

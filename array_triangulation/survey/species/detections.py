@@ -57,7 +57,7 @@ class Detections:
 
     def __init__(self, site: Site, min_confidence: float) -> None:
         self._names = [name.casefold() for name in site.names]
-        self._warnings: list[str] = []
+        self._faults: list[InputError] = []
         self.tables: list[_Table] = []
         arrays = defaultdict(list)
         for array, entry in enumerate(site.entries):
@@ -71,7 +71,7 @@ class Detections:
                 except InputError as error:
                     if path == given:
                         raise
-                    self._warnings.append(f"{error}; these detections were left out")
+                    self._faults.append(error)
 
     def timed(
         self, recordings: Sequence[Sequence[Chunk]], spans_s: Sequence[Array]
@@ -95,7 +95,9 @@ class Detections:
                 rows += found
                 lost += [] if found else [(table.path, row)]
         timed = np.array(list(dict.fromkeys(rows)), DETECTION_ROW)
-        warnings = [*self._warnings, *([_lost(lost)] if lost else [])]
+        more = f", as were those of {len(self._faults) - 1} more tables" * (len(self._faults) > 1)
+        warnings = [f"{error}; these detections were left out{more}" for error in self._faults[:1]]
+        warnings += [_lost(lost)] if lost else []
         return timed[np.argsort(timed["start_s"], kind="stable")], warnings
 
     def in_sounds(self, events: Array) -> tuple[dict[int, Detection], list[str]]:

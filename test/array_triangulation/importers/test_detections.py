@@ -36,6 +36,40 @@ def test_birdnets_csv(read, separator, mark):
     assert found == [Detection("a", (), 1.5, 4.5, 0, math.inf, "Mésange charbonnière", 0.5)]
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "confidence"),
+    [
+        ("scientific_name,common_name,confidence,lat", "Parus major,Great Tit,0.8,-1", 0.8),
+        ("TOP1MATCH,TOP1DIST", "Great Tit,0.8", 0.8),
+        ("TOP1MATCH,TOP1DIST,TOP2MATCH,TOP2DIST", "Great Tit,0.1,Wren,1.4", 1),
+    ],
+)
+def test_kaleidoscope_tables(read, header, row, confidence):
+    found = read(f"INDIR,FOLDER,IN FILE,OFFSET,DURATION,{header}", f"/d,a,1.wav,6.0,3.0,{row}")
+    assert found == [Detection("a/1.wav", (), 6, 9, 0, math.inf, "Great Tit", confidence)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "confidence"),
+    [
+        (["6.0\t9.0\tParus major_Great Tit\t0.8", "9.0\t12.0\tPica pica_Magpie\t0.1"], 0.8),
+        (["6.0\t9.0\tParus major, Great Tit\t0.8"], 0.8),
+        (["6,000000\t9,000000\tGreat Tit", "\\\t3000,0\t5000,0"], 1),
+    ],
+)
+def test_audacitys_labels(read, lines, confidence):
+    assert read(*lines) == [Detection("", (), 6, 9, 0, math.inf, "Great Tit", confidence)]
+
+
+def test_an_index_and_a_timestamp_are_no_species(read):
+    found = read(
+        "Unnamed: 0,file,start_time,end_time,start_timestamp,wren",
+        "0,a.wav,0,3,2026-05-01 05:30:00-06:00,0.1",
+        "7,a.wav,3,6,2026-05-01 05:30:03-06:00,0.9",
+    )
+    assert found == [Detection("a.wav", (), 3, 6, 0, math.inf, "wren", 0.9)]
+
+
 def test_a_raven_selection_counts_once_and_may_have_no_species(read):
     assert read(
         f"{RAVEN}\tSpecies\tNotes\t",

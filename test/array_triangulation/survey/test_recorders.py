@@ -93,6 +93,26 @@ def test_each_of_two_birds_at_once_has_its_own_sound_and_raven_times(tmp_path):
         assert start_s == pytest.approx(arrival_s, abs=0.04)
 
 
+@pytest.mark.parametrize("pulses_hz", [0, 60])
+def test_a_whistle_and_a_pulse_train_are_placed_by_their_ends(tmp_path, pulses_hz):
+    times_s = np.arange(RATE_HZ // 2) / RATE_HZ
+    call = np.sin(2 * np.pi * 2830 * times_s) * signal.windows.tukey(len(times_s), 0.1)
+    songs = [(0.7, PERCHES_M[0], call * np.exp(-6 * (pulses_hz * times_s % 1)))]
+    assert_found(surveyed(tmp_path, listed(tmp_path, recorded(songs, 3)))[1], songs, 1.5)
+
+
+def test_a_table_of_stations_beside_audiomoths_files_takes_the_synchronized_ones(tmp_path):
+    rows = ["Station,Easting,Northing,Height"]
+    for number, track in enumerate(recorded(SONGS[:1], 3).T, 1):
+        name = tmp_path / f"M{'1' * number}_20260501_053000"
+        soundfile.write(f"{name}_SYNC.WAV", track[:-100], RATE_HZ)
+        soundfile.write(f"{name}.WAV", np.roll(track, 500 * (number**2 % 7)), RATE_HZ)
+        rows.append(",".join([f"M{'1' * number}", *map(str, PLACES_M[number - 1])]))
+    (tmp_path / "stations.csv").write_text("\n".join(rows))
+    events = Survey(Site.read(tmp_path / "stations.csv"), SurveySettings(), tmp_path).run().events
+    assert_found(events[events["label"] == 0], SONGS[:1])
+
+
 def test_real_birds_get_the_species_of_their_boxes(data, tmp_path):
     """The sparrow's long song overlaps two of the vireo's, in time and in pitch."""
     home = data / "recorders/locar"
@@ -203,6 +223,15 @@ def test_detections_part_songs_that_follow_closely(tmp_path):
     )
     (tmp_path / "found.csv").write_text(table)
     assert_found(surveyed(tmp_path, recorders, detections="found.csv")[1], songs)
+
+
+@pytest.mark.parametrize("low_hz", [0, 500])
+def test_a_classifiers_windows_do_not_cut_a_song_at_its_pauses(tmp_path, low_hz):
+    songs = [(1.5 + 0.6 * n, PERCHES_M[0], CALLS[0][: RATE_HZ // 4]) for n in range(5)]
+    rows = [f"{at_s},{at_s + 3},{low_hz},Wren,r8.wav" for at_s in (0, 3)]
+    (tmp_path / "found.csv").write_text("\n".join(["Start,End,Low Freq,Species,File", *rows]))
+    _, sources = surveyed(tmp_path, listed(tmp_path, recorded(songs, 6)), detections="found.csv")
+    assert_found(sources, songs[:1])
 
 
 @pytest.mark.parametrize(("arrays", "late_s"), [(1, 0), (1, 7), (3, -4)])

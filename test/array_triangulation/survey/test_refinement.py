@@ -40,8 +40,9 @@ def test_wild_matches_do_not_derail_the_adjustment(triangle, seed):
     assert error_deg < 1 and np.degrees(result.poses.bearing_sigmas).max() < 2
 
 
-def test_a_misplaced_array_is_within_the_poses_errors(triangle):
-    result, _ = refined(triangle, shifts_m=np.array([[0, 0, 0], [1.2, -0.8, 0], [0, 0, 0]]))
+@pytest.mark.parametrize("shift_m", [(1.2, -0.8), (0.7, 0.3), (-0.4, -0.7), (-0.8, 0.1)])
+def test_a_misplaced_array_is_within_the_poses_errors(triangle, shift_m):
+    result, _ = refined(triangle, shifts_m=np.array([[0, 0, 0], [*shift_m, 0], [0, 0, 0]]))
     misses_m = np.abs(result.poses.places_m - triangle.places_m)[:, :2]
     assert (misses_m < 3 * result.poses.sigmas[:, :2]).all()
 

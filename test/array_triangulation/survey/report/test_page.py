@@ -33,6 +33,9 @@ CONTRAST = """() => {
     Math.min(...texts.map(e => parseFloat(getComputedStyle(e).fontSize)))];
 }"""
 
+CENTRES = """() => [...[...document.querySelectorAll("#map .station")].slice(0, 2), byId("map")]
+  .map(e => e.getBoundingClientRect()).map(r => [r.x + r.width / 2, r.y + r.height / 2])"""
+
 
 @pytest.fixture(scope="module")
 def page():
@@ -86,8 +89,9 @@ def centre(tab, selector):
 
 def view(tab):
     """Where the first recorder is in the map, and how far from it the second."""
-    first, second = (centre(tab, f"#map .station >> nth={n}") for n in (0, 1))
-    return first - centre(tab, "#map"), np.linalg.norm(second - first)
+    # In one look, since the page may still be scrolling.
+    first, second, middle = np.array(tab.evaluate(CENTRES))
+    return first - middle, np.linalg.norm(second - first)
 
 
 def drag(tab, start, step):
@@ -105,6 +109,18 @@ def swipe(tab, *fingers):
         touches = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(points)]
         screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches})
         tab.evaluate("new Promise(requestAnimationFrame)")
+
+
+def test_a_season_with_some_unreliable_events_shows_the_others_too(open_report, page, tmp_path):
+    labels = ["unreliable"] * 5 + page.events["label"][5:]
+    counts = {name: labels.count(name) for name in ("source", "ghost", "noise", "unreliable")}
+    mixed = replace(page, events=page.events | {"label": labels}, counts=counts)
+    write_page(mixed, tmp_path / "report.html")
+    tab = open_report(tmp_path / "report.html", *SIZES["laptop"])
+    assert listed(tab) == len(shown(page))
+    assert f"{counts['source'] + 5} songs" in tab.inner_text("#summary")
+    tab.uncheck("#source")
+    assert listed(tab) == 5 + counts["noise"]
 
 
 @each_size

@@ -1,17 +1,18 @@
 import pytest
 import soundfile
 
-from array_triangulation.listener.files import ArrayFile
 from array_triangulation.settings import ListenerSettings
+from array_triangulation.survey.recordings.channel_files import array_file
 from array_triangulation.survey.recordings.chunks import AudioContent, Chunk
 from array_triangulation.survey.season.wiring import rewired
+from audition_core.audio.files import AudioFile
 from audition_core.microphones import Microphones
 from audition_core.microphones.files import read_microphones
 from sim_bridge.site.layout import MICROPHONES_M, RATE_HZ
 
 
 def chunks_of(paths, microphones):
-    files = [ArrayFile.open(path, microphones, ()) for path in paths]
+    files = [array_file([AudioFile.of(path)], microphones, ()) for path in paths]
     return [
         Chunk(AudioContent(file, ListenerSettings()), 3600.0 * n, 0, 0, file.duration_s)
         for n, file in enumerate(files)
