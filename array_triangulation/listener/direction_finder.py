@@ -172,8 +172,8 @@ class DirectionFinder:
         voters = voters.only(_may_elect(voters, least))
         misfits = 1 - self._shares(voters.signal[..., 0], voters.hz)
         for source in range(1, self._sources):
-            own = voters.sources > source
-            misfits[own] -= self._shares(voters.signal[own, :, source], voters.hz[own])
+            more = voters.sources > source
+            misfits[more] -= self._shares(voters.signal[more, :, source], voters.hz[more])
         votes = _vote(misfits, voters.tolerances[:, None])
         votes -= voters.chance[:, None]
         for _ in range(_MAX_PEAKS):
@@ -215,7 +215,7 @@ class DirectionFinder:
         self, peaks: _Candidates, voters: Voters, votes: Array, least: float
     ) -> tuple[Voters, Array]:
         """A bin that fits its step's peak stays only to vote for its other sources."""
-        taken = peaks.fits.any(axis=0)
+        taken: Array = np.logical_or.reduce(peaks.fits)
         voters.sources = voters.sources - taken
         left = (voters.sources > 0) & (peaks.steps[:, None] == voters.steps).any(axis=0)
         voters.weights = voters.weights * left

@@ -115,7 +115,8 @@ class Matcher:
 def _in_windows(
     windows: Sequence[Window], poses: Poses, settings: FusionSettings, slack_s: float
 ) -> list[MatchedSound]:
-    sounds, quorum = [], min(len(poses), 3)
+    sounds: list[MatchedSound] = []
+    quorum = min(len(poses), 3)
     for window in windows:
         bearings = window.bearings
         free = ~bearings["steady"] & (bearings["votes"] >= _LEAST_VOTES)
