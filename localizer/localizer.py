@@ -41,6 +41,7 @@ _MISMOUNTED = (
 )
 _GAP_NOTICE_S = 5.0
 _MAP_PERIOD_S = 0.95
+_STEADY_S = 1.0  # Longer than steady evidence takes to come again.
 _MAX_WAITING = 200  # Frames that wait for their poses: five seconds.
 
 
@@ -52,7 +53,8 @@ class Report:
     A `warning` is a fault that the user should mend; it is a part of `reason` too.
     `grid` holds the walls that the belief has taken into account, renewed each second.
     `sources` are the confirmed ones. All else is about the main source, whose id is `main_id`, or
-    0 while it is not confirmed.
+    0 while it is not confirmed. `faint` says that no source sounds, but that the last 100 ms held
+    a sound that is not steady, as a fan is.
     """
 
     time_s: float
@@ -66,6 +68,7 @@ class Report:
     grid: OccupancyGrid | None = None
     sources: tuple[Source, ...] = ()
     main_id: int = 0
+    faint: bool = False
 
     def in_frame(self, origin: Array) -> "Report":
         """The report in a frame in which its own has the pose `origin`."""
@@ -126,7 +129,7 @@ class Localizer:
         self.choose(self._choice)
         self._lone = LoneSource(settings)
         self._statuses: dict[Track, Status] = {}
-        self._sound_s = -np.inf
+        self._sound_s = self._steady_s = -np.inf
 
     def choose(self, choice: Choice) -> None:
         """Say which source is to be the main one."""
@@ -180,6 +183,8 @@ class Localizer:
             self._lone.told(time_s, cues, self._head_at)
         if cues["sound"].any():
             self._sound_s = time_s
+        if cues["steady_weight"].any():
+            self._steady_s = time_s
         self._taken_s = cues["time_s"][-1:]
         return True
 
@@ -204,6 +209,7 @@ class Localizer:
             moved = source_in(source, back) if back.any() else source
             shown[source.id] = replace(moved, state=min(source.state, best))
         main = main and shown[main.id]
+        silent = all(source.state is State.SILENT for source in shown.values())
         reason = main.reason if main else self._why_none(time_s, bool(sources))
         return Report(
             time_s,
@@ -217,6 +223,7 @@ class Localizer:
             self._grid,
             tuple(source for source in shown.values() if source.id),
             main.id if main else 0,
+            silent and self._sound_s == time_s > self._steady_s + _STEADY_S,
         )
 
     def _head_at(self, times_s: Array) -> Array:

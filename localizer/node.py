@@ -8,6 +8,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid as GridMessage
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from audition_core.codec import decode_as, stamp_s
@@ -65,6 +66,7 @@ class LocalizerNode(SettingsNode):
         self._particles = self.publisher(PointCloud2, "source/particles")
         self._estimate = self.publisher(PoseWithCovarianceStamped, "source/estimate")
         self._hypotheses = self.publisher(PointCloud2, "source/hypotheses")
+        self._faint = self.publisher(Header, "source/faint")
         self._tables = {
             self.publisher(PointCloud2, "source/list"): source_table,
             self.publisher(PointCloud2, "source/all_particles"): all_particles_table,
@@ -179,6 +181,8 @@ class LocalizerNode(SettingsNode):
                 if publisher.get_subscription_count():
                     rows = table(report, self._ear_height_m)
                     publisher.publish(table_message(rows, report.time_s, self._frame))
+            if report.faint:
+                self._faint.publish(header(report.time_s, self._frame))
             rows = particle_table(report, self._ear_height_m)
             self._particles.publish(table_message(rows, report.time_s, self._frame))
             if self._status.get_subscription_count():

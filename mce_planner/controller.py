@@ -13,11 +13,13 @@ from audition_core.errors import InputError
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import LidarSettings, Scan
 from audition_core.heads.mount import MountSettings
+from audition_core.microphones.settings import MicrophoneSettings
 from audition_core.pose_track import PoseTrack
 from audition_core.typing import Array
 from mce_planner.behaviours.approach import Approach, Follow
 from mce_planner.behaviours.behaviour import Behaviour
 from mce_planner.behaviours.face import Face
+from mce_planner.behaviours.faint_sound import FaintSound
 from mce_planner.behaviours.locate import Locate
 from mce_planner.guard.rules import Guard
 from mce_planner.guard.settings import GuardSettings
@@ -25,12 +27,19 @@ from mce_planner.guard.state import GuardState, Kind
 from mce_planner.navigation.waypoints import Waypoints
 from mce_planner.planner import Planner
 from mce_planner.settings import PlannerSettings
-from mce_planner.target import Target, Turns
+from mce_planner.target import Target
 from mce_planner.task import Task, TaskState
 
 __all__ = ["SETTINGS", "Controller", "Pilot", "Target"]
 
-SETTINGS = (PlannerSettings, DriveSettings, MountSettings, LidarSettings, GuardSettings)
+SETTINGS = (
+    PlannerSettings,
+    DriveSettings,
+    MountSettings,
+    LidarSettings,
+    GuardSettings,
+    MicrophoneSettings,
+)
 _BEHAVIOURS: dict[Kind, type[Behaviour]] = {
     Kind.APPROACH: Approach,
     Kind.LOCATE: Locate,
@@ -47,22 +56,23 @@ class Pilot:
         self.task = Task()
         self._drive, self._mount = DriveSettings.pick(values), MountSettings.pick(values)
         self._guard_settings = GuardSettings.pick(values)
+        self._microphones = MicrophoneSettings.pick(values).microphones()
         self._begin_afresh(PlannerSettings.pick(values))
 
     def _begin_afresh(self, settings: PlannerSettings) -> None:
-        self.planner = Planner(settings, self._drive, self._mount)
+        self.planner = Planner(settings, self._drive, self._mount, self._microphones)
         self.track = PoseTrack(100)
         self.scan: tuple[float, Scan] | None = None
         self.goal_m: Array | None = None
         """Update it if the frame in which the goal was given has moved."""
         self._given_m: Array = np.empty(0)
-        self._turns = Turns()
         self._behaviour: Behaviour | None = None
         self._looked_s = -np.inf
         self._renew()
 
     def _renew(self) -> None:
         self._planned = False  # The planner knows of the newest order.
+        self._faint = FaintSound()
         self.waypoints = Waypoints() if self._guard_settings.driver == "nav2" else None
 
     def add_pose(self, time_s: float, pose: Array) -> None:
@@ -134,13 +144,19 @@ class Pilot:
         self._planned = True
         self._look(pose, target)
         planner.speed_m_s = planner.settings.approach_speed_m_s if self._behaviour else np.inf
+        if planner.can_explore and (
+            self._behaviour.explores if self._behaviour else kind is Kind.SEARCH
+        ):
+            target = self._faint.heed(time_s, time_s - planner.moved_s, target)
         if self._behaviour:
             return self._behaviour.command(time_s, pose, target)
+        others = None
         if planner.settings.listen_for == "all":
-            target = self._turns.choose(time_s, pose, target)
+            target, *rest = target.unfound() or [target]
+            others = [each.belief[1:] for each in rest]
         if kind is Kind.SEARCH:
             task.advance(TaskState.SEARCHING, target.activity)
-        twist = planner.command(time_s, pose, *target.belief)
+        twist = planner.command(time_s, pose, *target.belief, others)
         if not twist.any():  # Not before it has braked.
             if planner.arrived:
                 task.advance(TaskState.ARRIVED, "at the goal")

@@ -1,5 +1,7 @@
 """The planner as a node: particles, `odom`, `scan` and `goal_pose` in, `planner/cmd_vel` out."""
 
+from dataclasses import replace
+from time import thread_time
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid as GridMessage
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 
 from audition_core.codec import decode_as, stamp_s
 from audition_core.geometry import to_world
@@ -36,6 +39,7 @@ from mce_planner.task import TaskState
 _STALE_S = 0.4
 _OLDEST_INPUT_S = 1.0
 _WARM_ANSWERS = 15
+_NO_BELIEF = "no belief on source/particles"
 
 
 class PlannerNode(SettingsNode):
@@ -52,10 +56,11 @@ class PlannerNode(SettingsNode):
         self._belief: tuple[float, Target] | None = None
         self._listed: Array = np.zeros(0, SOURCE_ROW)
         self._all_particles: Array = np.zeros(0, SOURCE_PARTICLE_ROW)
-        self._hears_all = False
+        self._hears_all = self._faint = False
         self._goal: tuple[str, Array] | None = None  # In its own frame, which may move.
         self._moving_at: float | None = None
         self._answers = 0
+        self._missing, self._longest_s = _NO_BELIEF, 0.0
         self._said: tuple[object, ...] = ()
         self._commands = self.publisher(TwistStamped, "planner/cmd_vel")
         self._goals = self.publisher(PoseStamped, "planner/goal")
@@ -75,9 +80,11 @@ class PlannerNode(SettingsNode):
             self._watchdog = Watchdog(self, self._poses.base_header, self._on_guard)
         self.subscribe(GridMessage, "source/map", self._on_map, latched=True)
         self.subscribe(PointCloud2, "source/list", self._on_list)
+        self.subscribe(Header, "source/faint", self._on_faint)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
         self.create_subscription(PoseStamped, "goal_pose", self._on_shared_goal, 1)
         self.create_subscription(PoseStamped, "planner/goal_pose", self._on_goal, 1)
+        self.every(1.0, self._diagnose)
 
     def close(self) -> None:
         """Leave the base standing."""
@@ -109,6 +116,9 @@ class PlannerNode(SettingsNode):
     def _on_all_particles(self, message: PointCloud2) -> None:
         self._all_particles = decode_as(message, SOURCE_PARTICLE_ROW)
 
+    def _on_faint(self, _: Header) -> None:
+        self._faint = True
+
     def _on_particles(self, message: PointCloud2) -> None:
         """The localizer sends these last."""
         main = decode_as(message, PARTICLE_ROW)
@@ -117,7 +127,7 @@ class PlannerNode(SettingsNode):
             if (origin := self._frames.pose_of(self._map_frame, self._poses.frame)) is None:
                 return
             target = target.in_frame(origin)
-        self._belief = stamp_s(message), target
+        self._belief, self._faint = (stamp_s(message), replace(target, faint=self._faint)), False
         self._answer()
 
     def _on_pose(self, time_s: float, pose: Array) -> None:
@@ -165,7 +175,10 @@ class PlannerNode(SettingsNode):
 
     def _answer(self) -> None:
         pilot = self._pilot
-        if self._belief is None or not len(pilot.track.poses):
+        if self._belief is None:
+            return
+        if not len(pilot.track.poses):
+            self._missing = "no odometry"
             return
         now_s, (heard_s, target) = pilot.track.end_s, self._belief
         scan_s = pilot.scan[0] if pilot.scan else -np.inf
@@ -174,11 +187,15 @@ class PlannerNode(SettingsNode):
         if self.lockstep and min(now_s, scan_s) < heard_s:
             return
         if max(abs(now_s - heard_s), abs(now_s - scan_s)) > _OLDEST_INPUT_S:
+            stale = "odometry" if abs(now_s - heard_s) > _OLDEST_INPUT_S else "scan"
+            self._missing = self._missing and f"no {stale} for the time of the belief"
             return  # With no new command, the base is stopped.
         self._belief = None
         if self._goal and (goal_m := self._in_odometry(*self._goal)) is not None:
             pilot.goal_m = goal_m
+        begun_s = thread_time()
         self._send(pilot.command(target))
+        self._missing, self._longest_s = "", max(self._longest_s, thread_time() - begun_s)
         self._answers += 1
         self._action.warm = self._answers > _WARM_ANSWERS
         self._report()
@@ -207,6 +224,16 @@ class PlannerNode(SettingsNode):
         values |= {"task": task.order.kind.name.lower(), "source_id": source_id}
         ok = task.state is not TaskState.FAILED
         self._status.publish(status_message("task", ok, task.state.value, values))
+
+    def _diagnose(self) -> None:
+        """It is broken if a whole second went by without a command, on a real base."""
+        task, people = self._pilot.task, self._pilot.planner.people.confirmed
+        values = {"reason": self._missing or task.reason, "people": len(people)}
+        values["longest_plan_ms"] = round(1000 * self._longest_s)
+        ok = not self._missing and task.state is not TaskState.FAILED
+        broken = bool(self._missing) and not self.lockstep
+        self.diagnose(ok, task.state.value, values, broken=broken)
+        self._missing, self._longest_s = _NO_BELIEF, 0.0
 
     def _check(self) -> None:
         self._report()

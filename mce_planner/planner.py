@@ -1,5 +1,6 @@
 """Decides whether to move at all, asks the strategy how, and keeps the commands smooth."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,14 +9,17 @@ from audition_core.drive import DriveSettings, advance
 from audition_core.geometry import azimuth_and_distance, to_world
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.heads.mount import MountSettings
+from audition_core.microphones import Microphones
 from audition_core.typing import Array
 from localizer.belief import systematic_draw
 from localizer.localizer import State
 from mce_planner.navigation.follower import follow
 from mce_planner.navigation.obstacles import DISC_LEEWAY_M, Obstacles
 from mce_planner.navigation.people import People
+from mce_planner.navigation.prospects import Draws, Sought
 from mce_planner.navigation.route import Route
 from mce_planner.navigation.search import Search
+from mce_planner.navigation.sight import in_sight
 from mce_planner.settings import PlannerSettings
 from mce_planner.strategies.listening import Mounted, listening_for
 from mce_planner.strategies.rollouts import travel_time_s
@@ -42,12 +46,16 @@ class Planner:
     """
 
     def __init__(
-        self, settings: PlannerSettings, drive: DriveSettings, mount: MountSettings
+        self,
+        settings: PlannerSettings,
+        drive: DriveSettings,
+        mount: MountSettings,
+        microphones: Microphones | None = None,
     ) -> None:
         self.settings = settings
         self._drive = drive
         self._rng = np.random.default_rng([settings.seed, 2])
-        listening = Mounted(listening_for(settings), mount)
+        listening = Mounted(listening_for(settings, microphones), mount)
         self._strategy = strategy_class(settings.strategy)(settings, drive, listening, self._rng)
         first_goal_m = settings.first_goal_m()
         self._new_goal_m: Array | None = np.array(first_goal_m) if first_goal_m else None
@@ -59,12 +67,17 @@ class Planner:
         self.berth_m = drive.footprint_radius_m + settings.personal_space_m + DISC_LEEWAY_M
         """The same for a person."""
         self._seen = Obstacles(np.empty((0, 2)), drive.footprint_radius_m + settings.clearance_m)
-        self._search = Search(self.squeezed_m)
+        # A pair cannot tell a source that is high from one that is ahead, unless it keeps back.
+        self._search = Search(
+            self.squeezed_m, 0 if microphones and len(microphones.axes) > 1 else 0.5
+        )
         self._way_m: Array | None = None
         self.grid: OccupancyGrid | None = None
         """The walls that the localizer knows of, in the odometry's frame."""
         self.people = People()
         self._planned_s = self._commanded_s = self._followed_s = -np.inf
+        self.moved_s = -np.inf
+        """When it last asked the base to move."""
         self._twist: Array = np.zeros(2)
         self._fence: tuple[Array, float] | None = None
         self._parked_s = np.inf
@@ -115,9 +128,18 @@ class Planner:
         self._twist, self.plan, self.destination = np.zeros(2), None, None
 
     def command(
-        self, time_s: float, pose: Array, state: State, particles_m: Array, weights: Array
+        self,
+        time_s: float,
+        pose: Array,
+        state: State,
+        particles_m: Array,
+        weights: Array,
+        others: Sequence[tuple[Array, Array]] | None = None,
     ) -> Array:
-        """The twist (2,) to drive now, given the belief's particles (n, 3); n may be 0."""
+        """The twist (2,) to drive now, given the belief's particles (n, 3); n may be 0.
+
+        To listen for every source, give the particles and weights of the `others`, if any.
+        """
         self._follow_goal(time_s, pose)
         if state is State.FOUND and not self.settings.stop_when_found:
             state = State.SEARCHING
@@ -136,7 +158,11 @@ class Planner:
             situation = Situation(
                 time_s, pose, sources_m, self._goal, weight, searching, self.obstacles, keep_m
             )
-            self.plan, self._planned_s = self._plan(situation), time_s
+            drawn_m = [sources_m, *(self._draw(*belief) for belief in others or ())]
+            people_m = [each.place_m for each in self.people.confirmed if each.on_two_legs]
+            sources = [Draws(each) for each in drawn_m if len(each)]
+            sought = Sought(sources, np.reshape(people_m, (-1, 2)), others is not None, keep_m)
+            self.plan, self._planned_s = self._plan(situation, sought), time_s
             self.destination, self.roaming = self._end_of(self.plan, pose), not self._goal
         return self._smoothed(time_s, pose, self.plan.twist if self.plan else np.zeros(2))
 
@@ -179,16 +205,17 @@ class Planner:
         ):
             twist = twist * [0, 1]
         self._twist, self._commanded_s = twist, time_s
+        self.moved_s = time_s if twist.any() else self.moved_s
         return twist
 
     @property
     def _period_s(self) -> float:
         return self._strategy.period_s if self._way_m is None else _FOLLOWING_PERIOD_S
 
-    def _plan(self, situation: Situation) -> Plan:
+    def _plan(self, situation: Situation, sought: Sought) -> Plan:
         """Ways through a building are followed closely. In the open, the strategy chooses."""
         time_s, pose, obstacles = situation.time_s, situation.pose, situation.obstacles
-        grid, self._way_m = self.grid if self.settings.search_other_rooms else None, None
+        grid, self._way_m = self.grid if self.can_explore else None, None
         if goal := situation.goal:
             self._route = self._route or Route(self.squeezed_m)
             waypoint_m, rest_m = self._route.next_waypoint(
@@ -199,14 +226,19 @@ class Planner:
                 replace(situation, goal=leg),
                 self._route.way_m if grid else None,
             )
-        elif grid and len(situation.sources_m):
-            self._way_m, sources_m = self._search.next(
-                time_s, pose, situation.sources_m, grid, obstacles, situation.stand_off_m
-            )
-            situation = replace(situation, sources_m=sources_m)
-        if self._way_m is None:
-            return self._strategy.plan(situation)
-        return self._along(pose, self._way_m)
+        elif grid or len(sought.sources) > 1:
+            self._way_m = self._search.next(time_s, pose, sought, grid, obstacles)
+        if self._way_m is not None:
+            return self._along(pose, self._way_m)
+        sources_m = situation.sources_m
+        if grid and not goal and (visible := in_sight(pose[:2], sources_m[:, :2], grid)).any():
+            situation = replace(situation, sources_m=np.resize(sources_m[visible], sources_m.shape))
+        return self._strategy.plan(situation)
+
+    @property
+    def can_explore(self) -> bool:
+        """Whether it has walls to search between, and may."""
+        return bool(self.grid and self.settings.search_other_rooms)
 
     def _along(self, pose: Array, way_m: Array) -> Plan:
         return Plan(*follow(self._drive, pose, way_m, self.obstacles.with_radius(self.squeezed_m)))

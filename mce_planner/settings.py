@@ -34,7 +34,7 @@ class PlannerSettings(MeasurementSettings):
     )
     listen_for: str = setting(
         "main",
-        "A search listens for the main source, or for all that are not yet found, in turn.",
+        "A search listens for the main source, or for all that are not yet found.",
         choices=("main", "all"),
         live=True,
     )

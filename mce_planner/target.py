@@ -10,7 +10,7 @@ from audition_core.typing import Array
 from localizer.localizer import Report, State
 from localizer.outputs.particle_table import read_particle_table
 
-_TURN_S = 20.0  # Long enough to cross a room and pass a source.
+_PLACED_M = 0.5
 _OVERHEAD_M = 1.7  # Over the ears.
 _ACTIVITIES = {
     State.SILENT: "waiting for a sound",
@@ -23,7 +23,8 @@ _ACTIVITIES = {
 class Target:
     """The belief in one source: particles (n, 3) in the odometry's frame; n may be 0.
 
-    Its `id` is 0 until it is confirmed. `others` are the other confirmed sources.
+    Its `id` is 0 until it is confirmed. `others` are the other confirmed sources. `faint` says
+    that none of them sounds, but that something has just been heard.
     """
 
     state: State
@@ -33,6 +34,7 @@ class Target:
     last_s: float = -np.inf
     velocity_m_s: Array = field(default_factory=lambda: np.zeros(2))
     others: tuple["Target", ...] = ()
+    faint: bool = False
 
     @classmethod
     def of(cls, report: Report | None) -> "Target":
@@ -46,7 +48,7 @@ class Target:
             cls(s.state, s.belief.particles_m, s.belief.weights, s.id, s.last_s, s.velocity_m_s)
             for s in report.sources
         ]
-        return main._among(listed, report.main_id)
+        return replace(main._among(listed, report.main_id), faint=report.faint)
 
     @classmethod
     def of_tables(cls, main: Array, rows: Array, particles: Array, ear_height_m: float) -> "Target":
@@ -76,12 +78,19 @@ class Target:
     @property
     def activity(self) -> str:
         """What a search does with such a belief, in words."""
-        return _ACTIVITIES[self.state]
+        exploring = self.state is State.SEARCHING and not len(self.weights)
+        return "exploring for a faint sound" if exploring else _ACTIVITIES[self.state]
 
     @cached_property
     def mean_m(self) -> Array:
         """The particles' mean (2,)."""
         return self.weights @ self.particles_m[:, :2]
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether most of the belief lies together."""
+        near = np.linalg.norm(self.particles_m[:, :2] - self.mean_m, axis=1) < _PLACED_M
+        return bool(self.weights @ near > 0.5)
 
     @property
     def is_in_the_way(self) -> bool:
@@ -95,6 +104,10 @@ class Target:
         chosen = next((each for each in everyone if each.id == source_id), None)
         return chosen and replace(chosen, others=tuple(e for e in everyone if e is not chosen))
 
+    def unfound(self) -> list["Target"]:
+        """Those of all the sources that sound, and are not found."""
+        return [each for each in (self, *self.others) if each.state is State.SEARCHING]
+
     def in_frame(self, origin: Array) -> "Target":
         """The same in a frame in which its own has the pose `origin`."""
         places_m = to_world(origin, self.particles_m[:, :2])
@@ -104,24 +117,3 @@ class Target:
             velocity_m_s=to_world(origin * [0, 0, 1], self.velocity_m_s),
             others=tuple(each.in_frame(origin) for each in self.others),
         )
-
-
-class Turns:
-    """Takes the sources that sound and are not found in turn, and stays with each for a while."""
-
-    def __init__(self) -> None:
-        self._id = -1
-        self._begun_s: dict[int, float] = {}
-
-    def choose(self, time_s: float, pose: Array, main: Target) -> Target:
-        """The one that has waited longest, and of new ones the nearest; or else `main`."""
-        wanted = {each.id: each for each in (main, *main.others) if each.state is State.SEARCHING}
-        if not wanted:
-            return main
-        if self._id not in wanted or time_s - self._begun_s[self._id] > _TURN_S:
-            begun_s = {key: self._begun_s.get(key, -np.inf) for key in wanted}
-            self._id = min(
-                wanted, key=lambda key: (begun_s[key], np.hypot(*(wanted[key].mean_m - pose[:2])))
-            )
-            self._begun_s = begun_s | {self._id: time_s}
-        return main.source(self._id) or main

@@ -49,7 +49,15 @@ LOCALIZER = NodeKind(
 PLANNER = NodeKind(
     "mce_planner",
     "mce_planner.node:PlannerNode",
-    (PlannerSettings, DriveSettings, MountSettings, LidarSettings, PoseSettings, GuardSettings),
+    (
+        PlannerSettings,
+        DriveSettings,
+        MountSettings,
+        LidarSettings,
+        PoseSettings,
+        GuardSettings,
+        MicrophoneSettings,
+    ),
 )
 REPORTER = NodeKind(
     "sim_reporter",

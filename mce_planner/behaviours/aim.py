@@ -1,6 +1,8 @@
 """Where to head for: the belief's likeliest place, or the person whose legs stand in it."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakSet
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -30,20 +32,21 @@ _QUIET_S = 5.0  # Longer than a pause between calls.
 class Aim:
     """`sources_m` (n, 2) are equally likely by sound alone.
 
-    `chance` is that the source is the person at `place_m`, or 0 if nobody is likely.
+    `chance` is that the source is the `person` at `place_m`, or 0 if nobody is likely.
     `vanished` is such a person who has just walked out of sight.
     """
 
     place_m: Array
     sources_m: Array
+    person: Person | None
     chance: float
     quiet: bool
     vanished: Person | None
 
-    @property
+    @cached_property
     def spread_m(self) -> float:
         """The radius round `place_m` that holds 90% of the belief."""
-        return float(np.quantile(np.linalg.norm(self.sources_m - self.place_m, axis=1), 0.9))
+        return float(np.sort(np.hypot(*(self.sources_m - self.place_m).T))[_DRAWS * 9 // 10])
 
 
 class Aiming:
@@ -55,6 +58,7 @@ class Aiming:
         self._place_m: Array | None = None
         self._person: Person | None = None
         self._vanished: Person | None = None
+        self._passed_over: WeakSet[Person] = WeakSet()
         self._chance, self._agreed_s, self._heard_s = 0.0, -np.inf, -np.inf
 
     def update(
@@ -72,10 +76,17 @@ class Aiming:
             others = _LEGLESS + (1 - _LEGLESS) * np.mean(not grid or grid.at(sources_m) == UNKNOWN)
             odds = _kernel(self._place_m[None], sources_m, _PLACE_M).mean() / others
             least = min(odds / (1 + odds), _LIKELY)
+            people = [each for each in people if each.on_two_legs or each not in self._passed_over]
         self._keep_track(time_s, people)
         self._choose(_chances(target, people, _MISHEARD * quiet, others), heard_s, least)
         place_m = self._person.place_m if self._person else self._place_m
-        return Aim(place_m, sources_m, self._chance, quiet, self._vanished)
+        return Aim(place_m, sources_m, self._person, self._chance, quiet, self._vanished)
+
+    def pass_over(self) -> None:
+        """What it took for the caller shows no second leg from close by, and stays silent."""
+        if self._person:
+            self._passed_over.add(self._person)
+        self._person, self._chance = None, 0.0
 
     def _keep_track(self, time_s: float, people: list[Person]) -> None:
         """Whoever turns up where a walker who has vanished could have got to is that walker."""
@@ -105,9 +116,10 @@ class Aiming:
 
     def _mode_m(self, sources_m: Array) -> Array:
         """By mean shift. Of two modes that are about as likely, it keeps to the one that it had."""
-        starts_m = sources_m if self._place_m is None else np.vstack([sources_m, self._place_m])
+        some_m = sources_m[::4]
+        starts_m = some_m if self._place_m is None else np.vstack([some_m, self._place_m])
         densities = _kernel(starts_m, sources_m, _PLACE_M).sum(axis=1)
-        densities[len(sources_m) :] *= _PERSISTENCE
+        densities[len(some_m) :] *= _PERSISTENCE
         place_m = starts_m[densities.argmax()]
         for _ in range(3):
             weights = _kernel(place_m[None], sources_m, _PLACE_M)[0]

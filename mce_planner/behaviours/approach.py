@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from audition_core.geometry.occupancy import UNKNOWN
 from audition_core.typing import Array
 from localizer.localizer import State
 from mce_planner.behaviours.aim import Aim
 from mce_planner.behaviours.behaviour import Behaviour
 from mce_planner.navigation.people import Person
 from mce_planner.navigation.stand_off import StandOff
-from mce_planner.navigation.unexplored import Unexplored
 from mce_planner.planner import Planner
 from mce_planner.target import Target
 from mce_planner.task import Task, TaskState
@@ -23,9 +23,12 @@ _SURE_CHANCE = (0.97, 0.8)
 _FARTHEST_M = 0.7  # Beyond the stand-off, for a source on a sofa or in a corner.
 _LOOK_AGAIN_S = 4.0
 _LOOK_ROUND_S = 30.0  # For someone who may have called, once there is no more to hear.
+_SEEN_EMPTY = 0.03
 _LAST_SEEN_M = 0.2
 _QUIET_S = 18.0  # Of that, what a source gets that has fallen quiet.
 _CUT_OFF_S = 20.0
+# A caller who sees the robot stop before someone else calls again, so silence is consent.
+_CONSENT_S, _CONSENT_CHANCE = 3.0, 0.5
 _LAG_M = 0.04  # Once there, it does not set out again for less than this.
 
 
@@ -39,7 +42,7 @@ class Approach(Behaviour):
 
     def __init__(self, planner: Planner, task: Task, time_s: float) -> None:
         super().__init__(planner, task, time_s)
-        self._stand_off, self._unexplored = StandOff(planner.squeezed_m), Unexplored()
+        self._stand_off = StandOff(planner.squeezed_m)
         self._driving = self._there = False
         self._acted_s = self._listen_until_s = time_s
         self._near_s = self._looked_s = 0.0
@@ -61,14 +64,15 @@ class Approach(Behaviour):
             if not (isinstance(way, float) and planner.is_there(way - _LAST_SEEN_M / 2)):
                 return self._drive(time_s, pose, way, gone.place_m, self._driving_reason(True))
             self._sought = gone
-        sure = self._is_sure(target, aim)
+        waited = aim.quiet and self._there and time_s - planner.moved_s > _CONSENT_S
+        consent = waited and aim.person and aim.person.on_two_legs and aim.chance > _CONSENT_CHANCE
+        sure = self._is_sure(target, aim) or bool(consent)
         placed = aim.spread_m < (_TURN_BACK_M if self._driving else _SET_OUT_M)
         placed |= sure or bool(aim.chance or target.velocity_m_s.any())
         self._looked_s = (self._looked_s + elapsed_s * (not placed)) * aim.quiet
         if aim.quiet and not placed and planner.grid and self._looked_s < _LOOK_ROUND_S:
-            weights = target.weights * self._unexplored.shares(
-                time_s, pose[:2], target.particles_m[:, :2], planner.obstacles, planner.grid
-            )
+            unexplored = planner.grid.at(target.particles_m[:, :2]) == UNKNOWN
+            weights = target.weights * np.where(unexplored, 1, _SEEN_EMPTY)
             unseen = replace(target, weights=weights / weights.sum())
             return self._listen(time_s, pose, unseen, "looking for the caller")
         self._driving = aim.quiet or (placed and time_s >= self._listen_until_s)
@@ -88,6 +92,8 @@ class Approach(Behaviour):
             return self._stand(TaskState.FAILED, f"no way leads nearer than {distance_m:.1f} m")
         if near and (outcome := self._outcome(target, aim, sure, distance_m)):
             return self._stand(*outcome)
+        if waited and aim.person and not aim.person.on_two_legs and self._looked_s < _LOOK_ROUND_S:
+            self._aiming.pass_over()
         if aim.quiet:
             return self._stand(
                 TaskState.SEARCHING, "waiting for another sound, at the likeliest place"

@@ -23,6 +23,11 @@ class Behaviour(ABC):
         self._called = False
         self._aiming, self._source_id = Aiming(), 0
 
+    @property
+    def explores(self) -> bool:
+        """Whether a sound that gives no direction may be what it is after."""
+        return self._called and not self._planner.settings.source_id
+
     def command(self, time_s: float, pose: Array, main: Target) -> Array:
         """The twist (2,) to drive now. It advances the task."""
         settings, task = self._planner.settings, self._task
@@ -40,7 +45,9 @@ class Behaviour(ABC):
         if settings.time_limit_s and time_s - self._begun_s > settings.time_limit_s:
             return self._stand(*self._out_of_time())
         if not len(target.weights):
-            return self._stand(TaskState.SEARCHING, "waiting for a sound")
+            if target.state is State.SILENT:
+                return self._stand(TaskState.SEARCHING, target.activity)
+            return self._listen(time_s, pose, target, target.activity)
         if target.id and self._source_id not in (0, target.id):
             self._aiming = Aiming()
         self._source_id = target.id or self._source_id

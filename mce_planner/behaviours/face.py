@@ -18,6 +18,11 @@ class Face(Behaviour):
     to either side.
     """
 
+    @property
+    def explores(self) -> bool:
+        """It stays on the spot."""
+        return False
+
     def _act(self, time_s: float, pose: Array, target: Target, aim: Aim) -> Array:
         bearings = np.angle((aim.sources_m - pose[:2]) @ [1, 1j])
         near = np.abs(wrap(bearings[:, None] - bearings)) < _WITHIN_RAD

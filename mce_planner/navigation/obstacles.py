@@ -27,7 +27,7 @@ class Obstacles:
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.points_m)
+        return KDTree(self.points_m, 32, compact_nodes=False, balanced_tree=False)
 
     def with_radius(self, radius_m: float, grid: OccupancyGrid | None = None) -> "Obstacles":
         """The same, and the walls of any `grid`, to be kept at another distance."""

@@ -16,6 +16,7 @@ _OUTLINE = 16
 _REACH_M = 3.3  # Farther off, a leg gets under two beams of one degree.
 _FIXED_M = 0.6  # What the grid shows as longer than this is a wall or furniture.
 _BODY_M, _STEP_M = 0.25, 0.35
+_SWING_M = 0.1  # How far a leg comes on while the base brakes.
 _SIGHTINGS, _PAIRS = 4, 3
 _PACE_M, _PACE_S = 0.25, 3.0  # More than the middle shifts by when a leg is hidden.
 _GLIMPSE_S, _MEMORY_S = 0.5, 15.0
@@ -73,8 +74,12 @@ class People:
 
     def discs_m(self, berth_m: float) -> Array:
         """Circles (n, 3) of that radius along each leg. With no grid, one may be a doorpost."""
-        outlines = [each.outline_m for each in self._tracks if each.on_two_legs or self._grid]
-        return np.insert(np.vstack([np.empty((0, 2)), *outlines]), 2, berth_m, axis=1)
+        discs_m = [
+            np.insert(each.outline_m, 2, berth_m + _SWING_M * each.walks, axis=1)
+            for each in self._tracks
+            if each.on_two_legs or self._grid
+        ]
+        return np.vstack([np.empty((0, 3)), *discs_m])
 
     def see(self, time_s: float, pose: Array, points_m: Array, grid: OccupancyGrid | None) -> None:
         """Take a scan's returns (n, 2), in the order of its beams."""

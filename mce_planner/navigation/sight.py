@@ -12,9 +12,17 @@ class Sight:
     """The first obstacle within `reach_m` in each of `rays` directions from `centres_m` (m, 2)."""
 
     def __init__(
-        self, grid: OccupancyGrid, centres_m: Array, rays: int, reach_m: float, from_m: float = 0.0
+        self,
+        grid: OccupancyGrid | None,
+        centres_m: Array,
+        rays: int,
+        reach_m: float,
+        from_m: float = 0.0,
     ) -> None:
         self._centres, self.rays = centres_m @ [1, 1j], rays
+        self._clear_m: Array = np.full((len(centres_m), rays), np.inf)
+        if not grid:
+            return
         occupied = np.pad(grid.occupied, 1)
         occupied[1:] |= occupied[:-1].copy()  # So that no ray slips through a slanting wall.
         occupied[[0, -1]] = False
@@ -29,7 +37,7 @@ class Sight:
         self._clear_m = np.where(hits.any(axis=2), along_m[hits.argmax(axis=2)], np.inf)
 
     @classmethod
-    def of_sources(cls, grid: OccupancyGrid, sources_m: Array, reach_m: float) -> "Sight":
+    def of_sources(cls, grid: OccupancyGrid | None, sources_m: Array, reach_m: float) -> "Sight":
         """A source sees past its own front."""
         return cls(grid, sources_m, 36, reach_m, _OWN_DEPTH_M)
 
@@ -41,6 +49,6 @@ class Sight:
         return rays, apart_m, apart_m < np.take_along_axis(self._clear_m, rays, 1) + beyond_m
 
 
-def in_sight(here_m: Array, sources_m: Array, grid: OccupancyGrid) -> Array:
+def in_sight(here_m: Array, sources_m: Array, grid: OccupancyGrid | None) -> Array:
     """Which of `sources_m` (n, 2) have nothing before them but their own front."""
     return Sight(grid, here_m[None], 180, 8.0).to(sources_m, _OWN_DEPTH_M)[2][0]

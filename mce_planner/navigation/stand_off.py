@@ -43,7 +43,7 @@ class StandOff:
         steps_m = np.arange(_STEP_M, min(distance_m - stand_off_m, 10), _STEP_M)
         blocked = known.blocked(pose, here_m + np.outer(steps_m / distance_m, source_m - here_m))
         free_m = _STEP_M * int(np.append(blocked, True).argmax())
-        clear = not grid or in_sight(here_m, source_m[None], grid)[0]
+        clear = in_sight(here_m, source_m[None], grid)[0]
         if clear and abs(distance_m - stand_off_m - free_m) < _SHORT_M:
             self._way_m, self._far_s = None, time_s if free_m > _NEARLY_M else self._far_s
             return free_m
@@ -76,9 +76,8 @@ class StandOff:
         places_m = ways.places_m[options]
         costs_m = np.abs(np.linalg.norm(places_m - source_m, axis=1) - stand_off_m)
         costs_m += _EFFORT * efforts_m[options]
-        if grid:
-            sight = Sight.of_sources(grid, source_m[None], stand_off_m + 2.0)
-            costs_m += _HIDDEN_M * ~sight.to(places_m)[2][0]
+        sight = Sight.of_sources(grid, source_m[None], stand_off_m + 2.0)
+        costs_m += _HIDDEN_M * ~sight.to(places_m)[2][0]
         if self._way_m is not None:
             costs_m += _CHANGE_M * (np.linalg.norm(places_m - self._way_m[-1], axis=1) > _THERE_M)
         return ways.places_m[ways.to(options[costs_m.argmin()])]

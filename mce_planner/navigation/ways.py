@@ -5,16 +5,20 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
 
+from audition_core.geometry import azimuth_and_distance
 from audition_core.geometry.occupancy import UNKNOWN, OccupancyGrid
 from audition_core.typing import Array
 from mce_planner.navigation.obstacles import Obstacles
 
-CELL_M = 0.1
+CELL_M, COARSE_M = 0.1, 0.3
 _REACH_M = 10.0
 _COMFORT_M = 0.2  # Keeping this much farther off leaves room to steer.
 # What a metre costs more: beside an obstacle, through one, and where nothing has been seen.
-_CRAMPED, _BLOCKED, _UNEXPLORED = 2.0, 1000.0, 3.0
+_CRAMPED, _BLOCKED, _UNEXPLORED = 2.0, 1000.0, 1.0
+_BEHIND, _TURNING_M = 3.0, 0.45  # The same straight behind the robot, and how far that reaches.
+_OPEN_M = 2.0  # So much of a way through the unexplored takes a factor of e off its chance.
 
 
 class Ways:
@@ -30,8 +34,8 @@ class Ways:
         room_m = obstacles.room_m(self.places_m, _COMFORT_M)
         self._blocked = room_m < 0
         self._cost = 1 + _CRAMPED * (1 - room_m / _COMFORT_M) + _BLOCKED * self._blocked
-        if grid:
-            self._cost += _UNEXPLORED * (grid.at(self.places_m) == UNKNOWN)
+        self._unexplored = grid.at(self.places_m) == UNKNOWN if grid else np.zeros(len(room_m))
+        self._cost += _UNEXPLORED * self._unexplored
         self._previous: Array = np.empty(0, int)
 
     @classmethod
@@ -60,6 +64,12 @@ class Ways:
         cells = cells[((cells >= 0) & (cells < self._shape)).all(axis=1)]
         np.add.at(self._cost, np.ravel_multi_index(tuple(cells.T), self._shape), cost)
 
+    def mind_heading(self, pose: Array) -> None:
+        """Charge for the time that it takes to turn round."""
+        near = np.flatnonzero(cdist(pose[None, :2], self.places_m)[0] < _TURNING_M)
+        azimuths = azimuth_and_distance(pose, self.places_m[near])[0]
+        self._cost[near] += _BEHIND * np.abs(azimuths) / np.pi
+
     def set_out(self, start_m: Array) -> Array:
         """The effort of getting to each of `places_m`, in metres of open floor.
 
@@ -75,18 +85,22 @@ class Ways:
         efforts_m -= min(efforts_m.min(), 3 * CELL_M * _BLOCKED)
         return np.where(efforts_m < 0.9 * CELL_M * _BLOCKED, efforts_m, np.inf)
 
-    def every_third(self) -> Array:
-        """Which of `places_m` make up a lattice three times as coarse."""
+    def chances(self) -> Array:
+        """That each way from `set_out` is open. Many only lead round the outside of a building."""
+        before = np.where(self._previous < 0, np.arange(len(self._previous)), self._previous)
+        unexplored_m = CELL_M * self._unexplored * (self._previous >= 0)
+        for _ in range(9):  # Each pass doubles how much of its way a place has summed.
+            unexplored_m, before = unexplored_m + unexplored_m[before], before[before]
+        return np.exp(-unexplored_m / _OPEN_M)
+
+    def coarse(self) -> Array:
+        """Which of `places_m` make up a lattice of `COARSE_M`."""
         return (np.indices(self._shape) % 3 == 0).all(axis=0).ravel()
 
     def index(self, place_m: Array) -> int:
         """The nearest of `places_m`."""
-        return int(self.indices(place_m))
-
-    def indices(self, places_m: Array) -> Array:
-        """The same for several (n, 2)."""
-        cells = np.rint((places_m - self._low_m) / CELL_M).astype(int)
-        return np.asarray(np.ravel_multi_index(tuple(cells.T), self._shape, mode="clip"))
+        cell = np.rint((place_m - self._low_m) / CELL_M).astype(int)
+        return int(np.ravel_multi_index(tuple(cell), self._shape, mode="clip"))
 
     def to(self, index: int) -> Array:
         """The indices of the places on the way, from the start on."""

@@ -39,6 +39,8 @@ TOPICS = {
         "source/markers": "Each source with its id and 95% ellipse; a star marks the main one",
         "source/all_particles": "The belief in every confirmed source. The planner subscribes "
         "once there is more than one.",
+        "source/faint": "Marks each 100 ms with a sound, unless that is steady or a listed source "
+        "sounds. The planner then explores.",
         "source/map": "The walls that the belief has taken into account: the part of `map` within "
         "12 m, or else a grid of the scans. It is in the odometry's frame, and comes each second.",
         "map": "Nav2's or a SLAM system's map, if there is one. TF must place it.",

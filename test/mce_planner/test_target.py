@@ -8,7 +8,7 @@ from localizer.listing.source import Source
 from localizer.localizer import Report, State
 from localizer.outputs.particle_table import all_particles_table, particle_table
 from localizer.outputs.source_table import source_table
-from mce_planner.target import Target, Turns
+from mce_planner.target import Target
 
 PLACES_M = {1: (3.0, 0.0), 2: (0.0, 1.0), 3: (-2.0, 0.0)}
 
@@ -33,16 +33,6 @@ def test_the_tables_give_what_the_report_does_and_can_change_frame():
         assert [each.id for each in third.others] == [1, 2]
 
 
-def test_unfound_sources_get_long_turns_nearest_first():
-    turns, unfound = Turns(), Target.of(report(*[State.SEARCHING] * 3))
-    ids = [turns.choose(time_s, np.zeros(3), unfound).id for time_s in range(84)]
-    assert ids == [2] * 21 + [3] * 21 + [1] * 21 + [2] * 21
-
-
-def test_a_source_that_is_found_or_silent_gives_up_its_turn():
-    turns, here = Turns(), np.zeros(3)
-    searching, found, silent = State.SEARCHING, State.FOUND, State.SILENT
-    assert turns.choose(0, here, Target.of(report(found, searching, searching))).id == 2
-    assert turns.choose(1, here, Target.of(report(found, found, searching))).id == 3
-    assert turns.choose(2, here, Target.of(report(found, searching, searching))).id == 3
-    assert turns.choose(3, here, Target.of(report(found, found, silent))).id == 1
+def test_only_sources_that_sound_and_are_not_found_are_sought():
+    main = Target.of(report(State.FOUND, State.SEARCHING, State.SILENT))
+    assert [each.id for each in main.unfound()] == [2]

@@ -245,6 +245,18 @@ def test_a_simulation_has_the_robots_services_and_tells_a_late_listener_its_task
         assert reply.result().success and moves == (service != "stop")
 
 
+def test_the_planners_diagnostics_name_the_input_that_is_missing(ros, planner):
+    _, tick, _ = planner
+    reports = ros.record(DiagnosticArray, "/diagnostics")
+
+    def says(level, reason):
+        status = reports[-1].status[0] if reports else DiagnosticStatus()
+        return status.level == level and reason in [pair.value for pair in status.values]
+
+    ros.wait_for(lambda: tick(State.SEARCHING) and says(DiagnosticStatus.OK, "listening"))
+    ros.wait_for(lambda: says(DiagnosticStatus.ERROR, "no belief on source/particles"))
+
+
 def test_a_task_goes_for_a_source_that_is_not_the_main_one(ros, planner):
     node, tick, _ = planner
     listed, particles = np.zeros(2, SOURCE_ROW), np.zeros(2, SOURCE_PARTICLE_ROW)

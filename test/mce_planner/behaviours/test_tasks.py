@@ -103,6 +103,12 @@ def test_one_short_call_is_enough_if_someone_stands_in_its_direction(robot):
     assert seen_from(robot, 2.5, 0.5) == pytest.approx(0.65, abs=0.1)
 
 
+def test_a_likely_caller_who_lets_the_robot_stand_before_them_is_an_arrival(robot):
+    robot = robot(Kind.APPROACH, legs(2.0, 0))
+    robot.run(15, source_at(2, 0, 1.3, State.SILENT))
+    assert robot.task.state is TaskState.ARRIVED and seen_from(robot, 2, 0) < 0.75
+
+
 def test_with_nobody_in_view_the_likeliest_place_is_visited_but_is_no_arrival(robot):
     robot = robot(Kind.APPROACH, time_limit_s=12)
     robot.run(13, source_at(2, 0, 0.5, State.SILENT))
