@@ -76,15 +76,16 @@ def refine(
     if found.share >= _MOST and found.scale < worst:
         if count >= CONVINCING:
             check = SiteCheck.CORRECTED if surprises else SiteCheck.CONSISTENT
-            poses = hedged(given, found, azimuths, sigmas, stretch)
-            return Refinement(poses, count, surprises, check)
+            poses, caveats = hedged(given, found, azimuths, sigmas, stretch)
+            return Refinement(poses, count, surprises, check, caveats)
         freedoms = min(heard.sum() - 2 * count, 3 * len(given))
         plausible = not surprises and found.surprise < chdtri(freedoms, _FALSE_ALARMS)
         # With few places, one wrong heading passes for large errors all round, but fits far better.
         turned = (adjust(freed(given, n, 0, _ANY_TURN), azimuths, sigmas) for n in suspects)
         if plausible and all(found.cost - one.cost <= _TURNED for one in turned):
             check = SiteCheck.CONSISTENT if count >= _TELLING else SiteCheck.WEAK
-            return Refinement(hedged(given, found, azimuths, sigmas, stretch), count, [], check)
+            poses, caveats = hedged(given, found, azimuths, sigmas, stretch)
+            return Refinement(poses, count, [], check, caveats)
     # Nothing is mended, so the poses are taken to be as wrong as the bearings show.
     variances = np.tile([0, 0, min(2 * np.median(misses), np.pi / 4) ** 2], len(given))
     poses = replace(unchecked, covariance=given.covariance + np.diag(variances))

@@ -17,6 +17,7 @@ from audition_core.typing import Array
 
 _TAILS = 4.0  # Student's degrees of freedom.
 _FALSE, _WILD = 8.0, np.radians(60)  # Deviations, and an angle, beyond which a match is false.
+_FALSE_COST = np.log1p(_FALSE**2 / 2 / _TAILS)
 _HARMONICS = np.arange(1, 6)
 _SHAPE = np.tile(1 / _HARMONICS / np.linalg.norm(1 / _HARMONICS), 2)
 _USUAL = np.radians(2.0)  # The scale of an array in the field, and for how many misses it counts.
@@ -89,7 +90,9 @@ def adjust(given: Poses, azimuths: Array, sigmas: Array) -> Adjustment:
     )
     share = float(np.mean(true.all(axis=1)))
     surprise = float(state[own] @ state[own])
-    tails = np.log1p(np.where(true, misses**2, _FALSE**2 / 2) / _TAILS) * bundle.heard
+    tails = np.where(true, np.log1p(misses**2 / _TAILS), _FALSE_COST) * bundle.heard
+    # Any two bearings meet, so a false match costs the same whichever of its bearings are blamed.
+    tails = np.minimum(tails.sum(axis=1), (bundle.heard.sum(axis=1) - 2) * _FALSE_COST)
     cost = (_TAILS + 1) * tails.sum() + np.sum(system.kept * np.log(bundle.variances(scales)))
     cost += state @ state - np.linalg.slogdet(covariance)[1]
     scale, freedoms = float(np.sqrt(np.mean(scales[0] ** 2))), float(counts.sum())

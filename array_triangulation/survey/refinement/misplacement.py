@@ -15,8 +15,9 @@ FEW = 4
 """Arrays. Among more, a wrong one is outvoted."""
 # Logarithms of odds: against any one array's being misplaced, and for saying that it is.
 _MISPLACED, _SHOWN = 3.0, 6.0
-_ASIDE, _REACH = 0.1, 0.3  # By how much it then is, and at most, against the site's span.
-_SURE = 0.98
+ASIDE, _REACH = 0.1, 0.3  # By how much it then is, and at most, against the site's span.
+_SURE, _LIKELY = 0.98, 0.8
+_GOOD = np.radians(3)  # Worse bearings are often bent as if an array were misplaced.
 _TEMPERED = 4.0  # Bent bearings can favour a wrong reading. Tuned on seeds from 100000.
 
 
@@ -44,8 +45,8 @@ def hedged(
     azimuths: Array,
     sigmas: Array,
     stretch: Callable[[Poses], Stretch] | None,
-) -> Poses:
-    """The mean over `found` and each array's being misplaced, by their odds.
+) -> tuple[Poses, list[str]]:
+    """The mean over `found` and each array's being misplaced, by their odds, and any warning.
 
     The covariance reaches every such reading that the sounds do not plainly rule out. Where no
     array is misplaced, the readings agree, and so add little.
@@ -61,15 +62,21 @@ def hedged(
     mean = np.tensordot(weights, values, 1)
     apart = (values - mean).reshape(len(readings), -1)
     covariance = np.tensordot(weights, np.array([one.poses.covariance for one in readings]), 1)
-    return replace(
+    poses = replace(
         given,
         places_m=np.c_[mean[:, :2], given.places_m[:, 2]],
         yaws=mean[:, 2],
         covariance=covariance + (doubts * apart.T) @ apart,
         bearing_sigmas=np.sqrt(weights @ [one.poses.lasting() ** 2 for one in readings]),
     )
+    shift_m = weights @ np.linalg.norm(values[..., :2] - given.places_m[:, :2], axis=2).max(axis=1)
+    warning = (
+        f"one of the arrays seems to stand about {shift_m:.1f} m from its stated place, and the "
+        "ellipses were widened for that; measure the distances between the arrays again"
+    )
+    return poses, [warning] * bool(weights[0] < 1 - _LIKELY and poses.lasting().mean() < _GOOD)
 
 
 def _readings(given: Poses, azimuths: Array, sigmas: Array) -> list[Adjustment]:
     arrays = range(len(given)) if len(given) <= FEW else ()
-    return [adjust(freed(given, n, _ASIDE * given.span_m), azimuths, sigmas) for n in arrays]
+    return [adjust(freed(given, n, ASIDE * given.span_m), azimuths, sigmas) for n in arrays]

@@ -7,10 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.spatial.distance import pdist
 
 from array_triangulation.site_file import Deployment, Site
 from array_triangulation.site_file.poses import Poses
 from array_triangulation.survey.refinement import CONVINCING
+from array_triangulation.survey.refinement.misplacement import ASIDE, FEW
 from array_triangulation.survey.refinement.scale import Stretch
 from array_triangulation.survey.season.changes import Change, When, pose_changes
 from array_triangulation.survey.season.layouts.bundle import Bundle, Fit
@@ -90,6 +92,7 @@ class Deployments:
             for doubt in doubts
         ]
         shifts = [doubt.shifts / 2 for doubt in doubts]  # Two deviations reach the rival.
+        shifts += _if_misplaced(bundle, fit.layout)
         return Season(self._periods(fit.layout, fit.covariance, shifts), changes, words)
 
     def for_site_file(
@@ -173,3 +176,16 @@ class Deployments:
                 )
             )
         return periods
+
+
+def _if_misplaced(bundle: Bundle, layout: Layout) -> Iterator[Array]:
+    """How the poses differ if any one of a few arrays has never stood where the site file says.
+
+    The fit has spread such an error over all of them, so that no later check would see it.
+    """
+    poses = layout.poses
+    count = poses.shape[1]
+    for array in range(count) if count <= FEW else ():
+        sigmas, own = layout.sigmas.copy(), layout.columns[array, :2]
+        sigmas[own] = np.hypot(sigmas[own], ASIDE * pdist(poses[0, :, :2]).max())
+        yield (bundle.fit(replace(layout, sigmas=sigmas)).layout.poses - poses) / np.sqrt(count)

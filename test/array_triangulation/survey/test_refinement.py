@@ -47,6 +47,17 @@ def test_a_misplaced_array_is_within_the_poses_errors(triangle, shift_m):
     assert (misses_m < 3 * result.poses.sigmas[:, :2]).all()
 
 
+def test_a_likely_misplacement_is_a_warning_whatever_the_false_matches(triangle):
+    def spoil(azimuths):
+        return azimuths + np.eye(40, 3)
+
+    shifts_m = np.array([[0, 0, 0], [1.2, -0.8, 0], [0, 0, 0]])
+    assert (
+        "from its stated place" in refined(triangle, shifts_m=shifts_m, spoil=spoil)[0].caveats[0]
+    )
+    assert not refined(triangle, spoil=spoil)[0].caveats
+
+
 @pytest.mark.parametrize(("factor", "places"), [(0.8, 12), (1.25, 12), (1.25, 3)])
 def test_the_delays_show_a_sites_size_whatever_the_clocks(triangle, factor, places):
     rng, sounds = np.random.default_rng(0), []
