@@ -63,7 +63,7 @@ def read_detections(path: Path, min_confidence: float = 0.0) -> list[Detection]:
     """Each once, though Raven lists a selection for each of its views."""
     layouts = [[_START, _END], [_START, _DURATION]]
     with open_cells(path, layouts, _AUDACITY, labelled=True) as cells:
-        listed = any(map(cells.find, [*_SPECIES, _SELECTION, _CONFIDENCE, _LOW]))
+        listed = any(map(cells.find, [*_SPECIES, _SELECTION, _CONFIDENCE, _TOP, _LOW]))
         found = _listed(cells, min_confidence) if listed else _scored(cells, min_confidence)
         return list(dict.fromkeys(found))
 
@@ -128,7 +128,7 @@ def _rows(cells: Cells) -> Iterator[tuple[int, list[str], Detection]]:
             continue
         row = ["" if cell in _ABSENT else cell for cell in row]
         given = {column: row[place] for column, (place, _) in numeric.items() if row[place]}
-        if _START not in given and _END not in given:
+        if not given.keys() & {_START, _END, _DURATION}:
             continue  # locaR keeps remarks in such rows.
         if row[0].casefold().rstrip(":") in _SUMS:
             continue
@@ -157,4 +157,4 @@ def _rows(cells: Cells) -> Iterator[tuple[int, list[str], Detection]]:
 
 def _common_name(label: str) -> str:
     """BirdNET's own labels are as `Turdus merula_Eurasian Blackbird`, or have a comma there."""
-    return re.sub(r"^[A-Z][a-z]+ [a-z]+(_|, )(?=\w)", "", label)
+    return re.sub(r"^[A-Z][a-z]+ [a-z]+(_|, )(?=\w)", "", " ".join(label.split()))

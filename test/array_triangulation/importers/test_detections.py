@@ -40,7 +40,7 @@ def test_birdnets_csv(read, separator, mark):
     ("header", "row", "confidence"),
     [
         ("scientific_name,common_name,confidence,lat", "Parus major,Great Tit,0.8,-1", 0.8),
-        ("TOP1MATCH,TOP1DIST", "Great Tit,0.8", 0.8),
+        ("TOP1MATCH,TOP1DIST", "Great\N{NO-BREAK SPACE}Tit,0.8", 0.8),
         ("TOP1MATCH,TOP1DIST,TOP2MATCH,TOP2DIST", "Great Tit,0.1,Wren,1.4", 1),
     ],
 )
@@ -116,6 +116,7 @@ def test_locars_tables(data, ending):
     ("lines", "cause"),
     [
         (["x,y", "1,2"], "no column start, end"),
+        (["offset,duration,species", ",3,wren"], "line 2: needs a start"),
         (["start,end,species", "5,2,wren"], "line 2: needs a start"),
         (["start,end,species", "05:30:01,05:30:04,wren"], "line 2: '05:30:01' is not"),
         (["start,end,species,confidence", "0,3,wren,85"], "line 2: the confidence"),
