@@ -14,10 +14,18 @@ from active_localization_msgs.action import Task
 from active_localization_msgs.msg import SourceArray
 from rcl_interfaces.srv import GetParameters
 from rclpy.action import ActionClient
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
 from robot_base import Robot
 from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
 
 from audition_core.geometry import azimuth_and_distance
+from audition_core.ros.node import SettingsNode
+from mce_planner import task as tasks
+from mce_planner.guard.state import GuardState, Kind
+from mce_planner.ros.action import TaskServer
+from mce_planner.settings import PlannerSettings
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "come_here.py"
 
@@ -83,6 +91,66 @@ def test_a_goal_arrives_is_cancelled_replaced_and_refused_and_each_says_why(base
     hazard = ros.create_publisher(Bool, base.topic("hazard"), 1)
     ros.wait_for(lambda: hazard.publish(Bool(data=True)) or "hazard" in base.reason())
     assert caller.result(caller.send())[2] == "did not start: the base reports a hazard"
+
+
+class Orders:
+    """The action's server with a goal that runs, and the test in the guard's place.
+
+    A `stop` is only counted. It is answered unless the test says that it is lost.
+    """
+
+    def __init__(self, ros):
+        ros.spin_too(node := SettingsNode("mce_planner", namespace="orders"))
+        node.settings(PlannerSettings)
+        self.ros, self.task, self.stops, self.lost = ros, tasks.Task(), 0, False
+        self.server = TaskServer(node, self.task)
+        self.server.warm, self.found = True, Future()
+        ros.create_service(Trigger, "/orders/approach", self._approach)
+        ros.create_service(
+            Trigger, "/orders/stop", self._stop, callback_group=ReentrantCallbackGroup()
+        )
+        self.caller = Caller(ros, "/orders/task")
+        self.handle = self.caller.send()
+        self.update_until(lambda: self.caller.feedback)
+
+    def give(self, order, **state):
+        self.task.follow(GuardState(order, Kind.APPROACH, reason="", **state))
+
+    def update_until(self, condition):
+        self.ros.wait_for(lambda: self.server.update(0.0, "odom") or condition())
+
+    def _approach(self, _, response):
+        self.give(1, live=True)
+        response.success = True
+        return response
+
+    async def _stop(self, _, response):
+        self.stops += 1
+        if self.lost:
+            await self.found
+        return response
+
+
+def test_a_stop_that_gets_no_answer_is_sent_again(ros):
+    orders = Orders(ros)
+    orders.lost = True
+    orders.handle.cancel_goal_async()
+    orders.update_until(lambda: orders.stops >= 2)
+    orders.found.set_result(None)
+    orders.give(1, stopped=True)
+    orders.server.update(0.0, "odom")
+    assert orders.caller.result(orders.handle)[:2] == (GoalStatus.STATUS_CANCELED, "cancelled")
+
+
+def test_a_cancel_also_stops_an_order_that_overtakes_it(ros):
+    orders = Orders(ros)
+    orders.caller.done(orders.handle.cancel_goal_async())
+    ros.wait_for(orders.server._stopping.done)
+    assert orders.stops == 1
+    orders.give(2, live=True)
+    orders.server.update(0.0, "odom")
+    ros.wait_for(lambda: orders.stops == 2)
+    assert orders.caller.result(orders.handle)[0] == GoalStatus.STATUS_CANCELED
 
 
 def test_the_example_comes_to_a_simulated_caller_who_is_listed(ros):
