@@ -16,6 +16,7 @@ from audition_core.heads.mount import MountSettings
 from audition_core.microphones.settings import MicrophoneSettings
 from audition_core.pose_track import PoseTrack
 from audition_core.typing import Array
+from localizer.localizer import State
 from mce_planner.behaviours.approach import Approach, Follow
 from mce_planner.behaviours.behaviour import Behaviour
 from mce_planner.behaviours.face import Face
@@ -165,7 +166,7 @@ class Pilot:
         return twist
 
     def _look(self, pose: Array, target: Target) -> None:
-        """Another source that is found may be a person whom the lidar misses."""
+        """Any source may be a person whom the lidar misses."""
         planner, points_m = self.planner, np.empty((0, 2))
         if self.scan:
             time_s, scan = self.scan
@@ -173,6 +174,8 @@ class Pilot:
             if time_s != self._looked_s:
                 planner.people.see(time_s, pose, points_m, planner.grid)
             self._looked_s = time_s
+        sounding = [each for each in target.others if each.state is not State.SILENT]
+        planner.beliefs = [each.belief[1:] for each in (target, *sounding) if len(each.weights)]
         discs_m = [[*each.mean_m, planner.berth_m] for each in target.others if each.is_in_the_way]
         discs_m += [[*at_m, _SHUNNED_M] for at_m in (self.waypoints or Waypoints()).shunned_m]
         planner.see(points_m, np.reshape(discs_m, (-1, 3)))

@@ -75,6 +75,8 @@ class Planner:
         self.grid: OccupancyGrid | None = None
         """The walls that the localizer knows of, in the odometry's frame."""
         self.people = People()
+        self.beliefs: list[tuple[Array, Array]] = []
+        """The particles and weights of every source to keep off, if not just those it seeks."""
         self._planned_s = self._commanded_s = self._followed_s = -np.inf
         self.moved_s = -np.inf
         """When it last asked the base to move."""
@@ -158,10 +160,7 @@ class Planner:
             situation = Situation(
                 time_s, pose, sources_m, self._goal, weight, searching, self.obstacles, keep_m
             )
-            drawn_m = [sources_m, *(self._draw(*belief) for belief in others or ())]
-            people_m = [each.place_m for each in self.people.confirmed if each.on_two_legs]
-            sources = [Draws(each) for each in drawn_m if len(each)]
-            sought = Sought(sources, np.reshape(people_m, (-1, 2)), others is not None, keep_m)
+            sought = self._sought(sources_m, others)
             self.plan, self._planned_s = self._plan(situation, sought), time_s
             self.destination, self.roaming = self._end_of(self.plan, pose), not self._goal
         return self._smoothed(time_s, pose, self.plan.twist if self.plan else np.zeros(2))
@@ -211,6 +210,14 @@ class Planner:
     @property
     def _period_s(self) -> float:
         return self._strategy.period_s if self._way_m is None else _FOLLOWING_PERIOD_S
+
+    def _sought(self, sources_m: Array, others: Sequence[tuple[Array, Array]] | None) -> Sought:
+        drawn_m = [sources_m, *(self._draw(*belief) for belief in others or ())]
+        sources = [Draws(each) for each in drawn_m if len(each)]
+        in_the_way = [Draws(self._draw(*belief)) for belief in self.beliefs] or sources
+        people_m = [each.place_m for each in self.people.confirmed if each.on_two_legs]
+        everyone, keep_m = others is not None, self.settings.stand_off_m
+        return Sought(sources, in_the_way, np.reshape(people_m, (-1, 2)), everyone, keep_m)
 
     def _plan(self, situation: Situation, sought: Sought) -> Plan:
         """Ways through a building are followed closely. In the open, the strategy chooses."""

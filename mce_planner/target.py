@@ -9,9 +9,9 @@ from audition_core.geometry import to_world
 from audition_core.typing import Array
 from localizer.localizer import Report, State
 from localizer.outputs.particle_table import read_particle_table
+from mce_planner.navigation.obstacles import OVERHEAD_M
 
 _PLACED_M = 0.5
-_OVERHEAD_M = 1.7  # Over the ears.
 _ACTIVITIES = {
     State.SILENT: "waiting for a sound",
     State.SEARCHING: "listening",
@@ -96,7 +96,7 @@ class Target:
     def is_in_the_way(self) -> bool:
         """Whether it is found, and not overhead."""
         height_m = float(self.weights @ self.particles_m[:, 2])
-        return self.state is State.FOUND and height_m < _OVERHEAD_M
+        return self.state is State.FOUND and height_m < OVERHEAD_M
 
     def source(self, source_id: int) -> "Target | None":
         """The same sources, with another one as the target; nothing if that is not listed."""

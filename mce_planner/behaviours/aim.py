@@ -54,7 +54,9 @@ class Aiming:
     belief's mass round them over `_BY_CHANCE`. Their legs then lead, until sound disproves it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, odds: float = 1.0) -> None:
+        """Other `odds` are those beforehand on someone who walks or shows two legs."""
+        self._odds = odds
         self._place_m: Array | None = None
         self._person: Person | None = None
         self._vanished: Person | None = None
@@ -78,9 +80,15 @@ class Aiming:
             least = min(odds / (1 + odds), _LIKELY)
             people = [each for each in people if each.on_two_legs or each not in self._passed_over]
         self._keep_track(time_s, people)
-        self._choose(_chances(target, people, _MISHEARD * quiet, others), heard_s, least)
+        chances = _chances(target, people, _MISHEARD * quiet, others, self._odds)
+        self._choose(chances, heard_s, least)
         place_m = self._person.place_m if self._person else self._place_m
         return Aim(place_m, sources_m, self._person, self._chance, quiet, self._vanished)
+
+    @property
+    def on_a_walker(self) -> bool:
+        """Whether it follows the legs of someone who walks."""
+        return bool(self._vanished or (self._person and self._person.walks))
 
     def pass_over(self) -> None:
         """What it took for the caller shows no second leg from close by, and stays silent."""
@@ -128,13 +136,13 @@ class Aiming:
 
 
 def _chances(
-    target: Target, people: list[Person], anyone: float, others: float
+    target: Target, people: list[Person], anyone: float, others: float, prior: float
 ) -> dict[Person, float]:
     """That each is the source, with the odds `anyone` wherever they are, against `others`."""
     places_m = np.reshape([person.place_m for person in people], (-1, 2))
     odds = _kernel(places_m, target.particles_m[:, :2], _MOUTH_M) @ target.weights / _BY_CHANCE
     odds += anyone
-    odds *= [1 if person.on_two_legs else _ONE_LEG for person in people]
+    odds *= [prior if person.on_two_legs or person.walks else _ONE_LEG for person in people]
     return dict(zip(people, (odds / (others + odds.sum())).tolist(), strict=True))
 
 

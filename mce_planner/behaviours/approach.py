@@ -21,6 +21,7 @@ _PATIENCE_S = (0.0, 30.0)
 _SURE_M = (0.12, 0.42)
 _SURE_CHANCE = (0.97, 0.8)
 _FARTHEST_M = 0.7  # Beyond the stand-off, for a source on a sofa or in a corner.
+_DOUBTFUL_M, _DOUBT_M = (0.15, 0.9), (0, 0.3)  # With no legs in view, a spread keeps it back.
 _LOOK_AGAIN_S = 4.0
 _LOOK_ROUND_S = 30.0  # For someone who may have called, once there is no more to hear.
 _SEEN_EMPTY = 0.03
@@ -80,7 +81,8 @@ class Approach(Behaviour):
             self._there = False
             return self._listen(time_s, pose, target)
 
-        way = self._way(time_s, pose, aim.place_m, self._stand_off_m)
+        doubt_m = 0.0 if aim.person else float(np.interp(aim.spread_m, _DOUBTFUL_M, _DOUBT_M))
+        way = self._way(time_s, pose, aim.place_m, self._stand_off_m + doubt_m)
         self._there = isinstance(way, float) and planner.is_there(way - _LAG_M * self._there)
         if not self._there:
             return self._drive(time_s, pose, way, aim.place_m, self._driving_reason(placed))
@@ -134,6 +136,7 @@ class Follow(Approach):
     """It goes on until its time is up, and has then arrived if it is still with the source."""
 
     _body_m = 0.3  # A walker's legs swing out, and they may turn round.
+    _person_odds = 4.0  # Who asks to be followed is on their feet.
     _turning_reason = "following"
 
     def _driving_reason(self, placed: bool) -> str:

@@ -17,11 +17,13 @@ _UNLISTED_S = 3.0
 class Behaviour(ABC):
     """One order's progress. The planner does the driving, and its settings may change meanwhile."""
 
+    _person_odds = 1.0
+
     def __init__(self, planner: Planner, task: Task, time_s: float) -> None:
         self._planner, self._task = planner, task
         self._ordered_s = self._begun_s = self._listed_s = time_s
         self._called = False
-        self._aiming, self._source_id = Aiming(), 0
+        self._aiming, self._source_id = Aiming(self._person_odds), 0
 
     @property
     def explores(self) -> bool:
@@ -48,8 +50,10 @@ class Behaviour(ABC):
             if target.state is State.SILENT:
                 return self._stand(TaskState.SEARCHING, target.activity)
             return self._listen(time_s, pose, target, target.activity)
-        if target.id and self._source_id not in (0, target.id):
-            self._aiming = Aiming()
+        # The localizer may give a walker a new id, but their legs are the same.
+        same = self._aiming.on_a_walker and not settings.source_id
+        if target.id and self._source_id not in (0, target.id) and not same:
+            self._aiming = Aiming(self._person_odds)
         self._source_id = target.id or self._source_id
         aim = self._aiming.update(
             time_s, target, self._planner.people.confirmed, self._planner.grid

@@ -10,6 +10,7 @@ from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.typing import Array
 
 DISC_LEEWAY_M = 0.02
+OVERHEAD_M = 1.7  # A source that is this far over the ears is no person, and is not in the way.
 
 
 @dataclass(frozen=True, eq=False)

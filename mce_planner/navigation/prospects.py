@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.typing import Array
@@ -15,12 +16,13 @@ _BEST_M, _EARSHOT_M = 1.0, 1.3  # A place is worth less the farther it is beyond
 _HIDDEN = 0.15  # Of a place's worth, where something is in the way. It may be low.
 _ENOUGH_S = 2.0  # Listening for this long from one side halves what more of it is worth.
 _SIDES = np.array([0.3, 0.6, 0.9, 1, 0.9, 0.6, 0.3])  # How alike they are, in steps of 10°.
-_REAL_M = 0.3  # A belief with this spread is as likely as not to lie on a source.
+_REAL_M = 0.4  # A belief with this spread is as likely as not to lie on a source.
 _PLACED_M = 0.1
+_MISLED_M, _ANYWHERE = 1.8, 0.03
 # Listening nearby for this long, and placing nothing, takes a factor of e off the chance.
 _SOURCE_S, _FLOOR_S = 8.0, 1.0
 _SQUARE_M = 0.9
-_SQUARES, _LEAST_M2 = 64, 3.0
+_SQUARES, _LEAST_M2 = 64, 2.0
 _PERSON = 0.5
 
 
@@ -45,21 +47,28 @@ class Draws:
         """The chance that they lie on a source. An echo or a doorway gives a belief too, but
         one that stays vague.
         """
-        return 1 / (1 + (self.spread_m / _REAL_M) ** 2)
+        return 1 / (1 + (self.spread_m / _REAL_M) ** 4)
 
     @property
     def need(self) -> float:
         """From 0 for a source that is placed exactly, to 1."""
         return 1 - 1 / (1 + (self.spread_m / _PLACED_M) ** 2 + 1e-3)
 
+    def leads_to(self, places_m: Array) -> Array:
+        """How likely the source is at `places_m` (n, 2) if they are wrong: more so near them."""
+        apart_m = cdist(places_m, self.places_m[:16, :2])
+        return _ANYWHERE + np.exp(-((apart_m / _MISLED_M) ** 2) / 2).mean(axis=1)
+
 
 class Sought(NamedTuple):
     """The beliefs, if there are any yet, and where (k, 2) people stand.
 
-    With `everyone`, sources that have not been heard yet are sought too.
+    With `everyone`, sources that have not been heard yet are sought too. `in_the_way` are the
+    beliefs not to drive through, whether they are sought or not.
     """
 
     sources: list[Draws]
+    in_the_way: list[Draws]
     people_m: Array
     everyone: bool
     stand_off_m: float
@@ -120,8 +129,8 @@ def worth_for_floor(
     """The same for a source anywhere on the floor, of which each place stands for `areas_m2`."""
     squares = np.unique(np.floor(places_m / _SQUARE_M + 0.01) @ [1, 1j], return_inverse=True)[1]
     sizes_m2 = np.bincount(squares, areas_m2) + 1e-9
-    middles_m = np.column_stack([np.bincount(squares, areas_m2 * each) for each in places_m.T])
-    middles_m /= sizes_m2[:, None]
+    sums_m3 = np.column_stack([np.bincount(squares, areas_m2 * each) for each in places_m.T])
+    middles_m = sums_m3 / sizes_m2[:, None]
     largest = np.argsort(-sizes_m2)[:_SQUARES]
     hearing = Hearing(middles_m[largest], visits_m, grid, 0.0)
     left_m2 = sizes_m2[largest] * hearing.still_there(_FLOOR_S)

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.typing import Array
-from mce_planner.navigation.obstacles import Obstacles
+from mce_planner.navigation.obstacles import OVERHEAD_M, Obstacles
 from mce_planner.navigation.prospects import (
     Draws,
     Hearing,
@@ -22,15 +22,15 @@ _MARGIN_M = 1.5
 _DRAWS, _FEW = 48, 8
 _SETTING_OUT_M = 2.5  # Added to each way, so that a place is not taken only for being near.
 _PERSISTENCE = 1.5
-_ELSEWHERE = 0.6  # The odds that a source is not where a vague belief has it.
+_ELSEWHERE = 0.5  # The odds that a source is not where a vague belief has it.
 _REMEMBERED_S = 180.0
-_SPOT_M, _STAYED_S, _STALLED_S = 0.5, 2.0, 6.0
+_SPOT_M, _STAYED_S, _STALLED_S = 0.5, 5.0, 6.0
 _NEAR_M = 1.5
 _IN_SIGHT, _TRUSTED = 0.8, 0.5
 _LONG_WAY = 12  # Places. A way as long as this is kept for two periods.
 # What a metre costs inside the stand-off. Once the source is placed, no way goes through there.
-_CROWDING = (6.0, 400.0)
-_PLACED_M, _OVERHEAD_M = 0.15, 1.3
+_CROWDING = (14.0, 400.0)
+_PLACED_M = 0.2
 
 
 class Search:
@@ -95,11 +95,11 @@ class Search:
     def _choose(
         self, pose: Array, sought: Sought, grid: OccupancyGrid | None, seen: Obstacles
     ) -> Array | None:
-        sources, people_m, everyone, stand_off_m = sought
+        sources, in_the_way, people_m, everyone, stand_off_m = sought
         known, visits_m = seen.with_radius(self._radius_m, grid), self._visits[:, :2]
         spans_m = [np.percentile(each.places_m[:, :2], [20, 80], axis=0) for each in sources]
         ways = Ways.around(pose[:2], np.vstack([known.points_m, *spans_m]), _MARGIN_M, known, grid)
-        for draws in sources:
+        for draws in in_the_way:
             _keep_off(ways, pose[:2], draws, grid, stand_off_m)
         ways.mind_heading(pose)
         efforts_m = ways.set_out(pose[:2])
@@ -107,10 +107,12 @@ class Search:
         if not len(options):
             return None
         places_m, chances = ways.places_m[options], ways.chances()[options]
-        worth = worth_for_floor(places_m, COARSE_M**2 * chances, visits_m, grid)
+        areas_m2, trust = COARSE_M**2 * chances, 0.0
+        if sources and not everyone:
+            areas_m2, trust = areas_m2 * sources[0].leads_to(places_m), sources[0].trust
+        worth = worth_for_floor(places_m, areas_m2, visits_m, grid)
         if len(people_m):
             worth += worth_for_people(places_m, Hearing(people_m, visits_m, grid, stand_off_m))
-        trust = sources[0].trust if sources and not everyone else 0.0
         worth *= _ELSEWHERE * (1 - trust)
         for draws in sources:
             some_m = draws.places_m[:_DRAWS]
@@ -128,9 +130,10 @@ class Search:
 def _keep_off(
     ways: Ways, here_m: Array, draws: Draws, grid: OccupancyGrid | None, stand_off_m: float
 ) -> None:
-    """Only a source in sight can be run into, however little of the belief that is."""
-    placed = draws.spread_m < _PLACED_M and draws.middle_m[2] < _OVERHEAD_M
-    places_m = draws.places_m[:, :2]
-    in_the_way_m = places_m[in_sight(here_m, places_m, grid) | placed][:_DRAWS]
-    cost = _CROWDING[int(placed)] / max(len(in_the_way_m), _FEW)
+    """Only a source in sight can be run into, so that part of a vague belief counts double."""
+    placed = draws.spread_m < _PLACED_M
+    places_m = draws.places_m[: 2 * _DRAWS]
+    within_reach = places_m[:, 2] < OVERHEAD_M
+    in_the_way_m = places_m[within_reach & (in_sight(here_m, places_m[:, :2], grid) | placed), :2]
+    cost = _CROWDING[int(placed)] / max(len(in_the_way_m), len(places_m) / 2)
     ways.avoid(in_the_way_m, stand_off_m + 0.2, cost)

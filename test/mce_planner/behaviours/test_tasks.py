@@ -112,7 +112,8 @@ def test_a_likely_caller_who_lets_the_robot_stand_before_them_is_an_arrival(robo
 def test_with_nobody_in_view_the_likeliest_place_is_visited_but_is_no_arrival(robot):
     robot = robot(Kind.APPROACH, time_limit_s=12)
     robot.run(13, source_at(2, 0, 0.5, State.SILENT))
-    assert robot.base.pose[0] > 1.2 and robot.task.state is TaskState.FAILED
+    assert seen_from(robot, 2, 0) == pytest.approx(0.9, abs=0.15)  # Farther, for its doubt.
+    assert robot.task.state is TaskState.FAILED
     assert robot.task.reason.startswith("out of time while waiting for another sound")
 
 
@@ -169,6 +170,21 @@ def test_follow_stays_with_a_walker_until_its_time_is_up(robot, talking):
     robot.run(16, walk)
     assert robot.says() == ("arrived", "followed the source until the time was up")
     assert min(gaps_m) > 0.8 and max(gaps_m[110:]) < 1.15
+
+
+def test_follow_keeps_to_a_walkers_legs_when_an_echo_becomes_the_main_source(robot):
+    robot, place_m = robot(Kind.FOLLOW), np.zeros(2)
+    room = robot.base.walls
+
+    def walk():
+        place_m[0] = 1.2 + 0.015 * robot.ticks
+        robot.base.walls = np.vstack([room, legs(*place_m)])
+        echo = robot.ticks > 50
+        heard = source_at(-1, 1, 0.3) if echo else source_at(*place_m, 0.2)
+        return replace(heard, id=1 + echo, last_s=robot.ticks / 10)
+
+    robot.run(11, walk)
+    assert seen_from(robot, *place_m) < 1.2
 
 
 def test_follow_goes_round_the_corner_behind_which_a_silent_walker_has_vanished(robot, bench):
