@@ -124,7 +124,7 @@ def worth_for_people(places_m: Array, hearing: Hearing) -> Array:
 
 
 def worth_for_floor(
-    places_m: Array, areas_m2: Array, visits_m: Array, grid: OccupancyGrid | None
+    places_m: Array, areas_m2: Array, visits_m: Array, grid: OccupancyGrid
 ) -> Array:
     """The same for a source anywhere on the floor, of which each place stands for `areas_m2`."""
     squares = np.unique(np.floor(places_m / _SQUARE_M + 0.01) @ [1, 1j], return_inverse=True)[1]

@@ -23,6 +23,7 @@ _DRAWS, _FEW = 48, 8
 _SETTING_OUT_M = 2.5  # Added to each way, so that a place is not taken only for being near.
 _PERSISTENCE = 1.5
 _ELSEWHERE = 0.5  # The odds that a source is not where a vague belief has it.
+_HOPELESS = 0.05
 _REMEMBERED_S = 180.0
 _SPOT_M, _STAYED_S, _STALLED_S = 0.5, 5.0, 6.0
 _NEAR_M = 1.5
@@ -103,14 +104,17 @@ class Search:
             _keep_off(ways, pose[:2], draws, grid, stand_off_m)
         ways.mind_heading(pose)
         efforts_m = ways.set_out(pose[:2])
-        options = np.flatnonzero(np.isfinite(efforts_m) & ways.coarse())
+        chances = ways.chances()
+        options = np.flatnonzero(np.isfinite(efforts_m) & ways.coarse() & (chances > _HOPELESS))
         if not len(options):
             return None
-        places_m, chances = ways.places_m[options], ways.chances()[options]
+        places_m, chances = ways.places_m[options], chances[options]
         areas_m2, trust = COARSE_M**2 * chances, 0.0
         if sources and not everyone:
             areas_m2, trust = areas_m2 * sources[0].leads_to(places_m), sources[0].trust
-        worth = worth_for_floor(places_m, areas_m2, visits_m, grid)
+        worth = (
+            worth_for_floor(places_m, areas_m2, visits_m, grid) if grid else np.zeros(len(options))
+        )
         if len(people_m):
             worth += worth_for_people(places_m, Hearing(people_m, visits_m, grid, stand_off_m))
         worth *= _ELSEWHERE * (1 - trust)

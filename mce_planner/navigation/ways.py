@@ -110,7 +110,7 @@ class Ways:
         return np.array(way[::-1])
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=8)
 def _steps(columns: int, rows: int) -> sparse.csr_matrix:
     """The distance from each place to its eight neighbours."""
     beside = [sparse.diags([1.0, 1.0], [-1, 1], (side, side)) for side in (columns, rows)]

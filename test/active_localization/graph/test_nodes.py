@@ -27,6 +27,7 @@ from nav_msgs.msg import OccupancyGrid as GridMessage
 from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
@@ -188,7 +189,7 @@ def planner(ros):
     pose = np.zeros(3)
 
     def tick(state):
-        time_s, rows["state"] = next(times_s), state
+        time_s, rows["state"] = next(times_s), state or 0
         if commands:
             twist = commands[-1].twist
             pose[:] = advance(pose, np.array([twist.linear.x, twist.angular.z]), 0.1)
@@ -196,7 +197,7 @@ def planner(ros):
         odometry.publish(Odometry(header=header(time_s, "odom"), pose=place))
         scan.publish(LaserScan(header=header(time_s, "base"), ranges=[float("inf")]))
         count = len(commands)
-        particles.publish(table_message(rows, time_s, "odom"))
+        particles.publish(table_message(rows[:0] if state is None else rows, time_s, "odom"))
         ros.wait_for(lambda: len(commands) > count)
         return commands[-1].twist
 
@@ -255,6 +256,15 @@ def test_the_planners_diagnostics_name_the_input_that_is_missing(ros, planner):
 
     ros.wait_for(lambda: tick(State.SEARCHING) and says(DiagnosticStatus.OK, "listening"))
     ros.wait_for(lambda: says(DiagnosticStatus.ERROR, "no belief on source/particles"))
+
+
+def test_the_planner_explores_when_the_localizer_tells_of_a_faint_sound(ros, planner):
+    node, tick, _ = planner
+    (faint,) = publishers(ros, source__faint=Header)
+    node._pilot.add_map(OccupancyGrid(np.zeros((80, 80), np.int8), 0.05, np.array([-2.0, -2, 0])))
+    assert all(tick(None) == TwistStamped().twist for _ in range(20))
+    ros.wait_for(lambda: faint.publish(Header()) or tick(None).linear.x)
+    assert node._pilot.task.reason == "exploring for a faint sound"
 
 
 def test_a_task_goes_for_a_source_that_is_not_the_main_one(ros, planner):

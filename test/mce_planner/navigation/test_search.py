@@ -76,6 +76,12 @@ def test_three_sources_that_never_get_placed_are_each_passed_within_a_minute():
     assert nearest_m.min() > 0.5 and nearest_m.max() < 1.4
 
 
+def test_several_sources_are_no_reason_to_leave_a_room_that_it_is_to_stay_in():
+    sources = {"source": (0.5, 3.4, 0.2), "others": [(0.6, 0.6, 0.2)]}
+    places_m = drive(40, **sources, search_other_rooms=False)
+    assert places_m[:, 0].max() < 3.4 and places_m[:, 1].min() < 1.8
+
+
 def test_a_way_is_less_likely_to_be_open_the_farther_it_leads_through_the_unexplored():
     cells = np.full((40, 120), UNKNOWN, np.int8)
     cells[:, :40] = FREE
