@@ -18,7 +18,7 @@ _FIXED_M = 0.6  # What the grid shows as longer than this is a wall or furniture
 _BODY_M, _STEP_M = 0.25, 0.35
 _SWING_M = 0.1  # How far a leg comes on while the base brakes.
 _SIGHTINGS, _PAIRS = 4, 3
-_PACE_M, _PACE_S = 0.25, 3.0  # More than the middle shifts by when a leg is hidden.
+_PACE_M, _PACE_S = 0.25, 5.0  # More than the middle shifts by when a leg is hidden.
 _GLIMPSE_S, _MEMORY_S = 0.5, 15.0
 
 
@@ -34,6 +34,7 @@ class Person:
     seen_s: float
     sightings: int = 1
     pairs: int = 0  # The scans that showed two legs.
+    walks: bool = False  # They were on the move, if only to and fro, when last seen.
     _path: list[tuple[float, Array]] = field(default_factory=list)
 
     @property
@@ -46,17 +47,14 @@ class Person:
         """In several scans. In one, noise can break a wall that the beams graze into two."""
         return self.pairs >= _PAIRS
 
-    @property
-    def walks(self) -> bool:
-        """Whether they were on the move when last seen."""
-        return any(np.hypot(*(self.place_m - at_m)) > _PACE_M for _, at_m in self._path[:1])
-
     def move_to(self, seen: "Person") -> None:
         """Take a new sighting."""
         self._path = [each for each in self._path if each[0] > seen.seen_s - _PACE_S]
         self._path.append((self.seen_s, self.place_m))
         self.legs_m, self.outline_m, self.seen_s = seen.legs_m, seen.outline_m, seen.seen_s
         self.sightings += 1
+        path_m = np.array([at_m for _, at_m in self._path])
+        self.walks = bool(np.hypot(*(path_m - self.place_m).T).max() > _PACE_M)
 
 
 class People:

@@ -45,3 +45,10 @@ def test_someone_who_is_hidden_is_remembered_until_the_place_is_seen_empty():
     assert look(people, 0, 1, (1, 1, 0), legs_m)
     assert look(people, 1, 4, (4.5, 0.6, 0), legs_m)
     assert not look(people, 4, 5, (1, 1, 0))
+
+
+def test_someone_who_has_just_turned_round_still_walks():
+    people = People()
+    for tick, x in enumerate(2 + 0.03 * np.r_[0:18, 18:10:-1]):
+        look(people, tick / 5, tick / 5 + 0.1, (0.4, 1, 0), legs_of(np.array([x, 1, 0])))
+    assert [person.walks for person in people.confirmed] == [True]
