@@ -144,6 +144,7 @@ class Pilot:
             )
         self._planned = True
         self._look(pose, target)
+        planner.seeks_a_caller = kind in (Kind.APPROACH, Kind.FOLLOW)
         planner.speed_m_s = planner.settings.approach_speed_m_s if self._behaviour else np.inf
         if planner.can_explore and (
             self._behaviour.explores if self._behaviour else kind is Kind.SEARCH

@@ -87,7 +87,7 @@ class Planner:
         self._side = 1
         self.arrived = self.gave_up = False
         self.plan: Plan | None = None
-        self.speed_m_s = np.inf
+        self.speed_m_s, self.seeks_a_caller = np.inf, False
         self.destination: Array | None = None
         """The pose that the last command is bound for. If `roaming`, it is only to listen from."""
         self.roaming = False
@@ -217,7 +217,14 @@ class Planner:
         in_the_way = [Draws(self._draw(*belief)) for belief in self.beliefs] or sources
         people_m = [each.place_m for each in self.people.confirmed if each.on_two_legs]
         everyone, keep_m = others is not None, self.settings.stand_off_m
-        return Sought(sources, in_the_way, np.reshape(people_m, (-1, 2)), everyone, keep_m)
+        return Sought(
+            sources,
+            in_the_way,
+            np.reshape(people_m, (-1, 2)),
+            everyone,
+            keep_m,
+            self.seeks_a_caller,
+        )
 
     def _plan(self, situation: Situation, sought: Sought) -> Plan:
         """Ways through a building are followed closely. In the open, the strategy chooses."""

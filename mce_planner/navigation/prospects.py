@@ -64,7 +64,7 @@ class Sought(NamedTuple):
     """The beliefs, if there are any yet, and where (k, 2) people stand.
 
     With `everyone`, sources that have not been heard yet are sought too. `in_the_way` are the
-    beliefs not to drive through, whether they are sought or not.
+    beliefs not to drive through, whether they are sought or not. `a_caller` is likely a person.
     """
 
     sources: list[Draws]
@@ -72,6 +72,7 @@ class Sought(NamedTuple):
     people_m: Array
     everyone: bool
     stand_off_m: float
+    a_caller: bool
 
 
 class Hearing:

@@ -25,13 +25,14 @@ _PERSISTENCE = 1.5
 _ELSEWHERE = 0.5  # The odds that a source is not where a vague belief has it.
 _HOPELESS = 0.05
 _REMEMBERED_S = 180.0
-_SPOT_M, _STAYED_S, _STALLED_S = 0.5, 5.0, 6.0
+_SPOT_M, _STAYED_S, _STALLED_S = 0.5, 3.0, 6.0
 _NEAR_M = 1.5
-_IN_SIGHT, _TRUSTED = 0.8, 0.5
+_IN_SIGHT, _TRUSTED = 0.5, 0.5
 _LONG_WAY = 12  # Places. A way as long as this is kept for two periods.
-# What a metre costs inside the stand-off. Once the source is placed, no way goes through there.
-_CROWDING = (14.0, 400.0)
-_PLACED_M = 0.2
+# What a metre costs inside the stand-off of a vague belief, of a vague caller, and of a source
+# that is placed. An echo gathers in a doorway or a gap, which a higher cost closes.
+_CROWDING, _CROWDING_A_CALLER, _CROWDING_PLACED = 4.0, 14.0, 400.0
+_PLACED_M = 0.15
 
 
 class Search:
@@ -96,12 +97,12 @@ class Search:
     def _choose(
         self, pose: Array, sought: Sought, grid: OccupancyGrid | None, seen: Obstacles
     ) -> Array | None:
-        sources, in_the_way, people_m, everyone, stand_off_m = sought
+        sources, in_the_way, people_m, everyone, stand_off_m, a_caller = sought
         known, visits_m = seen.with_radius(self._radius_m, grid), self._visits[:, :2]
         spans_m = [np.percentile(each.places_m[:, :2], [20, 80], axis=0) for each in sources]
         ways = Ways.around(pose[:2], np.vstack([known.points_m, *spans_m]), _MARGIN_M, known, grid)
         for draws in in_the_way:
-            _keep_off(ways, pose[:2], draws, grid, stand_off_m)
+            _keep_off(ways, pose[:2], draws, grid, stand_off_m, a_caller)
         ways.mind_heading(pose)
         efforts_m = ways.set_out(pose[:2])
         chances = ways.chances()
@@ -132,12 +133,18 @@ class Search:
 
 
 def _keep_off(
-    ways: Ways, here_m: Array, draws: Draws, grid: OccupancyGrid | None, stand_off_m: float
+    ways: Ways,
+    here_m: Array,
+    draws: Draws,
+    grid: OccupancyGrid | None,
+    stand_off_m: float,
+    a_caller: bool,
 ) -> None:
     """Only a source in sight can be run into, so that part of a vague belief counts double."""
     placed = draws.spread_m < _PLACED_M
     places_m = draws.places_m[: 2 * _DRAWS]
     within_reach = places_m[:, 2] < OVERHEAD_M
     in_the_way_m = places_m[within_reach & (in_sight(here_m, places_m[:, :2], grid) | placed), :2]
-    cost = _CROWDING[int(placed)] / max(len(in_the_way_m), len(places_m) / 2)
+    cost = _CROWDING_PLACED if placed else _CROWDING_A_CALLER if a_caller else _CROWDING
+    cost /= max(len(in_the_way_m), len(places_m) / 2)
     ways.avoid(in_the_way_m, stand_off_m + 0.2, cost)
