@@ -40,11 +40,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     for variable in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS":  # The matrices are small.
         os.environ.setdefault(variable, "1")
     try:
-        return int(arguments.run(arguments))
+        status = int(arguments.run(arguments))
+        sys.stdout.flush()
+        return status
     except InputError as error:
         message = str(error)
     except ModuleNotFoundError as error:
         message = f"`{arguments.command}` {what_is_needed(error)}"
+    except BrokenPipeError:  # As into `head`. Python would flush once more at its exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         return 130
     complain(message)

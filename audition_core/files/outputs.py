@@ -62,7 +62,7 @@ class Outputs:
             own = self._own(names)
         if own and not overwrite:
             raise InputError(
-                f"{self.folder / min(own)}: exists; choose another place or ask to overwrite it"
+                f"{self.folder / min(own)}: exists; choose another place, or add --overwrite"
             )
 
     @contextmanager

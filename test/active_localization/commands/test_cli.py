@@ -87,3 +87,12 @@ def test_help_imports_nothing_heavy(words):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "active_localization.commands.console" in imports
     assert not [heavy for heavy in ("numpy", "rclpy", "yaml", "tqdm") if heavy in imports]
+
+
+def test_a_pipe_that_closes_early_gives_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "active_localization", "bench", "help", "--json"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True, check=False)
+    os.close(writer)
+    assert done.returncode == 141 and "BrokenPipeError" not in done.stderr

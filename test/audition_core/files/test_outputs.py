@@ -24,7 +24,7 @@ def test_a_run_replaces_all_of_the_one_before_and_nothing_else(tmp_path):
     write(tmp_path, {"a": "1", "b": "1", "c": "1"})
     (tmp_path / "c").write_text("annotated")
     (tmp_path / "notes").write_text("mine")
-    with pytest.raises(InputError, match="ask to overwrite"):
+    with pytest.raises(InputError, match="add --overwrite"):
         write(tmp_path, {"d": "2"}, overwrite=False)
     write(tmp_path, {"a": "2"})
     write(tmp_path, {"d": "3"}, replace_all=False)
