@@ -60,8 +60,9 @@ class Head:
         """Correlation (2 TAPS - 1, 2, 2) between the ears, averaged over a Fibonacci lattice."""
         index = np.arange(1000)
         lattice = unit_vectors(index * np.pi * (3 - 5**0.5), np.arcsin((index + 0.5) / 500 - 1))
-        spectra = self.spectra(lattice, 4 * TAPS).astype(complex)
-        covariance = np.einsum("mif,mjf->fij", spectra, spectra.conj()) / len(lattice)
+        parts = (self.spectra(part, 4 * TAPS).astype(complex) for part in np.split(lattice, 10))
+        products = [np.einsum("mif,mjf->fij", part, part.conj()) for part in parts]
+        covariance = np.sum(products, axis=0) / len(lattice)
         return np.roll(fft.irfft(covariance, axis=0), TAPS - 1, 0)[: 2 * TAPS - 1]
 
     @cached_property

@@ -21,4 +21,4 @@ class MountSettings(Settings):
     def head_poses(self, base_poses: Array) -> Array:
         """The head's poses (..., 3) for those of the base."""
         mount = [self.head_x_m, self.head_y_m, np.radians(self.head_yaw_deg)]
-        return compose(base_poses, np.array(mount, base_poses.dtype))
+        return compose(base_poses, np.array(mount, base_poses.dtype)) if any(mount) else base_poses

@@ -13,7 +13,6 @@ from binaural_frontend.evidence.steady import (
     SIZE,
     SteadyEvidence,
     mean_phasor,
-    stands_out,
     trust_in,
 )
 from binaural_frontend.evidence.steering import AZIMUTHS
@@ -55,9 +54,8 @@ class ArraySteady(SteadyEvidence):
             axis=0
         )
         matches = self._match(coherence * self._apart) - self._diffuse
-        if not stands_out(strength, matches, int(pairs.sum())):
+        if (trust := trust_in(spectra, strength, matches, int(pairs.sum()))) is None:
             return 0.0, np.zeros(len(AZIMUTHS))
-        trust = trust_in(strength)
         scores = self._match(coherence * (trust * strength / (magnitudes.sum(axis=0) + 1e-9)))
         return float(trust @ strength), self._directions.evidence(scores[None])[0][0]
 

@@ -1,23 +1,30 @@
 """Bearing evidence from sounds that have no onsets, such as an alarm or a leak."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 import numpy as np
+from scipy import ndimage
 
 from audition_core.audio import RATE_HZ
 from audition_core.audio.spectra import short_time_spectra
 from audition_core.heads.head import Head
 from audition_core.typing import Array
-from binaural_frontend.evidence.steering import AZIMUTHS, over_tilts, steering_for
+from binaural_frontend.evidence.steering import AZIMUTHS, RINGS, over_tilts
 from binaural_frontend.settings import FrontendSettings
 
 SIZE = 512
 LOW_HZ = 600.0  # Below this, a diffuse field is coherent between the ears too.
-_FRAMES = 12  # One verdict every 0.3 s.
-LAG_FRAMES = (_FRAMES - 1) / 2
+VERDICT_FRAMES = 12  # One verdict every 0.3 s.
+LAG_FRAMES = (VERDICT_FRAMES - 1) / 2
 _TONE_COHERENCE = 0.93  # Noise reaches this in one bin about once a day.
 _BROADBAND_SCORE = 8.0  # In standard deviations of noise.
 _MAX_COHERENCE = 0.95
+_FADED_FRAMES, _PROMINENT = (
+    2,
+    15.0,
+)  # In all but so many, a tone is this far over the bins beside it.
+_BESIDE = np.repeat([0.1, 0.0, 0.1], 5)
 
 
 def mean_phasor(cross: Array) -> Array:
@@ -25,15 +32,20 @@ def mean_phasor(cross: Array) -> Array:
     return np.mean(cross / (np.abs(cross) + 1e-30), axis=-2)
 
 
-def stands_out(strength: Array, matches: Array, terms: int) -> bool:
-    """Whether there is a tone, or a direction whose sum of `terms` coherences is no chance."""
-    is_tone = np.sum(strength > _TONE_COHERENCE) >= 2
-    return bool(is_tone or matches.max() > _BROADBAND_SCORE * np.sqrt(terms / (2 * _FRAMES)))
+def trust_in(spectra: Array, strength: Array, matches: Array, terms: int) -> Array | None:
+    """Each bin's weight, up to 1, given its coherence's `strength`; nothing if all is noise.
 
-
-def trust_in(strength: Array) -> Array:
-    """Hannan and Thomson's weighting, scaled to count like one onset bin at most."""
-    return (1 - _MAX_COHERENCE**2) / (1 - np.minimum(strength, _MAX_COHERENCE) ** 2)
+    `matches` are the directions' sums of `terms` coherences. Unless one is no chance, only tones
+    count. They show in the spectrum even while motion through their echoes blurs their coherence.
+    """
+    if matches.max() > _BROADBAND_SCORE * np.sqrt(terms / (2 * VERDICT_FRAMES)):
+        # Hannan and Thomson's weighting.
+        return (1 - _MAX_COHERENCE**2) / (1 - np.minimum(strength, _MAX_COHERENCE) ** 2)
+    weakest = np.min(spectra.real**2 + spectra.imag**2, axis=0)  # One channel's whine is no sound.
+    held = np.sort(weakest, axis=0)[_FADED_FRAMES]
+    tones = held > _PROMINENT * ndimage.correlate1d(held, _BESIDE)
+    tones |= (strength > _TONE_COHERENCE) & (np.sum(strength > _TONE_COHERENCE) >= 2)
+    return tones.astype(float) if tones.any() else None
 
 
 class SteadyEvidence(ABC):
@@ -41,7 +53,7 @@ class SteadyEvidence(ABC):
 
     def __init__(self, low_hz: float, high_hz: float) -> None:
         frequencies_hz = np.fft.rfftfreq(SIZE, 1 / RATE_HZ)
-        self._bins = (frequencies_hz >= low_hz) & (frequencies_hz <= high_hz)
+        self._bins = slice(*np.searchsorted(frequencies_hz, [low_hz, high_hz + 1e-6]).tolist())
         self._held: list[Array] = []
         self._present = False
 
@@ -56,7 +68,7 @@ class SteadyEvidence(ABC):
         spectra = short_time_spectra(audio, centres, SIZE)[..., self._bins]
         for index, frame in enumerate(spectra.swapaxes(0, 1)):
             self._held.append(frame)
-            if len(self._held) == _FRAMES:
+            if len(self._held) == VERDICT_FRAMES:
                 weight[index], evidence[index] = self._verdict(np.stack(self._held, axis=1))
                 self._present = bool(weight[index])
                 self._held = []
@@ -72,20 +84,27 @@ class EarSteady(SteadyEvidence):
     """For a head."""
 
     def __init__(self, head: Head, settings: FrontendSettings) -> None:
-        band_hz = max(settings.low_hz, LOW_HZ), settings.high_hz
-        super().__init__(*band_hz)
-        left, right = steering_for(head, SIZE, *band_hz).head_spectra
-        phase = np.angle(left * right.conj())
-        self._phasors = np.hstack([np.cos(phase), np.sin(phase)])
+        super().__init__(max(settings.low_hz, LOW_HZ), settings.high_hz)
+        self._phasors = _phasors(head, self._bins.start, self._bins.stop)
 
     def _verdict(self, spectra: Array) -> tuple[float, Array]:
         coherence = mean_phasor(spectra[0] * spectra[1].conj())
         strength = np.abs(coherence)
-        if not stands_out(strength, self._match(coherence), len(coherence)):
+        if (trust := trust_in(spectra, strength, self._match(coherence), len(coherence))) is None:
             return 0.0, np.zeros(len(AZIMUTHS))
-        trust = trust_in(strength)
         return float(trust @ strength), over_tilts(self._match(trust * coherence))
 
     def _match(self, coherence: Array) -> Array:
         parts = np.concatenate([coherence.real, coherence.imag]).astype(np.float32)
         return self._phasors @ parts
+
+
+@lru_cache(maxsize=4)
+def _phasors(head: Head, first: int, end: int) -> Array:
+    """The cosines, then the sines, of each direction's interaural phase in these bins."""
+    rows = []
+    for ring in RINGS:  # One at a time, which takes a fifth of the memory.
+        left, right = head.spectra(ring, SIZE)[..., first:end].swapaxes(0, 1)
+        phase = np.angle(left * right.conj())
+        rows.append(np.hstack([np.cos(phase), np.sin(phase)]))
+    return np.vstack(rows)

@@ -15,6 +15,7 @@ from audition_core.typing import Array
 # on its side, front or back, so a raised source appears at its lateral angle.
 AZIMUTHS = np.radians(np.arange(0.0, 360.0, 2.0))
 TILTS = np.radians([-40.0, -20.0, 0.0, 20.0, 40.0])
+RINGS = about_ear_axis(AZIMUTHS, TILTS[:, None])
 _DIFFUSE_SIZE = 512
 _LOADING = 0.05  # Keeps the whitening from magnifying a head's errors at low frequencies.
 
@@ -44,9 +45,8 @@ class Steering:
         whitening = np.linalg.inv(np.linalg.cholesky(diffuse + _LOADING * np.eye(2)))
         self._whitening = whitening.transpose(1, 2, 0)[:, :, None].astype(np.complex64)
 
-        directions = about_ear_axis(AZIMUTHS, TILTS[:, None]).reshape(-1, 3)
-        self.head_spectra = head.spectra(directions, size)[..., self._bins].swapaxes(0, 1)
-        power, vectors = stokes(self.whiten(self.head_spectra))
+        spectra = np.vstack([head.spectra(ring, size)[..., self._bins] for ring in RINGS])
+        power, vectors = stokes(self.whiten(spectra.swapaxes(0, 1)))
         # (bins, 3, tilts * azimuths)
         self.head_stokes = np.ascontiguousarray((vectors / power[..., None]).transpose(1, 2, 0))
 

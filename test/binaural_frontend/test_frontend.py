@@ -87,3 +87,11 @@ def test_a_repeated_block_is_dropped_and_a_gap_is_counted():
     stream, ears = EarStream(FrontendSettings()), noise(1600)
     counts = [len(stream.process(AudioBlock(i / 10, 1600 * i, ears))) for i in (0, 1, 1, 2, 5)]
     assert (counts, stream.gaps) == ([3, 4, 0, 4, 3], 1)
+
+
+@pytest.mark.parametrize("both", [True, False])
+def test_a_tone_whose_phase_wanders_is_steady_sound_unless_it_is_in_one_channel(both):
+    time_s = np.arange(48_000) / 16_000
+    tones = np.sin(2 * np.pi * np.outer(time_s, [3100, 3102])) * [1, both]
+    verdicts = np.count_nonzero(cues_of(noise(48_000) + 0.02 * tones)["steady_weight"])
+    assert verdicts == 9 * both
