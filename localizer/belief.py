@@ -8,6 +8,7 @@ import numpy as np
 from audition_core.geometry.ellipses import CHI2_95
 from audition_core.typing import Array
 
+_WIDE_M2 = (0.5, 2.0)
 HeadAt = Callable[[Array], Array]  # From times (n,) to the head's poses (n, 3).
 
 
@@ -69,9 +70,10 @@ def covering_covariance(offsets_m: Array, weights: Array) -> Array:
     """The second moment of `offsets_m` (n, 2), scaled so that its 95% ellipse holds 95% of them.
 
     A belief along a ray has a long thin tail, for which the plain covariance is far too wide.
+    A wide one's ellipse holds a little more, as the particles tell its modes' shares only roughly.
     """
     moment = (offsets_m.T * weights) @ offsets_m + 1e-10 * np.eye(2)
     squared = np.einsum("ni,ni->n", offsets_m @ np.linalg.inv(moment), offsets_m)
-    order = np.argsort(squared)
-    edge = squared[order[np.searchsorted(np.cumsum(weights[order]), 0.95)]]
+    order, share = np.argsort(squared), np.interp(np.trace(moment), _WIDE_M2, [0.95, 0.98])
+    edge = squared[order[np.searchsorted(np.cumsum(weights[order]), share)]]
     return moment * max(edge / CHI2_95, 1e-3)

@@ -19,12 +19,11 @@ from localizer.estimator import TracksSources, UsesArrays, UsesWalls, estimator_
 from localizer.filter.source_motion import RandomWalk
 from localizer.listing.lone_source import LoneSource
 from localizer.listing.source import Source, State
-from localizer.listing.status import Status
+from localizer.listing.tracked_sources import TrackedSources
 from localizer.reframing import belief_in, positions_in, source_in
 from localizer.settings import ChoiceSettings, LocalizerSettings
 from localizer.tracking.choice import Choice
 from localizer.tracking.ear_order import EarOrder, EarOrderTest
-from localizer.tracking.track import Track
 from localizer.walls.surroundings import Surroundings
 
 __all__ = ["Localizer", "Report", "State"]
@@ -127,8 +126,11 @@ class Localizer:
         if self._tracks:
             self._tracks.ids = self.ids
         self.choose(self._choice)
-        self._lone = LoneSource(settings)
-        self._statuses: dict[Track, Status] = {}
+        self._listing = (
+            TrackedSources(settings, self._tracks)
+            if self._tracks
+            else LoneSource(settings, estimator, self.ids)
+        )
         self._sound_s = self._steady_s = -np.inf
 
     def choose(self, choice: Choice) -> None:
@@ -179,8 +181,8 @@ class Localizer:
                 self._ear_order = EarOrderTest(self._settings)
                 self.forget()
         self._ear_order.update(cues, self._head_at)
-        if self._estimator.update(cues, self._head_at) and not self._tracks:
-            self._lone.told(time_s, cues, self._head_at)
+        if self._estimator.update(cues, self._head_at) and isinstance(self._listing, LoneSource):
+            self._listing.told(time_s, cues, self._head_at)
         if cues["sound"].any():
             self._sound_s = time_s
         if cues["steady_weight"].any():
@@ -194,7 +196,7 @@ class Localizer:
             return None
         time_s, pose = float(self._taken_s[0]) + FRAME_S / 2, self.track.at(self._taken_s)[0]
         origin, back = self.surroundings.origin, inverse(self.surroundings.origin)
-        main, sources = self._sources(time_s, to_world(origin, pose[:2]))
+        main, sources = self._listing.sources(time_s, to_world(origin, pose[:2]))
         warning = _GAP if time_s - self._left_out_s < _GAP_NOTICE_S else ""
         warning = _MISMOUNTED if self.surroundings.mismounted else warning
         best = State.FOUND
@@ -227,7 +229,8 @@ class Localizer:
         )
 
     def _head_at(self, times_s: Array) -> Array:
-        return self._settings.head_poses(compose(self.surroundings.origin, self.track.at(times_s)))
+        poses, origin = self.track.at(times_s), self.surroundings.origin
+        return self._settings.head_poses(compose(origin, poses) if origin.any() else poses)
 
     def _next_cues(self, flush: bool) -> Array:
         """Frames whose poses are known: a step's worth, or the last before a gap in the poses."""
@@ -243,40 +246,6 @@ class Localizer:
         if lost.any():
             return cues[: lost.argmax()]
         return cues[covered] if flush or covered.sum() == self._frames else cues[:0]
-
-    def _sources(self, time_s: float, listener_m: Array) -> tuple[Source | None, list[Source]]:
-        """The main source, and those that are confirmed."""
-        estimator, settings = self._tracks, self._settings
-        if not estimator:
-            main = self._lone.source(time_s, listener_m, self._estimator)
-            return main, [main] if main else []
-        tracks, sources = estimator.tracks, {}
-        self._statuses = {track: self._statuses.get(track) or Status(settings) for track in tracks}
-        for track, status in self._statuses.items():
-            belief, heard_s = track.belief(), track.heard_s
-            state, reason = status.judge(time_s, belief, listener_m, heard_s, track.told_s)
-            if state is not State.SILENT and (new := estimator.successor(track)):
-                state, reason = (
-                    State.SILENT,
-                    f"not heard while source {new.id} sounds; it may have moved",
-                )
-            elif (state is State.FOUND or track.gait.walking) and (why := track.unconfirmed()):
-                state, reason = min(state, State.SEARCHING), f"{reason}, but {why}"
-            moving = track.gait.walking and state is not State.SILENT
-            velocity_m_s = track.walker.velocity_m_s * moving
-            sources[track] = Source(
-                track.id,
-                state,
-                reason,
-                belief,
-                track.level_db(),
-                track.first_s,
-                heard_s,
-                moving,
-                velocity_m_s,
-            )
-        listed = [source for source in sources.values() if source.id]
-        return sources[estimator.main] if estimator.main else None, listed
 
     def _why_none(self, time_s: float, others: bool) -> str:
         if others:

@@ -12,17 +12,26 @@ from localizer.filter.particles import DISTANCE_ERROR, GYRO_BIAS, SLIP, TURN_ERR
 TURNS, MOMENTS, SHIFT = slice(0, 3), slice(3, 6), slice(6, 8)
 CLOCK = MOMENTS.start
 SUMS = 8
+_STILL = 0.003  # Metres or radians.
 _RATES = ((TURN_ERROR, TURNS), (GYRO_BIAS, MOMENTS))
 
 
-def step_of(before: Array, after: Array, elapsed_s: float, reliance: Array) -> Array:
-    """What a move between two poses adds to the sums.
+class Odometer:
+    """`driven` (8,) holds the sums at `time_s`. The head was last seen to move at `moved_s`."""
 
-    `reliance` (2,) is the share of odometry's errors in heading and distance that the poses hold.
-    """
-    pivot = reliance[0] * np.append(1, (before[:2] + after[:2]) / 2)
-    shift_m = reliance[1] * (after[:2] - before[:2])
-    return np.concatenate([(after[2] - before[2]) * pivot, elapsed_s * pivot, shift_m])
+    def __init__(self) -> None:
+        self.driven: Array = np.zeros(SUMS)
+        self.time_s = self.moved_s = 0.0
+        self._pose: Array | None = None
+
+    def follow(self, time_s: float, pose: Array, reliance: Array) -> None:
+        """`reliance` (2,) is the share of the errors in heading and distance left in the poses."""
+        if self._pose is not None and (move := pose - self._pose).any():
+            pivot = reliance[0] * np.array([1, *(pose[:2] - move[:2] / 2)])
+            step = move[2] * pivot, (time_s - self.time_s) * pivot, reliance[1] * move[:2]
+            self.driven = self.driven + np.concatenate(step)
+            self.moved_s = time_s if np.abs(move).max() > _STILL else self.moved_s
+        self._pose, self.time_s = pose, time_s
 
 
 def carry_along(particles: Array, step: Array) -> None:
@@ -36,8 +45,9 @@ def carry_along(particles: Array, step: Array) -> None:
 
 def turned(points_m: Array, pivots_m: Array, angles: Array) -> Array:
     """Each of `points_m` (2, n) turned about its own pivot."""
-    (x, y), cos, sin = points_m - pivots_m, np.cos(angles), np.sin(angles)
-    return pivots_m + np.stack([cos * x - sin * y, sin * x + cos * y])
+    (x, y), small = points_m - pivots_m, angles.astype(np.float32)
+    cos, sin = np.cos(small), np.sin(small)
+    return pivots_m + np.array([cos * x - sin * y, sin * x + cos * y])
 
 
 def as_seen_from(
@@ -67,5 +77,7 @@ def as_seen_from(
         terms += [particles[error] * x, particles[error] * y, particles[error]]
     local = axes.swapaxes(1, 2) @ np.array(terms, np.float32)
     back_m = (turned(particles[XY], pivots_m, -particles[SLIP]) - particles[XY]).astype(np.float32)
-    local += slipped * (axes[:, :2].swapaxes(1, 2) @ back_m)
+    back = axes[:, :2].swapaxes(1, 2) @ back_m
+    back *= slipped
+    local += back
     return local[0], local[1]

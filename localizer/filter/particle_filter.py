@@ -4,14 +4,14 @@ Resampling alone would soon leave copies of a few particles. Metropolis steps ag
 posterior spread them out again without blurring it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
 from audition_core.typing import Array
 from localizer.belief import normalized, systematic_draw
-from localizer.filter.keyframes import Keyframe
+from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.odometry import CLOCK, carry_along, turned
 from localizer.filter.particles import SLIP, SLIP_S, XY
 from localizer.filter.posterior import Posterior
@@ -29,21 +29,22 @@ class ParticleFilter:
     def __init__(self, posterior: Posterior, count: int, rng: np.random.Generator) -> None:
         self._posterior = posterior
         self._rng = rng
-        self._stretches = 0
+        self._looks = 0
         self.particles = posterior.prior.draw(count, rng)
         self.weights: Array = np.full(count, 1 / count)
 
-    def follow_odometry(self, step: Array) -> None:
-        """Move on by a `step` of odometry's sums, in which some particles' wheels slip."""
+    def follow_odometry(self, driven: Array) -> None:
+        """Move on to these sums of odometry. On the way, some particles' wheels slip."""
         posterior, particles = self._posterior, self.particles
-        posterior.follow(step)
+        step = driven - posterior.driven
+        posterior.follow(driven)
         if not posterior.keyframes:
             return
         carry_along(particles, step)
         oldest_s, now_s = posterior.prior.window_s
         due = self._rng.random(len(self.weights)) * (now_s - oldest_s) < step[CLOCK]
         due &= (np.abs(particles[SLIP]) < _NO_SLIP_RAD) | (particles[SLIP_S] < oldest_s)
-        slips = posterior.prior.draw(int(due.sum()) + 1, self._rng)[SLIP, 1:]
+        slips = posterior.prior.draw_slips(int(due.sum()), self._rng)
         particles[SLIP, due], particles[SLIP_S, due] = slips, now_s
         pivots_m = posterior.pivots_m(particles[SLIP_S, due])
         particles[XY, due] = turned(particles[XY, due], pivots_m, slips)
@@ -53,16 +54,34 @@ class ParticleFilter:
         root = np.linalg.cholesky(covariance + 1e-18 * np.eye(2))
         self.particles[XY] += root @ self._rng.standard_normal(self.particles[XY].shape)
 
-    def hear(self, observation: Keyframe, walls: Callable[[], Walls | None]) -> None:
-        """Take an observation. As a stretch ends, look at the `walls` again."""
+    def hear(self, observations: list[Keyframe], walls: Callable[[], Walls | None]) -> None:
+        """Take some observations. As a stretch ends, look at the `walls` again."""
         posterior = self._posterior
-        begins = posterior.begins_a_stretch(observation)
-        if begins or not posterior.walls:
-            self._look_again(walls())
         posterior.make_room()
-        newest = len(posterior.stretches) - (not begins)
-        with self._reweighting(lambda at: posterior.stretch_log_likelihood(at, newest, newest + 1)):
-            posterior.hear(observation)
+        newest, known = len(posterior.stretches) - 1, posterior.walls
+        looks = not known or any(map(posterior.begins_a_stretch, observations))
+        seen = walls() if looks else None
+        older = self._stale(newest, known, seen)
+
+        def changing(particles: Array) -> Array:
+            parts = [(index, index + 1) for index in older] + [(newest, len(posterior.stretches))]
+            logs = [posterior.stretch_log_likelihood(particles, *part) for part in parts]
+            logs += [posterior.log_likelihood_of_place(particles[XY])] if seen else []
+            return np.sum(logs, axis=0)
+
+        with self._reweighting(changing, moving=bool(seen)):
+            if seen:
+                posterior.look_again(seen, [*older, newest])
+            posterior.hear(observations)
+
+    def revise(self, index: int, observations: list[Keyframe]) -> None:
+        """Take these in place of what one stretch has heard."""
+        posterior = self._posterior
+        later = len(posterior.stretches) - index - 1
+        with self._reweighting(
+            lambda at: posterior.stretch_log_likelihood(at, index, len(posterior.stretches) - later)
+        ):
+            posterior.revise(index, observations)
 
     def add_measurements(
         self, time_s: float, points_m: Array, covariances: Array, sounding: bool
@@ -77,26 +96,20 @@ class ParticleFilter:
         posterior, count = self._posterior, len(self.weights)
         posterior.clear()
         posterior.walls = walls
-        for observation in observations:
-            posterior.hear(observation)
-        posterior.follow(np.zeros_like(posterior.driven))
+        posterior.hear(observations)
+        posterior.make_room()
+        posterior.follow(posterior.driven)
         self.particles = posterior.prior.draw(count, self._rng)
         self.weights = np.full(count, 1 / count)
         for gain, exponent in zip(np.diff(_ANNEALING, prepend=0), _ANNEALING, strict=True):
             self._reweight(gain * posterior.log_likelihood(self.particles), exponent)
 
-    def _look_again(self, walls: Walls | None) -> None:
-        """From the stretch that has just ended, and every other time from an older one."""
-        posterior, count = self._posterior, len(self._posterior.stretches)
-        if not walls:
-            return
-        self._stretches += 1
-        older = [self._stretches // 2 % count] * (self._stretches % 2)
-        stale = {count - 1, *older} if posterior.walls else range(count)
-        with self._reweighting(posterior.log_likelihood, moving=True):
-            posterior.walls = walls
-            for index in sorted(stale):
-                posterior.look_again(index)
+    def _stale(self, count: int, known: Walls | None, seen: Walls | None) -> Sequence[int]:
+        """Which of `count` older stretches look again: all at first, and then one now and then."""
+        if not seen or seen is known:
+            return []
+        self._looks += 1
+        return [self._looks // 2 % count] * (self._looks % 2) if known and count else range(count)
 
     @contextmanager
     def _reweighting(self, part: Callable[[Array], Array], moving: bool = False) -> Iterator[None]:
@@ -111,7 +124,7 @@ class ParticleFilter:
         count = len(self.weights)
         alive = 1 / np.sum(self.weights**2) / count
         if alive < 0.7 or moving:
-            self.particles = self.particles[:, systematic_draw(self.weights, count, self._rng)]
+            self.particles = self.particles.take(systematic_draw(self.weights, count, self._rng), 1)
             self.weights = np.full(count, 1 / count)
             self._move(min(round(1 + 1 / alive), _MAX_SWEEPS), exponent)
 
@@ -120,7 +133,8 @@ class ParticleFilter:
             log_likelihood = self._posterior.log_likelihood(particles)
             return self._posterior.prior.log_density(particles) + exponent * log_likelihood
 
-        current, proposals = log_target(self.particles), Proposals(self._posterior, self._rng)
+        current = log_target(self.particles)
+        proposals = Proposals(self._posterior, self.particles, self._rng)
         for _ in range(sweeps):
             proposal, log_ratio = proposals.draw(self.particles)
             proposed = log_target(proposal)

@@ -23,6 +23,8 @@ ROWS = 19
 XYZ = slice(XY.start, HEIGHT + 1)
 RIG = slice(HEAD_ERRORS.start, DIFFUSENESS_LINE.start + 1)
 """Their prior is one Student's t: a head that is far off in one way is likely off in the others."""
-GAUSSIAN = slice(RIG.stop, None)
+GAUSSIAN = [RIG.stop, FACING_AWAY, LOW_OBSTACLES]
 """The rows whose prior is normal, with a mean of 0."""
+ODOMETRY = slice(TURN_ERROR, DISTANCE_ERROR + 1)
+"""Each has a Student's t of its own: most bases err little, and a few err a lot in one way."""
 PROPAGATION = slice(FACING_AWAY, None)

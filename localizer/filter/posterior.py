@@ -1,14 +1,17 @@
 """The posterior over the source and the robot's own errors, given the keyframes so far."""
 
-from itertools import groupby, pairwise
+from collections.abc import Iterable
+from itertools import groupby
 
 import numpy as np
 
 from audition_core.typing import Array
 from binaural_frontend.evidence.aperture import Aperture, Tells
-from localizer.filter.array_measurements import ArrayMeasurements
-from localizer.filter.bearing_likelihood import LATERAL_STEPS, entries
-from localizer.filter.keyframes import Keyframe
+from localizer.filter.likelihood.array_measurements import ArrayMeasurements
+from localizer.filter.likelihood.bearings import LATERAL_STEPS, entries
+from localizer.filter.likelihood.keyframes import Keyframe
+from localizer.filter.likelihood.path_mixture import likeliest_path
+from localizer.filter.likelihood.stretches import Stretch
 from localizer.filter.odometry import CLOCK, SUMS, as_seen_from
 from localizer.filter.particles import (
     DIFFUSENESS_LINE,
@@ -18,9 +21,7 @@ from localizer.filter.particles import (
     SLIP_S,
     XY,
 )
-from localizer.filter.path_mixture import likeliest_path
 from localizer.filter.prior import Prior
-from localizer.filter.stretches import Stretch
 from localizer.settings import LocalizerSettings
 from localizer.walls.paths import PLACES
 from localizer.walls.walls import Walls
@@ -30,7 +31,9 @@ _MAX_KEYFRAMES, _MAX_STRETCHES = 110, 30
 _PATH_STEPS = 512
 # The distance cue: diffuseness = a + b * distance. The room's a and b are estimated too.
 _DIFFUSENESS_MEANS = np.array([[0.0], [0.1]])
-_DIFFUSENESS_SIGMA = 0.14  # Of the part of its error that a stretch's keyframes share.
+# Of the part of its error that a stretch's keyframes share. Among walls it must tell the paths
+# apart. Without them it only hints at the range, and another talker's sound throws it off.
+_DIFFUSENESS_SIGMA, _DIFFUSENESS_SIGMA_IN_THE_OPEN = 0.14, 0.25
 _ELEVATION_SIGMA = 0.05  # Likewise. Mostly the floor's and the ceiling's echoes.
 _STEEPER = 0.97  # To a level array, both of those seem to come from above the source.
 _STRAY_ELEVATION = 0.02
@@ -52,23 +55,22 @@ class Posterior:
         self.measurements = ArrayMeasurements()
         self.walls: Walls | None = None
         self.driven: Array = np.zeros(SUMS)
-        self._tables = np.zeros((_MAX_KEYFRAMES, 2, LATERAL_STEPS), np.float32)
-        self._geometry = np.zeros(_MAX_KEYFRAMES, _GEOMETRY)
+        self._tables: Array = np.zeros((0, 2, LATERAL_STEPS), np.float32)
+        self._geometry: Array = np.zeros(0, _GEOMETRY)
         self._path: tuple[float, float, Array] | None = None
 
-    def follow(self, step: Array) -> None:
-        """Add to odometry's sums."""
-        self.driven = self.driven + step
+    def follow(self, driven: Array) -> None:
+        """Take odometry's sums now."""
+        self.driven = driven
         oldest = self.keyframes[0].driven if self.keyframes else self.driven
         self.prior.window_s = oldest[CLOCK], self.driven[CLOCK]
 
     def make_room(self) -> None:
-        """Drop the oldest stretch, if one more keyframe would be too many."""
-        if len(self.keyframes) == _MAX_KEYFRAMES or len(self.stretches) == _MAX_STRETCHES:
+        """Drop the oldest stretches, if there are too many."""
+        while len(self.keyframes) > _MAX_KEYFRAMES or len(self.stretches) > _MAX_STRETCHES:
             count = len(self.stretches.pop(0).keyframes)
             del self.keyframes[:count]
-            for array in self._tables, self._geometry:
-                array[:-count] = array[count:]
+            self._tables, self._geometry = self._tables[count:], self._geometry[count:]
             self.prior.origin_m, self._path = self.keyframes[0].pose[:2], None
 
     def clear(self) -> None:
@@ -81,29 +83,37 @@ class Posterior:
             self._joins_newest(observation) or self.stretches[-1].takes(observation)
         )
 
-    def hear(self, observation: Keyframe) -> None:
-        """Add the observation to the newest keyframe if it is from there, or begin a new one."""
-        if self._joins_newest(observation):
-            self.keyframes[-1].absorb(observation)
-        else:
-            self.make_room()
-            self._begin_keyframe(observation)
-        keyframe, index = self.keyframes[-1], len(self.keyframes) - 1
-        self._tables[index] = keyframe.novelty * np.log(keyframe.likelihood())
-        self._geometry[index] = (*keyframe.position_m, keyframe.pose[2]), keyframe.driven
-        self._path = None
-        self.stretches[-1].refresh()
+    def hear(self, observations: Iterable[Keyframe]) -> None:
+        """Add each to the newest keyframe if it is from there, or begin a new one."""
+        first = max(len(self.keyframes) - 1, 0)
+        self._add(observations)
+        self._tabulate(first)
 
-    def look_again(self, index: int) -> None:
-        """Predict a stretch's paths from the walls as they are known now."""
-        if self.walls:
-            self.stretches[index].look(self.walls, self.stretches[:index])
-            self.stretches[index].refresh()
+    def revise(self, index: int, observations: Iterable[Keyframe]) -> None:
+        """Put these in place of one stretch. They may make several, or none."""
+        later, self.stretches = self.stretches[index + 1 :], self.stretches[:index]
+        first = sum(len(stretch.keyframes) for stretch in self.stretches)
+        del self.keyframes[first:]
+        self._add(observations)
+        if later:
+            self._close_newest()
+        self.stretches += later
+        self.keyframes += [keyframe for stretch in later for keyframe in stretch.keyframes]
+        self.prior.origin_m = self.keyframes[0].pose[:2]
+        self._tabulate(first)
+
+    def look_again(self, walls: Walls, indices: Iterable[int]) -> None:
+        """Predict these stretches' paths anew. A `hear` must follow."""
+        self.walls = walls
+        for index in indices:
+            self.stretches[index].look(walls, self.stretches[:index])
+            if self.stretches[index].closed:
+                self.stretches[index].close()
 
     def pivots_m(self, clock_s: Array) -> Array:
         """Where the head was (2, n) at these times of odometry's clock."""
         if self._path is None:  # At even times, since a search for each particle is slow.
-            geometry = self._geometry[: len(self.keyframes)]
+            geometry = self._geometry
             times_s = geometry["driven"][:, CLOCK]
             step_s = (times_s[-1] - times_s[0] + 1e-9) / (_PATH_STEPS - 1)
             even_s = times_s[0] + step_s * np.arange(_PATH_STEPS)
@@ -140,13 +150,13 @@ class Posterior:
         ahead, left = self.as_seen_from(geometry["pose"], geometry["driven"], particles)
         apertures = [each.aperture for each in self.keyframes[rows]]
         bearings = _look_up(self._tables[rows], apertures, ahead, left, particles)
-        sharp = np.array(
-            [bearings[first:end].sum(axis=0) for first, end in pairwise(bounds - bounds[0])]
-        )
+        members = np.arange(len(bearings)) >= starts[:, None]
+        members[:-1] &= ~members[1:]
+        sharp = members.astype(np.float32) @ bearings
 
         middles = starts + [stretch.middle for stretch in stretches]
         ahead, left = ahead[middles], left[middles]
-        fit, raised = _fits_of_place(stretches, ahead, left, particles)
+        fit, raised = _fits_of_place(stretches, ahead, left, particles, bool(self.walls))
         if not self.walls:
             clear = np.array([[stretch.diffuseness[0] < _CLEAR] for stretch in stretches])
             return sharp + np.log(fit) + raised, np.broadcast_to(clear, sharp.shape)
@@ -159,7 +169,7 @@ class Posterior:
         """Between the sides from which most of `particles` were heard in plain sight."""
         shares = self.by_path(particles, 0, len(self.stretches))[1].mean(axis=1)
         in_sight = np.repeat(shares > 0.5, [len(each.keyframes) for each in self.stretches])
-        x, y = (self._geometry["pose"][: len(in_sight), :2][in_sight] - source_m).T
+        x, y = (self._geometry["pose"][in_sight, :2] - source_m).T
         sides = np.arctan2(y, x).astype(np.float32)
         return float(np.pi - np.abs(np.abs(sides[:, None] - sides) - np.pi).min(initial=np.pi))
 
@@ -180,29 +190,52 @@ class Posterior:
         return as_seen_from(poses, self.driven - driven, particles, self.pivots_m(clock_s), slipped)
 
     def _joins_newest(self, observation: Keyframe) -> bool:
-        newest = self.keyframes[-1] if self.keyframes else None
-        pose = np.append(observation.position_m, observation.pose[2])
-        kind = observation.steady, observation.aperture
-        return bool(newest and (newest.steady, newest.aperture) == kind and newest.reaches(pose))
+        if not self.stretches or self.stretches[-1].closed:
+            return False
+        newest, pose = self.keyframes[-1], np.append(observation.position_m, observation.pose[2])
+        alike = (newest.steady, newest.aperture) == (observation.steady, observation.aperture)
+        return alike and newest.reaches(pose)
+
+    def _add(self, observations: Iterable[Keyframe]) -> None:
+        for observation in observations:
+            if self._joins_newest(observation):
+                self.keyframes[-1].absorb(observation)
+            else:
+                self._begin_keyframe(observation)
+        if self.stretches and not self.stretches[-1].closed:
+            self.stretches[-1].refresh()
 
     def _begin_keyframe(self, keyframe: Keyframe) -> None:
         if not self.keyframes:
             self.prior.origin_m = keyframe.pose[:2]
-        earlier = self._geometry["pose"][: len(self.keyframes)]
+        earlier = np.array([each.pose for each in self.keyframes]).reshape(-1, 3)
         keyframe.novelty = 1 / (1 + keyframe.shared_error(earlier[:, :2], earlier[:, 2]).sum())
         self.keyframes.append(keyframe)
         if self.stretches and self.stretches[-1].takes(keyframe):
             self.stretches[-1].keyframes.append(keyframe)
         else:
-            for stretch in self.stretches:
-                stretch.close()
+            self._close_newest()
             self.stretches.append(Stretch(keyframe))
             if self.walls:
                 self.stretches[-1].look(self.walls, self.stretches[:-1])
 
+    def _close_newest(self) -> None:
+        if self.stretches and not (newest := self.stretches[-1]).closed:
+            if self.walls and not newest.middle and len(newest.keyframes) > 2:
+                newest.look(self.walls, self.stretches[:-1])
+            newest.close()
+
+    def _tabulate(self, first: int) -> None:
+        new = self.keyframes[first:]
+        tables = [np.float32(each.novelty) * np.log(each.likelihood()[None]) for each in new]
+        geometry = [((*each.position_m, each.pose[2]), each.driven) for each in new]
+        self._tables = np.concatenate([self._tables[:first], *tables])
+        self._geometry = np.concatenate([self._geometry[:first], np.array(geometry, _GEOMETRY)])
+        self._path = None
+
 
 def _fits_of_place(
-    stretches: list[Stretch], ahead: Array, left: Array, particles: Array
+    stretches: list[Stretch], ahead: Array, left: Array, particles: Array, walled: bool
 ) -> tuple[Array, Array | float]:
     """For sources (s, n): the diffuseness's likelihood, and the elevation's log.
 
@@ -220,7 +253,8 @@ def _fits_of_place(
         [[_MISFIT_AT_THE_SIDE * (not each.aperture.tells)] for each in stretches], np.float32
     )
     expected += misfit * np.abs(size) * np.square(left / distance_m)
-    fit = _student(expected - diffuseness, diffuseness_precision, _DIFFUSENESS_SIGMA)
+    sigma = _DIFFUSENESS_SIGMA if walled else _DIFFUSENESS_SIGMA_IN_THE_OPEN
+    fit = _student(expected - diffuseness, diffuseness_precision, sigma)
     if not elevation_precision.any():
         return fit, 0.0
     level = np.array([[Tells.LEVEL in each.aperture.tells] for each in stretches])

@@ -4,14 +4,13 @@ import numpy as np
 
 from audition_core.typing import Array
 from localizer.filter.particles import (
-    DISTANCE_ERROR,
     GAUSSIAN,
     HEIGHT,
+    ODOMETRY,
     RIG,
     ROWS,
     SLIP,
     SLIP_S,
-    TURN_ERROR,
     XY,
 )
 from localizer.settings import LocalizerSettings
@@ -27,6 +26,7 @@ _DIFFUSENESS_SIGMA_PER_M = 0.06
 _PROPAGATION_SIGMAS = (1.8, 2.0)
 _RANGE_SPREAD = 0.7  # Of the logarithm of the distance.
 _AT_ANY_HEIGHT = 0.3  # The share of sources that are anywhere between floor and ceiling.
+_ODOMETRY_SCALES, _ODOMETRY_FREEDOM = np.array([[0.5], [0.25], [0.6]]), 2
 _SLIP_RAD = np.radians(8)
 _SLIP_EVERY_S = 100.0
 _RANDOM_WALK_RAD = np.radians(0.2)  # Of the heading, in a second.
@@ -38,14 +38,10 @@ class Prior:
     def __init__(self, settings: LocalizerSettings) -> None:
         self._range_m, self._height_sigma_m = settings.typical_range_m, settings.height_sigma_m
         self._floor_m, self._room_m = -settings.ear_height_m, settings.ceiling_m
-        sigmas = [
-            _DIFFUSENESS_SIGMA_PER_M,
-            settings.turn_sigma,
-            np.radians(settings.gyro_bias_sigma_deg_s),
-            settings.distance_sigma,
-            *_PROPAGATION_SIGMAS,
-        ]
-        self._sigmas = np.array(sigmas)[:, None]
+        self._sigmas = np.array([_DIFFUSENESS_SIGMA_PER_M, *_PROPAGATION_SIGMAS])[:, None]
+        bias_rad_s = np.radians(settings.gyro_bias_sigma_deg_s)
+        sigmas = [settings.turn_sigma, bias_rad_s, settings.distance_sigma]
+        self._odometry_scales = _ODOMETRY_SCALES * np.array(sigmas)[:, None]
         self._rig_sigmas = np.radians(settings.head_sigma_deg) * _RIG_SIGMAS[:, None]
         self.origin_m: Array = np.zeros(2)
         self.window_s = (0.0, 0.0)
@@ -64,6 +60,7 @@ class Prior:
         particles[SLIP] = self.draw_slips(count, rng)
         particles[SLIP_S] = rng.uniform(*self.window_s, count)
         particles[GAUSSIAN] = self._sigmas * rng.standard_normal((len(self._sigmas), count))
+        particles[ODOMETRY] = self._odometry_scales * rng.standard_t(_ODOMETRY_FREEDOM, (3, count))
         shares, scales, sizes = _KINDS.T
         kinds = np.searchsorted(np.cumsum(shares)[:-1], rng.random(count))
         scales = scales[kinds] * np.sqrt(_RIG_FREEDOM / rng.chisquare(_RIG_FREEDOM, count))
@@ -87,22 +84,22 @@ class Prior:
         height = ((1 - _AT_ANY_HEIGHT) * near + _AT_ANY_HEIGHT * anywhere) * (
             height_m >= self._floor_m
         )
-        chance, walk_rad = self._slips()
-        slip = (1 - chance) * _normal(particles[SLIP], walk_rad) + chance * _normal(
-            particles[SLIP], _SLIP_RAD
-        )
         return (
             self.log_density_of_place(particles[XY])
             - errors / 2
-            + np.log(rig * height * slip + 1e-300)
+            - self._odometry_strain(particles)
+            + np.log(rig * height * self.slip_density(particles) + 1e-300)
         )
+
+    def slip_density(self, particles: Array) -> Array:
+        """Of the row `SLIP` alone."""
+        (chance, walk_rad), slips = self._slips(), particles[SLIP]
+        return (1 - chance) * _normal(slips, walk_rad) + chance * _normal(slips, _SLIP_RAD)
 
     def strain(self, particle: Array) -> float:
         """Minus the log density of one particle's (ROWS,) errors of odometry, from the peak."""
-        errors = np.zeros(ROWS)
-        errors[GAUSSIAN] = particle[GAUSSIAN] / self._sigmas[:, 0]
         slip = min((particle[SLIP] / self._slips()[1]) ** 2, 4 + (particle[SLIP] / _SLIP_RAD) ** 2)
-        return float(np.sum(errors[TURN_ERROR : DISTANCE_ERROR + 1] ** 2) + slip) / 2
+        return float(self._odometry_strain(particle[:, None])[0] + slip / 2)
 
     def log_density_of_place(self, points_m: Array) -> Array:
         """Of points (2, n) alone."""
@@ -117,6 +114,12 @@ class Prior:
         squares = self._squares(points_m) / 4
         return np.minimum(
             -np.log1p(squares * squares * squares) - self.log_density_of_place(points_m), 5
+        )
+
+    def _odometry_strain(self, particles: Array) -> Array:
+        squares = (particles[ODOMETRY] / self._odometry_scales) ** 2
+        return (
+            np.log(np.prod(1 + squares / _ODOMETRY_FREEDOM, axis=0)) * (_ODOMETRY_FREEDOM + 1) / 2
         )
 
     def _rig_density(self, errors: Array) -> Array:

@@ -16,9 +16,9 @@ _WIDER = 1.1
 class Proposals:
     """Each kind of step gives new particles, and the log of the way back's density over its own."""
 
-    def __init__(self, posterior: Posterior, rng: np.random.Generator) -> None:
+    def __init__(self, posterior: Posterior, particles: Array, rng: np.random.Generator) -> None:
         self._posterior, self._rng = posterior, rng
-        self._all: Array = np.empty(0)
+        self._all, self._bulk = particles, _normal_of_the_bulk(particles)
         self._kinds = {
             self._along_the_belief: 0.25,
             self._within_the_mode: 0.45,
@@ -38,8 +38,8 @@ class Proposals:
         )
         proposal, log_ratio = particles.copy(), np.zeros(len(kinds))
         for index, kind in enumerate(self._kinds):
-            if (mine := kinds == index).any():
-                proposal[:, mine], log_ratio[mine] = kind(particles[:, mine])
+            if len(mine := np.flatnonzero(kinds == index)):
+                proposal[:, mine], log_ratio[mine] = kind(particles.take(mine, axis=1))
         return proposal, log_ratio
 
     def _along_the_belief(self, particles: Array) -> tuple[Array, Array]:
@@ -47,20 +47,19 @@ class Proposals:
         count = particles.shape[1]
         first, second = self._rng.integers(self._all.shape[1], size=(2, count))
         steps = np.exp(self._rng.uniform(np.log(0.15), 0, count)) * (
-            self._all[:, first] - self._all[:, second]
+            self._all.take(first, axis=1) - self._all.take(second, axis=1)
         )
         steps[SLIP_S] = 0
         return particles + steps, np.zeros(count)
 
     def _within_the_mode(self, particles: Array) -> tuple[Array, Array]:
         """Preconditioned Crank-Nicolson steps, for a normal fitted to the bulk of the particles."""
-        apart_m = np.hypot(*(self._all[XY] - np.median(self._all[XY], axis=1, keepdims=True)))
-        bulk = self._all[_SMOOTH][:, apart_m <= 4 * np.median(apart_m)]
-        mean = bulk.mean(axis=1, keepdims=True)
-        root = np.linalg.cholesky(_WIDER**2 * np.cov(bulk) + 1e-10 * np.eye(len(bulk)))
-        before = np.linalg.inv(root) @ (particles[_SMOOTH] - mean)
+        mean, root, inverse = self._bulk
+        before = inverse @ (particles[_SMOOTH] - mean)
         sizes = self._rng.uniform(0.15, 0.8, particles.shape[1])
-        after = np.sqrt(1 - sizes**2) * before + sizes * self._rng.standard_normal(before.shape)
+        after = np.sqrt(1 - sizes**2) * before + sizes * self._rng.standard_normal(
+            before.shape, np.float32
+        )
         particles[_SMOOTH] = mean + root @ after
         return particles, np.sum(after**2 - before**2, axis=0) / 2
 
@@ -76,7 +75,12 @@ class Proposals:
     def _slip(self, particles: Array) -> tuple[Array, Array]:
         """Another slip, with the source kept right for the keyframes before it, or after it."""
         pivots_m = self._posterior.pivots_m
-        new, log_ratio = self._afresh(particles, SLIP, SLIP_S)
+        prior, new = self._posterior.prior, particles.copy()
+        new[[SLIP, SLIP_S]] = (
+            prior.draw_slips(new.shape[1], self._rng),
+            self._rng.uniform(*prior.window_s, new.shape[1]),
+        )
+        log_ratio = np.log(prior.slip_density(particles) / prior.slip_density(new))
         before_m = turned(particles[XY], pivots_m(particles[SLIP_S]), -particles[SLIP])
         moved_m = turned(before_m, pivots_m(new[SLIP_S]), new[SLIP])
         new[XY] = np.where(self._rng.random(len(log_ratio)) < 0.5, moved_m, particles[XY])
@@ -108,3 +112,16 @@ class Proposals:
         for row in rows:
             new[row] = drawn[row]
         return new, prior.log_density(particles) - prior.log_density(new)
+
+
+def _normal_of_the_bulk(particles: Array) -> tuple[Array, Array, Array]:
+    """Its mean, and the root of its covariance with the inverse of that."""
+    middle = particles.shape[1] // 2
+    apart = np.sum((particles[XY] - np.partition(particles[XY], middle)[:, middle, None]) ** 2, 0)
+    bulk = particles[_SMOOTH].compress(apart <= 4**2 * np.partition(apart, middle)[middle], axis=1)
+    mean = bulk.mean(axis=1, keepdims=True)
+    bulk -= mean
+    root = np.linalg.cholesky(
+        bulk @ bulk.T * (_WIDER**2 / bulk.shape[1]) + 1e-10 * np.eye(len(bulk))
+    )
+    return mean, root, np.linalg.inv(root)

@@ -5,16 +5,19 @@ import numpy as np
 from audition_core.typing import Array
 from localizer.belief import Belief, covering_covariance, systematic_draw
 from localizer.filter.hypotheses import hypotheses
-from localizer.filter.keyframes import Keyframe
+from localizer.filter.likelihood.keyframes import Keyframe
+from localizer.filter.likelihood.stretches import IN_SIGHT
+from localizer.filter.odometry import Odometer
 from localizer.filter.particle_filter import ParticleFilter
 from localizer.filter.particles import SLIP, SLIP_S, XY, XYZ
 from localizer.filter.posterior import Posterior
 from localizer.filter.source_motion import SourceMotion
-from localizer.filter.stretches import IN_SIGHT
 from localizer.settings import LocalizerSettings
 from localizer.walls.surroundings import Surroundings
 
 _SECOND_SIDE_RAD = np.radians(35)
+# Sound waits for up to this long, unless it adds this share to the weight of all that was heard.
+_BATCH_S, _NEWS = 0.45, 0.15
 
 
 class SourceFilter:
@@ -25,11 +28,14 @@ class SourceFilter:
         settings: LocalizerSettings,
         motion: SourceMotion,
         surroundings: Surroundings,
+        odometer: Odometer,
         rng: np.random.Generator,
     ) -> None:
-        self._motion, self._surroundings = motion, surroundings
+        self._motion, self._surroundings, self._odometer = motion, surroundings, odometer
         self._posterior = Posterior(settings)
         self._filter = ParticleFilter(self._posterior, settings.particles, rng)
+        self._waiting: list[Keyframe] = []
+        self._updated_s = -np.inf
         self._belief: Belief | None = None
         self._two_sides: bool | None = None
 
@@ -38,24 +44,45 @@ class SourceFilter:
         """What it has heard, and still keeps."""
         return self._posterior.keyframes
 
-    def follow(self, step: Array) -> None:
-        """Move on by a `step` of odometry's sums."""
-        self._filter.follow_odometry(step)
-        self._belief = None
-
     def hear(self, observation: Keyframe) -> None:
-        """Take one more observation."""
-        if not self.keyframes:
-            self.restart([observation])
+        """Queue an observation for `update`. There must have been a `restart`."""
+        self._waiting.append(observation)
+
+    def update(self) -> None:
+        """Catch up with the odometer and the sound, once that may change the belief."""
+        waiting, time_s = self._waiting, self._odometer.time_s
+        news = waiting and _weight(waiting) > _NEWS * _weight(self.keyframes)
+        if not news and time_s - self._updated_s < _BATCH_S:
             return
-        elapsed_s = max(observation.time_s - self.keyframes[-1].time_s, 0.0)
-        self._filter.diffuse(self._motion.covariance(elapsed_s))
-        self._filter.hear(observation, self._surroundings.walls)
-        self._belief = self._two_sides = None
+        self._waiting, self._updated_s = [], time_s
+        self._follow()
+        if waiting:
+            elapsed_s = max(waiting[-1].time_s - self.keyframes[-1].time_s, 0.0)
+            self._filter.diffuse(self._motion.covariance(elapsed_s))
+            self._filter.hear(waiting, self._surroundings.walls)
+            self._belief = self._two_sides = None
+
+    @property
+    def ends_s(self) -> Array:
+        """When each stretch ends. The last has no end."""
+        ends_s = [each.keyframes[-1].time_s for each in self._posterior.stretches[:-1]]
+        return np.array([*ends_s, np.inf])
+
+    def revise(self, index: int, observations: list[Keyframe], steady: bool) -> None:
+        """Take these in place of one stretch's sound of their kind, unless nothing is then left."""
+        stretches = self._posterior.stretches
+        observations += [each for each in stretches[index].keyframes if each.steady != steady]
+        if observations or len(stretches) > 1:
+            if index == len(stretches) - 1:
+                self._waiting = [each for each in self._waiting if each.steady != steady]
+            self._filter.revise(index, sorted(observations, key=lambda each: each.time_s))
+            self._belief = self._two_sides = None
 
     def restart(self, observations: list[Keyframe]) -> None:
         """Believe in these alone."""
+        self._follow()
         self._filter.restart(observations, self._surroundings.walls())
+        self._waiting, self._updated_s = [], self._odometer.time_s
         self._belief = self._two_sides = None
 
     def add_measurements(
@@ -116,6 +143,15 @@ class SourceFilter:
             seen = self._posterior.measurements.bear_out(belief.position_m)
             self._two_sides = seen or widest > _SECOND_SIDE_RAD
         return self._two_sides
+
+    def _follow(self) -> None:
+        if self._odometer.driven is not self._posterior.driven:
+            self._filter.follow_odometry(self._odometer.driven)
+            self._belief = None
+
+
+def _weight(keyframes: list[Keyframe]) -> float:
+    return sum(keyframe.weight for keyframe in keyframes)
 
 
 def belief_of(particles_m: Array, weights: Array, listener_m: Array) -> Belief:

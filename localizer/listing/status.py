@@ -1,5 +1,7 @@
 """How the search for one source stands, and why."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from audition_core.geometry.ellipses import semi_major_m
@@ -43,18 +45,30 @@ class Status:
         self._convergence = ConvergenceTest(settings.found_within_m)
 
     def judge(
-        self, time_s: float, belief: Belief, listener_m: Array, heard_s: float, told_s: float
+        self,
+        time_s: float,
+        belief: Belief,
+        listener_m: Array,
+        heard_s: float,
+        told_s: float,
+        doubt: Callable[[], str],
     ) -> tuple[State, str]:
-        """It last sounded at `heard_s`, and a sound that may have been its own came at `told_s`."""
+        """It last sounded at `heard_s`, and a sound that may have been its own came at `told_s`.
+
+        `doubt` gives the reason, if any, why a belief that is narrow enough is still not found.
+        """
         spread_m = semi_major_m(belief.covariance)
         found = self._convergence.update(time_s, spread_m)
         # Any sound is worth searching on for, but only the source's own keeps it found.
         if time_s - (heard_s if found else max(heard_s, told_s)) > self._silent_after_s:
             return State.SILENT, f"last heard {time_s - heard_s:.0f} s ago, within {spread_m:.2f} m"
+        reason = f"within {spread_m:.2f} m"
         if found:
-            return State.FOUND, f"within {spread_m:.2f} m"
+            return (
+                (State.SEARCHING, f"{reason}, but {why}")
+                if (why := doubt())
+                else (State.FOUND, reason)
+            )
         logs = np.log(np.hypot(*(belief.particles_m[:, :2] - listener_m).T) + 0.1)
         unknown = belief.weights @ (logs - belief.weights @ logs) ** 2 > _UNKNOWN_RANGE**2
-        return State.SEARCHING, f"within {spread_m:.2f} m" + ", as the range is unknown" * bool(
-            unknown
-        )
+        return State.SEARCHING, reason + ", as the range is unknown" * bool(unknown)

@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from audition_core.geometry import to_world
 from audition_core.typing import Array
+from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ
 from localizer.settings import ChoiceSettings
-from localizer.tracking.track import MANY_ONSETS, Track
+from localizer.tracking.presence import MANY_ONSETS
+from localizer.tracking.track import Track
 from localizer.tracking.voice import example_voice
 
 _HYSTERESIS_DB = 2.5
 _LEAD_S, _EVERY_S = 4.0, 0.5
 _IN_BAND_DB = -20.0  # Of its whole level.
 _ALIKE = 0.5
+_STRONG = 0.45  # Of a fingerprint, in one band.
 _DB_PER_LIKENESS = 50.0
 # Longer than a pause, so that a second talker does not take over whenever the first is quiet.
 _SUCCEEDED_S = 4.0
@@ -45,6 +49,14 @@ class Choice:
             self, ignored=np.c_[to_world(origin, self.ignored[:, :2]), self.ignored[:, 2]]
         )
 
+    @cached_property
+    def bands(self) -> Array:
+        """Which bands (BANDS,) are to be listened to for a tone, even while others talk."""
+        bands = np.zeros(BANDS, bool) if self.fingerprint is None else self.fingerprint > _STRONG
+        if band_hz := self.settings.band_hz():
+            bands = bands | (np.diff(np.clip(EDGES_HZ, *band_hz)) > 0)
+        return bands
+
     def strength_db(self, track: Track) -> float:
         """How well a track suits, on the scale of a level; minus infinity if not at all."""
         belief = track.belief()
@@ -66,15 +78,12 @@ class Choice:
 
 def successor(track: Track, tracks: Sequence[Track]) -> Track | None:
     """A source that has sounded since this one, and never with it. It may be this one, moved."""
+    own = track.presence
     for other in tracks:
-        began_after = other.first_s > max(track.heard_s - 1, track.first_s)
-        began_after |= other.pause_s[0] < track.first_s + 1 and other.pause_s[1] > track.heard_s - 1
-        if (
-            other.id
-            and other.onsets
-            and began_after
-            and other.heard_s > track.heard_s + _SUCCEEDED_S
-        ):
+        new = other.presence
+        began_after = new.first_s > max(own.heard_s - 1, own.first_s)
+        began_after |= new.pause_s[0] < own.first_s + 1 and new.pause_s[1] > own.heard_s - 1
+        if other.id and new.onsets and began_after and new.heard_s > own.heard_s + _SUCCEEDED_S:
             return other
     return None
 
@@ -111,9 +120,9 @@ class Chooser:
         self.main, self._led_s = best, time_s
 
     def _tier(self, time_s: float, track: Track, tracks: Sequence[Track]) -> int:
-        """A hum, which never had an onset, gives way even to a talker who has fallen silent."""
-        last_s = track.heard_s if track.id else track.told_s
+        """A hum, which never had an onset, gives way even to a silent talker, unless asked for."""
+        last_s = track.presence.heard_s if track.id else track.presence.told_s
         sounds = time_s - last_s < self._silent_after_s and not successor(track, tracks)
-        if sounds and track.onsets:
+        if sounds and (track.presence.onsets or self._choice.bands.any()):
             return 4 if track.id else 3
-        return 2 if track.onsets >= MANY_ONSETS else int(sounds)
+        return 2 if track.presence.onsets >= MANY_ONSETS else int(sounds)

@@ -17,8 +17,8 @@ from audition_core.typing import Array
 from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT
 from localizer.belief import HeadAt
-from localizer.filter.bearing_likelihood import entries
-from localizer.filter.keyframes import Keyframe
+from localizer.filter.likelihood.bearings import entries
+from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.settings import LocalizerSettings
 
 # Log odds, and the models' constants, tuned on simulated drives past still and walking sources.
@@ -68,8 +68,8 @@ class EarOrderTest:
         return EarOrder.CONFIRMED if confirmed else EarOrder.UNCHECKED
 
     def update(self, cues: Array, head_at: HeadAt) -> None:
-        """Take about 100 ms of cues."""
-        if cues["onset_weight"].sum() < TELLING_WEIGHT:
+        """Take about 100 ms of cues, until the order is confirmed."""
+        if self.verdict is EarOrder.CONFIRMED or cues["onset_weight"].sum() < TELLING_WEIGHT:
             return
         rows = cues[cues["onset_weight"] > 0]
         aperture, poses = Aperture.in_row(rows[-1]), head_at(rows["time_s"])

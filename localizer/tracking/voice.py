@@ -1,6 +1,6 @@
 """How loud a source is and what it sounds like: its level and its spectral fingerprint."""
 
-from collections import deque
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ, spectra_db
 _FRAMES = 300
 _LONGEST_EXAMPLE_S = 120
 _LOWEST_TONE = int(np.searchsorted(EDGES_HZ, 750))  # Below that, so is any voice.
-_TONAL = 0.6
+_TONAL, _PROMINENT = 0.6, 10.0  # Of a frame's power, and of the neighbouring bands'.
 _FALL = 0.7  # Of a band's power in one frame, as reverberation dies away.
 _OVER_RECENT = 2.5
 _LOUD = 0.75  # A quantile: the loudest frames may be mostly another source's.
@@ -34,6 +34,16 @@ def tones_of(powers: Array) -> Array:
     pairs = (powers[:, 1:] + powers[:, :-1])[:, _LOWEST_TONE - 1 :]
     tonal = pairs.max(axis=1) > _TONAL * powers.sum(axis=1)
     return tonal * powers.argmax(axis=1)
+
+
+def held_tone(powers: Array, wanted: Array) -> Array | None:
+    """The part (BANDS,) of `powers` (n, BANDS) that is a lasting tone in a `wanted` band."""
+    held = np.median(powers, axis=0)
+    band = int(np.argmax(held * wanted))
+    apart = np.abs(np.arange(BANDS) - band)
+    if band < _LOWEST_TONE or held[band] < _PROMINENT * held[(apart > 1) & (apart < 4)].mean():
+        return None
+    return held * np.where(apart > 1, 1e-4, 1)
 
 
 class Rises:
@@ -56,30 +66,27 @@ class Voice:
     """The newest frames that were mostly one source's."""
 
     def __init__(self) -> None:
-        self._frames: deque[Array] = deque(maxlen=_FRAMES)
-        self._stacked: Array | None = None
+        self._powers: Array = np.zeros((0, BANDS))
+        self._listeners_m: Array = np.zeros((0, 2))
 
     def add(self, powers: Array, poses: Array) -> None:
         """Take frames' `powers` (n, BANDS), heard at `poses` (n, 3)."""
-        self._frames.extend(np.hstack([powers, np.broadcast_to(poses[:, :2], (len(powers), 2))]))
-        self._stacked = None
+        self._powers = np.concatenate([self._powers, powers])[-_FRAMES:]
+        self._listeners_m = np.concatenate([self._listeners_m, poses[:, :2]])[-_FRAMES:]
 
     def level_db(self, place_m: Array, band_hz: tuple[float, float] = (0, np.inf)) -> float:
         """Of its louder frames, as they would be heard 1 m from `place_m` (3,)."""
-        if not self._frames:
+        if not len(self._powers):
             return -200.0
-        powers, listeners_m = np.split(self._all, [BANDS], axis=1)
-        inside = np.diff(np.clip(EDGES_HZ, *band_hz)) / np.diff(EDGES_HZ)
-        squares_m2 = np.sum((listeners_m - place_m[:2]) ** 2, axis=1) + place_m[2] ** 2
+        squares_m2 = np.square(self._listeners_m - place_m[:2]) @ [1.0, 1.0] + place_m[2] ** 2
         spreading = (1 / (squares_m2 + 0.01) + _REVERBERANT_M**-2) / (1 + _REVERBERANT_M**-2)
-        at_1m = np.sort(powers @ inside / spreading)
+        at_1m = np.sort(self._powers @ _inside(band_hz) / spreading)
         return float(10 * np.log10(at_1m[int(_LOUD * len(at_1m))] + 1e-20))
 
     def fingerprint(self) -> Array:
         """A unit vector (BANDS,). It is the mean of the frames' amplitudes."""
-        if not self._frames:
+        if not len(powers := self._powers):
             return np.zeros(BANDS)
-        powers = self._all[:, :BANDS]
         mean = np.sqrt(powers / powers.sum(axis=1, keepdims=True)).mean(axis=0)
         return mean / np.linalg.norm(mean)
 
@@ -94,11 +101,10 @@ class Voice:
         detail = own @ other / (np.linalg.norm(own) * np.linalg.norm(other) + 1e-9)
         return float(both[0] @ both[1]), float(detail)
 
-    @property
-    def _all(self) -> Array:
-        if self._stacked is None:
-            self._stacked = np.array(self._frames)
-        return self._stacked
+
+@lru_cache(maxsize=4)
+def _inside(band_hz: tuple[float, float]) -> Array:
+    return np.diff(np.clip(EDGES_HZ, *band_hz)) / np.diff(EDGES_HZ)
 
 
 def example_voice(path: Path) -> Voice:
@@ -113,5 +119,6 @@ def example_voice(path: Path) -> Voice:
     )
     strong = rises[np.argsort(-rises.sum(axis=1))[: len(rises) // 3 + 1]]
     voice = Voice()
-    voice.add(strong[:: len(strong) // _FRAMES + 1], np.zeros((1, 3)))
+    strong = strong[:: len(strong) // _FRAMES + 1]
+    voice.add(strong, np.zeros((len(strong), 3)))
     return voice

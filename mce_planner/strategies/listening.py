@@ -9,7 +9,7 @@ from audition_core.heads.mount import MountSettings
 from audition_core.microphones import Microphones
 from audition_core.typing import Array
 from localizer.estimator import HasListening, Listening, estimator_class
-from localizer.filter.bearing_likelihood import even_error_angle
+from localizer.filter.likelihood.bearings import even_error_angle
 from localizer.settings import MeasurementSettings
 
 # A second or so of listening in an ordinary room: the error grows with the distance.

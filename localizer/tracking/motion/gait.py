@@ -13,93 +13,102 @@ from localizer.tracking.motion.walker import Walker
 _WINDOW_S = 30.0
 _LAST_CHUNKS = 3
 # Log odds of the walker over the best still source.
-_WALKS, _GOES_ON, _HAS_STOPPED, _WITH_LEGS = 3.5, -1.0, -7.0, -4.0
-_BRISK, _HAS_STOPPED_DRIFTING = 4.0, -30.0
+_WALKS, _NEVER_WALKED, _WITH_LEGS = 3.5, -10.0, -4.0
 _UNSEEN = 7.0  # Against a walk whose legs a lidar has not seen.
-_HEARD = 3.0
+_CROWDED = 4.0  # Against one among walls or other sources, whose sounds can pass for a walk.
+_HEARD, _SECOND_SOURCE = 3.0, 10.0
 _ECHO_COSTS = (30.0, 4.0)  # Of a change of path: in the open, and among walls or other sources.
-_SHORTEST_STOP_S = 3.0
+_DOUBT, _DOUBT_IF_PLACED = (2.5, 1.2), (3.5, 0.75)  # Where it is even, and how fast it rises.
+_STOPPED, _SHORTEST_STOP_S = 0.6, 3.0
 _ON_LEGS = 0.6
-_DOUBT = 1.5
+_ANOTHERS = 2.5  # A fit.
 
 
 class Gait:
-    """`walking` is the verdict, and `doubt` the chance that a source which seems still is not.
-
-    If it has walked, it cannot have stood for longer than `since_s`. `began_s` is when it set off.
+    """`doubt` is the chance that a source which seems still is not, and `fits` (frames,) are the
+    walker's. If it has walked, it set off at `began_s`, and has stood since `since_s` at most.
     """
 
-    def __init__(self) -> None:
-        self.walking = False
+    def __init__(self, walker: Walker, frames: int) -> None:
+        self.walker = walker
+        self.fits: Array = np.ones(frames, np.float32)
         self.doubt = 0.0
         self.since_s = self.began_s = -np.inf
-        self.stands_in_view = False
-        self._brisk = self._seen = False
+        self._seen = False
+        self._newest: Array = np.zeros((0, 0))
 
-    def judge(
+    @property
+    def walking(self) -> bool:
+        """The verdict."""
+        return self.walker.under_way
+
+    def foresee(self, dropped: int, fits: Array) -> None:
+        """Take the `fits` (n, particles) of new frames, for which `dropped` have made way."""
+        self._newest = fits
+        self.fits = np.append(self.fits[dropped:], fits @ self.walker.weights.astype(np.float32))
+
+    def hear(self, weights: Array, rest: Array, otherwise: Array) -> None:
+        """Give the walker those frames, but for another source's, which fit as `otherwise` (n,).
+
+        The source has `weights` (n,) in the mixture, to which the others add `rest` (n,).
+        """
+        free = rest <= _ANOTHERS * (1 - weights) + 1e-6
+        self.walker.reweight(np.prod((rest[:, None] + weights[:, None] * self._newest)[free], 0))
+        self.fits[-len(free) :] = np.where(free, self.fits[-len(free) :], otherwise)
+
+    def sets_off(
         self,
         times_s: Array,
         still: Array,
         walking: Array,
         switch_costs: Array,
-        walker: Walker,
         *,
         strain: float,
         placed: bool,
         crowded: bool,
-    ) -> None:
+    ) -> bool:
         """From gains by chunk: of `still` sources (chunks, n), and of the `walking` one (chunks,).
 
         The chunks end at `times_s`.
         """
-        now_s = times_s[-1]
-        first_s = max(now_s - _WINDOW_S, -np.inf if self.walking else self.since_s)
-        count = int(np.sum(times_s > first_s))
+        now_s, walker = times_s[-1], self.walker
+        count = int(np.sum(times_s > max(now_s - _WINDOW_S, self.since_s)))
         still, walked = still[::-1][:count], np.cumsum(walking[::-1][:count])
-        leads = walked - np.cumsum(still, axis=0).max(axis=1)  # Over ever more chunks, from now.
         last = min(_LAST_CHUNKS, count) - 1
-        self._seen |= self.walking and walker.on_legs > _ON_LEGS
-        self._brisk |= leads[last] > _BRISK or self._seen
-        if self.walking:
-            self._go_on(times_s, leads, leads[last], walker)
-            return
+        lead = walked[last] - still[: last + 1].sum(axis=0).max()
         costs = np.roll(switch_costs[::-1], 1)[:count] + _ECHO_COSTS[crowded]
-        best, over = np.zeros(still.shape[1]), np.empty(count)
+        best, over = np.zeros(still.shape[1]), np.empty(count)  # Over ever more chunks, from now.
         for index, (heard, cost) in enumerate(zip(still, costs, strict=True)):
             best = np.maximum(best, best.max() - cost) + heard
             over[index] = walked[index] - best.max() + strain * min(index / 8, 1) ** 2
         # Someone may walk past a source whose place is known.
-        with_legs = walker.on_legs > _ON_LEGS and leads[last] > (1.0 if placed else _WITH_LEGS)
-        over -= _UNSEEN * walker.is_watched
+        with_legs = walker.on_legs > _ON_LEGS and lead > (1.0 if placed else _WITH_LEGS)
+        over -= max(_UNSEEN * walker.is_watched, _CROWDED * crowded)
+        even, width = _DOUBT_IF_PLACED if placed else _DOUBT
+        self.doubt = float(expit((over.max() - even) / width))
         if over.max() > _WALKS or (with_legs and walked[last] > _HEARD):
-            self.walking, self.since_s, self.stands_in_view = True, now_s - 1, False
+            walker.under_way, self.since_s = True, now_s - 1
             self.began_s = times_s[::-1][max(int(over.argmax()), last)] - 2
-        elif self.since_s > -np.inf and not self.stands_in_view:
-            self.doubt = float(
-                expit((max(leads[-1], over.max() - 12) - self._has_stopped) / _DOUBT)
-            )
-        else:
-            self.doubt = float(expit((over.max() - _WALKS) / _DOUBT * 2))
+        return self.walking
+
+    def never_walked(self, times_s: Array, still: Array, walking: Array) -> bool:
+        """From the same gains: whether it has stood all along, or is two who take turns."""
+        still, walked = still[times_s > self.began_s], walking[times_s > self.began_s].sum()
+        best = still[:, [still.sum(axis=0).argmax()]]
+        in_turns = np.maximum(still, best).sum(axis=0).max() - _SECOND_SOURCE
+        recent = times_s[-1] - self.began_s < _WINDOW_S
+        return bool(recent and walked - max(best.sum(), in_turns) < _NEVER_WALKED)
+
+    def stops(self) -> bool:
+        """Whether the walker has stood for a while."""
+        walker = self.walker
+        self._seen |= walker.on_legs > _ON_LEGS
+        self.since_s = min(walker.stopped_by_s(_STOPPED), walker.time_s - 1)
+        return walker.time_s - self.since_s > _SHORTEST_STOP_S
 
     def revoke(self, since_s: float) -> bool:
-        """Take back a walk that a source which began at `since_s` explains; say if so."""
+        """Take back a walk that something which began at `since_s` explains; say if so."""
         if self._seen or -np.inf < self.began_s < since_s - _WINDOW_S / 2:
             return False
-        self.walking, self.doubt, self.since_s, self.began_s = False, 0.0, -np.inf, -np.inf
+        self.doubt, self.since_s, self.began_s = 0.0, -np.inf, -np.inf
         return True
-
-    @property
-    def _has_stopped(self) -> float:
-        """A slow drift looks like a still source elsewhere for a long time."""
-        return _HAS_STOPPED if self._brisk else _HAS_STOPPED_DRIFTING
-
-    def _go_on(self, times_s: Array, leads: Array, last: float, walker: Walker) -> None:
-        now_s = times_s[-1]
-        if walker.on_legs > _ON_LEGS - 0.1 or last > _GOES_ON:
-            self.since_s = now_s - 1
-        lead = leads[min(int(np.sum(times_s > self.since_s)), len(leads)) - 1]
-        if lead > -_GOES_ON:
-            self.since_s = (self.since_s + now_s) / 2
-        in_view = walker.on_still_legs > _ON_LEGS and walker.on_legs < 0.1
-        if now_s - self.since_s > _SHORTEST_STOP_S and (in_view or lead < self._has_stopped):
-            self.walking, self.stands_in_view, self.doubt = False, in_view, 0.5 * (not in_view)

@@ -1,65 +1,74 @@
 """The belief in a source that walks: a bootstrap particle filter on its position and velocity.
 
 It runs beside the belief in a still source, which may set off at any time, so particles keep
-flowing in from there.
+flowing in from there. Once it is under way, it keeps to its own pace, and may stop.
 """
 
 import numpy as np
 
+from audition_core.audio.spectra import phasors
 from audition_core.typing import Array
 from localizer.belief import systematic_draw
 from localizer.walls.legs import View
 from localizer.walls.walls import Walls
 
 _COUNT = 1000
-_SPEEDS_M_S = (0.05, 1.2)
+_SPEEDS_M_S = (0.04, 1.4)
+_PACES_M_S, _PACE_SPREAD, _DRIFTS = (0.08, 0.55), 0.4, 0.35  # That share has the slow pace.
 _BRISK_M_S = 0.4
-_TURNS_PER_S, _WANDER = 0.35, (0.12, 0.3)  # At a brisk pace: of the log speed, and of the heading.
-_NEW_PACE_PER_S = 0.15
+_TURNS_PER_S, _WANDER = 0.35, (0.05, 0.3)  # At a brisk pace: of the log speed, and of the heading.
+_NEW_PACE_PER_S = (0.15, 0.02)  # Before it is under way, and then.
+_SETS_OFF_PER_S = (0.15, 0.04)
+_STOPS_PER_M, _GOES_ON_PER_S = 0.4, 0.04
 _JITTER_M = 0.03
 _NEAREST_M, _FARTHEST_M = 0.8, 7.0
-_SETS_OFF_PER_S = 0.15
 _LEGS_SIGMA_M = 0.13
-_ON_MOVING_LEGS, _ON_STILL_LEGS, _IN_THE_OPEN, _OUT_OF_VIEW = 3.0, 1.0, 0.25, 0.8
+_ON_MOVING_LEGS, _ON_STILL_LEGS, _ON_OTHER_LEGS = 3.0, 2.0, 1.0
+_IN_THE_OPEN, _OUT_OF_VIEW = 0.25, 0.8
 _TO_THE_LEGS = 0.01
 
 
 class Walker:
     """Places and velocities are complex numbers.
 
-    `on_legs` is the share of the particles that have lately been on legs that move, and
-    `on_still_legs` on any legs.
+    `on_legs` is the share of the particles that have lately been walking on legs that move.
     """
 
     def __init__(self, time_s: float, places_m: Array, rng: np.random.Generator) -> None:
         self._rng, self.time_s = rng, time_s
         self._places: Array = np.zeros(_COUNT, complex)
-        self._velocities: Array = np.zeros(_COUNT, complex)
+        self._velocities: Array = np.zeros(_COUNT, np.complex64)
         self._heights_m: Array = np.zeros(_COUNT)
-        self.weights: Array = np.full(_COUNT, 1 / _COUNT)
+        self._stopped_s: Array = np.zeros(_COUNT)  # Infinite while it walks.
+        self.weights: Array = np.zeros(_COUNT)
         self._seen_s = -np.inf
-        self.on_legs = self.on_still_legs = 0.0
         self.restart(places_m)
 
     def restart(self, places_m: Array) -> None:
         """Set off from one of `places_m` (m, 3), in any direction."""
+        self.under_way, self.on_legs = False, 0.0
         self._set_off(np.arange(_COUNT), places_m)
 
     @property
     def places_m(self) -> Array:
         """The particles (n, 3)."""
-        return np.column_stack([self._places.real, self._places.imag, self._heights_m])
+        return np.array([self._places.real, self._places.imag, self._heights_m]).T
 
     @property
     def velocity_m_s(self) -> Array:
         """The mean (2,)."""
-        mean = self.weights @ self._velocities
+        mean = self.weights @ (self._velocities * np.isinf(self._stopped_s))
         return np.array([mean.real, mean.imag])
 
     @property
     def is_watched(self) -> bool:
         """Whether scans are coming."""
         return self.time_s - self._seen_s < 1
+
+    def stopped_by_s(self, chance: float) -> float:
+        """The time since which it has stood, with this `chance`; infinite if it may still walk."""
+        order = np.argsort(self._stopped_s)
+        return float(self._stopped_s[order[np.cumsum(self.weights[order]).searchsorted(chance)]])
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Equally likely places (count, 3)."""
@@ -72,63 +81,70 @@ class Walker:
         elapsed_s, self.time_s, rng = min(time_s - self.time_s, 5.0), time_s, self._rng
         if elapsed_s <= 0:
             return
-        if 1 / np.sum(self.weights**2) < _COUNT / 2:
+        if 1 / (self.weights @ self.weights) < _COUNT / 2:
             kept = systematic_draw(self.weights, _COUNT, rng)
-            self._places, self._velocities = self._places[kept], self._velocities[kept]
-            self._heights_m, self.weights = self._heights_m[kept], np.full(_COUNT, 1 / _COUNT)
-        self._set_off(np.flatnonzero(rng.random(_COUNT) < _SETS_OFF_PER_S * elapsed_s), still_m)
+            for array in self._places, self._velocities, self._heights_m, self._stopped_s:
+                array[:] = array[kept]
+            self.weights = np.full(_COUNT, 1 / _COUNT)
+        self._set_off(self._some(_SETS_OFF_PER_S[self.under_way] * elapsed_s), still_m)
 
-        pace = np.minimum(np.abs(self._velocities) / _BRISK_M_S, 1)
-        noise = rng.standard_normal((5, _COUNT)) * np.sqrt(elapsed_s)
-        chance = rng.random(_COUNT) / (_TURNS_PER_S * elapsed_s * pace**2)
-        turns = np.where(chance < 1, 2 * np.pi * chance, _WANDER[1] * pace * noise[1])
-        self._velocities *= np.exp(_WANDER[0] * noise[0] + 1j * turns)
-        speeds = np.abs(self._velocities)
-        changing = np.flatnonzero(rng.random(_COUNT) < _NEW_PACE_PER_S * elapsed_s)
-        self._velocities[changing] *= self._speeds(len(changing)) / speeds[changing]
-        speeds = np.abs(self._velocities)
-        self._velocities *= np.clip(speeds, *_SPEEDS_M_S) / speeds
-        self._places += self._velocities * elapsed_s + _JITTER_M * (noise[2] + 1j * noise[3])
+        noise = rng.standard_normal((5, _COUNT), np.float32) * np.float32(np.sqrt(elapsed_s))
+        speeds, headings = np.abs(self._velocities), np.angle(self._velocities)
+        pace = np.minimum(speeds / _BRISK_M_S, 1)
+        chance = rng.random(_COUNT, np.float32) / (_TURNS_PER_S * elapsed_s * pace**2)
+        headings += np.where(chance < 1, 2 * np.pi * chance, _WANDER[1] * pace * noise[1])
+        speeds = np.clip(speeds * np.exp(_WANDER[0] * noise[0]), *_SPEEDS_M_S)
+        changing = self._some(_NEW_PACE_PER_S[self.under_way] * elapsed_s)
+        speeds[changing] = self._speeds(len(changing))
+        self._velocities = speeds * phasors(headings)
+        if self.under_way:
+            walks = np.isinf(self._stopped_s)
+            rates = np.where(walks, _STOPS_PER_M * speeds, _GOES_ON_PER_S)
+            changes = rng.random(_COUNT) < rates * elapsed_s
+            self._stopped_s[changes] = np.where(walks[changes], time_s, np.inf)
+        self._places += self._velocities * (elapsed_s * np.isinf(self._stopped_s))
+        self._places += _JITTER_M * (noise[2] + 1j * noise[3])
         self._heights_m += _JITTER_M * noise[4]
 
-        ranges_m = np.abs(self._places - complex(*listener_m)) + 1e-3
-        log_prior = -((ranges_m / _FARTHEST_M) ** 2) / 2 - (_NEAREST_M / ranges_m) ** 4
+        squares_m2 = np.abs(self._places - complex(*listener_m)) ** 2 + 1e-6
+        log_prior = -squares_m2 / (2 * _FARTHEST_M**2) - (_NEAREST_M**2 / squares_m2) ** 2
         if walls:
             log_prior += walls.log_prior(self._places)
-        self._reweight(np.exp(np.maximum(log_prior, -20) * elapsed_s))
+        self.reweight(np.exp(np.maximum(log_prior, -20) * elapsed_s))
 
     def see(self, view: View) -> None:
-        """Someone who walks is where the lidar sees legs move, or else where it cannot see."""
+        """Someone is where the lidar sees legs that move as they do, or where it cannot see."""
         self._seen_s = view.time_s
         if len(moving := view.legs[view.moved]):
-            some = np.flatnonzero(self._rng.random(_COUNT) < _TO_THE_LEGS)
-            self._places[some] = self._rng.choice(moving, len(some))
+            some = self._some(_TO_THE_LEGS)
+            self._places[some], self._stopped_s[some] = self._rng.choice(moving, len(some)), np.inf
             self.weights[some] *= 0.1
         factors = np.where(view.room_m(self._places) > _LEGS_SIGMA_M, _IN_THE_OPEN, _OUT_OF_VIEW)
+        walks = np.isinf(self._stopped_s)
         if len(view.legs):
-            near = np.exp(-((np.abs(self._places[:, None] - view.legs) / _LEGS_SIGMA_M) ** 2) / 4)
-            on_legs = near * np.where(view.moved, _ON_MOVING_LEGS, _ON_STILL_LEGS)
-            factors = np.maximum(factors, on_legs.max(axis=1))
-        self._reweight(factors)
-        still = self.weights @ (near.max(axis=1) > 0.5) if len(view.legs) else 0.0
-        self.on_still_legs += 0.25 * (still - self.on_still_legs)
-        self.on_legs += 0.25 * (self.weights @ (factors > 1) - self.on_legs)
+            near = np.exp(-((np.abs(self._places - view.legs[:, None]) / _LEGS_SIGMA_M) ** 2) / 4)
+            alike = view.moved[:, None] == walks
+            odds = np.where(alike, np.where(walks, _ON_MOVING_LEGS, _ON_STILL_LEGS), _ON_OTHER_LEGS)
+            factors = np.maximum(factors, (near * odds).max(axis=0))
+        self.reweight(factors)
+        self.on_legs += 0.25 * (self.weights @ (walks & (factors > 1)) - self.on_legs)
 
-    def hear(self, likelihoods: Array) -> None:
-        """Take the `likelihoods` (n,) of a sound for each particle."""
-        self._reweight(likelihoods)
-
-    def _reweight(self, factors: Array) -> float:
+    def reweight(self, factors: Array) -> None:
+        """Take the likelihoods (n,) of something for each particle."""
         weights = self.weights * factors + 1e-30
-        total = float(weights.sum())
-        self.weights = weights / total
-        return total
+        self.weights = weights / weights.sum()
+
+    def _some(self, share: float) -> Array:
+        return self._rng.integers(_COUNT, size=self._rng.poisson(share * _COUNT))
 
     def _set_off(self, which: Array, places_m: Array) -> None:
         rng, count = self._rng, len(which)
+        speeds = np.abs(self._velocities[which]) if self.under_way else self._speeds(count)
         x, y, self._heights_m[which] = places_m[rng.integers(len(places_m), size=count)].T
         self._places[which], self.weights[which] = x + 1j * y, 1 / _COUNT
-        self._velocities[which] = self._speeds(count) * np.exp(2j * np.pi * rng.random(count))
+        self._velocities[which] = speeds * phasors(2 * np.pi * rng.random(count))
+        self._stopped_s[which] = np.inf
 
     def _speeds(self, count: int) -> Array:
-        return np.exp(self._rng.uniform(np.log(_SPEEDS_M_S[0]), np.log(_SPEEDS_M_S[1]), count))
+        typical = np.where(self._rng.random(count) < _DRIFTS, *_PACES_M_S)
+        return typical * self._rng.lognormal(0, _PACE_SPREAD, count)

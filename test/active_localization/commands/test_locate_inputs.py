@@ -22,12 +22,12 @@ START_S = 1.7e9
 SOURCE_M = np.array([1.0, 2.2])
 
 
-def driven(mics):
-    """12 s round a circle in the default room, past a talker 0.8 m above the microphones."""
+def driven(mics, duration_s=12):
+    """Round a circle in the default room, past a talker 0.8 m above the microphones."""
     start, source_m = np.array([3.0, 2.0, 0]), np.array([4.0, 4.2, 1.8])
     scene = SceneSettings(mics=mics, t60_s=0.2, max_pause_s=0.5, mic_gain_sigma_db=1)
     world = Simulator(scene, DriveSettings(), Placement(*[source_m] * 3, start, start[:2]))
-    ticks = [world.step(np.array([0.2, 0.25])) for _ in range(120)]
+    ticks = [world.step(np.array([0.2, 0.25])) for _ in range(10 * duration_s)]
     poses = np.array([[0, 0, 0, 0], *([tick.time_s, *tick.odometry] for tick in ticks)])
     return np.vstack([tick.ears for tick in ticks]), poses
 
@@ -64,7 +64,7 @@ def test_a_respeaker_finds_the_talker_also_with_a_dead_microphone(cli, tmp_path,
 @pytest.mark.parametrize("layout", ["triangle off the origin", "slanted line"])
 def test_so_do_other_layouts(cli, tmp_path, layout):
     mics = write_table(tmp_path, LAYOUTS[layout])
-    located(cli, *files(tmp_path, *driven(mics)), "--mics", mics)
+    located(cli, *files(tmp_path, *driven(mics, 24)), "--mics", mics)
 
 
 def test_copies_of_one_channel_are_refused(cli, tmp_path, drive):

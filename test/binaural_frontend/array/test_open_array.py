@@ -13,8 +13,8 @@ from binaural_frontend.evidence.onsets import diffuseness, has_direction
 from binaural_frontend.evidence.steering import AZIMUTHS
 from binaural_frontend.frontend import Frontend
 from binaural_frontend.settings import FrontendSettings
-from localizer.filter.bearing_likelihood import apparent_azimuth, confusion, entries
-from localizer.filter.keyframes import Keyframe
+from localizer.filter.likelihood.bearings import apparent_azimuth, confusion, entries
+from localizer.filter.likelihood.keyframes import Keyframe
 from sim_bridge.acoustics.sounds import Fan
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from binaural_frontend.evidence.aperture import Aperture
-from localizer.filter.bearing_likelihood import LATERAL_STEPS, STEPS_PER_RAD, entries
+from localizer.filter.likelihood.bearings import LATERAL_STEPS, STEPS_PER_RAD, entries
 from localizer.filter.particles import HEAD_ERRORS, RIG
 from localizer.filter.prior import Prior
 from localizer.settings import LocalizerSettings

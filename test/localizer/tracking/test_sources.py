@@ -223,3 +223,53 @@ def test_no_id_is_given_again_after_a_reset():
 def test_an_estimator_of_one_source_refuses_a_choice():
     with pytest.raises(InputError, match="one source"):
         Crowd(estimator="regression", target_id=2)
+
+
+def test_an_estimator_of_one_source_gives_no_id_twice_either():
+    crowd = Crowd(estimator="bearing_only")
+    crowd.cues = lambda source, poses: heard_by_the_paper(Crowd.cues(crowd, source, poses))
+    first = crowd.hear((0, 0), 2, lambda _: talker(LOUD)).main_id
+    crowd.localizer.forget()
+    assert (first, crowd.hear((0, 0), 2, lambda _: talker(LOUD)).main_id) == (1, 2)
+
+
+def heard_by_the_paper(rows):
+    rows["ic"], rows["level_db"] = 0.9, -40
+    return rows
+
+
+def test_a_walker_who_stops_in_silence_stays_where_it_stood():
+    crowd = Crowd()
+    crowd.hear((0.1, 0.3), 15, lambda time_s: talker(on_an_arc(time_s)))
+    while crowd.report.sources[0].walking and crowd.time_s < 40:
+        crowd.hear(LOOP, 0.1, lambda time_s: talker(on_an_arc(time_s)))
+    stood = crowd.report.belief
+    later = crowd.hear((0, 0), 8, lambda _: talker(None)).belief
+    assert crowd.time_s < 48 and np.trace(later.covariance) < 1.2 * np.trace(stood.covariance)
+
+
+def test_a_moved_source_does_not_come_back_when_its_old_place_lies_in_line():
+    crowd = found_talker()
+    crowd.hear(LOOP, 40, lambda _: talker((-1.8, 2.0, 0), -30))
+    states = [report.sources[0].state for report in crowd.reports[280:]]
+    assert crowd.report.main_id == 2 and set(states) == {State.SILENT}
+
+
+class Alarmed(Crowd):
+    """A tone sounds from `QUIET` without onsets, 10 dB under whoever talks."""
+
+    def cues(self, source, poses):
+        rows = super().cues(source, poses)
+        rows["spectrum_db"][:, BEEP] = np.maximum(rows["spectrum_db"][:, BEEP], -50)
+        if round(self.time_s * 10) % 3 == 0:
+            tone = Listener.cues(self, QUIET, poses)[-1]
+            rows[-1]["steady_weight"], rows[-1]["steady_evidence"] = 10, tone["onset_evidence"]
+        return rows
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_a_tone_under_constant_talk_is_listed_and_main_if_it_is_asked_for(wanted):
+    crowd = Alarmed(target_band_hz="2950-3140" * wanted)
+    report = crowd.hear(LOOP, 20, lambda _: (LOUD, -40, slice(0, 30)))
+    assert len(report.sources) == 1 + wanted
+    assert off_m(report, QUIET if wanted else LOUD) < 0.5

@@ -15,8 +15,8 @@ from scipy.special import expit
 
 from audition_core.typing import Array
 from binaural_frontend.evidence.aperture import Tells
-from localizer.filter.bearing_likelihood import entries
-from localizer.filter.keyframes import Keyframe
+from localizer.filter.likelihood.bearings import entries
+from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.walls.paths import (
     APPARENT_OF_PLACE,
     CELL_M,
@@ -51,7 +51,7 @@ _UNPREDICTED_ASIDE = np.minimum(0.1 * np.abs(PLACES), 0.2).astype(np.float32)  #
 _ASKEW = np.exp(-((np.abs(PLACES) / 1.4) ** 2)).astype(np.float32)  # Far off, that is a doorway.
 _UNPREDICTED_HIDDEN = 0.15
 _BENT, _THROUGH_THE_OPENING = 0.5, 0.3
-_HIDDEN_ECHO = 3.0  # What bends round an edge is far weaker than its length says.
+_HIDDEN_ECHO = 5.0  # What bends round an edge is far weaker than its length says.
 _STEADY_HIDDEN = 0.85
 _DIFFUSE_FROM, _DIFFUSE_SPREAD = 0.33, 0.06  # Sound that has been round an edge is more diffuse.
 _STEEP_SINE, _DIFFUSE_PER_SINE = 0.55, 2.0
@@ -66,7 +66,7 @@ class Stretch:
 
     def __init__(self, first: Keyframe) -> None:
         self.keyframes, self.aperture = [first], first.aperture
-        self.middle = 0
+        self.middle, self.closed = 0, False
         self.novelty = 1.0
         """Less where the robot has been before: the same paths then win for the same reasons."""
         self.log_scale = 0.0
@@ -85,9 +85,8 @@ class Stretch:
         """Whether the next keyframe belongs to this stretch."""
         first = self.keyframes[0]
         near = math.dist(keyframe.position_m, first.position_m) < _LENGTH_M
-        return (
-            near and len(self.keyframes) < _MOST_KEYFRAMES and keyframe.aperture == first.aperture
-        )
+        room = not self.closed and len(self.keyframes) < _MOST_KEYFRAMES
+        return near and room and keyframe.aperture == first.aperture
 
     def look(self, walls: Walls, earlier: Sequence["Stretch"]) -> None:
         """Predict the paths to the middle keyframe. A `refresh` must follow."""
@@ -168,8 +167,11 @@ class Stretch:
         )
 
     def close(self) -> None:
-        """Nothing more will be heard, so let go of what only `refresh` needs."""
-        self._paths, self._heard = None, []
+        """`refresh` for the last time, and let go of what only that needs."""
+        if self._paths or not self.closed:
+            self.refresh()
+        self.closed = True
+        self._paths, self._heard, self._expected = None, [], np.zeros(0)
 
     def at(self, points_m: Array) -> Array:
         """The rows of `by_place` for points (2, n)."""

@@ -1,6 +1,6 @@
 """The newest frames of one kind of sound, kept so that they can be shared out again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from audition_core.typing import Array
 from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.steering import AZIMUTHS
 from localizer.belief import normalized
-from localizer.filter.bearing_likelihood import apparent_azimuth, confusion, even_error_angle
-from localizer.filter.keyframes import Keyframe
+from localizer.filter.likelihood.bearings import apparent_azimuth, confusion, even_error_angle
+from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.source_filter import SourceFilter
 from localizer.tracking.voice import tones_of
 
@@ -45,14 +45,16 @@ class Step(NamedTuple):
         """Of the last frame."""
         return float(self.cues["time_s"][-1])
 
+    @property
+    def weights(self) -> Array:
+        """Of the frames' evidence (n,)."""
+        return self.cues["steady_weight" if self.steady else "onset_weight"]
+
     def observation(self, shares: Array | float = 1.0) -> Keyframe | None:
         """One source's part of it, given its `shares` (n,), unless that is too faint."""
-        kind, cues = "steady" if self.steady else "onset", self.cues.copy()
-        cues[f"{kind}_weight"] *= shares
-        if cues[f"{kind}_weight"].sum() < _LEAST_WEIGHT * (not self.steady) + 1e-3:
+        if (self.weights * shares).sum() < _LEAST_WEIGHT * (not self.steady) + 1e-3:
             return None
-        cues[f"{kind}_evidence"] *= np.reshape(shares, (-1, 1))
-        return Keyframe.of(cues, self.poses, self.driven, self.steady)
+        return Keyframe.of(self.cues, self.poses, self.driven, self.steady, shares)
 
     def tables(self) -> Array:
         """Each frame's likelihood (n, azimuths), with a mean of 1."""
@@ -77,6 +79,7 @@ class Frames:
         self.poses: Array = np.zeros((0, 3))
         self.chunks: Array = np.zeros(0, int)
         """The first frames of runs of up to 2 s, in each of which the same sources are active."""
+        self.weights: Array = np.zeros(0, np.float32)
         self.tones: Array = np.zeros(0, int)
         self.standing: Array = np.zeros(0, bool)
         self.tables: Array = np.zeros((0, len(AZIMUTHS)), np.float32)
@@ -95,6 +98,7 @@ class Frames:
         self._aperture = Aperture.in_row(step.cues[-1])
         self.times_s = np.append(self.times_s[dropped:], step.cues["time_s"])
         self.poses = np.vstack([self.poses[dropped:], step.poses])
+        self.weights = np.append(self.weights[dropped:], step.weights)
         self.tones = np.append(self.tones[dropped:], tones_of(step.powers))
         self.standing = np.append(self.standing[dropped:], [step.standing] * len(step.cues))
         self.tables = np.vstack([self.tables[dropped:], step.tables()])
@@ -138,10 +142,18 @@ class Frames:
         steps = np.sum(cumulative < rng.random((count, 1)) * cumulative[:, -1:], axis=1)
         return self.poses[frames] + np.outer(AZIMUTHS[steps], [0, 0, 1])
 
-    def shared_out(self, shares: Array) -> list[tuple[Step, Array]]:
-        """The steps, each with its frames' part of `shares` (frames,)."""
-        parts = np.split(shares, np.cumsum([len(step.cues) for step in self.steps])[:-1])
-        return list(zip(self.steps, parts, strict=True))
+    def slices(self) -> Iterator[tuple[Step, slice]]:
+        """The steps, each with its rows."""
+        end = 0
+        for step in self.steps:
+            yield step, slice(end, end := end + len(step.cues))
+
+    def observations(self, shares: Array) -> list[Keyframe]:
+        """What a source with these `shares` (frames,) has heard."""
+        heard = (
+            step.observation(shares[rows]) for step, rows in self.slices() if shares[rows].any()
+        )
+        return [each for each in heard if each]
 
 
 @lru_cache(maxsize=4)

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from audition_core.typing import Array
+from localizer.filter.likelihood.stretches import Stretch
 from localizer.filter.particles import FACING_AWAY, HEIGHT, LOW_OBSTACLES
-from localizer.filter.stretches import Stretch
 from localizer.walls.paths import DIRECTIONS, place_of, ring_of
 
 _TYPICAL_FACING_AWAY, _TYPICAL_LOW_OBSTACLES = -1.8, -0.5  # Log odds.

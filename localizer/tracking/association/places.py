@@ -8,7 +8,7 @@ from audition_core.geometry import unit_vectors
 from audition_core.typing import Array
 from localizer.belief import normalized, systematic_draw
 from localizer.settings import LocalizerSettings
-from localizer.tracking.frames import Frames
+from localizer.tracking.association.frames import Frames
 from localizer.walls.walls import Walls
 
 ANCHORS = 12

@@ -105,14 +105,14 @@ def entries(
 
 def apparent_azimuth(aperture: Aperture, ahead: Array, left: Array, height: Array) -> Array:
     """The angle of `AZIMUTHS`, from 0 to 2 pi, at which points in the head's frame are heard."""
-    ahead, left, height = (
-        along - centre
-        for along, centre in zip((ahead, left, height), aperture.centre_m, strict=True)
-    )
+    x, y, z = aperture.centre_m
+    if x or y or z:
+        ahead, left, height = ahead - x, left - y, height - z
     if Tells.AZIMUTH not in aperture.tells:
         ahead, left, height = _about_the_axis(aperture, ahead, left, height)
-        ahead = np.copysign(np.hypot(ahead, height), ahead)
-    return (np.arctan2(left, ahead) + aperture.turn) % (2 * np.pi)
+        ahead = np.copysign(np.sqrt(ahead * ahead + height * height), ahead)
+    azimuth = np.arctan2(left, ahead) + aperture.turn
+    return azimuth + (azimuth < 0) * np.float32(2 * np.pi)
 
 
 @lru_cache(maxsize=16)

@@ -10,7 +10,7 @@ import numpy as np
 from audition_core.typing import Array
 
 _OVERLAP, _WALKING = 1.0, 1.0  # What each costs in a chunk, in nats.
-_ASTRAY = 0.1
+_ASTRAY, _LEAST_SHARE = 0.1, 0.25
 _SUCCESSIVE_S = 0.06
 _PRIOR_FRAMES = 1.0
 _ALONE = (0.3, 0.9)  # Shares that a source may have while it sounds.
@@ -35,9 +35,13 @@ def fit_mixture(fits: Array, affinities: Array, chunks: Array) -> tuple[Array, A
 
 
 def shares_of(fits: Array, weights: Array) -> Array:
-    """Whose each frame is (frames, k). Some of a source's sound comes from elsewhere, as echoes."""
+    """Whose each frame is (frames, k). Some of a source's sound comes from elsewhere, as echoes.
+
+    A small share counts for none: in a source's pauses, those would add up to another's bearing.
+    """
     parts = weights * (fits + _ASTRAY)
-    return parts / parts.sum(axis=1, keepdims=True)
+    shares = parts / parts.sum(axis=1, keepdims=True)
+    return shares * (shares > _LEAST_SHARE)
 
 
 def gains(fits: Array, rest: Array, affinity: Array, chunks: Array) -> Array:

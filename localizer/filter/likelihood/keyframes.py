@@ -14,7 +14,7 @@ from audition_core.typing import Array
 from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.onsets import diffuseness
 from binaural_frontend.evidence.steering import AZIMUTHS
-from localizer.filter.bearing_likelihood import bearing_likelihood, likelihood_of, turned
+from localizer.filter.likelihood.bearings import bearing_likelihood, likelihood_of, turned
 
 _RADIUS_M = 0.08
 _TURN_RAD = np.radians(12)
@@ -50,20 +50,25 @@ class Keyframe:
     """(2, azimuths): the frames' evidence above the mean, and that times their elevation."""
     _tables: dict[float, Array] = field(default_factory=dict, init=False, repr=False)
 
+    def __post_init__(self) -> None:
+        self.began_s = self.time_s
+
     @classmethod
     def empty(cls, time_s: float, pose: Array, driven: Array, steady: bool) -> "Keyframe":
         """A keyframe that has heard nothing yet."""
         return cls(time_s, pose, driven, steady, np.zeros(len(AZIMUTHS)), 0.0, pose[:2])
 
     @classmethod
-    def of(cls, rows: Array, poses: Array, driven: Array, steady: bool) -> "Keyframe":
+    def of(
+        cls, rows: Array, poses: Array, driven: Array, steady: bool, shares: Array | float = 1.0
+    ) -> "Keyframe":
         """The steady or the onset evidence of `CUE_ROW`s, heard at the head's `poses` (n, 3).
 
-        It has the last row's time. At least one row must have weight. The rows' weights and
-        evidence may have been scaled, to share them among sources.
+        It has the last row's time. At least one row must have weight, and one of the `shares` (n,).
         """
         kind, time_s = "steady" if steady else "onset", float(rows["time_s"][-1])
-        weights, evidence = rows[f"{kind}_weight"], rows[f"{kind}_evidence"]
+        weights = rows[f"{kind}_weight"] * shares
+        evidence = (rows[f"{kind}_evidence"].T * shares).T
         heard = np.flatnonzero(weights > 0).tolist()
         aperture = Aperture.in_row(rows[heard[-1]])
         poses = aperture.centred(poses)
@@ -104,7 +109,9 @@ class Keyframe:
     def absorb(self, other: "Keyframe") -> None:
         """Add all that another has heard."""
         pose = np.append(other.position_m, other.pose[2])
+        heaviest = max(self.heaviest, other.heaviest if other.steady else other.weight)
         self.add(other.time_s, pose, other.evidence, other.weight, other.elevations)
+        self.heaviest = heaviest
 
     def shared_error(self, positions_m: Array, yaws: Array) -> Array:
         """How much of their error keyframes at `positions_m` (n, 2) share with this one."""

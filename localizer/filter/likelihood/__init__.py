@@ -1,0 +1,1 @@
+"""What has been heard, and how likely it is for a source in each place."""

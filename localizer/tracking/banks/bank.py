@@ -1,0 +1,194 @@
+"""A bank of tracks that share out one kind of sound, and are born, confirmed and dropped by it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from audition_core.typing import Array
+from localizer.filter.likelihood.keyframes import Keyframe
+from localizer.filter.source_filter import SourceFilter
+from localizer.settings import LocalizerSettings
+from localizer.tracking.association.component import Component, EgoNoise
+from localizer.tracking.association.frames import Step
+from localizer.tracking.association.gains import best_run, gains, shares_of
+from localizer.tracking.association.places import ANCHORS, Places
+from localizer.tracking.banks.births import Birth, Births
+from localizer.tracking.banks.mixture import Mixture
+from localizer.tracking.track import Track
+from localizer.walls.surroundings import Surroundings
+
+_REVIEW_S = 1.0
+_ACTIVITY_S, _IDLE_FRAMES = 1.5, 1.5
+_MOST_TRACKS = 8
+_MANY_FRAMES = 30
+_CLEAR_FIT = 4.0
+# In nats.
+_CONFIRMED, _CONFIRMED_ALONE, _DEATH = 16.0, 8.0, 4.0
+_ABOARD, _NOT_ABOARD = 6.0, 3.0
+
+
+class Bank(Mixture):
+    """Each step is shared out at once. Each second all the kept frames are reviewed."""
+
+    def __init__(
+        self,
+        settings: LocalizerSettings,
+        surroundings: Surroundings,
+        new_filter: Callable[[], SourceFilter],
+        new_id: Callable[[], int],
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__()
+        self._settings, self._surroundings = settings, surroundings
+        self._new_filter, self._new_id, self._rng = new_filter, new_id, rng
+        self._births = Births(self)
+        self._reviewed_s = -np.inf
+
+    def found(self, observation: Keyframe) -> None:
+        """Begin a track with the newest sound, which no other could have made."""
+        still = self._new_filter()
+        still.restart([observation])
+        track = Track(still, still.draw(ANCHORS, self._rng), self.frames, self._rng)
+        track.found()
+        self.tracks.append(track)
+
+    def hear(self, step: Step) -> dict[Component, float]:
+        """Give each track its share of a step. Gives the logarithm of the step's fit to each."""
+        frames, count = self.frames, len(step.cues)
+        elapsed_s = step.time_s - frames.times_s[-1] if len(frames) else 0.0
+        dropped = frames.add(step)
+        if not (parts := self.components):
+            return {}
+        for part in parts:
+            part.foresee(dropped, count)
+        fits, affinities = np.transpose(
+            [(part.fits[-count:], part.affinity[-count:]) for part in parts], (1, 2, 0)
+        )
+        activity = np.array([part.activity for part in parts]) * np.exp(-elapsed_s / _ACTIVITY_S)
+        weights = (activity + _IDLE_FRAMES) * affinities
+        weights /= weights.sum(axis=1, keepdims=True)
+        shares, likelihoods = shares_of(fits, weights), np.sum(fits * weights, axis=1)
+        for part, active in zip(parts, activity + shares.sum(axis=0), strict=True):
+            part.activity = active
+        for track, own, fit, share in zip(self.tracks, weights.T, fits.T, shares.T, strict=False):
+            rest = np.maximum(likelihoods - own * fit, 0)
+            track.gait.hear(own, rest, fit)
+            # Without it, its weight would go to clutter, or to a source in the same direction.
+            without = np.maximum(rest + own, rest / (1 - own + 1e-3))
+            track.hear(step, share, float(np.log(likelihoods / without).sum()))
+        heard: dict[Component, float] = dict(
+            zip(parts, np.log(fits).sum(axis=0).tolist(), strict=True)
+        )
+        if step.time_s - self._reviewed_s > _REVIEW_S:
+            self._reviewed_s = step.time_s
+            self._review(step.steady)
+        return heard
+
+    def confirm(self, track: Track) -> None:
+        """Give it an id, unless it has one."""
+        track.id = track.id or self._new_id()
+
+    def forget(self, time_s: float, main: Track | None) -> None:
+        """Drop a source that is silent: at once if it has no place, or if the bank is full."""
+        settings, full = self._settings, len(self.tracks) == _MOST_TRACKS
+        for track in sorted(self.tracks, key=lambda each: each.presence.heard_s):
+            silent_s = time_s - track.presence.heard_s
+            needless = silent_s > settings.silent_after_s and (full or track.is_vague)
+            if track is not main and (needless or silent_s > settings.forget_after_s):
+                self.tracks.remove(track)
+                return
+
+    def _review(self, steady: bool) -> None:
+        sources, walls = self.tracks.copy(), self._surroundings.last_walls
+        if still := [track.filter for track in sources if track.still]:
+            self.frames.correct(min(still, key=lambda each: np.trace(each.belief().covariance)))
+        for part, shares in self.shares().items():
+            part.learn_tones(shares)
+            if isinstance(part, Track) and part.still:
+                part.revise(shares, 1)
+        if self.ego_noise:
+            self.ego_noise.learn(self.without(self.ego_noise))
+        candidates_m = self._births.candidates_m
+        places = Places(
+            self.frames,
+            [track.draw() for track in sources],
+            [candidates_m] * bool(len(candidates_m)) + [track.anchors_m for track in sources],
+            self.without(),
+            walls,
+            self._settings,
+            self._rng,
+        )
+        rivals = len(sources) * ANCHORS + np.arange(len(candidates_m))
+        for index, track in enumerate(sources):
+            rest, drawn = self.without(track), slice(index * ANCHORS, (index + 1) * ANCHORS)
+            theirs = gains(places.fits, rest, track.affinity, places.chunks)
+            crowded = bool(walls) or len(sources) > 1
+            if not steady and track.judge_gait(places, theirs, rivals, rest, crowded):
+                track.restart(self.shares()[track])
+            track.move_anchors(places, theirs, rest, drawn)
+            self._judge(track, places, rest, steady)
+        if len(self.tracks) < _MOST_TRACKS and (birth := self._births.look(places)):
+            self._bear(places, birth)
+
+    def _judge(self, track: Track, places: Places, rest: Array, steady: bool) -> None:
+        """Whether it is the robot's own, or no source at all, or confirmed."""
+        frames, alone = self.frames, track.founder and len(self.tracks) == 1
+        if track.id and alone:
+            return
+        riding = frames.tables[:, ::2]
+        if not steady:  # Only a robot that moves rattles.
+            riding = np.where(frames.standing[:, None], np.minimum(riding, 0.5), riding)
+        own = self.distinct(track, track.directions[:, None], track.fits[:, None], rest)
+        fits = np.column_stack([own, track.fits, track.gait.fits, riding])
+        distinct, gain, walking, *by_azimuth = best_run(
+            gains(fits, rest, track.affinity, frames.chunks)
+        )
+        if not track.id and max(by_azimuth) > max(gain, walking) + _ABOARD:
+            self.tracks.remove(track)
+            self.ego_noise = EgoNoise(frames, self.without(self.ego_noise))
+        elif distinct < _DEATH and len(self.tracks) > 1:
+            # One that is silent explains nothing either, but takes no frames.
+            if not track.id or (self.shares()[track].sum() > _MANY_FRAMES and self._doubles(track)):
+                self.tracks.remove(track)
+        elif not track.id:
+            # A pitch that no other has shows a source, long before its bearings do.
+            pitched = [each for each in self.tracks if each.tonal] == [track]
+            lasting = pitched and self.shares()[track].sum() > _MANY_FRAMES / 2
+            enough = lasting or distinct > (_CONFIRMED_ALONE if alone or pitched else _CONFIRMED)
+            if (enough and gain > max(by_azimuth) + _NOT_ABOARD) or (alone and track.placed):
+                sure = steady or pitched or track.founder or track.placed
+                if sure or self._births.stands_alone(track, places):
+                    self.confirm(track)
+
+    def _doubles(self, track: Track) -> bool:
+        """Whether one that lies in the others' directions is vague, or where an older one is."""
+        older = [each for each in self.tracks if 0 < each.id < track.id]
+        return not track.placed or any(each.is_at(track.belief().position_m) for each in older)
+
+    def _bear(self, places: Places, birth: Birth) -> None:
+        """The newborn takes its frames from the tracks that had them."""
+        frames, first = self.frames, birth.first
+        newborn = Track(self._new_filter(), places.places_m[birth.chosen], frames, self._rng)
+        newborn.learn_tones(birth.own)
+        newborn.fits[:first] = np.minimum(newborn.fits[:first], 1)
+        self.tracks.append(newborn)
+        shares = self.shares()
+        shares[newborn][:first] = 0
+        newborn.note_again(shares[newborn])
+        newborn.restart(shares[newborn], first)
+        if not newborn.filter.keyframes:
+            self.tracks.remove(newborn)
+            return
+        own = shares[newborn] * newborn.fits
+        presence = newborn.presence
+        clear_s = frames.times_s[own >= min(own.max() / 3, _CLEAR_FIT)]
+        presence.first_s, presence.heard_s = clear_s[[0, -1]].tolist()
+        newborn.learn_tones(shares[newborn])
+        if newborn.tonal:  # Its pitch tells its earlier sounds, wherever they seemed to come from.
+            pitch = np.bincount(frames.tones, shares[newborn])[1:].argmax() + 1
+            presence.first_s = min(presence.first_s, frames.times_s[frames.tones == pitch][0])
+        for track in self.tracks[:-1]:
+            track.make_way(presence.first_s)
+            track.note_again(shares[track])
+            if track.still:
+                track.revise(shares[track], len(track.filter.ends_s))

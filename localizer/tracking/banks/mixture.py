@@ -1,0 +1,44 @@
+"""Frames, and the tracks that explain them together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from audition_core.typing import Array
+from localizer.tracking.association.component import Component, EgoNoise
+from localizer.tracking.association.frames import Frames
+from localizer.tracking.association.gains import fit_mixture, shares_of
+from localizer.tracking.track import Track
+
+
+class Mixture:
+    """Arrays have a row for each of the `frames`."""
+
+    def __init__(self) -> None:
+        self.frames = Frames()
+        self.tracks: list[Track] = []
+        self.ego_noise: EgoNoise | None = None
+
+    @property
+    def components(self) -> list[Track | EgoNoise]:
+        """The tracks come first."""
+        return [*self.tracks, self.ego_noise] if self.ego_noise else [*self.tracks]
+
+    def without(self, *left_out: Component | None) -> Array:
+        """The frames' likelihoods under all the others."""
+        return self._fitted([each for each in self.components if each not in left_out])[1]
+
+    def shares(self) -> dict[Component, Array]:
+        """Each one's part of each frame, with hindsight."""
+        fits, _, weights = self._fitted(self.components)
+        return dict(zip(self.components, shares_of(fits, weights).T, strict=True))
+
+    def distinct(self, track: Track | None, directions: Array, fits: Array, rest: Array) -> Array:
+        """`fits` (frames, n) that say nothing where a source other than `track` lies that way."""
+        others = [each.directions for each in self.tracks if each is not track]
+        return rest[:, None] + (fits - rest[:, None]) * self.frames.apart(directions, others)
+
+    def _fitted(self, parts: Sequence[Component]) -> tuple[Array, Array, Array]:
+        rows = np.array([(part.fits, part.affinity) for part in parts], np.float32)
+        fits, affinities = rows.reshape(len(parts), 2, len(self.frames)).transpose(1, 2, 0)
+        return fits, *fit_mixture(fits, affinities, self.frames.chunks)
