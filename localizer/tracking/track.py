@@ -13,6 +13,7 @@ from localizer.filter.source_filter import SourceFilter, belief_of
 from localizer.tracking.association.component import Component
 from localizer.tracking.association.frames import Frames, Step
 from localizer.tracking.association.gains import best_run, gains
+from localizer.tracking.association.ledger import Ledger
 from localizer.tracking.association.places import ANCHORS, Places
 from localizer.tracking.motion.gait import Gait
 from localizer.tracking.motion.walker import Walker
@@ -27,7 +28,6 @@ _LEAST_DOUBT = 0.03
 _MOST_FRAMES = 24
 _BODY_M = 0.07
 _CLEARLY_OWN = 0.85
-_REVISED = 0.25  # Of a stretch's weight.
 MOVING = "it is moving"
 _MAY_BE_AN_ECHO = "it may be an echo, until it is heard in plain sight from a second side"
 
@@ -50,7 +50,7 @@ class Track(Component):
         self.presence, self.voice = Presence(time_s), Voice()
         self.gait = Gait(Walker(time_s, anchors_m, rng), len(frames))
         self._anchor_at(anchors_m)
-        self._given: Array = np.full(len(frames), np.nan)  # The shares that the filter has had.
+        self.ledger = Ledger(frames, still)
         self._anchored_s = -np.inf
         self._stood: Belief | None = None
         self._mixed: tuple[float, Belief] | None = None
@@ -111,10 +111,10 @@ class Track(Component):
         """Places (ANCHORS, 3) from its belief."""
         return (self.filter if self.still else self.gait.walker).draw(ANCHORS, self._rng)
 
-    def found(self) -> None:
+    def begin(self) -> None:
         """Its filter has begun with the newest step."""
         step, self.founder = self._frames.steps[-1], True
-        self._given[-len(step.cues) :] = 1
+        self.ledger.enter(np.ones(len(step.cues)))
         self._note(step, np.ones(len(step.cues)), 0.0)
 
     def foresee(self, dropped: int, count: int) -> None:
@@ -129,7 +129,7 @@ class Track(Component):
             own = self.gait.fits[-count:]
             direction = directions[:, ANCHORS + walker.weights.argmax()]
         self.fits = np.append(self.fits[dropped:], own)
-        self._given = np.append(self._given[dropped:], np.full(count, np.nan))
+        self.ledger.extend(dropped, count)
         self.directions: Array = np.append(self.directions[dropped:], direction)
 
     def make_way(self, since_s: float) -> None:
@@ -138,8 +138,7 @@ class Track(Component):
             return
         if self.gait.walking:
             self._anchor_at(self.filter.draw(ANCHORS, self._rng))
-            unheard = self._frames.times_s > self.filter.keyframes[-1].time_s
-            self._given[unheard] = np.nan_to_num(self._given[unheard])
+            self.ledger.release()
         self.gait.fits = np.minimum(self.gait.fits, self.fits)
         self.gait.walker.restart(self.anchors_m)
 
@@ -148,7 +147,7 @@ class Track(Component):
         self._note(step, shares, support)
         # A door that slams elsewhere says nothing of a silent source.
         if self.still and not (self.presence.is_pausing(step.time_s) and self.heard_straight):
-            self._given[-len(shares) :] = shares
+            self.ledger.enter(shares)
             if observation := step.observation(shares):
                 self.filter.hear(observation)
 
@@ -158,13 +157,6 @@ class Track(Component):
         if self.still:
             self.filter.hear(observation)
 
-    def _note(self, step: Step, shares: Array, support: float) -> None:
-        own = shares > _CLEARLY_OWN
-        telling = shares @ step.cues["onset_weight"] >= TELLING_WEIGHT
-        self.presence.note(step.time_s, support, own=bool(own.any()), onset=bool(telling))
-        if own.any():
-            self.voice.add(step.powers[own], step.poses[own])
-
     def note_again(self, shares: Array) -> None:
         """Take its voice and times from other `shares` (frames,), unless it has long paused."""
         if not self.id or np.sum(shares > _CLEARLY_OWN) > _MOST_FRAMES:
@@ -173,30 +165,6 @@ class Track(Component):
             supports = np.log(self.fits) * (shares > _CLEARLY_OWN)
             for step, own in self._frames.slices():
                 self._note(step, shares[own], float(supports[own].sum()))
-
-    def restart(self, shares: Array, first: int = 0) -> None:
-        """Believe only in its `shares` (frames,), from frame `first` on, since it last walked."""
-        since = self._frames.times_s > self.gait.since_s
-        since[:first] = False
-        if observations := self._frames.observations(shares * since):
-            self.filter.restart(observations)
-            self._given = np.where(since, shares, np.nan)
-
-    def revise(self, shares: Array, most: int) -> None:
-        """Hear again up to `most` stretches, whose frames hindsight `shares` out otherwise."""
-        frames, ends_s = self._frames, self.filter.ends_s
-        stretch = np.searchsorted(ends_s, frames.times_s)
-        shares = np.where(np.isnan(self._given), 0, shares)
-        changes, weights = (
-            np.bincount(stretch, frames.weights * each, len(ends_s))
-            for each in (np.abs(shares - np.nan_to_num(self._given)), shares)
-        )
-        changes[: stretch[0] + (self.filter.keyframes[0].began_s < frames.times_s[0])] = 0
-        worst = np.argsort(-changes)[:most]
-        for index in np.sort(worst[(changes > _REVISED * weights + TELLING_WEIGHT)[worst]])[::-1]:
-            mine = (stretch == index) & ~np.isnan(self._given)
-            self.filter.revise(index, frames.observations(shares * mine), frames.steps[0].steady)
-            self._given[mine] = shares[mine]
 
     def move_anchors(self, places: Places, theirs: Array, rest: Array, drawn: slice) -> None:
         """To `places` whose gains `theirs` (chunks, n) are better. Its belief's are `drawn`.
@@ -265,6 +233,13 @@ class Track(Component):
                 times_s[-1], stood.position_m[None], stood.covariance[None], sounding=False
             )
         return stops
+
+    def _note(self, step: Step, shares: Array, support: float) -> None:
+        own = shares > _CLEARLY_OWN
+        telling = shares @ step.cues["onset_weight"] >= TELLING_WEIGHT
+        self.presence.note(step.time_s, support, own=bool(own.any()), onset=bool(telling))
+        if own.any():
+            self.voice.add(step.powers[own], step.poses[own])
 
     def _stop(self) -> None:
         """If the walker was followed closely, as on its legs, the filter is told its place."""

@@ -23,11 +23,12 @@ def test_the_ellipse_is_the_95_percent_contour():
     assert semi_major_m(COVARIANCE) == pytest.approx(np.linalg.norm(outline, axis=1).max())
 
 
-def test_the_covariance_covers_95_percent_of_a_long_tail():
-    offsets = np.random.default_rng(0).standard_t(2, (4000, 2))
+@pytest.mark.parametrize(("scale_m", "share"), [(0.05, 0.95), (1, 0.98)])
+def test_the_covariance_covers_95_percent_of_a_long_tail_and_more_if_it_is_wide(scale_m, share):
+    offsets = scale_m * np.random.default_rng(0).standard_t(2, (4000, 2))
     covariance = covering_covariance(offsets, np.full(4000, 1 / 4000))
     inside = np.sum(offsets @ np.linalg.inv(covariance) * offsets, 1) <= CHI2_95
-    assert inside.mean() == pytest.approx(0.95, abs=0.002)
+    assert inside.mean() == pytest.approx(share, abs=0.002)
 
 
 def test_modes_are_ranked_and_not_split_at_the_seam():

@@ -44,12 +44,12 @@ class Bank(Mixture):
         self._births = Births(self)
         self._reviewed_s = -np.inf
 
-    def found(self, observation: Keyframe) -> None:
+    def begin(self, observation: Keyframe) -> None:
         """Begin a track with the newest sound, which no other could have made."""
         still = self._new_filter()
         still.restart([observation])
         track = Track(still, still.draw(ANCHORS, self._rng), self.frames, self._rng)
-        track.found()
+        track.begin()
         self.tracks.append(track)
 
     def hear(self, step: Step) -> dict[Component, float]:
@@ -89,7 +89,7 @@ class Bank(Mixture):
         track.id = track.id or self._new_id()
 
     def forget(self, time_s: float, main: Track | None) -> None:
-        """Drop a source that is silent: at once if it has no place, or if the bank is full."""
+        """Drop one that has long been silent; sooner if it has no place, or the bank is full."""
         settings, full = self._settings, len(self.tracks) == _MOST_TRACKS
         for track in sorted(self.tracks, key=lambda each: each.presence.heard_s):
             silent_s = time_s - track.presence.heard_s
@@ -105,7 +105,7 @@ class Bank(Mixture):
         for part, shares in self.shares().items():
             part.learn_tones(shares)
             if isinstance(part, Track) and part.still:
-                part.revise(shares, 1)
+                part.ledger.revise(shares, most=1)
         if self.ego_noise:
             self.ego_noise.learn(self.without(self.ego_noise))
         candidates_m = self._births.candidates_m
@@ -124,7 +124,7 @@ class Bank(Mixture):
             theirs = gains(places.fits, rest, track.affinity, places.chunks)
             crowded = bool(walls) or len(sources) > 1
             if not steady and track.judge_gait(places, theirs, rivals, rest, crowded):
-                track.restart(self.shares()[track])
+                track.ledger.restart(self.shares()[track], track.gait.since_s)
             track.move_anchors(places, theirs, rest, drawn)
             self._judge(track, places, rest, steady)
         if len(self.tracks) < _MOST_TRACKS and (birth := self._births.look(places)):
@@ -175,7 +175,7 @@ class Bank(Mixture):
         shares = self.shares()
         shares[newborn][:first] = 0
         newborn.note_again(shares[newborn])
-        newborn.restart(shares[newborn], first)
+        newborn.ledger.restart(shares[newborn], -np.inf, first)
         if not newborn.filter.keyframes:
             self.tracks.remove(newborn)
             return
@@ -191,4 +191,4 @@ class Bank(Mixture):
             track.make_way(presence.first_s)
             track.note_again(shares[track])
             if track.still:
-                track.revise(shares[track], len(track.filter.ends_s))
+                track.ledger.revise(shares[track])

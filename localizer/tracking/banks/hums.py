@@ -67,7 +67,7 @@ class Hums:
         else:
             self.bank.hear(step)
             if not self.bank.components:
-                self.bank.found(observation)
+                self.bank.begin(observation)
             track = next(
                 (each for each in self.bank.tracks if each.tonal and tone is not None), None
             )

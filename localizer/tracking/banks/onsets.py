@@ -31,7 +31,7 @@ class Onsets:
                     return False, None
             elif noisy or not (first := self._sum_faint(first)):
                 return False, None
-            bank.found(first)
+            bank.begin(first)
         if not (telling or unclaimed):
             return True, None
         self.time_s = step.time_s

@@ -16,6 +16,7 @@ _LAST_CHUNKS = 3
 _WALKS, _NEVER_WALKED, _WITH_LEGS = 3.5, -10.0, -4.0
 _UNSEEN = 7.0  # Against a walk whose legs a lidar has not seen.
 _CROWDED = 4.0  # Against one among walls or other sources, whose sounds can pass for a walk.
+_SEARCHED = 0.98  # The few places that are tried reach only this share of a placed source's gain.
 _HEARD, _SECOND_SOURCE = 3.0, 10.0
 _ECHO_COSTS = (30.0, 4.0)  # Of a change of path: in the open, and among walls or other sources.
 _DOUBT, _DOUBT_IF_PLACED = (2.5, 1.2), (3.5, 0.75)  # Where it is even, and how fast it rises.
@@ -74,6 +75,7 @@ class Gait:
         now_s, walker = times_s[-1], self.walker
         count = int(np.sum(times_s > max(now_s - _WINDOW_S, self.since_s)))
         still, walked = still[::-1][:count], np.cumsum(walking[::-1][:count])
+        walked *= _SEARCHED if placed else 1
         last = min(_LAST_CHUNKS, count) - 1
         lead = walked[last] - still[: last + 1].sum(axis=0).max()
         costs = np.roll(switch_costs[::-1], 1)[:count] + _ECHO_COSTS[crowded]

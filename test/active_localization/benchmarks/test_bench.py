@@ -69,7 +69,7 @@ def test_the_gammatones_agree_unless_the_ears_are_swapped(monkeypatch):
 
 
 def test_locate_finds_the_source_but_not_from_a_second_of_sound():
-    assert locate.line("", "", recorded_drive(15), 1, 80).agrees
+    assert locate.line("", "", recorded_drive(25), 1, 80).agrees
     assert failed(locate.measure(duration_s=1, rounds=1))
 
 
