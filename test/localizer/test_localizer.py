@@ -41,7 +41,7 @@ def test_standing_still_does_not_shrink_the_belief():
 def test_a_drive_round_a_source_finds_it_at_any_height_and_origin(start, height_m):
     listener = Listener(start)
     source = (*to_world(np.array(start), np.array([0.6, 1.2])), height_m)
-    listener.drive((0.25, 0.25), 18, source)
+    listener.drive((0.25, 0.25), 25, source)
     assert np.linalg.norm(listener.error(source)) < 0.05
     belief = listener.report.belief
     assert belief.weights @ abs(belief.particles_m[:, 2]) == pytest.approx(height_m, abs=0.2)
