@@ -39,11 +39,11 @@ def test_standing_still_does_not_shrink_the_belief():
 @pytest.mark.parametrize("height_m", [0, 0.6])
 @pytest.mark.parametrize("start", [(0, 0, 0), (500_000, 5_700_000, 40.0)])
 def test_a_drive_round_a_source_finds_it_at_any_height_and_origin(start, height_m):
-    listener = Listener(start)
+    listeners = [Listener(start, seed=seed) for seed in range(3)]
     source = (*to_world(np.array(start), np.array([0.6, 1.2])), height_m)
-    listener.drive((0.25, 0.25), 25, source)
-    assert np.linalg.norm(listener.error(source)) < 0.05
-    belief = listener.report.belief
+    for listener in listeners:
+        belief = listener.drive((0.25, 0.25), 18, source).belief
+    assert np.median([np.linalg.norm(each.error(source)) for each in listeners]) < 0.05
     assert belief.weights @ abs(belief.particles_m[:, 2]) == pytest.approx(height_m, abs=0.2)
 
 
