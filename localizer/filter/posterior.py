@@ -28,6 +28,8 @@ from localizer.walls.walls import Walls
 
 _GEOMETRY = np.dtype([("pose", "f8", 3), ("driven", "f8", SUMS)])
 _MAX_KEYFRAMES, _MAX_STRETCHES = 110, 30
+REVISABLE_S = 45.0  # For so long, a stretch may still be given other sound.
+_FADING_S = 60.0  # Of an older one's worth, as odometry errs in more ways than the particles hold.
 _PATH_STEPS = 512
 # The distance cue: diffuseness = a + b * distance. The room's a and b are estimated too.
 _DIFFUSENESS_MEANS = np.array([[0.0], [0.1]])
@@ -59,6 +61,11 @@ class Posterior:
         self._geometry: Array = np.zeros(0, _GEOMETRY)
         self._path: tuple[float, float, Array] | None = None
 
+    @property
+    def ends_s(self) -> Array:
+        """When each stretch was last heard."""
+        return np.array([each.keyframes[-1].time_s for each in self.stretches])
+
     def follow(self, driven: Array) -> None:
         """Take odometry's sums now."""
         self.driven = driven
@@ -66,11 +73,17 @@ class Posterior:
         self.prior.window_s = oldest[CLOCK], self.driven[CLOCK]
 
     def make_room(self) -> None:
-        """Drop the oldest stretches, if there are too many."""
+        """If there are too many stretches, drop those of the old ones that tell least."""
         while len(self.keyframes) > _MAX_KEYFRAMES or len(self.stretches) > _MAX_STRETCHES:
-            count = len(self.stretches.pop(0).keyframes)
-            del self.keyframes[:count]
-            self._tables, self._geometry = self._tables[count:], self._geometry[count:]
+            ages_s = self.keyframes[-1].time_s - self.ends_s
+            old = self.stretches[: max(np.sum(ages_s > REVISABLE_S), 1)]
+            worths = [each.clarity for each in old] * np.exp(-ages_s[: len(old)] / _FADING_S)
+            index = int(worths.argmin())
+            first = sum(len(each.keyframes) for each in old[:index])
+            rows = slice(first, first + len(self.stretches.pop(index).keyframes))
+            del self.keyframes[rows]
+            self._tables = np.delete(self._tables, rows, axis=0)
+            self._geometry = np.delete(self._geometry, rows)
             self.prior.origin_m, self._path = self.keyframes[0].pose[:2], None
 
     def clear(self) -> None:

@@ -65,8 +65,7 @@ class SourceFilter:
     @property
     def ends_s(self) -> Array:
         """When each stretch ends. The last has no end."""
-        ends_s = [each.keyframes[-1].time_s for each in self._posterior.stretches[:-1]]
-        return np.array([*ends_s, np.inf])
+        return np.append(self._posterior.ends_s[:-1], np.inf)
 
     def revise(self, index: int, observations: list[Keyframe], steady: bool) -> None:
         """Take these in place of one stretch's sound of their kind, unless nothing is then left."""

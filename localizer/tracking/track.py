@@ -196,6 +196,12 @@ class Track(Component):
             self.fits[first:] = places.fits[first:, chosen].mean(axis=1)
             self.directions[first:] = places.directions[first:, chosen[0]]
 
+    def take_over(self, echo: "Track") -> None:
+        """It is heard from where that one was, since that began."""
+        first = np.searchsorted(self._frames.times_s, echo.presence.first_s)
+        self.anchors_m, self._anchored_s = echo.anchors_m, echo.presence.first_s
+        self.fits[first:], self.directions[first:] = echo.fits[first:], echo.directions[first:]
+
     def judge_gait(
         self, places: Places, theirs: Array, rivals: Array, rest: Array, crowded: bool
     ) -> bool:

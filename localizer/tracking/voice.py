@@ -36,6 +36,13 @@ def tones_of(powers: Array) -> Array:
     return tonal * powers.argmax(axis=1)
 
 
+def standing_out(counts: Array) -> Array:
+    """How far the `counts` (BANDS,) of `tones_of` rise above a voice's, which fall on many bands."""
+    tones = np.pad(counts[1:], (4, 3))
+    beside = np.max([tones[first : first + BANDS] for first in (0, 1, 5, 6)], axis=0)
+    return tones[3:-3] - 2 * beside
+
+
 def held_tone(powers: Array, wanted: Array) -> Array | None:
     """The part (BANDS,) of `powers` (n, BANDS) that is a lasting tone in a `wanted` band."""
     held = np.median(powers, axis=0)

@@ -81,6 +81,13 @@ class Stretch:
         self._expected: Array = np.zeros(0)
         self._heard: list[tuple[Array, float]] = []
 
+    @property
+    def clarity(self) -> float:
+        """In nats for each keyframe, how far its bearing stands out from none."""
+        tables = np.array([each.likelihood() for each in self.keyframes])
+        novelties = [each.novelty for each in self.keyframes]
+        return float(np.mean(novelties * np.mean(tables * np.log(tables), axis=(1, 2))))
+
     def takes(self, keyframe: Keyframe) -> bool:
         """Whether the next keyframe belongs to this stretch."""
         first = self.keyframes[0]

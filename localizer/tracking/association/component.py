@@ -6,6 +6,7 @@ from audition_core.typing import Array
 from binaural_frontend.cues.spectrum import BANDS
 from localizer.belief import normalized
 from localizer.tracking.association.frames import Frames
+from localizer.tracking.voice import standing_out
 
 _USUAL_FRAMES = 3.0
 
@@ -31,7 +32,8 @@ class Component:
         """From its `shares` (frames,). So a smoke alarm keeps its beeps apart from a voice."""
         everyones = np.bincount(self._frames.tones, minlength=BANDS)
         own = np.bincount(self._frames.tones, shares, BANDS) / (shares.mean() + 1e-6)
-        self.tonal = bool(own[1:].max() > own[0])
+        band = 1 + own[1:].argmax()
+        self.tonal = bool(own[band] > own[0] and standing_out(everyones)[band] > 0)
         ratios = (own + _USUAL_FRAMES) / (everyones + _USUAL_FRAMES)
         self._affinities = np.clip(ratios, 0.05, 20).astype(np.float32)
 

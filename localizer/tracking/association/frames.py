@@ -13,10 +13,11 @@ from binaural_frontend.evidence.steering import AZIMUTHS
 from localizer.belief import normalized
 from localizer.filter.likelihood.bearings import apparent_azimuth, confusion, even_error_angle
 from localizer.filter.likelihood.keyframes import Keyframe
+from localizer.filter.posterior import REVISABLE_S
 from localizer.filter.source_filter import SourceFilter
 from localizer.tracking.voice import tones_of
 
-_KEPT_S, _MOST = 45.0, 640
+_MOST = 640
 _CHUNK_S = 2.0
 _SHARPNESS, _STEADY_SHARPNESS = 1.2, 5.0
 _SIGMA_DEG = 2.0
@@ -50,6 +51,11 @@ class Step(NamedTuple):
         """Of the frames' evidence (n,)."""
         return self.cues["steady_weight" if self.steady else "onset_weight"]
 
+    @property
+    def evidence(self) -> Array:
+        """By frame and azimuth."""
+        return self.cues["steady_evidence" if self.steady else "onset_evidence"]
+
     def observation(self, shares: Array | float = 1.0) -> Keyframe | None:
         """One source's part of it, given its `shares` (n,), unless that is too faint."""
         if (self.weights * shares).sum() < _LEAST_WEIGHT * (not self.steady) + 1e-3:
@@ -62,8 +68,7 @@ class Step(NamedTuple):
             sharpness = _STEADY_SHARPNESS / self.cues["steady_weight"]
         else:
             sharpness = _SHARPNESS / self.cues["onset_weight"] ** 0.25
-        evidence = self.cues["steady_evidence" if self.steady else "onset_evidence"]
-        heard = normalized(sharpness[:, None] * evidence) + 1e-12
+        heard = normalized(sharpness[:, None] * self.evidence) + 1e-12
         tables = heard @ confusion(Aperture.in_row(self.cues[-1]), _SIGMA_DEG)
         tables = (1 - _OUTLIERS) * tables + _OUTLIERS
         return np.asarray(tables**self.novelty, np.float32)
@@ -82,7 +87,9 @@ class Frames:
         self.weights: Array = np.zeros(0, np.float32)
         self.tones: Array = np.zeros(0, int)
         self.standing: Array = np.zeros(0, bool)
-        self.tables: Array = np.zeros((0, len(AZIMUTHS)), np.float32)
+        self._rows: Array = np.zeros((2, 2 * _MOST, len(AZIMUTHS)), np.float32)
+        self._end = 0
+        self.tables, self.evidence = self._rows[:, :0]
 
     def __len__(self) -> int:
         return len(self.times_s)
@@ -91,7 +98,7 @@ class Frames:
         """Take a step, and say how many old frames have made way."""
         dropped = 0
         while self.steps and (
-            len(self) - dropped > _MOST or step.time_s - self.steps[0].time_s > _KEPT_S
+            len(self) - dropped > _MOST or step.time_s - self.steps[0].time_s > REVISABLE_S
         ):
             dropped += len(self.steps.pop(0).cues)
         self.steps.append(step)
@@ -101,9 +108,18 @@ class Frames:
         self.weights = np.append(self.weights[dropped:], step.weights)
         self.tones = np.append(self.tones[dropped:], tones_of(step.powers))
         self.standing = np.append(self.standing[dropped:], [step.standing] * len(step.cues))
-        self.tables = np.vstack([self.tables[dropped:], step.tables()])
+        self._store(step)
         self.chunks = np.flatnonzero(np.diff(self.times_s // _CHUNK_S, prepend=-np.inf))
         return dropped
+
+    def _store(self, step: Step) -> None:
+        """The wide rows slide along a buffer, as copying them at each step is slow."""
+        kept, rows = len(self) - len(step.cues), self._rows
+        if self._end + len(step.cues) > rows.shape[1]:
+            rows[:, :kept], self._end = rows[:, self._end - kept : self._end], kept
+        first, self._end = self._end, self._end + len(step.cues)
+        rows[:, first : self._end] = step.tables(), step.evidence
+        self.tables, self.evidence = rows[:, first - kept : self._end]
 
     def correct(self, still: SourceFilter) -> None:
         """Take out of the poses what a filter has learnt of odometry's errors."""

@@ -25,6 +25,7 @@ _CLEAR_FIT = 4.0
 # In nats.
 _CONFIRMED, _CONFIRMED_ALONE, _DEATH = 16.0, 8.0, 4.0
 _ABOARD, _NOT_ABOARD = 6.0, 3.0
+_ONE, _TWO, _PLACED = -6.5, 1.5, 3.0  # Log odds of a source against an echo.
 
 
 class Bank(Mixture):
@@ -150,20 +151,39 @@ class Bank(Mixture):
             # One that is silent explains nothing either, but takes no frames.
             if not track.id or (self.shares()[track].sum() > _MANY_FRAMES and self._doubles(track)):
                 self.tracks.remove(track)
-        elif not track.id:
+        elif track.id:
+            twin, log_odds = self._births.likest(track, self._twins(track), places)
+            if twin and log_odds < _ONE:
+                self._merge(track, twin)
+        else:
             # A pitch that no other has shows a source, long before its bearings do.
             pitched = [each for each in self.tracks if each.tonal] == [track]
             lasting = pitched and self.shares()[track].sum() > _MANY_FRAMES / 2
             enough = lasting or distinct > (_CONFIRMED_ALONE if alone or pitched else _CONFIRMED)
-            if (enough and gain > max(by_azimuth) + _NOT_ABOARD) or (alone and track.placed):
-                sure = steady or pitched or track.founder or track.placed
-                if sure or self._births.stands_alone(track, places):
-                    self.confirm(track)
+            enough = (enough and gain > max(by_azimuth) + _NOT_ABOARD) or (alone and track.placed)
+            sure = steady or pitched or track.founder
+            others = [each for each in self.tracks if each is not track and not sure]
+            other, log_odds = self._births.likest(track, others, places)
+            if other and log_odds < _ONE:
+                self._merge(track, other)
+            elif enough and log_odds + _PLACED * track.placed > _TWO:
+                self.confirm(track)
+
+    def _merge(self, echo: Track, source: Track) -> None:
+        """The source gets the frames, and is heard from there if that is the later path."""
+        self.tracks.remove(echo)
+        if source.still:
+            if echo.presence.heard_s > source.presence.heard_s and not source.heard_straight:
+                source.take_over(echo)
+            source.ledger.revise(self.shares()[source])
 
     def _doubles(self, track: Track) -> bool:
         """Whether one that lies in the others' directions is vague, or where an older one is."""
+        return not track.placed or bool(self._twins(track))
+
+    def _twins(self, track: Track) -> list[Track]:
         older = [each for each in self.tracks if 0 < each.id < track.id]
-        return not track.placed or any(each.is_at(track.belief().position_m) for each in older)
+        return [each for each in older if each.is_at(track.belief().position_m)]
 
     def _bear(self, places: Places, birth: Birth) -> None:
         """The newborn takes its frames from the tracks that had them."""

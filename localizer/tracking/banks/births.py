@@ -1,22 +1,26 @@
 """Looks for one more source in what the tracks leave unexplained: track before detect."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from audition_core.typing import Array
-from localizer.tracking.association.gains import best_run, gains, independence, runs
+from binaural_frontend.cues.spectrum import BANDS
+from localizer.tracking.association.echoes import Heard, Verdict, compare
+from localizer.tracking.association.gains import best_run, gains
 from localizer.tracking.association.places import ANCHORS, Places
 from localizer.tracking.banks.mixture import Mixture
 from localizer.tracking.track import Track
+from localizer.tracking.voice import standing_out
 
 # In nats.
 _BIRTH, _BIRTH_OF_A_TONE, _INDEPENDENT = 8.0, 5.0, 9.0
-_CERTAIN, _PROVED, _PER_RUNS = 50.0, 28.0, 50.0
+_CERTAIN, _MAY_BE_TWO, _OUTLASTED = 25.0, -4.0, 7.0
 _MOST_AT_ONE_PLACE = 3.0  # A tone's echoes throw it off in the same way until the robot moves on.
-_FEWEST_TONES = 8
+_FEWEST_TONES = 6
 _OUTLASTS_S = 4.0
-_RUNS = 0.28  # As two talkers give it. An echo gives up to 0.1.
+_ONE_PLACE, _ONE_PLACE_M = 14.0, 0.7  # Through the walls, two paths may lead to one place.
 
 
 class Birth(NamedTuple):
@@ -44,10 +48,10 @@ class Births:
     def _tone(self, places: Places, fits: Array, rest: Array) -> Birth | None:
         """A tone tells little of its direction at a time, but all its frames are one source's."""
         tones = self._mixture.frames.tones
-        counts = np.bincount(tones, minlength=2)[1:]
+        counts = standing_out(np.bincount(tones, minlength=BANDS))
         if counts.max() < _FEWEST_TONES:
             return None
-        own = (tones == counts.argmax() + 1).astype(np.float32)
+        own = (tones == counts.argmax()).astype(np.float32)
         heard = np.minimum(gains(fits, rest, 5 * own + 1e-3, places.chunks), _MOST_AT_ONE_PLACE)
         birth = self._best(places, heard, own, _BIRTH_OF_A_TONE)
         return birth and birth._replace(first=int(own.argmax()))
@@ -57,48 +61,42 @@ class Births:
         heard = gains(fits, rest, everything, places.chunks)
         if not (birth := self._best(places, heard, everything, _BIRTH)):
             return None
-        fit = places.fits[:, birth.chosen].mean(axis=1)
-        direction = places.directions[:, birth.chosen[0]]
         for track in mixture.tracks:
             if track.still and track.is_at(places.places_m[birth.chosen[0], :2]):
                 track.anchor(places, birth.chosen, birth.first)
                 return None
+        fit = places.fits[:, birth.chosen].mean(axis=1)
+        new = Heard(fit, places.directions[:, birth.chosen[0]])
+        heard_s = mixture.frames.times_s[fit > fit.max() / 2][-1]
         for track in mixture.tracks:
-            rest = mixture.without(track)
-            evidence, first = self._apart_from(track, places, fit, direction, rest, birth.first)
-            if evidence < _INDEPENDENT:
-                if first < len(fit) and track.still:
-                    track.anchor(places, birth.chosen, first, anew=True)
+            verdict = self._compare(track, new, heard_s, mixture.without(track), places)
+            if verdict.gain < _INDEPENDENT or verdict.log_odds < _MAY_BE_TWO:
+                if verdict.since < len(fit) and track.still:
+                    track.anchor(places, birth.chosen, verdict.since, anew=True)
                 return None
         return birth
 
-    def stands_alone(self, young: Track, places: Places) -> bool:
-        """Whether it has proved not to be another's sound by a second path.
-
-        An echo's evidence stays near what bore it, and its frames do not come in runs.
-        """
-        mixture, fit = self._mixture, young.fits
-        for track in mixture.tracks:
-            if track is young or track.presence.heard_s < young.presence.heard_s - _OUTLASTS_S:
-                continue
+    def likest(self, young: Track, others: list[Track], places: Places) -> tuple[Track | None, float]:
+        """That of the `others` whose echo it is likeliest to be, and the log odds that it is not."""
+        mixture, new, odds = self._mixture, Heard(young.fits, young.directions), {}
+        for track in others:
             rest = mixture.without(track, young)
-            evidence, _ = self._apart_from(track, places, fit, young.directions, rest, 0)
-            in_runs = runs(np.log(fit / track.fits), mixture.frames.times_s, places.chunks)
-            if evidence + _PER_RUNS * in_runs < _PROVED:
-                return False
-        return True
+            verdict = self._compare(track, new, young.presence.heard_s, rest, places)
+            apart_m = math.dist(track.belief().position_m, young.belief().position_m)
+            odds[track] = verdict.log_odds - _ONE_PLACE * math.exp(-((apart_m / _ONE_PLACE_M) ** 2))
+        return min(odds.items(), key=lambda each: each[1], default=(None, np.inf))
 
-    def _apart_from(
-        self, track: Track, places: Places, fit: Array, direction: Array, rest: Array, first: int
-    ) -> tuple[float, int]:
-        """`gains.independence`, for a place with this `fit` and `direction` from frame `first`."""
-        frames = self._mixture.frames
-        apart = frames.apart(direction[:, None], [track.directions])[:, 0]
-        ratios = np.log(fit / track.fits) * (np.arange(len(fit)) >= first)
-        worth = np.clip(runs(ratios, frames.times_s, places.chunks) / _RUNS, 0.25, 1.2)
+    def _compare(
+        self, track: Track, new: Heard, heard_s: float, rest: Array, places: Places
+    ) -> Verdict:
+        """If a track is in sight and has been silent up to `heard_s`, the sound is not its own."""
         costs = np.append(0, places.switch_costs[1:]) + _CERTAIN * track.heard_straight
-        new = track.fits + apart * (fit - track.fits)
-        return independence(track.fits, track.gait.fits, new, rest, places.chunks, costs, worth)
+        old = Heard(track.fits, track.directions)
+        verdict = compare(self._mixture.frames, old, track.gait.fits, new, rest, costs)
+        silent = np.clip((heard_s - track.presence.heard_s) / _OUTLASTS_S, 0, 1)
+        return verdict._replace(
+            log_odds=verdict.log_odds + _OUTLASTED * silent * track.filter.in_sight()
+        )
 
     def _best(self, places: Places, heard: Array, own: Array, least: float) -> Birth | None:
         scores = best_run(heard) + places.log_prior

@@ -1,0 +1,93 @@
+"""Tells a second source from a known one that is also heard by another path.
+
+Three things set them apart. Two places must explain the frames better than one that changes. Two
+talkers own runs of frames, a syllable each, where an echo wins or loses each frame by chance. And a
+frame that an echo has won still holds the direct sound.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from audition_core.typing import Array
+from localizer.tracking.association.frames import Frames
+
+_OVERLAP, _WALKING = 1.0, 1.0  # What each costs in a chunk, in nats.
+_TOGETHER = ((0.45, 0.45), (0.2, 0.7), (0.7, 0.2), (0.2, 0.2))  # Shares of two that overlap.
+_SUCCESSIVE_S = 0.06
+_RUNS = 0.28  # As two talkers give it. An echo gives up to 0.15.
+_OWN_FIT, _OWN_RATIO = 2.0, 2.3
+# A logistic regression on the second tracks in simulated homes and crowds, on seeds from 100000.
+_PER_NAT, _PER_RUNS, _PER_LEAKAGE, _BIAS = 0.16, 39.0, -5.6, -8.8
+
+
+class Heard(NamedTuple):
+    """How well a place `fits` each frame (frames,), and its `directions` in them."""
+
+    fits: Array
+    directions: Array
+
+
+class Verdict(NamedTuple):
+    """Two sources explain the frames better than one by `gain`, and are two by `log_odds`.
+
+    One source would be heard from the new place from frame `since` on, or never if that is past
+    the last.
+    """
+
+    gain: float
+    log_odds: float
+    since: int
+
+
+def compare(
+    frames: Frames, old: Heard, walking: Array, new: Heard, rest: Array, switch_costs: Array
+) -> Verdict:
+    """Of a source's `old` place, the fits of its `walking` on, and a `new` place.
+
+    The `rest` (frames,) is what all others explain. A change of path has `switch_costs` (chunks,).
+    """
+    apart = frames.apart(new.directions[:, None], [old.directions])[:, 0]
+    fits = np.column_stack([old.fits + apart * (new.fits - old.fits), old.fits, walking])
+    runs = _runs(np.log(new.fits / old.fits), frames)
+    worth = float(np.clip(runs / _RUNS, 0.25, 1.2))
+    gain, since = _gain(fits / rest[:, None] - 1, frames.chunks, switch_costs, worth)
+    leakage = _leakage(frames, old, new) + _leakage(frames, new, old)
+    log_odds = _PER_NAT * gain + _PER_RUNS * runs + _PER_LEAKAGE * leakage + _BIAS
+    return Verdict(gain, log_odds, since)
+
+
+def _runs(log_ratios: Array, frames: Frames) -> float:
+    """The correlation between successive frames' `log_ratios` (frames,), within their chunks."""
+    chunks, sizes = frames.chunks, np.diff(frames.chunks, append=len(frames))
+    centred = log_ratios - np.repeat(np.add.reduceat(log_ratios, chunks) / sizes, sizes)
+    first = np.flatnonzero(np.diff(frames.times_s) < _SUCCESSIVE_S)
+    before, after = centred[first], centred[first + 1]
+    return float(before @ after / (np.linalg.norm(before) * np.linalg.norm(after) + 1e-9))
+
+
+def _leakage(frames: Frames, owner: Heard, other: Heard) -> float:
+    """The mean score of a bin for the `other`, in the frames that are clearly the `owner`'s."""
+    own = np.flatnonzero(owner.fits > np.maximum(_OWN_FIT, _OWN_RATIO * other.fits))
+    return float(
+        frames.evidence[own, other.directions[own]].sum() / (frames.weights[own].sum() + 1e-9)
+    )
+
+
+def _gain(ratios: Array, chunks: Array, switch_costs: Array, worth: float) -> tuple[float, int]:
+    """One source takes one column of `ratios` (frames, 3) in each chunk, by Viterbi's algorithm.
+
+    Two that sound in one chunk count for `worth` of their gain.
+    """
+    shares = (0, 0.2, 0.45, 0.9)
+    alone = np.max([np.add.reduceat(np.log1p(share * ratios), chunks) for share in shares], axis=0)
+    alone[:, 2] -= _WALKING
+    new, old, _ = ratios.T
+    both = [np.add.reduceat(np.log1p(a * old + b * new), chunks) for a, b in _TOGETHER]
+    either = alone[:, :2].max(axis=1)
+    two = either + worth * np.maximum(np.max(both, axis=0) - _OVERLAP - either, 0)
+    one, since = np.array([-switch_costs[0], 0, 0]), 0
+    for start, heard, cost in zip(chunks, alone, switch_costs, strict=True):
+        since = start if one[0] < one.max() - cost else since
+        one = np.maximum(one, one.max() - cost) + heard
+    return float(two.sum() - one.max()), int(since if one.argmax() == 0 else len(ratios))
