@@ -1,16 +1,15 @@
 """Bearing evidence from sounds that have no onsets, such as an alarm or a leak."""
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
 
 from audition_core.audio import RATE_HZ
-from audition_core.audio.spectra import short_time_spectra
+from audition_core.audio.spectra import phasors, short_time_spectra
 from audition_core.heads.head import Head
 from audition_core.typing import Array
-from binaural_frontend.evidence.steering import AZIMUTHS, RINGS, over_tilts
+from binaural_frontend.evidence.steering import AZIMUTHS, RINGS, over_tilts, steering_for, stokes
 from binaural_frontend.settings import FrontendSettings
 
 SIZE = 512
@@ -81,30 +80,25 @@ class SteadyEvidence(ABC):
 
 
 class EarSteady(SteadyEvidence):
-    """For a head."""
+    """For a head. Phases alone show that there is a sound, as the ears' gains may differ.
+
+    Its direction is scored as an onset's is. For a tone among its echoes, the head's shadow tells
+    more than the phase does.
+    """
 
     def __init__(self, head: Head, settings: FrontendSettings) -> None:
         super().__init__(max(settings.low_hz, LOW_HZ), settings.high_hz)
-        self._phasors = _phasors(head, self._bins.start, self._bins.stop)
+        self._steering = steering_for(head, SIZE, max(settings.low_hz, LOW_HZ), settings.high_hz)
+        left, right = head.spectra(RINGS[len(RINGS) // 2], SIZE)[..., self._bins].swapaxes(0, 1)
+        self._phasors = phasors(np.angle(right * left.conj()))
 
     def _verdict(self, spectra: Array) -> tuple[float, Array]:
         coherence = mean_phasor(spectra[0] * spectra[1].conj())
         strength = np.abs(coherence)
-        if (trust := trust_in(spectra, strength, self._match(coherence), len(coherence))) is None:
+        matches = (self._phasors @ coherence).real
+        if (trust := trust_in(spectra, strength, matches, len(coherence))) is None:
             return 0.0, np.zeros(len(AZIMUTHS))
-        return float(trust @ strength), over_tilts(self._match(trust * coherence))
-
-    def _match(self, coherence: Array) -> Array:
-        parts = np.concatenate([coherence.real, coherence.imag]).astype(np.float32)
-        return self._phasors @ parts
-
-
-@lru_cache(maxsize=4)
-def _phasors(head: Head, first: int, end: int) -> Array:
-    """The cosines, then the sines, of each direction's interaural phase in these bins."""
-    rows = []
-    for ring in RINGS:  # One at a time, which takes a fifth of the memory.
-        left, right = head.spectra(ring, SIZE)[..., first:end].swapaxes(0, 1)
-        phase = np.angle(left * right.conj())
-        rows.append(np.hstack([np.cos(phase), np.sin(phase)]))
-    return np.vstack(rows)
+        power, vectors = stokes(self._steering.whiten(spectra))
+        mean = np.mean(vectors / (power[..., None] + 1e-30), axis=0) * trust[:, None]
+        scores = np.tensordot(mean.astype(np.float32), self._steering.head_stokes, 2)
+        return float(trust @ strength), over_tilts(scores)

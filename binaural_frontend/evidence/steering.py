@@ -45,10 +45,13 @@ class Steering:
         whitening = np.linalg.inv(np.linalg.cholesky(diffuse + _LOADING * np.eye(2)))
         self._whitening = whitening.transpose(1, 2, 0)[:, :, None].astype(np.complex64)
 
-        spectra = np.vstack([head.spectra(ring, size)[..., self._bins] for ring in RINGS])
-        power, vectors = stokes(self.whiten(spectra.swapaxes(0, 1)))
-        # (bins, 3, tilts * azimuths)
-        self.head_stokes = np.ascontiguousarray((vectors / power[..., None]).transpose(1, 2, 0))
+        rings = []
+        for ring in RINGS:  # One at a time, which takes a fifth of the memory.
+            spectra = head.spectra(ring, size)[..., self._bins]
+            power, vectors = stokes(self.whiten(spectra.swapaxes(0, 1)))
+            rings.append((vectors / power[..., None]).transpose(1, 2, 0))
+        self.head_stokes = np.ascontiguousarray(np.dstack(rings), np.float32)
+        """(bins, 3, tilts * azimuths)."""
 
     def spectra(self, ears: Array, centres: Array) -> Array:
         """The bins (2, frames, bins) of the frames of `ears` (2, samples) around `centres`."""

@@ -52,7 +52,7 @@ _ASKEW = np.exp(-((np.abs(PLACES) / 1.4) ** 2)).astype(np.float32)  # Far off, t
 _UNPREDICTED_HIDDEN = 0.15
 _BENT, _THROUGH_THE_OPENING = 0.5, 0.3
 _HIDDEN_ECHO = 5.0  # What bends round an edge is far weaker than its length says.
-_STEADY_HIDDEN = 0.85
+_STEADY_HIDDEN, _STEADY_OVER = 0.6, 0.8
 _DIFFUSE_FROM, _DIFFUSE_SPREAD = 0.33, 0.06  # Sound that has been round an edge is more diffuse.
 _STEEP_SINE, _DIFFUSE_PER_SINE = 0.55, 2.0
 _KNOWN_PATHS: WeakKeyDictionary[Walls, deque[tuple[complex, Paths]]] = WeakKeyDictionary()
@@ -135,8 +135,9 @@ class Stretch:
             self._weigh_paths(paths, mean)
         else:  # No echo of a steady sound stands out. Out of sight, it comes from everywhere.
             self.by_place = np.zeros((len(PLACES), _COLUMNS), np.float32)
-            self.by_place[:, IN_SIGHT] = paths.in_sight
-            self.by_place[:, UNEXPLAINED] = 0.02 + _STEADY_HIDDEN * (1 - paths.in_sight)
+            self.by_place[:, IN_SIGHT], self.by_place[:, OVER] = paths.in_sight, paths.over
+            hidden = np.maximum(1 - paths.in_sight - _STEADY_OVER * paths.over, 0)
+            self.by_place[:, UNEXPLAINED] = 0.02 + _STEADY_HIDDEN * hidden
 
     def _weigh_paths(self, paths: Paths, diffuseness: float) -> None:
         apparent = self.apparent

@@ -14,13 +14,13 @@ _USUAL_FRAMES = 3.0
 class Component:
     """`fits` has a row for each of the frames. `activity` is how many of the last were its own.
 
-    It is `tonal` if it mostly makes one tone.
+    If it mostly makes one tone, `pitch` is the band of that, and otherwise 0.
     """
 
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
         self.fits: Array = np.ones(len(frames), np.float32)
-        self.activity, self.tonal = 1.0, False
+        self.activity, self.pitch = 1.0, 0
         self._affinities: Array = np.ones(BANDS, np.float32)
 
     @property
@@ -32,8 +32,8 @@ class Component:
         """From its `shares` (frames,). So a smoke alarm keeps its beeps apart from a voice."""
         everyones = np.bincount(self._frames.tones, minlength=BANDS)
         own = np.bincount(self._frames.tones, shares, BANDS) / (shares.mean() + 1e-6)
-        band = 1 + own[1:].argmax()
-        self.tonal = bool(own[band] > own[0] and standing_out(everyones)[band] > 0)
+        band = 1 + int(own[1:].argmax())
+        self.pitch = band if own[band] > own[0] and standing_out(everyones)[band] > 0 else 0
         ratios = (own + _USUAL_FRAMES) / (everyones + _USUAL_FRAMES)
         self._affinities = np.clip(ratios, 0.05, 20).astype(np.float32)
 

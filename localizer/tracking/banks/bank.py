@@ -157,11 +157,11 @@ class Bank(Mixture):
                 self._merge(track, twin)
         else:
             # A pitch that no other has shows a source, long before its bearings do.
-            pitched = [each for each in self.tracks if each.tonal] == [track]
+            pitched = [each for each in self.tracks if each.pitch] == [track]
             lasting = pitched and self.shares()[track].sum() > _MANY_FRAMES / 2
             enough = lasting or distinct > (_CONFIRMED_ALONE if alone or pitched else _CONFIRMED)
             enough = (enough and gain > max(by_azimuth) + _NOT_ABOARD) or (alone and track.placed)
-            sure = steady or pitched or track.founder
+            sure = (pitched and not steady) or track.founder
             others = [each for each in self.tracks if each is not track and not sure]
             other, log_odds = self._births.likest(track, others, places)
             if other and log_odds < _ONE:
@@ -204,9 +204,8 @@ class Bank(Mixture):
         clear_s = frames.times_s[own >= min(own.max() / 3, _CLEAR_FIT)]
         presence.first_s, presence.heard_s = clear_s[[0, -1]].tolist()
         newborn.learn_tones(shares[newborn])
-        if newborn.tonal:  # Its pitch tells its earlier sounds, wherever they seemed to come from.
-            pitch = np.bincount(frames.tones, shares[newborn])[1:].argmax() + 1
-            presence.first_s = min(presence.first_s, frames.times_s[frames.tones == pitch][0])
+        if newborn.pitch:  # That tells its earlier sounds, wherever they seemed to come from.
+            presence.first_s = min(presence.first_s, *frames.times_s[frames.tones == newborn.pitch])
         for track in self.tracks[:-1]:
             track.make_way(presence.first_s)
             track.note_again(shares[track])

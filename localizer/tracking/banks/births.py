@@ -20,6 +20,7 @@ _CERTAIN, _MAY_BE_TWO, _OUTLASTED = 25.0, -4.0, 7.0
 _MOST_AT_ONE_PLACE = 3.0  # A tone's echoes throw it off in the same way until the robot moves on.
 _FEWEST_TONES = 6
 _OUTLASTS_S = 4.0
+_ONE_HUM = 0.9
 _ONE_PLACE, _ONE_PLACE_M = 14.0, 0.7  # Through the walls, two paths may lead to one place.
 
 
@@ -49,7 +50,9 @@ class Births:
         """A tone tells little of its direction at a time, but all its frames are one source's."""
         tones = self._mixture.frames.tones
         counts = standing_out(np.bincount(tones, minlength=BANDS))
-        if counts.max() < _FEWEST_TONES:
+        if counts.max() < _FEWEST_TONES or counts.argmax() in [
+            track.pitch for track in self._mixture.tracks
+        ]:
             return None
         own = (tones == counts.argmax()).astype(np.float32)
         heard = np.minimum(gains(fits, rest, 5 * own + 1e-3, places.chunks), _MOST_AT_ONE_PLACE)
@@ -83,7 +86,11 @@ class Births:
             rest = mixture.without(track, young)
             verdict = self._compare(track, new, young.presence.heard_s, rest, places)
             apart_m = math.dist(track.belief().position_m, young.belief().position_m)
-            odds[track] = verdict.log_odds - _ONE_PLACE * math.exp(-((apart_m / _ONE_PLACE_M) ** 2))
+            log_odds = verdict.log_odds
+            if mixture.frames.steps[0].steady:  # It has no runs, but its spectrum is steady too.
+                alike = young.voice.likeness(track.voice.fingerprint())[0] > _ONE_HUM
+                log_odds = -np.inf if alike and not track.heard_straight else np.inf
+            odds[track] = log_odds - _ONE_PLACE * math.exp(-((apart_m / _ONE_PLACE_M) ** 2))
         return min(odds.items(), key=lambda each: each[1], default=(None, np.inf))
 
     def _compare(

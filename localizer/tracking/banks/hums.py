@@ -69,7 +69,7 @@ class Hums:
             if not self.bank.components:
                 self.bank.begin(observation)
             track = next(
-                (each for each in self.bank.tracks if each.tonal and tone is not None), None
+                (each for each in self.bank.tracks if each.pitch and tone is not None), None
             )
         if track and step.time_s - track.presence.first_s > _HELD_S:
             self.bank.confirm(track)
@@ -78,11 +78,11 @@ class Hums:
     def _owner(self, wanted: bool) -> Track | None:
         """The source with onsets that makes this sound. A talker makes none."""
         tracks = self._onsets.bank.tracks
-        if wanted and (track := next((each for each in tracks if each.tonal), None)):
-            for hum in [each for each in self.bank.tracks if each.tonal]:
+        if wanted and (track := next((each for each in tracks if each.pitch), None)):
+            for hum in [each for each in self.bank.tracks if each.pitch]:
                 track.id = track.id or hum.id
                 self.bank.tracks.remove(hum)
             return track
         track = self.held[0] if self.held and not wanted else None
-        is_tone = track in tracks and track and (track.tonal or track.presence.onsets < MANY_ONSETS)
+        is_tone = track in tracks and track and (track.pitch or track.presence.onsets < MANY_ONSETS)
         return track if is_tone else None
