@@ -51,7 +51,7 @@ class Person:
         """Take a new sighting."""
         self._path = [each for each in self._path if each[0] > seen.seen_s - _PACE_S]
         self._path.append((self.seen_s, self.place_m))
-        self.legs_m, self.outline_m, self.seen_s = seen.legs_m, seen.outline_m, seen.seen_s
+        self.legs_m, self.seen_s = seen.legs_m, seen.seen_s
         self.sightings += 1
         path_m = np.array([at_m for _, at_m in self._path])
         self.walks = bool(np.hypot(*(path_m - self.place_m).T).max() > _PACE_M)
@@ -90,7 +90,7 @@ class People:
         unseen, self._tracks = self._tracks, []
         while len(legs_m):
             own = np.linalg.norm(legs_m[:, :2] - legs_m[0, :2], axis=1) < STRIDE_M
-            person = Person(legs_m[own], _outline_m(legs_m[own], points_m), time_s)
+            person = Person(legs_m[own], points_m[:0], time_s)
             legs_m = legs_m[~own]
             gaps_m = [np.linalg.norm(each.place_m - person.place_m) for each in unseen]
             if min(gaps_m, default=np.inf) < STRIDE_M:
@@ -98,6 +98,7 @@ class People:
                 known.move_to(person)
                 person = known
             person.pairs += len(person.legs_m) == 2
+            person.outline_m = _outline_m(person, points_m)
             self._tracks.append(person)
         self._tracks += [each for each in unseen if self._remains(each, time_s, pose, points_m)]
 
@@ -127,7 +128,9 @@ class People:
         return self._fixed[tuple(cells.T)]
 
 
-def _outline_m(legs_m: Array, points_m: Array) -> Array:
-    near = cdist(points_m, legs_m[:, :2]) < _CORNER * legs_m[:, 2]
+def _outline_m(person: Person, points_m: Array) -> Array:
+    """A walker's other leg may be too close to furniture to pass for one."""
+    legs_m, halved = person.legs_m, person.walks and len(person.legs_m) == 1
+    near = cdist(points_m, legs_m[:, :2]) < (STRIDE_M if halved else _CORNER * legs_m[:, 2])
     outline_m = points_m[near.any(axis=1)]
     return outline_m[:: 1 + len(outline_m) // _OUTLINE]
