@@ -88,15 +88,15 @@ def entries(
 
     ahead, left, height = _about_the_axis(aperture, ahead, left, height)
     inverse = 1 / np.sqrt(ahead * ahead + left * left + (height * height + 1e-6))
-    side = left * inverse
     if errors is None:
-        lateral = np.arcsin(side * np.float32(1 - 1e-6))
+        lateral = np.arcsin(left * inverse * np.float32(1 - 1e-6))
     else:
         offset, yaw, size, shape, roll = errors
+        cos, sin = 1 - (yaw * yaw + roll * roll) / 2, yaw
+        side = (cos * left + sin * ahead + roll * height) * inverse
+        ahead = ahead - sin * left
         lateral = np.arcsin(((1 + size) * side).clip(-_ONE, _ONE))
-        lateral += (
-            offset + (yaw * ahead + roll * height) * inverse + (3 * side * side - 1) * side * shape
-        )
+        lateral += offset + (3 * side * side - 1) * side * shape
     lateral *= np.float32(STEPS_PER_RAD)
     lateral += LATERAL_STEPS / 2
     steps = lateral.astype(np.int32).clip(_FIRST, _LAST)

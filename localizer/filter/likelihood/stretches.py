@@ -133,11 +133,19 @@ class Stretch:
 
         if onsets:
             self._weigh_paths(paths, mean)
-        else:  # No echo of a steady sound stands out. Out of sight, it comes from everywhere.
-            self.by_place = np.zeros((len(PLACES), _COLUMNS), np.float32)
-            self.by_place[:, IN_SIGHT], self.by_place[:, OVER] = paths.in_sight, paths.over
-            hidden = np.maximum(1 - paths.in_sight - _STEADY_OVER * paths.over, 0)
-            self.by_place[:, UNEXPLAINED] = 0.02 + _STEADY_HIDDEN * hidden
+        else:
+            self._weigh_steady(paths)
+
+    def _weigh_steady(self, paths: Paths) -> None:
+        """No echo of a steady sound stands out. Out of sight, it comes from everywhere."""
+        self.by_place = np.zeros((len(PLACES), _COLUMNS), np.float32)
+        self.by_place[:, IN_SIGHT], self.by_place[:, OVER] = paths.in_sight, paths.over
+        hidden = np.maximum(1 - paths.in_sight - _STEADY_OVER * paths.over, 0)
+        self.by_place[:, UNEXPLAINED] = 0.02 + _STEADY_HIDDEN * hidden
+        self.novelty = self._novelty(_SAME_PLACE_M[0])
+
+    def _novelty(self, same_place_m: float) -> float:
+        return float(1 + np.exp(-((self._apart_m / same_place_m) ** 2)).sum()) ** -0.5
 
     def _weigh_paths(self, paths: Paths, diffuseness: float) -> None:
         apparent = self.apparent
@@ -148,8 +156,7 @@ class Stretch:
         )
         limit = _DIFFUSE_FROM + _DIFFUSE_PER_SINE * max(sine - _STEEP_SINE, 0) * bool(known)
         share = float(expit((diffuseness - limit) / _DIFFUSE_SPREAD))
-        alike = np.exp(-((self._apart_m / np.interp(share, [0, 1], _SAME_PLACE_M)) ** 2))
-        self.novelty = float(1 + alike.sum()) ** -0.5
+        self.novelty = self._novelty(float(np.interp(share, [0, 1], _SAME_PLACE_M)))
         diffuse = 0.25 + 0.75 * share
         echoes = apparent.take(paths.echo_apparent) * np.float32(diffuse)
         faint, echo = (_best(paths, each) for each in (paths.echo_gains * echoes, echoes))

@@ -20,7 +20,7 @@ _CERTAIN, _MAY_BE_TWO, _OUTLASTED = 25.0, -4.0, 7.0
 _MOST_AT_ONE_PLACE = 3.0  # A tone's echoes throw it off in the same way until the robot moves on.
 _FEWEST_TONES = 6
 _OUTLASTS_S = 4.0
-_ONE_HUM = 0.9
+_ONE_HUM = (0.9, 0.5)  # As `Voice.likeness` gives it.
 _ONE_PLACE, _ONE_PLACE_M = 14.0, 0.7  # Through the walls, two paths may lead to one place.
 
 
@@ -88,7 +88,7 @@ class Births:
             apart_m = math.dist(track.belief().position_m, young.belief().position_m)
             log_odds = verdict.log_odds
             if mixture.frames.steps[0].steady:  # It has no runs, but its spectrum is steady too.
-                alike = young.voice.likeness(track.voice.fingerprint())[0] > _ONE_HUM
+                alike = np.greater(young.voice.likeness(track.voice.fingerprint()), _ONE_HUM).any()
                 log_odds = -np.inf if alike and not track.heard_straight else np.inf
             odds[track] = log_odds - _ONE_PLACE * math.exp(-((apart_m / _ONE_PLACE_M) ** 2))
         return min(odds.items(), key=lambda each: each[1], default=(None, np.inf))

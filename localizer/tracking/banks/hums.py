@@ -12,7 +12,7 @@ from localizer.tracking.banks.bank import Bank
 from localizer.tracking.banks.onsets import Onsets
 from localizer.tracking.presence import MANY_ONSETS
 from localizer.tracking.track import Track
-from localizer.tracking.voice import held_tone
+from localizer.tracking.voice import held_tone, tones_of
 
 _AFTER_AN_ONSET_S = 0.85  # A vowel or a beep is steady too.
 _BETWEEN_VERDICTS_S = 0.45
@@ -27,6 +27,7 @@ class Hums:
     def __init__(self, bank: Bank, onsets: Onsets) -> None:
         self.bank, self._onsets = bank, onsets
         self.held: tuple[Track, float] | None = None
+        self._pitched: tuple[Track, Array] | None = None
         self._levels_db: deque[float] = deque(maxlen=5)
         self._powers: Array = np.zeros((0, BANDS))
         self._began_s = self._verdict_s = -np.inf
@@ -64,6 +65,8 @@ class Hums:
             return False
         if track := self._owner(tone is not None):
             track.hold(step, observation)
+            if pitch := tones_of(step.powers)[-1]:
+                self._pitched = track, np.arange(BANDS) == pitch
         else:
             self.bank.hear(step)
             if not self.bank.components:
@@ -84,5 +87,7 @@ class Hums:
                 self.bank.tracks.remove(hum)
             return track
         track = self.held[0] if self.held and not wanted else None
+        if self._pitched and held_tone(self._powers, self._pitched[1]) is not None:
+            track = self._pitched[0]  # However faint a standing wave or a door has made it.
         is_tone = track in tracks and track and (track.pitch or track.presence.onsets < MANY_ONSETS)
         return track if is_tone else None
