@@ -18,10 +18,12 @@ from localizer.settings import LocalizerSettings
 # Of `RIG`, in `head_sigma_deg`. A radian stands for a metre of the mount's place.
 _RIG_SIGMAS = np.array([0.45, 0.9, 1.2, 0.6, 0.7, 0.5, 0.5, 2.2])
 _RIG_FREEDOM = 3
-# The kinds of rig, each with its share, its scale and its mean size error: as it is said to be;
-# roughly so; and two bare microphones that are taken for a head, whose delays are a fifth shorter.
-_KINDS = np.array([[0.84, 1, 0], [0.08, 3, 0], [0.08, 2.5, -0.2]])
-_OF_SIZE = np.eye(len(_RIG_SIGMAS))[:, 2:3]
+# The kinds of rig, each with its share, the scales of its head's and its mount's errors, and its
+# mean size error: as it is said to be; another head; a mount that was not measured; and two bare
+# microphones that are taken for a head, whose delays are a fifth shorter.
+_KINDS = np.array([[0.5, 0.8, 0.7, 0], [0.06, 3, 2, 0], [0.36, 0.8, 3, 0], [0.08, 2, 3, -0.2]])
+_OF_THE_MOUNT = np.array([0, 1, 0, 0, 1, 1, 1, 0])
+_OF_SIZE = np.eye(len(_RIG_SIGMAS))[2]
 _DIFFUSENESS_SIGMA_PER_M = 0.06
 _PROPAGATION_SIGMAS = (1.8, 2.0)
 _RANGE_SPREAD = 0.7  # Of the logarithm of the distance.
@@ -42,7 +44,9 @@ class Prior:
         bias_rad_s = np.radians(settings.gyro_bias_sigma_deg_s)
         sigmas = [settings.turn_sigma, bias_rad_s, settings.distance_sigma]
         self._odometry_scales = _ODOMETRY_SCALES * np.array(sigmas)[:, None]
-        self._rig_sigmas = np.radians(settings.head_sigma_deg) * _RIG_SIGMAS[:, None]
+        scales = _KINDS[:, 1 + _OF_THE_MOUNT]
+        self._rig_sigmas = np.radians(settings.head_sigma_deg) * _RIG_SIGMAS * scales
+        self._rig_means = np.outer(_KINDS[:, -1], _OF_SIZE)
         self.origin_m: Array = np.zeros(2)
         self.window_s = (0.0, 0.0)
 
@@ -61,11 +65,10 @@ class Prior:
         particles[SLIP_S] = rng.uniform(*self.window_s, count)
         particles[GAUSSIAN] = self._sigmas * rng.standard_normal((len(self._sigmas), count))
         particles[ODOMETRY] = self._odometry_scales * rng.standard_t(_ODOMETRY_FREEDOM, (3, count))
-        shares, scales, sizes = _KINDS.T
-        kinds = np.searchsorted(np.cumsum(shares)[:-1], rng.random(count))
-        scales = scales[kinds] * np.sqrt(_RIG_FREEDOM / rng.chisquare(_RIG_FREEDOM, count))
-        particles[RIG] = self._rig_sigmas * scales * rng.standard_normal((len(_RIG_SIGMAS), count))
-        particles[RIG] += _OF_SIZE * sizes[kinds]
+        kinds = np.searchsorted(np.cumsum(_KINDS[:-1, 0]), rng.random(count))
+        scales = np.sqrt(_RIG_FREEDOM / rng.chisquare(_RIG_FREEDOM, count))
+        errors = self._rig_sigmas[kinds].T * scales * rng.standard_normal((len(_RIG_SIGMAS), count))
+        particles[RIG] = errors + self._rig_means[kinds].T
         return particles
 
     def draw_slips(self, count: int, rng: np.random.Generator) -> Array:
@@ -124,11 +127,11 @@ class Prior:
 
     def _rig_density(self, errors: Array) -> Array:
         """A mixture of Student's t, up to a constant."""
-        (shares, scales, sizes), count = _KINDS.T[..., None], len(_RIG_SIGMAS)
-        units, means = errors / self._rig_sigmas, sizes / self._rig_sigmas[2]
-        squares = np.sum(units * units, axis=0) + means * (means - 2 * units[2])
-        logs = np.log1p(squares / (_RIG_FREEDOM * scales**2)) * (-(_RIG_FREEDOM + count) / 2)
-        return np.sum(shares / scales**count * np.exp(logs), axis=0)
+        precisions, means = self._rig_sigmas**-2, self._rig_means
+        squares = precisions @ (errors * errors) - 2 * (precisions * means) @ errors
+        squares += np.sum(precisions * means * means, axis=1, keepdims=True)
+        logs = np.log1p(squares / _RIG_FREEDOM) * (-(_RIG_FREEDOM + len(errors)) / 2)
+        return _KINDS[:, 0] / self._rig_sigmas.prod(axis=1) @ np.exp(logs)
 
     def _squares(self, points_m: Array) -> Array:
         """The squared distances from the origin, in typical ranges."""
