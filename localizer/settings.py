@@ -100,7 +100,7 @@ class LocalizerSettings(ChoiceSettings, MeasurementSettings, MountSettings):
     )
     typical_range_m: float = setting(3.0, "Median of the prior on distance.", "m", (0.5, 30))
     height_sigma_m: float = setting(
-        0.5, "Most sources are about this far above or below the ears.", "m", (0.01, 5)
+        0.5, "Most sources are about this far from the ears' height, or a mouth's.", "m", (0.01, 5)
     )
     ceiling_m: float = setting(2.8, "The others are at any height up to this.", "m", (0.2, 50))
     head_sigma_deg: float = setting(

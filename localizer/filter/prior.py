@@ -27,19 +27,43 @@ _OF_SIZE = np.eye(len(_RIG_SIGMAS))[2]
 _DIFFUSENESS_SIGMA_PER_M = 0.06
 _PROPAGATION_SIGMAS = (1.8, 2.0)
 _RANGE_SPREAD = 0.7  # Of the logarithm of the distance.
-_AT_ANY_HEIGHT = 0.3  # The share of sources that are anywhere between floor and ceiling.
+# The shares of sources near the ears' height, at a mouth's, and anywhere up to the ceiling.
+_NEAR_THE_EARS, _AT_A_MOUTH, _AT_ANY_HEIGHT = 0.3, 0.4, 0.3
+_MOUTH_M = 1.35  # Between sitting and standing.
 _ODOMETRY_SCALES, _ODOMETRY_FREEDOM = np.array([[0.5], [0.25], [0.6]]), 2
 _SLIP_RAD = np.radians(8)
 _SLIP_EVERY_S = 100.0
 _RANDOM_WALK_RAD = np.radians(0.2)  # Of the heading, in a second.
 
 
+class Heights:
+    """Of a source over the ears."""
+
+    def __init__(self, settings: LocalizerSettings) -> None:
+        self._ears_m, self._ceiling_m = settings.ear_height_m, settings.ceiling_m
+        self._sigma_m = settings.height_sigma_m
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """In metres (count,). What would fall below the floor is mirrored in it."""
+        kinds = rng.random(count)
+        middles_m = np.where(kinds < _NEAR_THE_EARS, self._ears_m, _MOUTH_M)
+        near_m = np.abs(middles_m + self._sigma_m * rng.standard_normal(count))
+        anywhere = kinds > _NEAR_THE_EARS + _AT_A_MOUTH
+        return np.where(anywhere, self._ceiling_m * rng.random(count), near_m) - self._ears_m
+
+    def density(self, heights_m: Array) -> Array:
+        """For each metre."""
+        up_m = heights_m + self._ears_m
+        middles_m = np.array([self._ears_m, -self._ears_m, _MOUTH_M, -_MOUTH_M])[:, None]
+        near = np.repeat([_NEAR_THE_EARS, _AT_A_MOUTH], 2) @ _normal(up_m - middles_m, self._sigma_m)
+        return (near + _AT_ANY_HEIGHT * (up_m < self._ceiling_m) / self._ceiling_m) * (up_m >= 0)
+
+
 class Prior:
     """Centred on `origin_m`. `window_s` is the part of odometry's clock in which a slip matters."""
 
     def __init__(self, settings: LocalizerSettings) -> None:
-        self._range_m, self._height_sigma_m = settings.typical_range_m, settings.height_sigma_m
-        self._floor_m, self._room_m = -settings.ear_height_m, settings.ceiling_m
+        self._range_m, self.heights = settings.typical_range_m, Heights(settings)
         self._sigmas = np.array([_DIFFUSENESS_SIGMA_PER_M, *_PROPAGATION_SIGMAS])[:, None]
         bias_rad_s = np.radians(settings.gyro_bias_sigma_deg_s)
         sigmas = [settings.turn_sigma, bias_rad_s, settings.distance_sigma]
@@ -56,11 +80,7 @@ class Prior:
         distance = self._range_m * np.exp(_RANGE_SPREAD * rng.standard_normal(count))
         azimuth = ((np.arange(count) + rng.random()) * (2 * np.pi / count)).astype(np.float32)
         particles[XY] = self.origin_m[:, None] + distance * [np.cos(azimuth), np.sin(azimuth)]
-        near_m = np.abs(self._height_sigma_m * rng.standard_normal(count) - self._floor_m)
-        anywhere = rng.random(count) < _AT_ANY_HEIGHT
-        particles[HEIGHT] = self._floor_m + np.where(
-            anywhere, self._room_m * rng.random(count), near_m
-        )
+        particles[HEIGHT] = self.heights.draw(count, rng)
         particles[SLIP] = self.draw_slips(count, rng)
         particles[SLIP_S] = rng.uniform(*self.window_s, count)
         particles[GAUSSIAN] = self._sigmas * rng.standard_normal((len(self._sigmas), count))
@@ -81,12 +101,7 @@ class Prior:
         """Up to a constant. It is a product over the rows, so some may be drawn afresh alone."""
         rig = self._rig_density(particles[RIG])
         errors = np.sum((particles[GAUSSIAN] / self._sigmas) ** 2, axis=0)
-        height_m, sigma_m = particles[HEIGHT], self._height_sigma_m
-        near = _normal(height_m, sigma_m) + _normal(height_m - 2 * self._floor_m, sigma_m)
-        anywhere = (height_m - self._floor_m < self._room_m) / self._room_m
-        height = ((1 - _AT_ANY_HEIGHT) * near + _AT_ANY_HEIGHT * anywhere) * (
-            height_m >= self._floor_m
-        )
+        height = self.heights.density(particles[HEIGHT])
         return (
             self.log_density_of_place(particles[XY])
             - errors / 2

@@ -3,11 +3,10 @@
 import numpy as np
 
 from audition_core.typing import Array
-from binaural_frontend.evidence.onsets import TELLING_WEIGHT
 from localizer.filter.source_filter import SourceFilter
 from localizer.tracking.association.frames import Frames
 
-_REVISED = 0.25  # Of a stretch's weight.
+_REVISED, _LEAST_WEIGHT = 0.25, 8.0  # Of a stretch's weight, and on top of that.
 
 
 class Ledger:
@@ -50,7 +49,7 @@ class Ledger:
         # A stretch that began before the kept frames cannot be made again.
         changes[: stretch[0] + (self._filter.keyframes[0].began_s < frames.times_s[0])] = 0
         worst = np.argsort(-changes)[:most]
-        for index in np.sort(worst[(changes > _REVISED * weights + TELLING_WEIGHT)[worst]])[::-1]:
+        for index in np.sort(worst[(changes > _REVISED * weights + _LEAST_WEIGHT)[worst]])[::-1]:
             mine = (stretch == index) & ~np.isnan(self._given)
             self._filter.revise(index, frames.observations(shares * mine), frames.steps[0].steady)
             self._given[mine] = shares[mine]

@@ -7,6 +7,7 @@ import numpy as np
 from audition_core.geometry import unit_vectors
 from audition_core.typing import Array
 from localizer.belief import normalized, systematic_draw
+from localizer.filter.prior import Heights
 from localizer.settings import LocalizerSettings
 from localizer.tracking.association.frames import Frames
 from localizer.walls.walls import Walls
@@ -14,6 +15,7 @@ from localizer.walls.walls import Walls
 ANCHORS = 12
 _FRESH, _NEARBY = 72, 24
 _RECENT_S = 8.0
+_ANY_HEIGHT = 0.05  # A mirror image may be below the floor, or over the ceiling.
 _TEMPERING = 0.7  # Frames that are heard at one pose share their errors.
 # In nats. One source changes its path as the robot moves, and hardly ever while it stands.
 _SWITCH, _SWITCH_STANDING = 4.0, 12.0
@@ -41,11 +43,13 @@ class Places:
         rays = frames.bearings(chances, _FRESH, rng)
         ranges_m = settings.typical_range_m * rng.lognormal(-0.2, 0.6, (_FRESH, 1))
         fresh_m = rays * [1, 1, 0] + ranges_m * unit_vectors(rays[:, 2])
-        fresh_m[:, 2] = rng.normal(0, settings.height_sigma_m, _FRESH)
+        heights = Heights(settings)
+        fresh_m[:, 2] = heights.draw(_FRESH, rng)
         nearby_m = [listener_m + self._scattered(each - listener_m) for each in remembered_m]
         self.places_m = places_m = np.vstack([*given_m, *remembered_m, *nearby_m, fresh_m])
-        scales_m = np.array([2 * settings.typical_range_m] * 2 + [1.4])
-        self.log_prior: Array = -np.sum(((places_m - listener_m) / scales_m) ** 2, axis=1)
+        squares_m2 = np.square(places_m - listener_m) @ [1, 1, 0]
+        self.log_prior: Array = np.log(2 * heights.density(places_m[:, 2]) + _ANY_HEIGHT)
+        self.log_prior -= squares_m2 / (2 * settings.typical_range_m) ** 2
         if walls:
             self.log_prior += walls.log_prior(places_m[:, 0] + 1j * places_m[:, 1])
         self.directions = frames.directions(places_m)

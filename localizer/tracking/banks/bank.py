@@ -6,6 +6,7 @@ import numpy as np
 
 from audition_core.typing import Array
 from localizer.filter.likelihood.keyframes import Keyframe
+from localizer.filter.posterior import REVISABLE_S
 from localizer.filter.source_filter import SourceFilter
 from localizer.settings import LocalizerSettings
 from localizer.tracking.association.component import Component, EgoNoise
@@ -94,7 +95,9 @@ class Bank(Mixture):
         settings, full = self._settings, len(self.tracks) == _MOST_TRACKS
         for track in sorted(self.tracks, key=lambda each: each.presence.heard_s):
             silent_s = time_s - track.presence.heard_s
-            needless = silent_s > settings.silent_after_s and (full or track.is_vague)
+            # While its frames are kept, a source that was dropped would be born again.
+            vague = (not track.id or silent_s > REVISABLE_S) and track.is_vague
+            needless = silent_s > settings.silent_after_s and (full or vague)
             if track is not main and (needless or silent_s > settings.forget_after_s):
                 self.tracks.remove(track)
                 return
@@ -139,7 +142,8 @@ class Bank(Mixture):
         riding = frames.tables[:, ::2]
         if not steady:  # Only a robot that moves rattles.
             riding = np.where(frames.standing[:, None], np.minimum(riding, 0.5), riding)
-        own = self.distinct(track, track.directions[:, None], track.fits[:, None], rest)
+        seniors = self.seniors(track)
+        own = self.distinct(seniors, track.directions[:, None], track.fits[:, None], rest)
         fits = np.column_stack([own, track.fits, track.gait.fits, riding])
         distinct, gain, walking, *by_azimuth = best_run(
             gains(fits, rest, track.affinity, frames.chunks)
@@ -147,7 +151,7 @@ class Bank(Mixture):
         if not track.id and max(by_azimuth) > max(gain, walking) + _ABOARD:
             self.tracks.remove(track)
             self.ego_noise = EgoNoise(frames, self.without(self.ego_noise))
-        elif distinct < _DEATH and len(self.tracks) > 1:
+        elif distinct < _DEATH and seniors:
             # One that is silent explains nothing either, but takes no frames.
             if not track.id or (self.shares()[track].sum() > _MANY_FRAMES and self._doubles(track)):
                 self.tracks.remove(track)
@@ -162,8 +166,7 @@ class Bank(Mixture):
             enough = lasting or distinct > (_CONFIRMED_ALONE if alone or pitched else _CONFIRMED)
             enough = (enough and gain > max(by_azimuth) + _NOT_ABOARD) or (alone and track.placed)
             sure = (pitched and not steady) or track.founder
-            others = [each for each in self.tracks if each is not track and not sure]
-            other, log_odds = self._births.likest(track, others, places)
+            other, log_odds = self._births.likest(track, [] if sure else seniors, places)
             if other and log_odds < _ONE:
                 self._merge(track, other)
             elif enough and log_odds + _PLACED * track.placed > _TWO:
@@ -182,8 +185,7 @@ class Bank(Mixture):
         return not track.placed or bool(self._twins(track))
 
     def _twins(self, track: Track) -> list[Track]:
-        older = [each for each in self.tracks if 0 < each.id < track.id]
-        return [each for each in older if each.is_at(track.belief().position_m)]
+        return [each for each in self.seniors(track) if each.is_at(track.belief().position_m)]
 
     def _bear(self, places: Places, birth: Birth) -> None:
         """The newborn takes its frames from the tracks that had them."""

@@ -42,7 +42,7 @@ class Births:
     def look(self, places: Places) -> Birth | None:
         """The place that explains most of the rest is a new source, or an old one's new path."""
         rest = self._mixture.without()
-        fits = self._mixture.distinct(None, places.directions, places.fits, rest)
+        fits = self._mixture.distinct(self._mixture.tracks, places.directions, places.fits, rest)
         self.candidates_m = places.places_m[:0]
         return self._tone(places, fits, rest) or self._any(places, fits, rest)
 

@@ -33,10 +33,15 @@ class Mixture:
         fits, _, weights = self._fitted(self.components)
         return dict(zip(self.components, shares_of(fits, weights).T, strict=True))
 
-    def distinct(self, track: Track | None, directions: Array, fits: Array, rest: Array) -> Array:
-        """`fits` (frames, n) that say nothing where a source other than `track` lies that way."""
-        others = [each.directions for each in self.tracks if each is not track]
-        return rest[:, None] + (fits - rest[:, None]) * self.frames.apart(directions, others)
+    def distinct(self, others: list[Track], directions: Array, fits: Array, rest: Array) -> Array:
+        """`fits` (frames, n) that say nothing where one of the `others` lies that way."""
+        apart = self.frames.apart(directions, [each.directions for each in others])
+        return rest[:, None] + (fits - rest[:, None]) * apart
+
+    def seniors(self, track: Track) -> list[Track]:
+        """Those that it must give way to: all others, until it has an id."""
+        others = [each for each in self.tracks if each is not track]
+        return [each for each in others if 0 < each.id < track.id] if track.id else others
 
     def _fitted(self, parts: Sequence[Component]) -> tuple[Array, Array, Array]:
         rows = np.array([(part.fits, part.affinity) for part in parts], np.float32)

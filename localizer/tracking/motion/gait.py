@@ -21,6 +21,7 @@ _HEARD, _SECOND_SOURCE = 3.0, 10.0
 _ECHO_COSTS = (30.0, 4.0)  # Of a change of path: in the open, and among walls or other sources.
 _DOUBT, _DOUBT_IF_PLACED = (2.5, 1.2), (3.5, 0.75)  # Where it is even, and how fast it rises.
 _STOPPED, _SHORTEST_STOP_S = 0.6, 3.0
+_LINGERS, _LINGERS_S = 0.3, 6.0  # By ear alone, a slow walk is easily taken for its end.
 _ON_LEGS = 0.6
 _ANOTHERS = 2.5  # A fit.
 
@@ -35,7 +36,7 @@ class Gait:
         self.fits: Array = np.ones(frames, np.float32)
         self.doubt = 0.0
         self.since_s = self.began_s = -np.inf
-        self._seen = False
+        self._seen, self._walked_s = False, -np.inf
         self._newest: Array = np.zeros((0, 0))
 
     @property
@@ -87,7 +88,8 @@ class Gait:
         with_legs = walker.on_legs > _ON_LEGS and lead > (1.0 if placed else _WITH_LEGS)
         over -= max(_UNSEEN * walker.is_watched, _CROWDED * crowded)
         even, width = _DOUBT_IF_PLACED if placed else _DOUBT
-        self.doubt = float(expit((over.max() - even) / width))
+        lingering = _LINGERS * np.exp((self._walked_s - now_s) / _LINGERS_S) * (not walker.is_watched)
+        self.doubt = float(max(expit((over.max() - even) / width), lingering))
         if over.max() > _WALKS or (with_legs and walked[last] > _HEARD):
             walker.under_way, self.since_s = True, now_s - 1
             self.began_s = times_s[::-1][max(int(over.argmax()), last)] - 2
@@ -104,6 +106,7 @@ class Gait:
     def stops(self) -> bool:
         """Whether the walker has stood for a while."""
         walker = self.walker
+        self._walked_s = walker.time_s
         self._seen |= walker.on_legs > _ON_LEGS
         self.since_s = min(walker.stopped_by_s(_STOPPED), walker.time_s - 1)
         return walker.time_s - self.since_s > _SHORTEST_STOP_S
