@@ -22,6 +22,7 @@ _LEAST_CELL = 0.002
 _LEAST_MODE = 0.02
 _FINE, _SHARPNESS, _WIDE_M = 120, 3.0, 1.5
 _ONE_RAY = 2.0
+_ONE_MODE_M = 0.15
 _NEAR_M = 0.05  # Within this, the median acts as a mean.
 
 
@@ -53,6 +54,15 @@ def hypotheses(particles_m: Array, weights: Array, listener_m: Array) -> Array:
         mean[:2] = _median(particles_m[mine, :2], weights[mine] * favour, mean[:2])
         rows[rank] = (*mean, rank, totals[label], covariance[:2, :2].ravel())
     return rows
+
+
+def likeliest_m(particles_m: Array, weights: Array, listener_m: Array) -> Array:
+    """The place (2,) of the first of the `hypotheses`. A narrow belief needs no search for them."""
+    mean_m, covariance = moments(particles_m[:, :2], weights)
+    if np.trace(covariance) < _ONE_MODE_M**2:
+        return _median(particles_m[:, :2], weights, mean_m)
+    best = hypotheses(particles_m, weights, listener_m)[0]
+    return np.array([best["x"], best["y"]])
 
 
 def _median(points_m: Array, weights: Array, start_m: Array) -> Array:

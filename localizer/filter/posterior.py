@@ -76,8 +76,8 @@ class Posterior:
         """If there are too many stretches, drop those of the old ones that tell least."""
         while len(self.keyframes) > _MAX_KEYFRAMES or len(self.stretches) > _MAX_STRETCHES:
             ages_s = self.keyframes[-1].time_s - self.ends_s
-            old = self.stretches[: max(np.sum(ages_s > REVISABLE_S), 1)]
-            worths = [each.clarity for each in old] * np.exp(-ages_s[: len(old)] / _FADING_S)
+            old = self.stretches[: max(int(np.sum(ages_s > REVISABLE_S)), 1)]
+            worths = np.exp(-ages_s[: len(old)] / _FADING_S) * [each.clarity for each in old]
             index = int(worths.argmin())
             first = sum(len(each.keyframes) for each in old[:index])
             rows = slice(first, first + len(self.stretches.pop(index).keyframes))

@@ -55,7 +55,9 @@ class Heights:
         """For each metre."""
         up_m = heights_m + self._ears_m
         middles_m = np.array([self._ears_m, -self._ears_m, _MOUTH_M, -_MOUTH_M])[:, None]
-        near = np.repeat([_NEAR_THE_EARS, _AT_A_MOUTH], 2) @ _normal(up_m - middles_m, self._sigma_m)
+        near = np.repeat([_NEAR_THE_EARS, _AT_A_MOUTH], 2) @ _normal(
+            up_m - middles_m, self._sigma_m
+        )
         return (near + _AT_ANY_HEIGHT * (up_m < self._ceiling_m) / self._ceiling_m) * (up_m >= 0)
 
 

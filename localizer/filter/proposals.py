@@ -20,8 +20,8 @@ class Proposals:
         self._posterior, self._rng = posterior, rng
         self._all, self._bulk = particles, _normal_of_the_bulk(particles)
         self._kinds = {
-            self._along_the_belief: 0.25,
-            self._within_the_mode: 0.45,
+            self._along_the_belief: 0.35,
+            self._within_the_mode: 0.4,
             self._along_the_bearing: 0.15,
             self._slip: 0.1,
         }
@@ -46,7 +46,7 @@ class Proposals:
         """Differences between particles have the belief's own shape and size."""
         count = particles.shape[1]
         first, second = self._rng.integers(self._all.shape[1], size=(2, count))
-        steps = np.exp(self._rng.uniform(np.log(0.15), 0, count)) * (
+        steps = np.exp(self._rng.uniform(np.log(0.06), 0, count)) * (
             self._all.take(first, axis=1) - self._all.take(second, axis=1)
         )
         steps[SLIP_S] = 0
@@ -56,7 +56,7 @@ class Proposals:
         """Preconditioned Crank-Nicolson steps, for a normal fitted to the bulk of the particles."""
         mean, root, inverse = self._bulk
         before = inverse @ (particles[_SMOOTH] - mean)
-        sizes = self._rng.uniform(0.15, 0.8, particles.shape[1])
+        sizes = self._rng.uniform(0.1, 0.65, particles.shape[1])
         after = np.sqrt(1 - sizes**2) * before + sizes * self._rng.standard_normal(
             before.shape, np.float32
         )

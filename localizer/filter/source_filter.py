@@ -4,7 +4,7 @@ import numpy as np
 
 from audition_core.typing import Array
 from localizer.belief import Belief, covering_covariance, systematic_draw
-from localizer.filter.hypotheses import hypotheses
+from localizer.filter.hypotheses import likeliest_m
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.likelihood.stretches import IN_SIGHT
 from localizer.filter.odometry import Odometer
@@ -155,7 +155,6 @@ def _weight(keyframes: list[Keyframe]) -> float:
 
 def belief_of(particles_m: Array, weights: Array, listener_m: Array) -> Belief:
     """With the likeliest mode for its position."""
-    best = hypotheses(particles_m, weights, listener_m)[0]
-    position_m = np.array([best["x"], best["y"]])
+    position_m = likeliest_m(particles_m, weights, listener_m)
     covariance = covering_covariance(particles_m[:, :2] - position_m, weights)
     return Belief(particles_m, weights, position_m, covariance)

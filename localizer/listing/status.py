@@ -43,6 +43,8 @@ class Status:
     def __init__(self, settings: LocalizerSettings) -> None:
         self._silent_after_s = settings.silent_after_s
         self._convergence = ConvergenceTest(settings.found_within_m)
+        self._belief: Belief | None = None
+        self._spread_m, self._ranged = np.inf, False
 
     def judge(
         self,
@@ -57,7 +59,10 @@ class Status:
 
         `doubt` gives the reason, if any, why a belief that is narrow enough is still not found.
         """
-        spread_m = semi_major_m(belief.covariance)
+        if belief is not self._belief:
+            self._belief, self._spread_m = belief, semi_major_m(belief.covariance)
+            self._ranged = _knows_the_range(belief, listener_m)
+        spread_m = self._spread_m
         found = self._convergence.update(time_s, spread_m)
         # Any sound is worth searching on for, but only the source's own keeps it found.
         if time_s - (heard_s if found else max(heard_s, told_s)) > self._silent_after_s:
@@ -69,6 +74,9 @@ class Status:
                 if (why := doubt())
                 else (State.FOUND, reason)
             )
-        logs = np.log(np.hypot(*(belief.particles_m[:, :2] - listener_m).T) + 0.1)
-        unknown = belief.weights @ (logs - belief.weights @ logs) ** 2 > _UNKNOWN_RANGE**2
-        return State.SEARCHING, reason + ", as the range is unknown" * bool(unknown)
+        return State.SEARCHING, reason + ", as the range is unknown" * (not self._ranged)
+
+
+def _knows_the_range(belief: Belief, listener_m: Array) -> bool:
+    logs = np.log(np.hypot(*(belief.particles_m[:, :2] - listener_m).T) + 0.1)
+    return bool(belief.weights @ (logs - belief.weights @ logs) ** 2 <= _UNKNOWN_RANGE**2)

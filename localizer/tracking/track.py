@@ -24,7 +24,7 @@ _PLACED_M, _SAME_PLACE_M, _VAGUE_M = 0.5, 0.6, 2.0
 _IN_SIGHT = 0.7
 _STOOD_S = 20.0
 _OWN_PLACES, _LOST, _PAIR = 1.5, 5.0, 0.5  # In nats.
-_LEAST_DOUBT = 0.03
+_LEAST_DOUBT, _DOUBT_LASTS_S = 0.03, 0.45
 _MOST_FRAMES = 24
 _BODY_M = 0.07
 _CLEARLY_OWN = 0.85
@@ -54,6 +54,7 @@ class Track(Component):
         self._anchored_s = -np.inf
         self._stood: Belief | None = None
         self._mixed: tuple[float, Belief] | None = None
+        self._level: tuple[Belief, tuple[float, float], float] | None = None
 
     @property
     def still(self) -> bool:
@@ -81,7 +82,8 @@ class Track(Component):
         chance, walker = 1.0 if self.gait.walking else self.gait.doubt, self.gait.walker
         if chance < _LEAST_DOUBT:
             return self.filter.belief()
-        if not self._mixed or self._mixed[0] != walker.time_s:
+        lasts_s = _DOUBT_LASTS_S if self.still else 0.0
+        if not self._mixed or walker.time_s > self._mixed[0] + lasts_s:
             places_m, weights = walker.places_m, chance * walker.weights
             if chance < 1:
                 still = self.filter.belief()
@@ -105,7 +107,10 @@ class Track(Component):
     def level_db(self, band_hz: tuple[float, float] = (0, np.inf)) -> float:
         """At 1 m, relative to full scale."""
         belief = self.belief()
-        return self.voice.level_db(np.append(belief.position_m, belief.height_m), band_hz)
+        if not (self._level and self._level[0] is belief and self._level[1] == band_hz):
+            place_m = np.append(belief.position_m, belief.height_m)
+            self._level = belief, band_hz, self.voice.level_db(place_m, band_hz)
+        return self._level[2]
 
     def draw(self) -> Array:
         """Places (ANCHORS, 3) from its belief."""
@@ -139,6 +144,7 @@ class Track(Component):
         if self.gait.walking:
             self._anchor_at(self.filter.draw(ANCHORS, self._rng))
             self.ledger.release()
+        self._mixed = None
         self.gait.fits = np.minimum(self.gait.fits, self.fits)
         self.gait.walker.restart(self.anchors_m)
 

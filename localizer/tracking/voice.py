@@ -37,7 +37,7 @@ def tones_of(powers: Array) -> Array:
 
 
 def standing_out(counts: Array) -> Array:
-    """How far the `counts` (BANDS,) of `tones_of` rise above a voice's, which fall on many bands."""
+    """How far `counts` (BANDS,) of `tones_of` rise above a voice's, which spread over bands."""
     tones = np.pad(counts[1:], (4, 3))
     beside = np.max([tones[first : first + BANDS] for first in (0, 1, 5, 6)], axis=0)
     return tones[3:-3] - 2 * beside

@@ -92,9 +92,9 @@ def entries(
         lateral = np.arcsin(left * inverse * np.float32(1 - 1e-6))
     else:
         offset, yaw, size, shape, roll = errors
-        cos, sin = 1 - (yaw * yaw + roll * roll) / 2, yaw
-        side = (cos * left + sin * ahead + roll * height) * inverse
-        ahead = ahead - sin * left
+        cos = 1 / np.sqrt(1 + yaw * yaw + roll * roll)
+        side = (left + yaw * ahead + roll * height) * cos * inverse
+        ahead = ahead - yaw * left
         lateral = np.arcsin(((1 + size) * side).clip(-_ONE, _ONE))
         lateral += offset + (3 * side * side - 1) * side * shape
     lateral *= np.float32(STEPS_PER_RAD)

@@ -79,8 +79,10 @@ class Births:
                 return None
         return birth
 
-    def likest(self, young: Track, others: list[Track], places: Places) -> tuple[Track | None, float]:
-        """That of the `others` whose echo it is likeliest to be, and the log odds that it is not."""
+    def likest(
+        self, young: Track, others: list[Track], places: Places
+    ) -> tuple[Track | None, float]:
+        """Which of the `others` it is likeliest to be an echo of, and the log odds against."""
         mixture, new, odds = self._mixture, Heard(young.fits, young.directions), {}
         for track in others:
             rest = mixture.without(track, young)

@@ -88,7 +88,9 @@ class Gait:
         with_legs = walker.on_legs > _ON_LEGS and lead > (1.0 if placed else _WITH_LEGS)
         over -= max(_UNSEEN * walker.is_watched, _CROWDED * crowded)
         even, width = _DOUBT_IF_PLACED if placed else _DOUBT
-        lingering = _LINGERS * np.exp((self._walked_s - now_s) / _LINGERS_S) * (not walker.is_watched)
+        lingering = (
+            _LINGERS * np.exp((self._walked_s - now_s) / _LINGERS_S) * (not walker.is_watched)
+        )
         self.doubt = float(max(expit((over.max() - even) / width), lingering))
         if over.max() > _WALKS or (with_legs and walked[last] > _HEARD):
             walker.under_way, self.since_s = True, now_s - 1

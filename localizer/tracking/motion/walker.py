@@ -88,7 +88,8 @@ class Walker:
             self.weights = np.full(_COUNT, 1 / _COUNT)
         self._set_off(self._some(_SETS_OFF_PER_S[self.under_way] * elapsed_s), still_m)
 
-        noise = rng.standard_normal((5, _COUNT), np.float32) * np.float32(np.sqrt(elapsed_s))
+        # Uniform, with the variance of a normal: it is three times as fast, and steps add up.
+        noise = (rng.random((5, _COUNT), np.float32) - 0.5) * np.float32(np.sqrt(12 * elapsed_s))
         speeds, headings = np.abs(self._velocities), np.angle(self._velocities)
         pace = np.minimum(speeds / _BRISK_M_S, 1)
         chance = rng.random(_COUNT, np.float32) / (_TURNS_PER_S * elapsed_s * pace**2)
