@@ -19,6 +19,8 @@ from localizer.filter.proposals import Proposals
 from localizer.walls.walls import Walls
 
 _MAX_SWEEPS = 6
+# While the belief narrows, it must not lose its hold of the robot's errors. Sweeps are cheap then.
+_EARLY_KEYFRAMES, _EARLY_SWEEPS = 45, 2
 _ANNEALING = np.geomspace(1e-3, 1, 12)
 _NO_SLIP_RAD = np.radians(2)
 
@@ -126,7 +128,8 @@ class ParticleFilter:
         if alive < 0.7 or moving:
             self.particles = self.particles.take(systematic_draw(self.weights, count, self._rng), 1)
             self.weights = np.full(count, 1 / count)
-            self._move(min(round(1 + 1 / alive), _MAX_SWEEPS), exponent)
+            early = exponent == 1 and len(self._posterior.keyframes) < _EARLY_KEYFRAMES
+            self._move(min(round(1 + 1 / alive) + _EARLY_SWEEPS * early, _MAX_SWEEPS), exponent)
 
     def _move(self, sweeps: int, exponent: float) -> None:
         def log_target(particles: Array) -> Array:

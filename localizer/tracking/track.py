@@ -27,6 +27,7 @@ _OWN_PLACES, _LOST, _PAIR = 1.5, 5.0, 0.5  # In nats.
 _LEAST_DOUBT, _DOUBT_LASTS_S = 0.03, 0.45
 _MOST_FRAMES = 24
 _BODY_M = 0.07
+_BY_EAR = 0.8  # More variance: without legs to hold them, a walker's particles lose ranges.
 _CLEARLY_OWN = 0.85
 MOVING = "it is moving"
 _MAY_BE_AN_ECHO = "it may be an echo, until it is heard in plain sight from a second side"
@@ -41,14 +42,19 @@ class Track(Component):
     """
 
     def __init__(
-        self, still: SourceFilter, anchors_m: Array, frames: Frames, rng: np.random.Generator
+        self,
+        still: SourceFilter,
+        anchors_m: Array,
+        frames: Frames,
+        ears_m: float,
+        rng: np.random.Generator,
     ) -> None:
         super().__init__(frames)
         self.filter, self._rng = still, rng
         self.id, self.founder = 0, False
         time_s = float(frames.times_s[-1])
         self.presence, self.voice = Presence(time_s), Voice()
-        self.gait = Gait(Walker(time_s, anchors_m, rng), len(frames))
+        self.gait = Gait(Walker(time_s, anchors_m, ears_m, rng), len(frames))
         self._anchor_at(anchors_m)
         self.ledger = Ledger(frames, still)
         self._anchored_s = -np.inf
@@ -90,6 +96,7 @@ class Track(Component):
                 places_m = np.vstack([places_m, still.particles_m])
                 weights = np.append(weights, (1 - chance) * still.weights)
             belief = belief_of(places_m, weights, self._frames.poses[-1, :2])
+            belief.covariance[:] *= 1 + _BY_EAR * chance * (1 - walker.on_legs)
             belief.covariance[:] += chance * _BODY_M**2 * np.eye(2)
             self._mixed = walker.time_s, belief
         return self._mixed[1]
@@ -247,7 +254,7 @@ class Track(Component):
         return stops
 
     def _note(self, step: Step, shares: Array, support: float) -> None:
-        own = shares > _CLEARLY_OWN
+        own, self._level = shares > _CLEARLY_OWN, None
         telling = shares @ step.cues["onset_weight"] >= TELLING_WEIGHT
         self.presence.note(step.time_s, support, own=bool(own.any()), onset=bool(telling))
         if own.any():

@@ -3,6 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from audition_core.audio_table import AudioBlock
+from audition_core.geometry import unit_vectors
+from audition_core.heads.files import load_head
 from binaural_frontend.bearing.direction import peak_azimuth
 from binaural_frontend.frontend import Frontend
 from binaural_frontend.settings import FrontendSettings
@@ -95,3 +97,24 @@ def test_a_tone_whose_phase_wanders_is_steady_sound_unless_it_is_in_one_channel(
     tones = np.sin(2 * np.pi * np.outer(time_s, [3100, 3102])) * [1, both]
     verdicts = np.count_nonzero(cues_of(noise(48_000) + 0.02 * tones)["steady_weight"])
     assert verdicts == 9 * both
+
+
+def test_a_tone_among_stronger_echoes_points_to_its_source_and_echoes_alone_to_no_side():
+    """At each pose, 30 waves from all round add up to 5 dB more than the direct one."""
+    rng, head, poses = np.random.default_rng(0), load_head(""), 150
+    bins, direct = np.array([30, 90, 150]), unit_vectors(np.radians([25]), np.zeros(1))
+    phasors = np.exp(2j * np.pi * np.outer(bins / 512, np.arange(4800)))
+    means = []
+    for gain in 1, 0:
+        ears = []
+        for _ in range(poses):
+            waves = rng.standard_normal((30, 3))
+            waves = np.vstack([direct, waves / np.linalg.norm(waves, axis=1, keepdims=True)])
+            gains = np.exp(2j * np.pi * rng.random((31, 1, 3))) * np.sqrt(3 / 30)
+            gains[0] = gain
+            ears.append((np.sum(head.spectra(waves, 512)[..., bins] * gains, 0) @ phasors).real.T)
+        frontend = Frontend(FrontendSettings(), auditory_cues=False)
+        rows = frontend.process(0.01 * np.vstack(ears) + noise(4800 * poses) / 100, 0.0)
+        means.append(rows["steady_evidence"].sum(0) / rows["steady_weight"].sum())
+    assert np.degrees(np.arcsin(np.sin(peak_azimuth(means[0])))) == pytest.approx(25, abs=4)
+    assert means[0].max() > 2 * np.abs(means[1]).max()

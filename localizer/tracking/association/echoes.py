@@ -19,6 +19,7 @@ _RUNS = 0.28  # As two talkers give it. An echo gives up to 0.15.
 _OWN_FIT, _OWN_RATIO = 2.0, 2.3
 # A logistic regression on the second tracks in simulated homes and crowds, on seeds from 100000.
 _PER_NAT, _PER_RUNS, _PER_LEAKAGE, _BIAS = 0.16, 39.0, -5.6, -8.8
+_MOST_NATS = 45.0  # A strong echo gains as steadily as a source does.
 
 
 class Heard(NamedTuple):
@@ -53,7 +54,7 @@ def compare(
     worth = float(np.clip(runs / _RUNS, 0.25, 1.2))
     gain, since = _gain(fits / rest[:, None] - 1, frames.chunks, switch_costs, worth)
     leakage = _leakage(frames, old, new) + _leakage(frames, new, old)
-    log_odds = _PER_NAT * gain + _PER_RUNS * runs + _PER_LEAKAGE * leakage + _BIAS
+    log_odds = _PER_NAT * min(gain, _MOST_NATS) + _PER_RUNS * runs + _PER_LEAKAGE * leakage + _BIAS
     return Verdict(gain, log_odds, since)
 
 

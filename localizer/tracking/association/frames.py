@@ -94,6 +94,11 @@ class Frames:
     def __len__(self) -> int:
         return len(self.times_s)
 
+    @property
+    def steady(self) -> bool:
+        """Whether they are of steady sound. There must be some."""
+        return self.steps[0].steady
+
     def add(self, step: Step) -> int:
         """Take a step, and say how many old frames have made way."""
         dropped = 0

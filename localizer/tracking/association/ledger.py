@@ -51,5 +51,5 @@ class Ledger:
         worst = np.argsort(-changes)[:most]
         for index in np.sort(worst[(changes > _REVISED * weights + _LEAST_WEIGHT)[worst]])[::-1]:
             mine = (stretch == index) & ~np.isnan(self._given)
-            self._filter.revise(index, frames.observations(shares * mine), frames.steps[0].steady)
+            self._filter.revise(index, frames.observations(shares * mine), frames.steady)
             self._given[mine] = shares[mine]

@@ -50,7 +50,7 @@ class Bank(Mixture):
         """Begin a track with the newest sound, which no other could have made."""
         still = self._new_filter()
         still.restart([observation])
-        track = Track(still, still.draw(ANCHORS, self._rng), self.frames, self._rng)
+        track = self._new_track(still, still.draw(ANCHORS, self._rng))
         track.begin()
         self.tracks.append(track)
 
@@ -101,6 +101,9 @@ class Bank(Mixture):
             if track is not main and (needless or silent_s > settings.forget_after_s):
                 self.tracks.remove(track)
                 return
+
+    def _new_track(self, still: SourceFilter, anchors_m: Array) -> Track:
+        return Track(still, anchors_m, self.frames, self._settings.ear_height_m, self._rng)
 
     def _review(self, steady: bool) -> None:
         sources, walls = self.tracks.copy(), self._surroundings.last_walls
@@ -156,7 +159,8 @@ class Bank(Mixture):
             if not track.id or (self.shares()[track].sum() > _MANY_FRAMES and self._doubles(track)):
                 self.tracks.remove(track)
         elif track.id:
-            twin, log_odds = self._births.likest(track, self._twins(track), places)
+            twins = [each for each in self._twins(track) if each.still and track.still]
+            twin, log_odds = self._births.likest(track, twins, places)
             if twin and log_odds < _ONE:
                 self._merge(track, twin)
         else:
@@ -190,7 +194,7 @@ class Bank(Mixture):
     def _bear(self, places: Places, birth: Birth) -> None:
         """The newborn takes its frames from the tracks that had them."""
         frames, first = self.frames, birth.first
-        newborn = Track(self._new_filter(), places.places_m[birth.chosen], frames, self._rng)
+        newborn = self._new_track(self._new_filter(), places.places_m[birth.chosen])
         newborn.learn_tones(birth.own)
         newborn.fits[:first] = np.minimum(newborn.fits[:first], 1)
         self.tracks.append(newborn)

@@ -50,9 +50,9 @@ class Births:
         """A tone tells little of its direction at a time, but all its frames are one source's."""
         tones = self._mixture.frames.tones
         counts = standing_out(np.bincount(tones, minlength=BANDS))
-        if counts.max() < _FEWEST_TONES or counts.argmax() in [
-            track.pitch for track in self._mixture.tracks
-        ]:
+        for track in self._mixture.tracks:
+            counts[max(track.pitch - 1, 0) : track.pitch + 2] = 0
+        if counts.max() < _FEWEST_TONES:
             return None
         own = (tones == counts.argmax()).astype(np.float32)
         heard = np.minimum(gains(fits, rest, 5 * own + 1e-3, places.chunks), _MOST_AT_ONE_PLACE)
@@ -89,9 +89,8 @@ class Births:
             verdict = self._compare(track, new, young.presence.heard_s, rest, places)
             apart_m = math.dist(track.belief().position_m, young.belief().position_m)
             log_odds = verdict.log_odds
-            if mixture.frames.steps[0].steady:  # It has no runs, but its spectrum is steady too.
-                alike = np.greater(young.voice.likeness(track.voice.fingerprint()), _ONE_HUM).any()
-                log_odds = -np.inf if alike and not track.heard_straight else np.inf
+            if mixture.frames.steady and _is_one_hum(young, track):
+                log_odds = -np.inf
             odds[track] = log_odds - _ONE_PLACE * math.exp(-((apart_m / _ONE_PLACE_M) ** 2))
         return min(odds.items(), key=lambda each: each[1], default=(None, np.inf))
 
@@ -102,6 +101,8 @@ class Births:
         costs = np.append(0, places.switch_costs[1:]) + _CERTAIN * track.heard_straight
         old = Heard(track.fits, track.directions)
         verdict = compare(self._mixture.frames, old, track.gait.fits, new, rest, costs)
+        if self._mixture.frames.steady:  # The odds are for onsets.
+            return verdict._replace(log_odds=np.inf)
         silent = np.clip((heard_s - track.presence.heard_s) / _OUTLASTS_S, 0, 1)
         return verdict._replace(
             log_odds=verdict.log_odds + _OUTLASTED * silent * track.filter.in_sight()
@@ -117,3 +118,9 @@ class Births:
         sums = np.cumsum(np.append(0, heard[:, chosen[0]]))
         end = max(int(np.argmax(sums - np.minimum.accumulate(sums))), 1)
         return Birth(chosen, places.chunks[sums[:end].argmin()], own)
+
+
+def _is_one_hum(young: Track, old: Track) -> bool:
+    """Steady sound has no runs of frames to tell two sources by, but its spectrum is steady too."""
+    alike = np.greater(young.voice.likeness(old.voice.fingerprint()), _ONE_HUM).any()
+    return bool(alike and not old.heard_straight)

@@ -86,8 +86,12 @@ class Hums:
                 track.id = track.id or hum.id
                 self.bank.tracks.remove(hum)
             return track
-        track = self.held[0] if self.held and not wanted else None
+        if self._pitched and self._pitched[0] not in tracks:
+            self._pitched = None
+        owners = [self.held[0]] if self.held and not wanted else []
         if self._pitched and held_tone(self._powers, self._pitched[1]) is not None:
-            track = self._pitched[0]  # However faint a standing wave or a door has made it.
-        is_tone = track in tracks and track and (track.pitch or track.presence.onsets < MANY_ONSETS)
-        return track if is_tone else None
+            owners.append(self._pitched[0])  # However faint a standing wave or a door has made it.
+        for track in owners:
+            if track in tracks and (track.pitch or track.presence.onsets < MANY_ONSETS):
+                return track
+        return None

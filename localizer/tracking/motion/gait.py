@@ -17,7 +17,7 @@ _WALKS, _NEVER_WALKED, _WITH_LEGS = 3.5, -10.0, -4.0
 _UNSEEN = 7.0  # Against a walk whose legs a lidar has not seen.
 _CROWDED = 4.0  # Against one among walls or other sources, whose sounds can pass for a walk.
 _SEARCHED = 0.98  # The few places that are tried reach only this share of a placed source's gain.
-_HEARD, _SECOND_SOURCE = 3.0, 10.0
+_HEARD, _SECOND_SOURCE = 3.0, 16.0
 _ECHO_COSTS = (30.0, 4.0)  # Of a change of path: in the open, and among walls or other sources.
 _DOUBT, _DOUBT_IF_PLACED = (2.5, 1.2), (3.5, 0.75)  # Where it is even, and how fast it rises.
 _STOPPED, _SHORTEST_STOP_S = 0.6, 3.0
@@ -117,5 +117,6 @@ class Gait:
         """Take back a walk that something which began at `since_s` explains; say if so."""
         if self._seen or -np.inf < self.began_s < since_s - _WINDOW_S / 2:
             return False
-        self.doubt, self.since_s, self.began_s = 0.0, -np.inf, -np.inf
+        self.doubt = 0.0
+        self.since_s = self.began_s = self._walked_s = -np.inf
         return True

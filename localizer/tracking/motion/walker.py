@@ -20,6 +20,8 @@ _TURNS_PER_S, _WANDER = 0.35, (0.05, 0.3)  # At a brisk pace: of the log speed, 
 _NEW_PACE_PER_S = (0.15, 0.02)  # Before it is under way, and then.
 _SETS_OFF_PER_S = (0.15, 0.04)
 _STOPS_PER_M, _GOES_ON_PER_S = 0.4, 0.04
+# A still source that is fitted to a walker's bearings bends to them with any height.
+_MOUTH_M, _TALLEST_M, _OWN_HEIGHT = (1.3, 0.25), 1.9, 0.15
 _JITTER_M = 0.03
 _NEAREST_M, _FARTHEST_M = 0.8, 7.0
 _LEGS_SIGMA_M = 0.13
@@ -34,8 +36,10 @@ class Walker:
     `on_legs` is the share of the particles that have lately been walking on legs that move.
     """
 
-    def __init__(self, time_s: float, places_m: Array, rng: np.random.Generator) -> None:
-        self._rng, self.time_s = rng, time_s
+    def __init__(
+        self, time_s: float, places_m: Array, ears_m: float, rng: np.random.Generator
+    ) -> None:
+        self._rng, self.time_s, self._ears_m = rng, time_s, ears_m
         self._places: Array = np.zeros(_COUNT, complex)
         self._velocities: Array = np.zeros(_COUNT, np.complex64)
         self._heights_m: Array = np.zeros(_COUNT)
@@ -141,7 +145,9 @@ class Walker:
     def _set_off(self, which: Array, places_m: Array) -> None:
         rng, count = self._rng, len(which)
         speeds = np.abs(self._velocities[which]) if self.under_way else self._speeds(count)
-        x, y, self._heights_m[which] = places_m[rng.integers(len(places_m), size=count)].T
+        x, y, z = places_m[rng.integers(len(places_m), size=count)].T
+        own = (z < _TALLEST_M - self._ears_m) & (rng.random(count) < _OWN_HEIGHT)
+        self._heights_m[which] = np.where(own, z, rng.normal(*_MOUTH_M, count) - self._ears_m)
         self._places[which], self.weights[which] = x + 1j * y, 1 / _COUNT
         self._velocities[which] = speeds * phasors(2 * np.pi * rng.random(count))
         self._stopped_s[which] = np.inf

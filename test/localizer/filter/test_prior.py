@@ -5,7 +5,7 @@ from scipy import stats
 from binaural_frontend.evidence.aperture import Aperture
 from localizer.filter.likelihood.bearings import LATERAL_STEPS, STEPS_PER_RAD, entries
 from localizer.filter.particles import HEAD_ERRORS, RIG
-from localizer.filter.prior import Prior
+from localizer.filter.prior import Heights, Prior
 from localizer.settings import LocalizerSettings
 
 
@@ -35,3 +35,23 @@ def test_a_head_of_another_size_scales_the_delay():
     assert np.degrees((steps - LATERAL_STEPS // 2) / STEPS_PER_RAD) == pytest.approx(
         [13, 25, 36, 43], abs=2
     )
+
+
+def test_a_turned_mount_turns_the_bearings_at_the_side_as_much_as_those_ahead():
+    azimuths, errors = np.radians([0, 40, 75, 110, -70]), np.zeros((5, 1))
+    errors[1] = np.tan(np.radians(7))
+    heard, true = (
+        entries(Aperture(), np.cos(angles), np.sin(angles), np.zeros(1), each)
+        for angles, each in ((azimuths, errors), (azimuths + np.radians(7), None))
+    )
+    assert heard == pytest.approx(true, abs=1)
+
+
+@pytest.mark.parametrize("ear_height_m", [0.3, 1.0, 1.8])
+def test_heights_are_drawn_by_their_density_and_often_at_a_mouth(ear_height_m):
+    heights = Heights(LocalizerSettings(ear_height_m=ear_height_m))
+    up_m = heights.draw(100_000, np.random.default_rng(0)) + ear_height_m
+    counts, edges_m = np.histogram(up_m, np.arange(-0.2, 3.3, 0.2))
+    density = heights.density(edges_m[1:] - 0.1 - ear_height_m)
+    assert counts / len(up_m) / 0.2 == pytest.approx(density, abs=0.02)
+    assert np.mean((up_m > 1.0) & (up_m < 1.8)) > 0.3

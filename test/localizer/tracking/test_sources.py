@@ -273,3 +273,46 @@ def test_a_tone_under_constant_talk_is_listed_and_main_if_it_is_asked_for(wanted
     report = crowd.hear(LOOP, 20, lambda _: (LOUD, -40, slice(0, 30)))
     assert len(report.sources) == 1 + wanted
     assert off_m(report, QUIET if wanted else LOUD) < 0.5
+
+
+class Echoed(Crowd):
+    """Each frame holds the source and its image at `QUIET`, and either wins, by chance."""
+
+    def __init__(self, seed):
+        super().__init__(seed=seed)
+        self._rng = np.random.default_rng(seed)
+
+    def cues(self, source, poses):
+        rows, echo = (Listener.cues(self, place, poses) for place in (source, QUIET))
+        shares = self._rng.choice([0.3, 0.7], (4, 1), p=[0.6, 0.4])
+        rows["onset_evidence"] += shares * (echo["onset_evidence"] - rows["onset_evidence"])
+        return rows
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_strong_echo_is_no_second_source(seed):
+    crowd = Echoed(seed)
+    crowd.hear(LOOP, 30, lambda _: talker(LOUD))
+    assert {source.id for report in crowd.reports for source in report.sources} == {1}
+
+
+class Fading(Crowd):
+    """A tone with one onset, whose level follows `level_db`."""
+
+    def cues(self, source, poses):
+        rows = Listener.cues(self, source, poses)
+        rows["level_db"], rows["spectrum_db"] = (self.level_db if source else -80), -90
+        rows["spectrum_db"][:, BEEP] = self.level_db if source else -90
+        if source and round(self.time_s * 10) % 3 == 0:
+            rows[-1]["steady_weight"], rows[-1]["steady_evidence"] = 10, rows[-1]["onset_evidence"]
+        if self.time_s > 1.05:
+            rows["onset_weight"] = rows["onset_evidence"] = 0
+        return rows
+
+
+def test_a_tone_that_fades_behind_a_door_stays_one_source():
+    crowd = Fading()
+    crowd.hear((0, 0), 1, lambda _: talker(None))
+    report = crowd.hear(LOOP, 30, lambda time_s: talker(LOUD, -40 if time_s < 10 else -70))
+    assert {source.id for each in crowd.reports for source in each.sources} == {1}
+    assert report.last_heard_s > 30 and off_m(report, LOUD) < 0.3

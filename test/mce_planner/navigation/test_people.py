@@ -52,3 +52,12 @@ def test_someone_who_has_just_turned_round_still_walks():
     for tick, x in enumerate(2 + 0.03 * np.r_[0:18, 18:10:-1]):
         look(people, tick / 5, tick / 5 + 0.1, (0.4, 1, 0), legs_of(np.array([x, 1, 0])))
     assert [person.walks for person in people.confirmed] == [True]
+
+
+def test_a_walkers_leg_that_brushes_a_wall_is_kept_off_too():
+    people = People()
+    for tick, x in enumerate(2.3 - 0.03 * np.arange(20)):
+        legs_m = np.array([[x, 0.35], [x - 0.33, 0.25 if tick < 15 else 0.07]])
+        look(people, tick / 5, tick / 5 + 0.1, (0.6, 0.7, 0), legs_m)
+    assert [len(person.legs_m) for person in people.confirmed] == [1]
+    assert np.linalg.norm(people.discs_m(0.5)[:, :2] - legs_m[1], axis=1).min() < 0.1
