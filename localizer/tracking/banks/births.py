@@ -19,7 +19,7 @@ _BIRTH, _BIRTH_OF_A_TONE, _INDEPENDENT = 8.0, 5.0, 9.0
 _CERTAIN, _MAY_BE_TWO, _OUTLASTED = 25.0, -4.0, 7.0
 _MOST_AT_ONE_PLACE = 3.0  # A tone's echoes throw it off in the same way until the robot moves on.
 _FEWEST_TONES = 6
-_OUTLASTS_S = 4.0
+_OUTLASTS_S, _SURELY_OUTLASTED = 4.0, 3
 _ONE_HUM = (0.9, 0.5)  # As `Voice.likeness` gives it.
 _ONE_PLACE, _ONE_PLACE_M = 14.0, 0.7  # Through the walls, two paths may lead to one place.
 
@@ -103,7 +103,8 @@ class Births:
         verdict = compare(self._mixture.frames, old, track.gait.fits, new, rest, costs)
         if self._mixture.frames.steady:  # The odds are for onsets.
             return verdict._replace(log_odds=np.inf)
-        silent = np.clip((heard_s - track.presence.heard_s) / _OUTLASTS_S, 0, 1)
+        most = _SURELY_OUTLASTED if track.heard_straight else 1
+        silent = np.clip((heard_s - track.presence.heard_s) / _OUTLASTS_S, 0, most)
         return verdict._replace(
             log_odds=verdict.log_odds + _OUTLASTED * silent * track.filter.in_sight()
         )

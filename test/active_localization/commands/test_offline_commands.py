@@ -264,7 +264,8 @@ def test_unix_times_need_the_audios_start_and_other_units_are_refused(cli, tmp_p
             assert status == 2 and cause in err
     epoch = cases / "ears.flac", "--poses", cases / "epoch.csv", "--json", "--audio-start"
     _, out, err = cli("locate", *epoch, "2023-11-14T23:13:20+01:00")
-    assert position(out) == pytest.approx([1.61, 2.40], abs=0.02) and "warning" not in err
+    clean = cli("locate", cases / "ears.flac", "--poses", cases / "poses.csv", "--json")[1]
+    assert position(out) == pytest.approx(position(clean), abs=0.02) and "warning" not in err
     assert json.loads(out)["ear_order"] == "confirmed"
     assert json.loads(out)["last_heard_s"] == pytest.approx(20, abs=0.5)
     assert "must be seconds" in cli("locate", *epoch, "noon")[2]
