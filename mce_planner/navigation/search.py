@@ -31,7 +31,7 @@ _IN_SIGHT, _TRUSTED = 0.5, 0.5
 _LONG_WAY = 12  # Places. A way as long as this is kept for two periods.
 # What a metre costs inside the stand-off of a vague belief, of a vague caller, and of a source
 # that is placed. An echo gathers in a doorway or a gap, which a higher cost closes.
-_CROWDING, _CROWDING_A_CALLER, _CROWDING_PLACED = 4.0, 14.0, 400.0
+_CROWDING, _CROWDING_A_CALLER, _CROWDING_PLACED = 6.0, 14.0, 400.0
 _PLACED_M = 0.15
 
 
