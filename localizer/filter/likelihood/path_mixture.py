@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from audition_core.typing import Array
-from localizer.filter.likelihood.stretches import Stretch
+from localizer.filter.likelihood.stretches import Stretch, widened
 from localizer.filter.particles import FACING_AWAY, HEIGHT, LOW_OBSTACLES
 from localizer.walls.paths import DIRECTIONS, place_of, ring_of
 
@@ -29,7 +29,7 @@ def likeliest_path(
     straight path, `sharp` is the keyframes' own log-likelihood, and `fit` that of the diffuseness.
     """
     places = zip(stretches, place_of(offsets.real, offsets.imag), strict=True)
-    paths = np.stack([stretch.by_place.take(at, axis=0) for stretch, at in places])
+    paths = widened(np.stack([stretch.by_place.take(at, axis=0) for stretch, at in places]))
     in_sight, over, faint_echo, echo, indirect, unexplained, aside = np.moveaxis(paths, -1, 0)
     log_scales, novelty = np.array(
         [[each.log_scale, each.novelty] for each in stretches], np.float32

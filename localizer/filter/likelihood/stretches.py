@@ -62,6 +62,7 @@ _MOST_KNOWN_PATHS = 24
 class Stretch:
     """With walls, `apparent` (ranges, directions) is the likelihood of each apparent position, with
     a mean of 1, and `by_place` (places, 7) has the weights and likelihoods of the paths from there.
+    It is most of a source's memory, so it is kept in half precision, to be `widened`.
     """
 
     def __init__(self, first: Keyframe) -> None:
@@ -72,9 +73,10 @@ class Stretch:
         self.log_scale = 0.0
         """Puts the product of the keyframes' own likelihoods on the scale of `apparent`."""
         self.apparent: Array = np.ones((len(RANGES_M), len(DIRECTIONS)), np.float32)
-        self.by_place: Array = np.zeros((0, _COLUMNS), np.float32)
+        self.by_place: Array = np.zeros((0, _COLUMNS), np.uint16)
         self.diffuseness = self.elevation = (0.0, 0.0)
         """The keyframes' means, each with its precision as a cue, which is 0 if there is none."""
+        self._rough: Array | None = None
         self._paths: Paths | None = None
         self._centre = 0j
         self._apart_m: Array = np.zeros(0)
@@ -129,7 +131,7 @@ class Stretch:
         self.log_scale = -float(summed.max() + np.log(apparent.mean())) - sum(
             gain for _, gain in self._heard
         )
-        self.apparent = apparent / apparent.mean()
+        self.apparent, self._rough = apparent / apparent.mean(), None
 
         if onsets:
             self._weigh_paths(paths, mean)
@@ -138,11 +140,11 @@ class Stretch:
 
     def _weigh_steady(self, paths: Paths) -> None:
         """No echo of a steady sound stands out. Out of sight, it comes from everywhere."""
-        self.by_place = np.zeros((len(PLACES), _COLUMNS), np.float32)
-        self.by_place[:, IN_SIGHT], self.by_place[:, OVER] = paths.in_sight, paths.over
+        table = np.zeros((len(PLACES), _COLUMNS), np.float32)
+        table[:, IN_SIGHT], table[:, OVER] = paths.in_sight, paths.over
         hidden = np.maximum(1 - paths.in_sight - _STEADY_OVER * paths.over, 0)
-        self.by_place[:, UNEXPLAINED] = 0.02 + _STEADY_HIDDEN * hidden
-        self.novelty = self._novelty(_SAME_PLACE_M[0])
+        table[:, UNEXPLAINED] = 0.02 + _STEADY_HIDDEN * hidden
+        self.by_place, self.novelty = _halved(table), self._novelty(_SAME_PLACE_M[0])
 
     def _novelty(self, same_place_m: float) -> float:
         return float(1 + np.exp(-((self._apart_m / same_place_m) ** 2)).sum()) ** -0.5
@@ -175,11 +177,8 @@ class Stretch:
         roughly = ndimage.gaussian_filter1d(apparent, _DISTURBED_STEPS, mode="wrap")
         aside = diffuse * (_UNPREDICTED_ASIDE * anywhere + _ASKEW * roughly.take(APPARENT_OF_PLACE))
         aside *= paths.in_sight
-        self.by_place = np.stack(
-            [paths.in_sight, paths.over, faint, echo, indirect, unexplained, aside],
-            axis=1,
-            dtype=np.float32,
-        )
+        columns = [paths.in_sight, paths.over, faint, echo, indirect, unexplained, aside]
+        self.by_place = _halved(np.stack(columns, axis=1, dtype=np.float32))
 
     def close(self) -> None:
         """`refresh` for the last time, and let go of what only that needs."""
@@ -190,23 +189,20 @@ class Stretch:
 
     def at(self, points_m: Array) -> Array:
         """The rows of `by_place` for points (2, n)."""
-        return self.by_place[
-            place_of(points_m[0] - self._centre.real, points_m[1] - self._centre.imag)
-        ]
+        places = place_of(points_m[0] - self._centre.real, points_m[1] - self._centre.imag)
+        return widened(self.by_place[places])
 
     def rough_log_likelihood(self, centre: complex) -> Array:
         """Over the places (SIDE, SIDE) round `centre`, with every kind of path allowed for."""
-        table = self.by_place
-        straight = (table[:, IN_SIGHT] + table[:, OVER] / 2) * self.apparent.take(APPARENT_OF_PLACE)
-        best = np.maximum(np.maximum(straight, table[:, FAINT_ECHO] / 2), table[:, INDIRECT] / 2)
-        shift = (centre - self._centre) / (PLACES[1] - PLACES[0])
-        rows, columns = (
-            np.clip(np.arange(SIDE) + round(by), 0, SIDE - 1) for by in (shift.imag, shift.real)
-        )
-        return (
-            self.novelty
-            * np.log(best + table[:, UNEXPLAINED]).reshape(SIDE, SIDE)[rows][:, columns]
-        )
+        if self._rough is None:
+            table = widened(self.by_place)
+            seen = table[:, IN_SIGHT] + table[:, OVER] / 2
+            others = np.maximum(table[:, FAINT_ECHO], table[:, INDIRECT]) / 2
+            best = np.maximum(seen * self.apparent.take(APPARENT_OF_PLACE), others)
+            self._rough = self.novelty * np.log(best + table[:, UNEXPLAINED]).reshape(SIDE, SIDE)
+        shift = (centre - self._centre) / CELL_M
+        rows, columns = (np.arange(SIDE) + round(by) for by in (shift.imag, shift.real))
+        return self._rough.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
 
     def _log_likelihood(self, keyframe: Keyframe) -> tuple[Array, float]:
         """Of the apparent positions at each height, and what the keyframe's own table would add."""
@@ -216,6 +212,15 @@ class Stretch:
         gain = np.mean(sharp * (np.log(sharp) - lenient))
         table = lenient.take(entries(self.aperture, local.real[None], local.imag[None], _HEIGHTS_M))
         return np.float32(keyframe.novelty) * table, keyframe.novelty * float(gain)
+
+
+def widened(halves: Array) -> Array:
+    """Floats from their upper halves (bfloat16), which NumPy does far faster than from float16."""
+    return (halves.astype(np.uint32) << np.uint32(16)).view(np.float32)
+
+
+def _halved(floats: Array) -> Array:
+    return (floats.view(np.uint32) >> np.uint32(16)).astype(np.uint16)
 
 
 def _paths_near(walls: Walls, listener: complex) -> Paths:
