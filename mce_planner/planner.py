@@ -193,6 +193,9 @@ class Planner:
 
     def _smoothed(self, time_s: float, pose: Array, wanted: Array) -> Array:
         wanted = self._drive.limited(np.asarray(wanted))
+        # Not even a turn on the spot, since a wheel that slips turns that into a lurch.
+        if self.settings.personal_space_m and self.people.walker_within(pose[:2], self.berth_m):
+            wanted = np.zeros(2)
         wanted = wanted / max(wanted[0] / self.speed_m_s, 1)
         elapsed_s = float(np.clip(time_s - self._commanded_s, 0, _LONGEST_TICK_S))
         twist = self._drive.ramped(self._twist, wanted, elapsed_s)

@@ -1,5 +1,6 @@
 """Tracks people by their legs."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -78,6 +79,11 @@ class People:
             if each.on_two_legs or self._grid
         ]
         return np.vstack([np.empty((0, 3)), *discs_m])
+
+    def walker_within(self, place_m: Array, reach_m: float) -> bool:
+        """Whether a leg of someone who walks is so near to `place_m` (2,)."""
+        legs_m = (leg_m for each in self.confirmed if each.walks for leg_m in each.legs_m)
+        return any(math.dist(leg_m[:2], place_m) - leg_m[2] < reach_m for leg_m in legs_m)
 
     def see(self, time_s: float, pose: Array, points_m: Array, grid: OccupancyGrid | None) -> None:
         """Take a scan's returns (n, 2), in the order of its beams."""

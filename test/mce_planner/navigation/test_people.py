@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
 
+from audition_core.drive import DriveSettings
 from audition_core.geometry import to_world
+from audition_core.heads.mount import MountSettings
 from mce_planner.navigation.people import People
+from mce_planner.planner import Planner
+from mce_planner.settings import PlannerSettings
 from sim_bridge.world import lidar
 from sim_bridge.world.plan import Plan
 from sim_bridge.world.walker import NO_LEGS, legs_of
@@ -61,3 +65,11 @@ def test_a_walkers_leg_that_brushes_a_wall_is_kept_off_too():
         look(people, tick / 5, tick / 5 + 0.1, (0.6, 0.7, 0), legs_m)
     assert [len(person.legs_m) for person in people.confirmed] == [1]
     assert np.linalg.norm(people.discs_m(0.5)[:, :2] - legs_m[1], axis=1).min() < 0.1
+
+
+@pytest.mark.parametrize(("walks", "turns"), [(True, False), (False, True)])
+def test_the_base_does_not_even_turn_beside_a_walkers_legs(walks, turns):
+    planner, pose = Planner(PlannerSettings(), DriveSettings(), MountSettings()), (1.0, 1, 0)
+    for tick, x in enumerate(1.55 + 0.03 * walks * np.arange(20)[::-1]):
+        look(planner.people, tick / 5, tick / 5 + 0.1, pose, legs_of(np.array([x, 1, 0])))
+    assert planner.head_for(4.0, np.array(pose), np.array([0.0, 2.0]), 0.0).any() == turns
