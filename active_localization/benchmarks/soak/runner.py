@@ -1,5 +1,6 @@
 """Runs a soak in this process: ends and remakes nodes, and moves time on when all are idle."""
 
+import ctypes
 import gc
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -95,5 +96,6 @@ class Soak:
 def _memory_mb() -> float:
     """Without the libraries' pages, which the kernel may take back, and so hide a leak."""
     gc.collect()  # Ended nodes hold cycles.
+    ctypes.CDLL(None).malloc_trim(0)  # The allocator keeps free pages, up to its busiest moment's.
     sizes_kb = re.findall(r"(?:RssAnon|VmSwap):\s*(\d+)", Path("/proc/self/status").read_text())
     return sum(map(int, sizes_kb)) * 1024 / 1e6
