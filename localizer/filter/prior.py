@@ -147,7 +147,7 @@ class Prior:
         precisions, means = self._rig_sigmas**-2, self._rig_means
         squares = precisions @ (errors * errors) - 2 * (precisions * means) @ errors
         squares += np.sum(precisions * means * means, axis=1, keepdims=True)
-        logs = np.log1p(squares / _RIG_FREEDOM) * (-(_RIG_FREEDOM + len(errors)) / 2)
+        logs = np.log(1 + squares / _RIG_FREEDOM) * (-(_RIG_FREEDOM + len(errors)) / 2)
         return _KINDS[:, 0] / self._rig_sigmas.prod(axis=1) @ np.exp(logs)
 
     def _squares(self, points_m: Array) -> Array:

@@ -11,6 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from audition_core.geometry import lateral_angle, wrap
+from audition_core.geometry.angles import arcsin, arctan2
 from audition_core.typing import Array
 from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.steering import AZIMUTHS
@@ -23,7 +24,6 @@ _SHARPNESS = 7.0
 _FRONT_BACK_CONFUSION = 0.35
 _SIDES = np.array([np.cos(AZIMUTHS) > 0, np.cos(AZIMUTHS) <= 0], np.float32)
 _FIRST, _LAST = np.int32(0), np.int32(LATERAL_STEPS - 1)
-_ONE = np.float32(1)
 _NEGLIGIBLE = 1e-7
 
 
@@ -77,7 +77,7 @@ def entries(
     ears but may be pitched, and its size shows in the elevation alone.
     """
     if Tells.AZIMUTH in aperture.tells:
-        azimuth = np.arctan2(left, ahead)
+        azimuth = arctan2(left, ahead)
         if errors is not None:
             pitch, yaw, _, shape, roll = errors
             skew = shape * ahead * left + height * (roll * ahead + pitch * left)
@@ -89,13 +89,13 @@ def entries(
     ahead, left, height = _about_the_axis(aperture, ahead, left, height)
     inverse = 1 / np.sqrt(ahead * ahead + left * left + (height * height + 1e-6))
     if errors is None:
-        lateral = np.arcsin(left * inverse * np.float32(1 - 1e-6))
+        lateral = arcsin(left * inverse)
     else:
         offset, yaw, size, shape, roll = errors
         cos = 1 / np.sqrt(1 + yaw * yaw + roll * roll)
         side = (left + yaw * ahead + roll * height) * cos * inverse
         ahead = ahead - yaw * left
-        lateral = np.arcsin(((1 + size) * side).clip(-_ONE, _ONE))
+        lateral = arcsin((1 + size) * side)
         lateral += offset + (3 * side * side - 1) * side * shape
     lateral *= np.float32(STEPS_PER_RAD)
     lateral += LATERAL_STEPS / 2
@@ -111,7 +111,7 @@ def apparent_azimuth(aperture: Aperture, ahead: Array, left: Array, height: Arra
     if Tells.AZIMUTH not in aperture.tells:
         ahead, left, height = _about_the_axis(aperture, ahead, left, height)
         ahead = np.copysign(np.sqrt(ahead * ahead + height * height), ahead)
-    azimuth = np.arctan2(left, ahead) + aperture.turn
+    azimuth = arctan2(left, ahead) + aperture.turn
     return azimuth + (azimuth < 0) * np.float32(2 * np.pi)
 
 

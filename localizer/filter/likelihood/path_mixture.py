@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from audition_core.geometry.angles import arctan2
 from audition_core.typing import Array
 from localizer.filter.likelihood.stretches import Stretch, widened
 from localizer.filter.particles import FACING_AWAY, HEIGHT, LOW_OBSTACLES
@@ -48,7 +49,8 @@ def likeliest_path(
 
 def _apparent(stretches: Sequence[Stretch], offsets: Array) -> Array:
     """Each stretch's `apparent` at its `offsets`, interpolated between directions."""
-    steps = np.angle(offsets) * np.float32(len(DIRECTIONS) / (2 * np.pi)) + len(DIRECTIONS)
+    turns = arctan2(offsets.imag, offsets.real) * np.float32(0.5 / np.pi)
+    steps = (turns + 1) * len(DIRECTIONS)
     whole = steps.astype(np.int32)
     rows = ring_of(np.abs(offsets)) * len(DIRECTIONS)
     rows += np.arange(len(stretches), dtype=np.int32)[:, None] * stretches[0].apparent.size

@@ -11,6 +11,7 @@ import numpy as np
 
 from audition_core.typing import Array
 from localizer.tracking.association.frames import Frames
+from localizer.tracking.association.gains import summed_logs
 
 _OVERLAP, _WALKING = 1.0, 1.0  # What each costs in a chunk, in nats.
 _TOGETHER = ((0.45, 0.45), (0.2, 0.7), (0.7, 0.2), (0.2, 0.2))  # Shares of two that overlap.
@@ -81,10 +82,10 @@ def _gain(ratios: Array, chunks: Array, switch_costs: Array, worth: float) -> tu
     Two that sound in one chunk count for `worth` of their gain.
     """
     shares = (0, 0.2, 0.45, 0.9)
-    alone = np.max([np.add.reduceat(np.log1p(share * ratios), chunks) for share in shares], axis=0)
+    alone = np.max([summed_logs(1 + share * ratios, chunks) for share in shares], axis=0)
     alone[:, 2] -= _WALKING
     new, old, _ = ratios.T
-    both = [np.add.reduceat(np.log1p(a * old + b * new), chunks) for a, b in _TOGETHER]
+    both = [summed_logs(1 + a * old + b * new, chunks) for a, b in _TOGETHER]
     either = alone[:, :2].max(axis=1)
     two = either + worth * np.maximum(np.max(both, axis=0) - _OVERLAP - either, 0)
     one, since = np.array([-switch_costs[0], 0, 0]), 0

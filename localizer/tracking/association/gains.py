@@ -48,8 +48,13 @@ def gains(fits: Array, rest: Array, affinity: Array, chunks: Array) -> Array:
     """
     ratios = fits / rest[:, None] - 1
     shares = [share * affinity / (share * affinity + (1 - share)) for share in _ALONE]
-    sounding = [np.add.reduceat(np.log1p(share[:, None] * ratios), chunks) for share in shares]
+    sounding = [summed_logs(1 + share[:, None] * ratios, chunks) for share in shares]
     return np.logaddexp(np.logaddexp(*sounding) - np.log(2), 0) - np.log(2)
+
+
+def summed_logs(likelihoods: Array, chunks: Array) -> Array:
+    """The log-likelihood (chunks, ...) of each chunk's frames."""
+    return np.add.reduceat(np.log(likelihoods), chunks)
 
 
 def best_run(gains: Array) -> Array:
