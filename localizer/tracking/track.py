@@ -22,6 +22,7 @@ from localizer.tracking.voice import Voice
 
 _PLACED_M, _SAME_PLACE_M, _VAGUE_M = 0.5, 0.6, 2.0
 _IN_SIGHT = 0.7
+_AS_WELL = 0.5  # Of the gain of a place that was chosen with hindsight.
 _STOOD_S = 20.0
 _OWN_PLACES, _LOST, _PAIR = 1.5, 5.0, 0.5  # In nats.
 _LEAST_DOUBT, _DOUBT_LASTS_S = 0.03, 0.45
@@ -154,6 +155,28 @@ class Track(Component):
         self._mixed = None
         self.gait.fits = np.minimum(self.gait.fits, self.fits)
         self.gait.walker.restart(self.anchors_m)
+
+    def returns(self, places: Places, new: Array, first: int) -> bool:
+        """Take back its walk if a new sound, from frame `first` on, comes from where it set off.
+
+        `new` (chunks, n) are the places' gains. What passed for a walk was another source's turn.
+        """
+        frames, began_s = self._frames, self.gait.began_s
+        clutter, before = np.ones_like(self.fits), frames.times_s[frames.chunks] < began_s
+        old = gains(np.c_[places.fits, self.fits], clutter, clutter, frames.chunks)[before].sum(0)
+        new = new[frames.chunks >= first].sum(axis=0)
+        both = (old[:-1] > max(_AS_WELL * old[-1], _LOST)) & (new > _AS_WELL * new.max())
+        if both.any():
+            self.make_way(began_s)
+        if self.still:
+            self.anchor(places, places.draw(np.where(both, old[:-1] + new, -1e9)), 0)
+        return self.still
+
+    def heard_beside(self, fits: Array, rest: Array) -> float:
+        """When it last sounded, with hindsight, beside a source with `fits` and the `rest`."""
+        frames = self._frames
+        own = gains(self.fits[:, None], (rest + fits) / 2, self.affinity, frames.chunks)[:, 0]
+        return float(frames.times_s[frames.chunks[own > _LOST]].max(initial=self.presence.heard_s))
 
     def hear(self, step: Step, shares: Array, support: float) -> None:
         """Take its `shares` (n,) of the newest step, which bear it out by log odds `support`."""

@@ -77,7 +77,8 @@ class Births:
                 if verdict.since < len(fit) and track.still:
                     track.anchor(places, birth.chosen, verdict.since, anew=True)
                 return None
-        return birth
+        walkers = [track for track in mixture.tracks if not track.still]
+        return None if any(each.returns(places, heard, birth.first) for each in walkers) else birth
 
     def likest(
         self, young: Track, others: list[Track], places: Places
@@ -104,7 +105,7 @@ class Births:
         if self._mixture.frames.steady:  # The odds are for onsets.
             return verdict._replace(log_odds=np.inf)
         most = _SURELY_OUTLASTED if track.heard_straight else 1
-        silent = np.clip((heard_s - track.presence.heard_s) / _OUTLASTS_S, 0, most)
+        silent = np.clip((heard_s - track.heard_beside(new.fits, rest)) / _OUTLASTS_S, 0, most)
         return verdict._replace(
             log_odds=verdict.log_odds + _OUTLASTED * silent * track.filter.in_sight()
         )

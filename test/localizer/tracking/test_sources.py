@@ -122,10 +122,12 @@ def test_a_silent_or_endless_example_is_refused(tmp_path, length_s):
         Choice.of(ChoiceSettings(target_clip=str(path)))
 
 
-def test_a_conversation_keeps_its_ids_and_its_main_source():
-    crowd, places = Crowd(), (LOUD, QUIET)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_conversation_keeps_its_ids_and_its_main_source(seed):
+    crowd, places = Crowd(seed=seed), (LOUD, QUIET)
     crowd.hear(LOOP, 48, lambda time_s: talker(places[int(time_s // 6) % 2]))
-    assert [source.id for source in crowd.report.sources] == [1, 2]
+    assert [crowd.nearest(place).id for place in places] == [1, 2]
+    assert len(crowd.report.sources) == 2
     assert all(off_m(crowd.nearest(place), place) < 0.3 for place in places)
     assert switches([report.main_id for report in crowd.reports]) <= 1  # In eight turns.
 
