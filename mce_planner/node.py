@@ -163,9 +163,11 @@ class PlannerNode(SettingsNode):
         place_m = np.array([place.x, place.y])
         goal_m = self._in_odometry(frame, place_m) if (np.abs(place_m) < 1e7).all() else None
         if goal_m is None:
-            self.get_logger().error(
-                f"goal refused: it is no place that leads from {frame!r} to {self._poses.frame!r}"
-            )
+            why = "no odometry has come yet"
+            if self._poses.frame:
+                why = f"it must be a finite place in {self._poses.frame!r}, or a frame that TF "
+                why += f"links to that, and is {place_m.tolist()} in {frame!r}"
+            self.get_logger().error(f"goal refused: {why}")
             return
         self._goal = frame, place_m
         self._pilot.set_goal(goal_m, place_m)
