@@ -1,5 +1,6 @@
 import csv
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from active_localization.evaluation.report.plots import draw_all
 from active_localization.evaluation.report.tables import all_tables
 from active_localization.evaluation.runs.runner import run_cases
 from active_localization.evaluation.runs.store import Store
-from active_localization.evaluation.suites import measured, paper, standard
+from active_localization.evaluation.suites import measured, paper, standard, sweeps
 from active_localization.evaluation.suites.gcc_phat import gcc_phat_lateral
 from active_localization.evaluation.trial import deaf, simulated
 from audition_core.heads.files import load_head
@@ -80,6 +81,7 @@ def test_tables_and_plots_of_short_runs(data, tmp_path):
 
 
 def test_the_command_writes_its_files_and_resumes(data, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr(sweeps, "simulated", partial(simulated, duration_s=3))
     arguments = ("evaluate", "--suite", "sweeps", "--runs", 1, "--data", data, "--out", tmp_path)
     status, out, _ = cli(*arguments, "--jobs", 2)
     assert status == 0 and "| Two talkers | 1 |" in out
