@@ -10,7 +10,7 @@ from binaural_frontend.evidence.aperture import Aperture, Tells
 from localizer.filter.likelihood.array_measurements import ArrayMeasurements
 from localizer.filter.likelihood.bearings import LATERAL_STEPS, entries
 from localizer.filter.likelihood.keyframes import Keyframe
-from localizer.filter.likelihood.path_mixture import likeliest_path
+from localizer.filter.likelihood.path_mixture import mixed_paths
 from localizer.filter.likelihood.stretches import Stretch
 from localizer.filter.odometry import CLOCK, SUMS, as_seen_from
 from localizer.filter.particles import (
@@ -33,9 +33,7 @@ _FADING_S = 60.0  # Of an older one's worth, as odometry errs in more ways than 
 _PATH_STEPS = 512
 # The distance cue: diffuseness = a + b * distance. The room's a and b are estimated too.
 _DIFFUSENESS_MEANS = np.array([[0.0], [0.1]])
-# Of the part of its error that a stretch's keyframes share. Among walls it must tell the paths
-# apart. Without them it only hints at the range, and another talker's sound throws it off.
-_DIFFUSENESS_SIGMA, _DIFFUSENESS_SIGMA_IN_THE_OPEN = 0.14, 0.25
+_DIFFUSENESS_SIGMA = 0.25  # Of the part of its error that a stretch's keyframes share.
 _ELEVATION_SIGMA = 0.05  # Likewise. Mostly the floor's and the ceiling's echoes.
 _STEEPER = 0.97  # To a level array, both of those seem to come from above the source.
 _STRAY_ELEVATION = 0.02
@@ -169,13 +167,13 @@ class Posterior:
 
         middles = starts + [stretch.middle for stretch in stretches]
         ahead, left = ahead[middles], left[middles]
-        fit, raised = _fits_of_place(stretches, ahead, left, particles, bool(self.walls))
+        fit, raised = _fits_of_place(stretches, ahead, left, particles)
         if not self.walls:
             clear = np.array([[stretch.diffuseness[0] < _CLEAR] for stretch in stretches])
             return sharp + np.log(fit) + raised, np.broadcast_to(clear, sharp.shape)
         headings = np.exp(1j * self._geometry["pose"][rows, 2][middles, None]).astype(np.complex64)
         offsets = (ahead + 1j * left) * headings
-        heard, in_sight = likeliest_path(stretches, offsets, sharp, fit, particles)
+        heard, in_sight = mixed_paths(stretches, offsets, sharp, fit, particles)
         return heard + raised, in_sight
 
     def widest_angle(self, particles: Array, source_m: Array) -> float:
@@ -248,7 +246,7 @@ class Posterior:
 
 
 def _fits_of_place(
-    stretches: list[Stretch], ahead: Array, left: Array, particles: Array, walled: bool
+    stretches: list[Stretch], ahead: Array, left: Array, particles: Array
 ) -> tuple[Array, Array | float]:
     """For sources (s, n): the diffuseness's likelihood, and the elevation's log.
 
@@ -266,8 +264,7 @@ def _fits_of_place(
         [[_MISFIT_AT_THE_SIDE * (not each.aperture.tells)] for each in stretches], np.float32
     )
     expected += misfit * np.abs(size) * np.square(left / distance_m)
-    sigma = _DIFFUSENESS_SIGMA if walled else _DIFFUSENESS_SIGMA_IN_THE_OPEN
-    fit = _student(expected - diffuseness, diffuseness_precision, sigma)
+    fit = _student(expected - diffuseness, diffuseness_precision, _DIFFUSENESS_SIGMA)
     if not elevation_precision.any():
         return fit, 0.0
     level = np.array([[Tells.LEVEL in each.aperture.tells] for each in stretches])

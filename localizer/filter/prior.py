@@ -25,7 +25,7 @@ _KINDS = np.array([[0.5, 0.8, 0.7, 0], [0.06, 3, 2, 0], [0.36, 0.8, 3, 0], [0.08
 _OF_THE_MOUNT = np.array([0, 1, 0, 0, 1, 1, 1, 0])
 _OF_SIZE = np.eye(len(_RIG_SIGMAS))[2]
 _DIFFUSENESS_SIGMA_PER_M = 0.06
-_PROPAGATION_SIGMAS = (1.8, 2.0)
+_PROPAGATION_SIGMAS = (2.2, 1.2)
 _RANGE_SPREAD = 0.7  # Of the logarithm of the distance.
 # The shares of sources near the ears' height, at a mouth's, and anywhere up to the ceiling.
 _NEAR_THE_EARS, _AT_A_MOUTH, _AT_ANY_HEIGHT = 0.3, 0.4, 0.3

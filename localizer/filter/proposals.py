@@ -4,6 +4,7 @@ import numpy as np
 
 from audition_core.typing import Array
 from localizer.belief import systematic_draw
+from localizer.filter.likelihood.bearings import mirrored
 from localizer.filter.odometry import turned
 from localizer.filter.particles import HEIGHT, PROPAGATION, RIG, ROWS, SLIP, SLIP_S, XY, XYZ
 from localizer.filter.posterior import Posterior
@@ -28,6 +29,8 @@ class Proposals:
         if posterior.walls:
             self._centre, self._chances = posterior.rough()
             self._kinds |= {self._elsewhere: 0.25, self._nearby: 0.15}
+        else:
+            self._kinds[self._mirror] = 0.05
 
     def draw(self, particles: Array) -> tuple[Array, Array]:
         """One step for each particle, of a kind chosen at random."""
@@ -85,6 +88,13 @@ class Proposals:
         moved_m = turned(before_m, pivots_m(new[SLIP_S]), new[SLIP])
         new[XY] = np.where(self._rng.random(len(log_ratio)) < 0.5, moved_m, particles[XY])
         return new, log_ratio
+
+    def _mirror(self, particles: Array) -> tuple[Array, Array]:
+        """Front for back, as at some keyframe. On a circle, the two can stay alike for long."""
+        keyframes, count = self._posterior.keyframes, particles.shape[1]
+        poses = self._rng.choice([each.pose for each in keyframes], count)
+        particles[XY] = mirrored(poses, particles[XY].T).T
+        return particles, np.zeros(count)
 
     def _elsewhere(self, particles: Array) -> tuple[Array, Array]:
         """Anywhere that the rough posterior allows, such as across a mirror or behind a door."""

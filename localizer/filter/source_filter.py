@@ -6,11 +6,11 @@ from audition_core.typing import Array
 from localizer.belief import Belief, covering_covariance, systematic_draw
 from localizer.filter.hypotheses import likeliest_m
 from localizer.filter.likelihood.keyframes import Keyframe
-from localizer.filter.likelihood.stretches import IN_SIGHT
 from localizer.filter.odometry import Odometer
 from localizer.filter.particle_filter import ParticleFilter
 from localizer.filter.particles import SLIP, SLIP_S, XY, XYZ
 from localizer.filter.posterior import Posterior
+from localizer.filter.relays import Relays
 from localizer.filter.source_motion import SourceMotion
 from localizer.settings import LocalizerSettings
 from localizer.walls.surroundings import Surroundings
@@ -18,6 +18,7 @@ from localizer.walls.surroundings import Surroundings
 _SECOND_SIDE_RAD = np.radians(35)
 # Sound waits for up to this long, unless it adds this share to the weight of all that was heard.
 _BATCH_S, _NEWS = 0.45, 0.15
+_FEW = 16  # Particles that stand for all.
 
 
 class SourceFilter:
@@ -34,6 +35,7 @@ class SourceFilter:
         self._motion, self._surroundings, self._odometer = motion, surroundings, odometer
         self._posterior = Posterior(settings)
         self._filter = ParticleFilter(self._posterior, settings.particles, rng)
+        self._relays = Relays(rng)
         self._waiting: list[Keyframe] = []
         self._updated_s = -np.inf
         self._belief: Belief | None = None
@@ -101,6 +103,8 @@ class SourceFilter:
         if self._belief is None:
             particles, weights = self._filter.particles[XYZ].T.copy(), self._filter.weights
             self._belief = belief_of(particles, weights, self.keyframes[-1].position_m)
+            if walls := self._posterior.walls:
+                self._belief = self._relays.added(self._belief, walls, self.keyframes, self._legs())
         return self._belief
 
     def corrected(self, poses: Array, driven: Array) -> Array:
@@ -125,8 +129,15 @@ class SourceFilter:
         """The chance that nothing stood in the way when it was last heard. With no walls, 1."""
         if not self._posterior.walls:
             return 1.0
-        table = self._posterior.stretches[-1].at(self._filter.particles[XY])
-        return float(self._filter.weights @ table[:, IN_SIGHT])
+        chances = self._posterior.stretches[-1].in_sight(self._filter.particles[XY])
+        return float(self._filter.weights @ chances)
+
+    def log_likelihood_from(self, other: "SourceFilter") -> float:
+        """Of what it has heard, had that come from the other's place, by any path."""
+        logs = self._posterior.stretch_log_likelihood(
+            other._some(), 0, len(self._posterior.stretches)
+        )
+        return float(logs.max() + np.log(np.exp(logs - logs.max()).mean()))
 
     def heard_from_two_sides(self) -> bool:
         """A mirror image or a door's edge can be heard clearly, but not in sight from two sides.
@@ -135,13 +146,18 @@ class SourceFilter:
         """
         if self._two_sides is None:
             belief = self.belief()
-            some = systematic_draw(belief.weights, 16, np.random.default_rng(0))
-            widest = self._posterior.widest_angle(
-                self._filter.particles[:, some], belief.position_m
-            )
+            widest = self._posterior.widest_angle(self._some(), belief.position_m)
             seen = self._posterior.measurements.bear_out(belief.position_m)
             self._two_sides = seen or widest > _SECOND_SIDE_RAD
         return self._two_sides
+
+    def _legs(self) -> Array:
+        view = self._surroundings.legs.newest
+        return view.legs if view else np.zeros(0)
+
+    def _some(self) -> Array:
+        chosen = systematic_draw(self._filter.weights, _FEW, np.random.default_rng(0))
+        return self._filter.particles[:, chosen]
 
     def _follow(self) -> None:
         if self._odometer.driven is not self._posterior.driven:

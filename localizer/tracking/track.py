@@ -15,6 +15,7 @@ from localizer.tracking.association.frames import Frames, Step
 from localizer.tracking.association.gains import best_run, gains
 from localizer.tracking.association.ledger import Ledger
 from localizer.tracking.association.places import ANCHORS, Places
+from localizer.tracking.motion.best_still import best_still
 from localizer.tracking.motion.gait import Gait
 from localizer.tracking.motion.walker import Walker
 from localizer.tracking.presence import Presence
@@ -24,7 +25,7 @@ _PLACED_M, _SAME_PLACE_M, _VAGUE_M = 0.5, 0.6, 2.0
 _IN_SIGHT = 0.7
 _AS_WELL = 0.5  # Of the gain of a place that was chosen with hindsight.
 _STOOD_S = 20.0
-_OWN_PLACES, _LOST, _PAIR = 1.5, 5.0, 0.5  # In nats.
+_OWN_PLACES, _LOST, _PAIR, _CLOSE = 1.5, 5.0, 0.5, 2.0  # In nats.
 _LEAST_DOUBT, _DOUBT_LASTS_S = 0.03, 0.45
 _MOST_FRAMES = 24
 _BODY_M = 0.07
@@ -254,6 +255,15 @@ class Track(Component):
         worth = np.minimum(_MOST_FRAMES / np.diff(places.chunks, append=len(times_s)), 1)[:, None]
         theirs, own = worth * theirs, worth * own
         ends_s = times_s[np.append(places.chunks[1:], len(times_s)) - 1]
+        counted = gait.counts(ends_s)
+        if own[counted, 0].sum() > theirs[counted].sum(axis=0).max() - _CLOSE:
+            best = best_still(
+                self._frames,
+                places,
+                lambda fits: worth * gains(fits, rest, self.affinity, places.chunks),
+                counted,
+            )
+            theirs = np.c_[theirs, best]
         stops = gait.walking and gait.stops()
         if stops:
             self._stop()

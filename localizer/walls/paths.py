@@ -25,10 +25,10 @@ DIRECTIONS = np.exp(1j * np.radians(np.arange(0, 360, 2)))
 _RAYS = np.exp(1j * np.radians(np.arange(360))).astype(np.complex64)
 _STEP_M = 0.1
 _ALONG_M = _STEP_M * np.arange(1, 81, dtype=np.float32)
-_OWN_DEPTH_M = 0.25  # The lidar sees a source's own front: a talker's legs, or a cabinet.
+_OWN_DEPTH_M = 0.1  # The lidar may see a source's own front, such as a loudspeaker's.
 _WALLS_PER_M = 0.2  # In unexplored space.
 _NEXT_OBSTACLE = 0.3  # The chance that sound gets over one more.
-_FURNITURE_M, _FADING_M = 3.0, 12.0  # Detours that take a factor of e off `over` and `audible`.
+_FURNITURE_M = 3.0  # A detour that takes a factor of e off `over`.
 _FURNITURE_DEPTH_M = 1.5  # The back of a bed or a counter against a wall is never seen.
 _BOUNCES = 2
 _KEPT_BY_A_BOUNCE = 0.5
@@ -59,15 +59,15 @@ def direction_of(offsets: Array) -> Array:
     )
 
 
-APPARENT_OF_PLACE = ring_of(np.abs(PLACES)) * len(DIRECTIONS) + direction_of(PLACES)
+PLACE_RANGES_M = np.abs(PLACES).astype(np.float32)
+APPARENT_OF_PLACE = ring_of(PLACE_RANGES_M) * len(DIRECTIONS) + direction_of(PLACES)
 
 
 class Paths:
     """Arrays over the places (SIDE²,), and over the echoes.
 
     `in_sight` is the chance that nothing is in the way, and `over` that sound gets over what is if
-    any obstacle is low. `first_leg` indexes the direction in which the shortest way sets out, and
-    `audible` falls with that way's detour.
+    any obstacle is low. `first_leg` indexes the direction in which the shortest way sets out.
 
     Each echo is a row of `echo_places`, `echo_apparent` and `echo_gains`. A gain is the echo's
     power over that of the shortest way.
@@ -93,7 +93,6 @@ class Paths:
         low = np.maximum(np.exp(-detour_m / _FURNITURE_M), on_top)
         over = _NEXT_OBSTACLE ** (passed - 1.0) * (passed > 0) * low
         self.over: Array = over.astype(np.float32)
-        self.audible: Array = np.exp(-np.minimum(detour_m / _FADING_M, 2), dtype=np.float32)
         places, apparent, lengths_m, gains = _echoes(walls, listener, solid)
         gains *= np.minimum(shortest_m[places] / lengths_m, 1) ** 2
         self.echo_places, self.echo_apparent = places, apparent

@@ -28,7 +28,7 @@ class Walls:
         self._corner = (
             complex(*grid.origin[:2]) - self._border * self._cell_m * (1 + 1j) / self._turn
         )
-        occupied, self._free = (np.pad(layer, self._border) for layer in (grid.occupied, grid.free))
+        occupied, self.free = (np.pad(layer, self._border) for layer in (grid.occupied, grid.free))
         self._shape = occupied.shape
 
         # Thickened, so that neither a ray nor a path slips between two returns.
@@ -42,7 +42,7 @@ class Walls:
         labels = ndimage.label(~thick)[0]
         cells, floor = (
             np.bincount(labels.ravel()),
-            np.bincount(labels[self._free], None, labels.max() + 1),
+            np.bincount(labels[self.free], None, labels.max() + 1),
         )
         enclosed = floor < 0.05 * cells
         enclosed[np.argmax(floor[1:]) + 1] = enclosed[0] = False
@@ -54,7 +54,7 @@ class Walls:
         self.solid: Array = solid | furniture
         self.furniture: Array = furniture
         self.stout: Array = _grown(self.solid, 1)  # For steps of 0.25 m.
-        self.unknown: Array = ~(self._free | thick | furniture)
+        self.unknown: Array = ~(self.free | thick | furniture)
 
     def cells(self, points: Array) -> Array:
         """Indices into the flattened layers."""
@@ -67,7 +67,7 @@ class Walls:
         cells = self.cells(points)
         unseen = np.where(self._shut_off.take(cells), _OUTSIDE, _UNEXPLORED)
         unseen = np.where(self.indoors(points), _OFF_THE_FLOOR, unseen)
-        return np.log(np.where(self._free.take(cells), 1.0, unseen))
+        return np.log(np.where(self.free.take(cells), 1.0, unseen))
 
     def indoors(self, points: Array) -> Array:
         """Which of `points` (n,) lie in the convex hull of the free floor, or just outside it."""
@@ -95,10 +95,10 @@ class Walls:
     @cached_property
     def _hull(self) -> Array:
         """The equations (sides, 3), from the two ends of each row of free cells."""
-        rows = np.flatnonzero(self._free.any(axis=1))
+        rows = np.flatnonzero(self.free.any(axis=1))
         if not len(rows):
             return np.array([[0.0, 0.0, np.inf]])
-        first, after = self._free[rows].argmax(1), self._shape[1] - self._free[rows, ::-1].argmax(1)
+        first, after = self.free[rows].argmax(1), self._shape[1] - self.free[rows, ::-1].argmax(1)
         ends = np.c_[np.append(first, after), np.tile(rows, 2)]
         return ConvexHull(np.vstack([ends, np.add(ends, [0, 1])]) * self._cell_m).equations
 

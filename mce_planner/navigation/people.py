@@ -18,6 +18,7 @@ _REACH_M = 3.3  # Farther off, a leg gets under two beams of one degree.
 _FIXED_M = 0.6  # What the grid shows as longer than this is a wall or furniture.
 _BODY_M, _STEP_M = 0.25, 0.35
 _SWING_M = 0.1  # How far a leg comes on while the base brakes.
+_SQUEEZE_M = 0.15
 _SIGHTINGS, _PAIRS = 4, 3
 _PACE_M, _PACE_S = 0.25, 5.0  # More than the middle shifts by when a leg is hidden.
 _GLIMPSE_S, _MEMORY_S = 0.5, 15.0
@@ -65,6 +66,7 @@ class People:
         self._tracks: list[Person] = []
         self._grid: OccupancyGrid | None = None
         self._fixed: Array = np.zeros((1, 1), bool)
+        self._here_m: Array = np.zeros(2)
 
     @property
     def confirmed(self) -> list[Person]:
@@ -72,12 +74,21 @@ class People:
         return [person for person in self._tracks if person.sightings >= _SIGHTINGS]
 
     def discs_m(self, berth_m: float) -> Array:
-        """Circles (n, 3) of that radius along each leg. With no grid, one may be a doorpost."""
-        discs_m = [
-            np.insert(each.outline_m, 2, berth_m + _SWING_M * each.walks, axis=1)
-            for each in self._tracks
-            if each.on_two_legs or self._grid
+        """Circles (n, 3) of that radius along each leg. With no grid, one may be a doorpost.
+
+        So may two lone legs that hem the robot in. It has to get out before the grid can show that.
+        """
+        tracks = [each for each in self._tracks if each.on_two_legs or self._grid]
+        posts = [
+            each
+            for each in tracks
+            if not (each.on_two_legs or each.walks)
+            and cdist(each.outline_m, self._here_m[None]).min(initial=np.inf) < berth_m
         ]
+        discs_m = []
+        for each in tracks:
+            spare_m = _SWING_M * each.walks - _SQUEEZE_M * (len(posts) > 1 and each in posts)
+            discs_m.append(np.insert(each.outline_m, 2, berth_m + spare_m, axis=1))
         return np.vstack([np.empty((0, 3)), *discs_m])
 
     def walker_within(self, place_m: Array, reach_m: float) -> bool:
@@ -87,7 +98,7 @@ class People:
 
     def see(self, time_s: float, pose: Array, points_m: Array, grid: OccupancyGrid | None) -> None:
         """Take a scan's returns (n, 2), in the order of its beams."""
-        legs_m = legs_in(pose[:2], points_m)
+        self._here_m, legs_m = pose[:2], legs_in(pose[:2], points_m)
         legs_m = legs_m[np.linalg.norm(legs_m[:, :2] - pose[:2], axis=1) < _REACH_M]
         # A walker's trail in the grid may join up with a wall.
         walkers_m = np.reshape([each.place_m for each in self.confirmed if each.walks], (-1, 2))

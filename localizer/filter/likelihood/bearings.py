@@ -115,6 +115,12 @@ def apparent_azimuth(aperture: Aperture, ahead: Array, left: Array, height: Arra
     return azimuth + (azimuth < 0) * np.float32(2 * np.pi)
 
 
+def mirrored(poses: Array, places_m: Array) -> Array:
+    """`places_m` (n, 2) with front and back exchanged, each for its head of `poses` (n, 3)."""
+    ahead = np.column_stack([np.cos(poses[:, 2]), np.sin(poses[:, 2])])
+    return places_m - 2 * ahead * np.sum((places_m - poses[:, :2]) * ahead, axis=1, keepdims=True)
+
+
 @lru_cache(maxsize=16)
 def confusion(aperture: Aperture, sigma_deg: float) -> Array:
     """(heard, true) over `AZIMUTHS`: what a sure direction says, with a mean of 1 in each row."""

@@ -2,7 +2,8 @@
 
 Three things set them apart. Two places must explain the frames better than one that changes. Two
 talkers own runs of frames, a syllable each, where an echo wins or loses each frame by chance. And a
-frame that an echo has won still holds the direct sound.
+frame that an echo has won still holds the direct sound. Known walls add a fourth: they tell whether
+one's sound could have come from the other's place.
 """
 
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from audition_core.typing import Array
+from localizer.filter.source_filter import SourceFilter
 from localizer.tracking.association.frames import Frames
 from localizer.tracking.association.gains import summed_logs
 
@@ -21,6 +23,9 @@ _OWN_FIT, _OWN_RATIO = 2.0, 2.3
 # A logistic regression on the second tracks in simulated homes and crowds, on seeds from 100000.
 _PER_NAT, _PER_RUNS, _PER_LEAKAGE, _BIAS = 0.16, 39.0, -5.6, -8.8
 _MOST_NATS = 45.0  # A strong echo gains as steadily as a source does.
+# By echoes and bends, a place explains its own sound at least this well, as a share of the
+# log-likelihood that a place of its own would give. Another source's place gives about none.
+_EXPLAINED, _CLEARLY, _OWN_PLACE = 0.5, 1.5, 3.0
 
 
 class Heard(NamedTuple):
@@ -40,6 +45,25 @@ class Verdict(NamedTuple):
     gain: float
     log_odds: float
     since: int
+
+
+class Overlap(NamedTuple):
+    """By the walls, two tracks are clearly `one` source, or clearly `two`, or neither as yet.
+
+    As one, the `younger` may have the better place.
+    """
+
+    one: bool
+    two: bool
+    younger: bool
+
+
+def overlap(young: SourceFilter, old: SourceFilter) -> Overlap:
+    """Of two filters that know the walls."""
+    own = np.array([each.log_likelihood_from(each) for each in (young, old)])
+    swapped = np.array([young.log_likelihood_from(old), old.log_likelihood_from(young)])
+    explained, lost = float(np.max(swapped - _EXPLAINED * own)), own - swapped
+    return Overlap(explained > _CLEARLY, explained < 0 and lost[0] > _OWN_PLACE, lost[0] > lost[1])
 
 
 def compare(

@@ -23,6 +23,7 @@ _SHARPNESS, _STEADY_SHARPNESS = 1.2, 5.0
 _SIGMA_DEG = 2.0
 _OUTLIERS = 0.14
 _CLOSE_DEG = 9.0
+_OFF_STEPS = np.array([-4, -2, 2, 4], np.int32)
 _LEAST_WEIGHT = 2.0
 
 
@@ -136,6 +137,10 @@ class Frames:
         """The likelihoods of `directions` (m, n) in the last m frames."""
         rows = np.arange(len(self) - len(directions), len(self), dtype=np.int32)
         return self.tables.take(directions + len(AZIMUTHS) * rows[:, None])
+
+    def beside(self, directions: Array) -> Array:
+        """The likelihoods (frames, k) of bearings a few degrees off `directions` (frames,)."""
+        return self.at((directions[:, None] + _OFF_STEPS) % len(AZIMUTHS))
 
     def apart(self, directions: Array, others: Sequence[Array]) -> Array:
         """How well (frames, n) `directions` can be told from all of `others` (k, frames)."""

@@ -7,13 +7,14 @@ import numpy as np
 from audition_core.geometry import unit_vectors
 from audition_core.typing import Array
 from localizer.belief import normalized, systematic_draw
+from localizer.filter.likelihood.bearings import mirrored
 from localizer.filter.prior import Heights
 from localizer.settings import LocalizerSettings
 from localizer.tracking.association.frames import Frames
 from localizer.walls.walls import Walls
 
 ANCHORS = 12
-_FRESH, _NEARBY = 72, 24
+_FRESH, _NEARBY, _MIRRORED = 72, 30, 6
 _RECENT_S = 8.0
 _ANY_HEIGHT = 0.05  # A mirror image may be below the floor, or over the ceiling.
 _TEMPERING = 0.7  # Frames that are heard at one pose share their errors.
@@ -38,14 +39,15 @@ class Places:
         """`given_m` come first, as they are. More are drawn near `remembered_m`, and along the
         bearings of new frames that are poorly `explained` (frames,).
         """
-        self._rng, listener_m = rng, np.append(frames.poses[-1, :2], 0)
+        self._rng, self._poses = rng, frames.poses
+        self._listener_m = listener_m = np.append(frames.poses[-1, :2], 0)
         chances = np.exp((frames.times_s - frames.times_s[-1]) / _RECENT_S) / np.sqrt(explained)
         rays = frames.bearings(chances, _FRESH, rng)
         ranges_m = settings.typical_range_m * rng.lognormal(-0.2, 0.6, (_FRESH, 1))
         fresh_m = rays * [1, 1, 0] + ranges_m * unit_vectors(rays[:, 2])
         heights = Heights(settings)
         fresh_m[:, 2] = heights.draw(_FRESH, rng)
-        nearby_m = [listener_m + self._scattered(each - listener_m) for each in remembered_m]
+        nearby_m = [self.near(each) for each in remembered_m]
         self.places_m = places_m = np.vstack([*given_m, *remembered_m, *nearby_m, fresh_m])
         squares_m2 = np.square(places_m - listener_m) @ [1, 1, 0]
         self.log_prior: Array = np.log(2 * heights.density(places_m[:, 2]) + _ANY_HEIGHT)
@@ -66,10 +68,15 @@ class Places:
         drawn = systematic_draw(normalized(_TEMPERING * scores), ANCHORS, self._rng)
         return drawn[np.argsort(-scores[drawn])]
 
-    def _scattered(self, offsets_m: Array) -> Array:
-        """Mostly along the line of sight, on which bearings say least."""
+    def near(self, places_m: Array) -> Array:
+        """More places round these (n, 3): mostly along the line of sight, or their mirror images.
+
+        That is where bearings say least.
+        """
         rng = self._rng
         sizes = np.exp(rng.uniform(np.log(0.01), np.log(0.12), (_NEARBY, 1)))
-        offsets_m = rng.choice(offsets_m, _NEARBY) * rng.lognormal(0, 3 * sizes)
+        drawn_m, poses = rng.choice(places_m, _NEARBY), rng.choice(self._poses, _MIRRORED)
+        drawn_m[:_MIRRORED, :2] = mirrored(poses, drawn_m[:_MIRRORED, :2])
+        offsets_m = (drawn_m - self._listener_m) * rng.lognormal(0, 3 * sizes)
         ranges_m = np.linalg.norm(offsets_m, axis=1, keepdims=True)
-        return offsets_m + sizes * ranges_m * rng.standard_normal((_NEARBY, 3))
+        return self._listener_m + offsets_m + sizes * ranges_m * rng.standard_normal((_NEARBY, 3))

@@ -10,6 +10,7 @@ from localizer.filter.posterior import REVISABLE_S
 from localizer.filter.source_filter import SourceFilter
 from localizer.settings import LocalizerSettings
 from localizer.tracking.association.component import Component, EgoNoise
+from localizer.tracking.association.echoes import Overlap, overlap
 from localizer.tracking.association.frames import Step
 from localizer.tracking.association.gains import best_run, gains, shares_of
 from localizer.tracking.association.places import ANCHORS, Places
@@ -127,6 +128,8 @@ class Bank(Mixture):
         )
         rivals = len(sources) * ANCHORS + np.arange(len(candidates_m))
         for index, track in enumerate(sources):
+            if track not in self.tracks:  # Merged into one before it.
+                continue
             rest, drawn = self.without(track), slice(index * ANCHORS, (index + 1) * ANCHORS)
             theirs = gains(places.fits, rest, track.affinity, places.chunks)
             crowded = bool(walls) or len(sources) > 1
@@ -151,6 +154,7 @@ class Bank(Mixture):
         distinct, gain, walking, *by_azimuth = best_run(
             gains(fits, rest, track.affinity, frames.chunks)
         )
+        overlaps = self._overlaps(track, seniors)
         if not track.id and max(by_azimuth) > max(gain, walking) + _ABOARD:
             self.tracks.remove(track)
             self.ego_noise = EgoNoise(frames, self.without(self.ego_noise))
@@ -158,6 +162,8 @@ class Bank(Mixture):
             # One that is silent explains nothing either, but takes no frames.
             if not track.id or (self.shares()[track].sum() > _MANY_FRAMES and self._doubles(track)):
                 self.tracks.remove(track)
+        elif same := next((each for each in overlaps if overlaps[each].one), None):
+            self._unite(*((same, track) if overlaps[same].younger else (track, same)))
         elif track.id:
             twins = [each for each in self._twins(track) if each.still and track.still]
             twin, log_odds = self._births.likest(track, twins, places)
@@ -171,10 +177,25 @@ class Bank(Mixture):
             enough = (enough and gain > max(by_azimuth) + _NOT_ABOARD) or (alone and track.placed)
             sure = (pitched and not steady) or track.founder
             other, log_odds = self._births.likest(track, [] if sure else seniors, places)
+            apart = sure or all(each.two for each in overlaps.values())
             if other and log_odds < _ONE:
                 self._merge(track, other)
-            elif enough and log_odds + _PLACED * track.placed > _TWO:
+            elif enough and log_odds + _PLACED * track.placed > _TWO and apart:
                 self.confirm(track)
+
+    def _overlaps(self, track: Track, others: list[Track]) -> dict[Track, Overlap]:
+        """There are none without walls, or for sound whose echoes cannot be told from it."""
+        if self.frames.steady or not (self._surroundings.last_walls and track.still):
+            return {}
+        alike = [each for each in others if each.still and each.pitch == track.pitch]
+        return {each: overlap(track.filter, each.filter) for each in alike}
+
+    def _unite(self, echo: Track, source: Track) -> None:
+        """The source keeps the older id."""
+        source.id = min(source.id or echo.id, echo.id or source.id)
+        source.founder |= echo.founder
+        self._merge(echo, source)
+        source.presence.first_s = min(source.presence.first_s, echo.presence.first_s)
 
     def _merge(self, echo: Track, source: Track) -> None:
         """The source gets the frames, and is heard from there if that is the later path."""

@@ -58,6 +58,11 @@ class Gait:
         self.walker.reweight(np.prod((rest[:, None] + weights[:, None] * self._newest)[free], 0))
         self.fits[-len(free) :] = np.where(free, self.fits[-len(free) :], otherwise)
 
+    def counts(self, times_s: Array) -> Array:
+        """Which of the chunks that end at `times_s` the next verdict rests on."""
+        since_s = self.began_s if self.walking else self.since_s
+        return times_s > max(times_s[-1] - _WINDOW_S, since_s)
+
     def sets_off(
         self,
         times_s: Array,
@@ -74,7 +79,7 @@ class Gait:
         The chunks end at `times_s`.
         """
         now_s, walker = times_s[-1], self.walker
-        count = int(np.sum(times_s > max(now_s - _WINDOW_S, self.since_s)))
+        count = int(self.counts(times_s).sum())
         still, walked = still[::-1][:count], np.cumsum(walking[::-1][:count])
         walked *= _SEARCHED if placed else 1
         last = min(_LAST_CHUNKS, count) - 1

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -73,3 +75,17 @@ def test_the_base_does_not_even_turn_beside_a_walkers_legs(walks, turns):
     for tick, x in enumerate(1.55 + 0.03 * walks * np.arange(20)[::-1]):
         look(planner.people, tick / 5, tick / 5 + 0.1, pose, legs_of(np.array([x, 1, 0])))
     assert planner.head_for(4.0, np.array(pose), np.array([0.0, 2.0]), 0.0).any() == turns
+
+
+def test_a_robot_that_starts_between_two_doorposts_can_leave():
+    flat = Plan.room((7, 4), [[[3.4, 0], [3.55, 1.5]], [[3.4, 2.45], [3.55, 4]]])
+    planner = Planner(PlannerSettings(), DriveSettings(), MountSettings())
+    pose = np.array([3.47, 1.96, 0.02])
+    points_m = to_world(pose, lidar.returns(lidar.scan(pose, flat)))
+    grid = replace(flat.grid, cells=np.zeros_like(flat.grid.cells))  # No wall has been seen yet.
+    for time_s in np.arange(0, 1, 0.2):
+        planner.people.see(time_s, pose, points_m, grid)
+    planner.see(points_m)
+    way_m = np.linspace([3.47, 1.97], [4.2, 1.97], 8)
+    assert len(planner.people.confirmed) == 2
+    assert planner.follow(1.0, pose, way_m, way_m[-1])[0] > 0
