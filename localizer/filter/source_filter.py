@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from audition_core.geometry.ellipses import CHI2_95
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Tells
 from localizer.belief import Belief, covering_covariance, systematic_draw
 from localizer.filter.hypotheses import likeliest_m
 from localizer.filter.likelihood.keyframes import Keyframe
@@ -12,6 +14,7 @@ from localizer.filter.particles import SLIP, SLIP_S, XY, XYZ
 from localizer.filter.posterior import Posterior
 from localizer.filter.relays import Relays
 from localizer.filter.source_motion import SourceMotion
+from localizer.filter.wall_pull import pulls_m
 from localizer.settings import LocalizerSettings
 from localizer.walls.surroundings import Surroundings
 
@@ -40,6 +43,8 @@ class SourceFilter:
         self._updated_s = -np.inf
         self._belief: Belief | None = None
         self._two_sides: bool | None = None
+        self.floor_m = 0.0
+        """The part of the belief's long half-axis that no more listening can take away."""
 
     @property
     def keyframes(self) -> list[Keyframe]:
@@ -102,8 +107,12 @@ class SourceFilter:
         """There must be a keyframe."""
         if self._belief is None:
             particles, weights = self._filter.particles[XYZ].T.copy(), self._filter.weights
-            self._belief = belief_of(particles, weights, self.keyframes[-1].position_m)
-            if walls := self._posterior.walls:
+            walls, newest = self._posterior.walls, self.keyframes[-1]
+            if walls and Tells.AZIMUTH in newest.aperture.tells:
+                particles -= (pulled_m := pulls_m(particles, weights, walls))
+                self.floor_m = float(np.sqrt(CHI2_95 * pulled_m.var(axis=0).sum()))
+            self._belief = belief_of(particles, weights, newest.position_m)
+            if walls:
                 self._belief = self._relays.added(self._belief, walls, self.keyframes, self._legs())
         return self._belief
 

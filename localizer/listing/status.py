@@ -54,16 +54,18 @@ class Status:
         heard_s: float,
         told_s: float,
         doubt: Callable[[], str],
+        floor_m: float = 0.0,
     ) -> tuple[State, str]:
         """It last sounded at `heard_s`, and a sound that may have been its own came at `told_s`.
 
         `doubt` gives the reason, if any, why a belief that is narrow enough is still not found.
+        `floor_m` of its spread is not worth listening on for.
         """
         if belief is not self._belief:
             self._belief, self._spread_m = belief, semi_major_m(belief.covariance)
             self._ranged = _knows_the_range(belief, listener_m)
         spread_m = self._spread_m
-        found = self._convergence.update(time_s, spread_m)
+        found = self._convergence.update(time_s, max(spread_m**2 - floor_m**2, 0) ** 0.5)
         # Any sound is worth searching on for, but only the source's own keeps it found.
         if time_s - (heard_s if found else max(heard_s, told_s)) > self._silent_after_s:
             return State.SILENT, f"last heard {time_s - heard_s:.0f} s ago, within {spread_m:.2f} m"

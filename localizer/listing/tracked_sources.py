@@ -29,7 +29,13 @@ class TrackedSources:
     def _source(self, track: Track, time_s: float, listener_m: Array) -> Source:
         belief, heard = track.belief(), track.presence
         state, reason = self._statuses[track].judge(
-            time_s, belief, listener_m, heard.heard_s, heard.told_s, track.unconfirmed
+            time_s,
+            belief,
+            listener_m,
+            heard.heard_s,
+            heard.told_s,
+            track.unconfirmed,
+            track.filter.floor_m,
         )
         if state is not State.SILENT and (new := self._estimator.successor(track)):
             state, reason = (

@@ -23,8 +23,8 @@ _STEADY_CONCENTRATION, _STEADY_SIGMA_DEG = 3.0, 4.0
 _TONE_WEIGHT = 18.0  # Of one verdict on a tone with a few harmonics.
 _MAX_WEIGHT = 3000.0  # Beyond this the past fades, so that a listener who stands still can adapt.
 _DIFFUSENESS_SIGMA = 0.16
-_CLEAN_SIGMA_DEG = 1.2
-_SIGMA_DEG_PER_DIFFUSENESS = 1.8
+_CLEAN_SIGMA_DEG = 1.0  # A real head errs by degrees in some directions, however clear the sound.
+_SIGMA_DEG_PER_DIFFUSENESS = 2.3
 _SECOND_HAND_SIGMA_DEG = 2.0
 _EARS = Aperture()
 
