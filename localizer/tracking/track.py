@@ -256,7 +256,7 @@ class Track(Component):
         theirs, own = worth * theirs, worth * own
         ends_s = times_s[np.append(places.chunks[1:], len(times_s)) - 1]
         counted = gait.counts(ends_s)
-        if own[counted, 0].sum() > theirs[counted].sum(axis=0).max() - _CLOSE:
+        if self.still and own[counted, 0].sum() > theirs[counted].sum(axis=0).max() - _CLOSE:
             best = best_still(
                 self._frames,
                 places,
@@ -294,9 +294,10 @@ class Track(Component):
             self.voice.add(step.powers[own], step.poses[own])
 
     def _stop(self) -> None:
-        """If the walker was followed closely, as on its legs, the filter is told its place."""
+        """If the lidar followed the walker closely, the filter is told its place."""
         last, self.anchors_m = self.belief(), self.draw()
-        self._stood = last if semi_major_m(last.covariance) < _PLACED_M else None
+        seen = self.gait.walker.is_watched and semi_major_m(last.covariance) < _PLACED_M
+        self._stood = last if seen else None
         self.gait.walker.restart(self.anchors_m)
         self.gait.doubt, self._mixed = 0.0, None
 

@@ -18,7 +18,7 @@ _UNSEEN = 7.0  # Against a walk whose legs a lidar has not seen.
 _CROWDED = 4.0  # Against one among walls or other sources, whose sounds can pass for a walk.
 _SEARCHED = 0.98  # The few places that are tried reach only this share of a placed source's gain.
 _HEARD, _SECOND_SOURCE = 3.0, 16.0
-_ECHO_COSTS = (30.0, 4.0)  # Of a change of path: in the open, and among walls or other sources.
+_ELSEWHERE = 4.0  # Against a still sound's change of place: another path, or another's turn.
 _DOUBT, _DOUBT_IF_PLACED = (2.5, 1.2), (3.5, 0.75)  # Where it is even, and how fast it rises.
 _STOPPED, _SHORTEST_STOP_S = 0.6, 3.0
 _LINGERS, _LINGERS_S = 0.3, 6.0  # By ear alone, a slow walk is easily taken for its end.
@@ -59,9 +59,8 @@ class Gait:
         self.fits[-len(free) :] = np.where(free, self.fits[-len(free) :], otherwise)
 
     def counts(self, times_s: Array) -> Array:
-        """Which of the chunks that end at `times_s` the next verdict rests on."""
-        since_s = self.began_s if self.walking else self.since_s
-        return times_s > max(times_s[-1] - _WINDOW_S, since_s)
+        """Which of the chunks that end at `times_s` `sets_off` goes by."""
+        return times_s > max(times_s[-1] - _WINDOW_S, self.since_s)
 
     def sets_off(
         self,
@@ -84,7 +83,7 @@ class Gait:
         walked *= _SEARCHED if placed else 1
         last = min(_LAST_CHUNKS, count) - 1
         lead = walked[last] - still[: last + 1].sum(axis=0).max()
-        costs = np.roll(switch_costs[::-1], 1)[:count] + _ECHO_COSTS[crowded]
+        costs = np.roll(switch_costs[::-1], 1)[:count] + _ELSEWHERE
         best, over = np.zeros(still.shape[1]), np.empty(count)  # Over ever more chunks, from now.
         for index, (heard, cost) in enumerate(zip(still, costs, strict=True)):
             best = np.maximum(best, best.max() - cost) + heard

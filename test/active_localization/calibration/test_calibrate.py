@@ -59,8 +59,10 @@ def test_every_fault_at_once_is_named_and_then_allowed_for(cli, tmp_path, drive,
     soundfile.write(tmp_path / "talker.wav", miswired(anechoic(speech, 40)), 16_000)
     bearing = json.loads(cli("bearing", tmp_path / "talker.wav", "--head", head, "--json")[1])
     assert bearing["azimuth_deg"] == pytest.approx(40, abs=3)
-    place = json.loads(cli("locate", *recording, "--head", head, "--json")[1])
-    assert np.hypot(place["x_m"] - 1, place["y_m"]) < 0.3
+    # The routine mostly turns on the spot, so the range is vague, and one seed says little.
+    flags = [("--head", head, "--set", f"seed={seed}", "--json") for seed in range(3)]
+    places = [json.loads(cli("locate", *recording, *each)[1]) for each in flags]
+    assert np.median([np.hypot(place["x_m"] - 1, place["y_m"]) for place in places]) < 0.3
 
     assert configure("default", None, {"head": str(head), "head_x_m": 0})["head_x_m"] == 0
     assert "exists" in cli("calibrate", *recording, "--out", head)[2]

@@ -68,6 +68,12 @@ def test_locate_in_measured_rooms(data, row):
     assert np.median(measure(cases, row).values("error_m")) < 0.2
 
 
+def test_a_real_heads_errors_do_not_pass_for_a_walk(data):
+    cases = [case for case in measured.cases(Data(data), SEED, 8) if case.table == "locate"]
+    runs = measure(cases, "Aachen stairway")
+    assert np.sum(runs.values("error_m") > 0.4) <= 1 and runs.values("covered").sum() >= 7
+
+
 def test_locate_in_a_room_by_pyroomacoustics(data):
     assert (
         measured.reference_path(Data(data).head("CIPIC KEMAR"), SEED, max_order=12)["error_m"]
