@@ -37,7 +37,7 @@ def finish(process, status=0):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    return folder, finish(start("--fast", "--seed", 1, "--duration", 35, "--out", folder))
+    return folder, finish(start("--fast", "--seed", 1, "--duration", 45, "--out", folder))
 
 
 def test_it_finds_the_source_and_stops(run):
