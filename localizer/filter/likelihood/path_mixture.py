@@ -2,6 +2,7 @@
 
 Each place's weights sum to 1, so sound that says nothing favours no place, in sight or hidden. The
 weights were fitted by maximum likelihood to simulated searches and loops, on seeds from 100000.
+Those of the echoes were then adjusted on recordings of a talker who faces a wall or is hidden.
 """
 
 from collections.abc import Sequence
@@ -86,8 +87,8 @@ def chance_in_sight(table: Array, offsets: Array) -> Array:
     return _widened(table[place_of(offsets.real, offsets.imag), _IN_SIGHT])
 
 
-def typical_likelihood(stretch: Tabulated) -> Array:
-    """Of each place (places,), for a source that is typical in all else."""
+def rough_likelihood(stretch: Tabulated) -> Array:
+    """Of each place (places,), roughly, to propose particles from."""
     in_sight, over, away_weight, away, rest_weight, rest = _widened(stretch.by_place).T
     straight = in_sight + _OVER_AT_1_M * over / np.maximum(PLACE_RANGES_M, 1)
     heard = straight * stretch.apparent.take(APPARENT_OF_PLACE) + _OPEN_MINDED * away + rest

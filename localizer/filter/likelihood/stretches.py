@@ -19,8 +19,8 @@ from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.likelihood.path_mixture import (
     chance_in_sight,
     onset_table,
+    rough_likelihood,
     steady_table,
-    typical_likelihood,
 )
 from localizer.walls.paths import CELL_M, DIRECTIONS, RANGES_M, SIDE, Paths
 from localizer.walls.walls import Walls
@@ -118,7 +118,7 @@ class Stretch:
     def rough_log_likelihood(self, centre: complex) -> Array:
         """Over the places (SIDE, SIDE) round `centre`, with every kind of path allowed for."""
         if self._rough is None:
-            self._rough = self.novelty * np.log(typical_likelihood(self)).reshape(SIDE, SIDE)
+            self._rough = self.novelty * np.log(rough_likelihood(self)).reshape(SIDE, SIDE)
         shift = (centre - self._centre) / CELL_M
         rows, columns = (np.arange(SIDE) + round(by) for by in (shift.imag, shift.real))
         return self._rough.take(rows, 0, mode="clip").take(columns, 1, mode="clip")

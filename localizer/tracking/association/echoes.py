@@ -23,8 +23,8 @@ _OWN_FIT, _OWN_RATIO = 2.0, 2.3
 # A logistic regression on the second tracks in simulated homes and crowds, on seeds from 100000.
 _PER_NAT, _PER_RUNS, _PER_LEAKAGE, _BIAS = 0.16, 39.0, -5.6, -8.8
 _MOST_NATS = 45.0  # A strong echo gains as steadily as a source does.
-# By echoes and bends, a place explains its own sound at least this well, as a share of the
-# log-likelihood that a place of its own would give. Another source's place gives about none.
+# By echoes and bends, a source's place explains its echo's track at least this well, as a share
+# of the log-likelihood at that track's own place. Another source's place gives about none.
 _EXPLAINED, _CLEARLY, _OWN_PLACE = 0.5, 1.5, 3.0
 
 
