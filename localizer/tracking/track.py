@@ -10,12 +10,12 @@ from binaural_frontend.evidence.onsets import TELLING_WEIGHT
 from localizer.belief import Belief
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.source_filter import SourceFilter, belief_of
+from localizer.tracking.association.best_still import best_still
 from localizer.tracking.association.component import Component
 from localizer.tracking.association.frames import Frames, Step
 from localizer.tracking.association.gains import best_run, gains
 from localizer.tracking.association.ledger import Ledger
 from localizer.tracking.association.places import ANCHORS, Places
-from localizer.tracking.motion.best_still import best_still
 from localizer.tracking.motion.gait import Gait
 from localizer.tracking.motion.walker import Walker
 from localizer.tracking.presence import Presence
