@@ -146,7 +146,25 @@ class SourceFilter:
         logs = self._posterior.stretch_log_likelihood(
             other._some(), 0, len(self._posterior.stretches)
         )
-        return float(logs.max() + np.log(np.exp(logs - logs.max()).mean()))
+        return float(_log_mean(logs))
+
+    def change_point(self, places_m: Array) -> tuple[float, float]:
+        """The log odds that its later sound came from one of `places_m` (n, 3), and since when.
+
+        They are the lesser of two: against all of it being from there, and none. It takes walls.
+        """
+        posterior, own = self._posterior, self._some()
+        if not (walls := posterior.walls) or len(posterior.stretches) < 2:
+            return -np.inf, -np.inf
+        moved = np.repeat(own[:, :: _FEW // 4], len(places_m), axis=1)
+        moved[XYZ] = np.tile(places_m.T, 4)
+        logs = posterior.by_path(np.c_[own, moved], 0, len(posterior.stretches))[0]
+        before = np.cumsum(logs, axis=0)[:-1]
+        after = logs.sum(axis=0) - before
+        after[:, _FEW:] += walls.log_prior(moved[0] + 1j * moved[1])
+        old, new = (_log_mean(x[:, :_FEW]) - _log_mean(x[:, _FEW:]) for x in (before, after))
+        last = int(np.argmax(old - new))
+        return float(min(old[last], -new[last])), float(posterior.ends_s[last])
 
     def heard_from_two_sides(self) -> bool:
         """A mirror image or a door's edge can be heard clearly, but not in sight from two sides.
@@ -172,6 +190,10 @@ class SourceFilter:
         if self._odometer.driven is not self._posterior.driven:
             self._filter.follow_odometry(self._odometer.driven)
             self._belief = None
+
+
+def _log_mean(logs: Array) -> Array:
+    return np.logaddexp.reduce(logs, axis=-1) - np.log(logs.shape[-1])
 
 
 def _weight(keyframes: list[Keyframe]) -> float:

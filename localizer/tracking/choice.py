@@ -13,14 +13,14 @@ from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ
 from localizer.settings import ChoiceSettings
 from localizer.tracking.presence import MANY_ONSETS
 from localizer.tracking.track import Track
-from localizer.tracking.voice import example_voice
+from localizer.tracking.voice import Voice, example_voice
 
 _HYSTERESIS_DB = 2.5
 _LEAD_S, _EVERY_S = 4.0, 0.5
 _IN_BAND_DB = -20.0  # Of its whole level.
 _ALIKE = 0.5
 _STRONG = 0.45  # Of a fingerprint, in one band.
-_DB_PER_LIKENESS = 50.0
+_DB_PER_LIKENESS = 200.0
 # Longer than a pause, so that a second talker does not take over whenever the first is quiet.
 _SUCCEEDED_S = 4.0
 
@@ -30,16 +30,16 @@ class Choice:
     """A source must meet all of the `settings`. `ignored` (n, 3) are circles: x, y and radius."""
 
     settings: ChoiceSettings = field(default_factory=ChoiceSettings)
-    fingerprint: Array | None = None
+    example: Voice | None = None
     ignored: Array = field(default_factory=lambda: np.zeros((0, 3)))
 
     @classmethod
     def of(cls, settings: ChoiceSettings) -> "Choice":
         """It reads the example clip."""
         clip = settings.target_clip
-        fingerprint = example_voice(Path(clip).expanduser()).fingerprint() if clip else None
+        example = example_voice(Path(clip).expanduser()) if clip else None
         circles = np.reshape(settings.ignored_circles(), (-1, 3))
-        return cls(ChoiceSettings.pick(vars(settings)), fingerprint, circles)
+        return cls(ChoiceSettings.pick(vars(settings)), example, circles)
 
     def in_frame(self, origin: Array) -> "Choice":
         """In a frame in which its own has the pose `origin`."""
@@ -52,7 +52,7 @@ class Choice:
     @cached_property
     def bands(self) -> Array:
         """Which bands (BANDS,) are to be listened to for a tone, even while others talk."""
-        bands = np.zeros(BANDS, bool) if self.fingerprint is None else self.fingerprint > _STRONG
+        bands = self.example.fingerprint() > _STRONG if self.example else np.zeros(BANDS, bool)
         if band_hz := self.settings.band_hz():
             bands = bands | (np.diff(np.clip(EDGES_HZ, *band_hz)) > 0)
         return bands
@@ -70,9 +70,9 @@ class Choice:
         level_db = track.level_db(band_hz or (0, np.inf))
         if band_hz and level_db < track.level_db() + _IN_BAND_DB:
             return -np.inf
-        if self.fingerprint is None:
+        if not self.example:
             return level_db
-        whole, detail = track.voice.likeness(self.fingerprint)
+        whole, detail = track.voice.likeness(self.example)
         return _DB_PER_LIKENESS * detail if whole > _ALIKE else -np.inf
 
 

@@ -19,7 +19,7 @@ from localizer.tracking.association.places import ANCHORS, Places
 from localizer.tracking.motion.gait import Gait
 from localizer.tracking.motion.walker import Walker
 from localizer.tracking.presence import Presence
-from localizer.tracking.voice import Voice
+from localizer.tracking.voice import CLEARLY_OWN, Voice
 
 _PLACED_M, _SAME_PLACE_M, _VAGUE_M = 0.5, 0.6, 2.0
 _IN_SIGHT = 0.7
@@ -30,8 +30,8 @@ _LEAST_DOUBT, _DOUBT_LASTS_S = 0.03, 0.45
 _MOST_FRAMES = 24
 _BODY_M = 0.07
 _BY_EAR = 0.8  # More variance: without legs to hold them, a walker's particles lose ranges.
-_CLEARLY_OWN = 0.85
 MOVING = "it is moving"
+_MAY_HAVE_MOVED = "it may have moved, as the sound now comes from elsewhere"
 _MAY_BE_AN_ECHO = "it may be an echo, until it is heard in plain sight from a second side"
 
 
@@ -40,7 +40,8 @@ class Track(Component):
 
     `anchors_m` (ANCHORS, 3) are where it seems to be, which for a source out of sight is a doorway
     or a mirror image. They decide which frames are its own, and the `filter` decides where it is.
-    `directions` has a row for each of the frames.
+    `directions` has a row for each of the frames. It is `astray` if the newest sound that no other
+    source explains is not from where it is believed to be.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Track(Component):
     ) -> None:
         super().__init__(frames)
         self.filter, self._rng = still, rng
-        self.id, self.founder = 0, False
+        self.id, self.founder, self.astray = 0, False, False
         time_s = float(frames.times_s[-1])
         self.presence, self.voice = Presence(time_s), Voice()
         self.gait = Gait(Walker(time_s, anchors_m, ears_m, rng), len(frames))
@@ -111,6 +112,8 @@ class Track(Component):
         """Why a belief that is narrow enough is still not found; empty if it is."""
         if self.gait.walking:
             return MOVING
+        if self.astray:
+            return _MAY_HAVE_MOVED
         return "" if self.filter.heard_from_two_sides() else _MAY_BE_AN_ECHO
 
     def level_db(self, band_hz: tuple[float, float] = (0, np.inf)) -> float:
@@ -196,10 +199,10 @@ class Track(Component):
 
     def note_again(self, shares: Array) -> None:
         """Take its voice and times from other `shares` (frames,), unless it has long paused."""
-        if not self.id or np.sum(shares > _CLEARLY_OWN) > _MOST_FRAMES:
+        if not self.id or np.sum(shares > CLEARLY_OWN) > _MOST_FRAMES:
             self.voice = Voice()
             self.presence.recount(float(self._frames.times_s[0]))
-            supports = np.log(self.fits) * (shares > _CLEARLY_OWN)
+            supports = np.log(self.fits) * (shares > CLEARLY_OWN)
             for step, own in self._frames.slices():
                 self._note(step, shares[own], float(supports[own].sum()))
 
@@ -287,11 +290,10 @@ class Track(Component):
         return stops
 
     def _note(self, step: Step, shares: Array, support: float) -> None:
-        own, self._level = shares > _CLEARLY_OWN, None
+        own, self._level = shares > CLEARLY_OWN, None
         telling = shares @ step.cues["onset_weight"] >= TELLING_WEIGHT
         self.presence.note(step.time_s, support, own=bool(own.any()), onset=bool(telling))
-        if own.any():
-            self.voice.add(step.powers[own], step.poses[own])
+        self.voice.add(step.powers, step.poses, shares)
 
     def _stop(self) -> None:
         """If the lidar followed the walker closely, the filter is told its place."""

@@ -13,6 +13,7 @@ from audition_core.typing import Array
 from binaural_frontend.cues.interaural import FRAME
 from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ, spectra_db
 
+CLEARLY_OWN = 0.85  # A share of a frame.
 _FRAMES = 300
 _LONGEST_EXAMPLE_S = 120
 _LOWEST_TONE = int(np.searchsorted(EDGES_HZ, 750))  # Below that, so is any voice.
@@ -20,7 +21,7 @@ _TONAL, _PROMINENT = 0.6, 10.0  # Of a frame's power, and of the neighbouring ba
 _FALL = 0.7  # Of a band's power in one frame, as reverberation dies away.
 _OVER_RECENT = 2.5
 _LOUD = 0.75  # A quantile: the loudest frames may be mostly another source's.
-_SMOOTH_BANDS = 4
+_LESS_ENVELOPE = np.eye(BANDS) - ndimage.gaussian_filter1d(np.eye(BANDS), 2, mode="nearest")
 _REVERBERANT_M = 1.4  # Beyond this, the first echoes bring more than the direct sound.
 
 
@@ -70,16 +71,27 @@ class Rises:
 
 
 class Voice:
-    """The newest frames that were mostly one source's."""
+    """The newest frames that were mostly one source's.
+
+    `detail` (BANDS,) is the mean of its frames' fine structure, such as a voice's harmonics. The
+    head and the room tilt a spectrum, but leave that.
+    """
 
     def __init__(self) -> None:
+        self.detail: Array = np.zeros(BANDS)
+        self._count = 0.0
         self._powers: Array = np.zeros((0, BANDS))
         self._listeners_m: Array = np.zeros((0, 2))
 
-    def add(self, powers: Array, poses: Array) -> None:
-        """Take frames' `powers` (n, BANDS), heard at `poses` (n, 3)."""
-        self._powers = np.concatenate([self._powers, powers])[-_FRAMES:]
-        self._listeners_m = np.concatenate([self._listeners_m, poses[:, :2]])[-_FRAMES:]
+    def add(self, powers: Array, poses: Array, shares: Array) -> None:
+        """Take its `shares` (n,) of frames with `powers` (n, BANDS), heard at `poses` (n, 3)."""
+        if not (weights := shares**3).any():
+            return
+        self._count = min(self._count, _FRAMES) + weights.sum()
+        self.detail = self.detail + weights @ (_fine(powers) - self.detail) / self._count
+        own = shares > CLEARLY_OWN
+        self._powers = np.concatenate([self._powers, powers[own]])[-_FRAMES:]
+        self._listeners_m = np.concatenate([self._listeners_m, poses[own, :2]])[-_FRAMES:]
 
     def level_db(self, place_m: Array, band_hz: tuple[float, float] = (0, np.inf)) -> float:
         """Of its louder frames, as they would be heard 1 m from `place_m` (3,)."""
@@ -97,16 +109,19 @@ class Voice:
         mean = np.sqrt(powers / powers.sum(axis=1, keepdims=True)).mean(axis=0)
         return mean / np.linalg.norm(mean)
 
-    def likeness(self, fingerprint: Array) -> tuple[float, float]:
-        """The cosines with another: of the whole, and of the detail, such as a voice's pitch.
+    def likeness(self, other: "Voice") -> tuple[float, float]:
+        """The cosine of their fingerprints, and its frames' mean cosine with the other's `detail`.
 
-        The head and the room tilt a spectrum, but leave its detail.
+        The second does not grow with the number of frames, so it is fair to one seldom heard.
         """
-        both = np.array([self.fingerprint(), fingerprint])
-        logs = np.log(both + 1e-3 * both.max(axis=1, keepdims=True) + 1e-12)
-        own, other = logs - ndimage.gaussian_filter1d(logs, _SMOOTH_BANDS, mode="nearest")
-        detail = own @ other / (np.linalg.norm(own) * np.linalg.norm(other) + 1e-9)
-        return float(both[0] @ both[1]), float(detail)
+        detail = self.detail @ other.detail / (np.linalg.norm(other.detail) + 1e-9)
+        return float(self.fingerprint() @ other.fingerprint()), float(detail)
+
+
+def _fine(powers: Array) -> Array:
+    """Unit vectors (n, BANDS): the log spectra less their envelopes."""
+    fine = np.log(powers + 1e-3 * powers.max(axis=1, keepdims=True) + 1e-30) @ _LESS_ENVELOPE
+    return fine / (np.linalg.norm(fine, axis=1, keepdims=True) + 1e-3)
 
 
 @lru_cache(maxsize=4)
@@ -127,5 +142,5 @@ def example_voice(path: Path) -> Voice:
     strong = rises[np.argsort(-rises.sum(axis=1))[: len(rises) // 3 + 1]]
     voice = Voice()
     strong = strong[:: len(strong) // _FRAMES + 1]
-    voice.add(strong, np.zeros((len(strong), 3)))
+    voice.add(strong, np.zeros((len(strong), 3)), np.ones(len(strong)))
     return voice

@@ -68,6 +68,10 @@ class Places:
         drawn = systematic_draw(normalized(_TEMPERING * scores), ANCHORS, self._rng)
         return drawn[np.argsort(-scores[drawn])]
 
+    def nearest(self, places_m: Array) -> Array:
+        """The indices (n,) of those that are nearest to `places_m` (n, 3)."""
+        return np.linalg.norm(places_m[:, None] - self.places_m, axis=2).argmin(axis=1)
+
     def near(self, places_m: Array) -> Array:
         """More places round these (n, 3): mostly along the line of sight, or their mirror images.
 

@@ -13,6 +13,7 @@ from localizer.tracking.association.component import Component, EgoNoise
 from localizer.tracking.association.echoes import Overlap, overlap
 from localizer.tracking.association.frames import Step
 from localizer.tracking.association.gains import best_run, gains, shares_of
+from localizer.tracking.association.moves import LAST_CHUNKS, sounds_elsewhere
 from localizer.tracking.association.places import ANCHORS, Places
 from localizer.tracking.banks.births import Birth, Births
 from localizer.tracking.banks.mixture import Mixture
@@ -136,9 +137,19 @@ class Bank(Mixture):
             if not steady and track.judge_gait(places, theirs, rivals, rest, crowded):
                 track.ledger.restart(self.shares()[track], track.gait.since_s)
             track.move_anchors(places, theirs, rest, drawn)
+            track.astray = not steady and track.placed and self._is_astray(track, places, drawn)
             self._judge(track, places, rest, steady)
         if len(self.tracks) < _MOST_TRACKS and (birth := self._births.look(places)):
             self._bear(places, birth)
+
+    def _is_astray(self, track: Track, places: Places, drawn: slice) -> bool:
+        """A track that is not yet listed may be this one, moved, so it explains nothing away."""
+        first = self.frames.chunks[-LAST_CHUNKS:]
+        rest = self.without(track, *(each for each in self.tracks if not each.id))
+        rows = slice(first[0], None)
+        return sounds_elsewhere(
+            gains(places.fits[rows], rest[rows], track.affinity[rows], first - first[0]), drawn
+        )
 
     def _judge(self, track: Track, places: Places, rest: Array, steady: bool) -> None:
         """Whether it is the robot's own, or no source at all, or confirmed."""
@@ -226,6 +237,8 @@ class Bank(Mixture):
         if not newborn.filter.keyframes:
             self.tracks.remove(newborn)
             return
+        if birth.sure:
+            self.confirm(newborn)
         own = shares[newborn] * newborn.fits
         presence = newborn.presence
         clear_s = frames.times_s[own >= min(own.max() / 3, _CLEAR_FIT)]

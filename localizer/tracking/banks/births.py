@@ -9,6 +9,7 @@ from audition_core.typing import Array
 from binaural_frontend.cues.spectrum import BANDS
 from localizer.tracking.association.echoes import Heard, Verdict, compare
 from localizer.tracking.association.gains import best_run, gains
+from localizer.tracking.association.moves import left_at_s
 from localizer.tracking.association.places import ANCHORS, Places
 from localizer.tracking.banks.mixture import Mixture
 from localizer.tracking.track import Track
@@ -25,11 +26,15 @@ _ONE_PLACE, _ONE_PLACE_M = 14.0, 0.7  # Through the walls, two paths may lead to
 
 
 class Birth(NamedTuple):
-    """The `chosen` places explain those frames from `first` on that are `own` (frames,)."""
+    """The `chosen` places explain those frames from `first` on that are `own` (frames,).
+
+    It is `sure` if the walls have shown that it is no echo.
+    """
 
     chosen: Array
     first: int
     own: Array
+    sure: bool = False
 
 
 class Births:
@@ -44,7 +49,21 @@ class Births:
         rest = self._mixture.without()
         fits = self._mixture.distinct(self._mixture.tracks, places.directions, places.fits, rest)
         self.candidates_m = places.places_m[:0]
-        return self._tone(places, fits, rest) or self._any(places, fits, rest)
+        return self._tone(places, fits, rest) or self._any(places, fits, rest) or self._left(places)
+
+    def _left(self, places: Places) -> Birth | None:
+        """What has passed for a source's new path may turn out to be a place of its own."""
+        mixture = self._mixture
+        for track in mixture.tracks:
+            if not (track.id and track.still) or mixture.frames.steady:
+                continue
+            if (left_s := left_at_s(track.filter, track.anchors_m)) is None:
+                continue
+            first = int(np.searchsorted(mixture.frames.times_s[:-1], left_s, "right"))
+            chosen = places.nearest(track.anchors_m)
+            track.anchor(places, places.nearest(track.draw()), first, anew=True)
+            return Birth(chosen, first, np.ones_like(track.fits), sure=True)
+        return None
 
     def _tone(self, places: Places, fits: Array, rest: Array) -> Birth | None:
         """A tone tells little of its direction at a time, but all its frames are one source's."""
@@ -124,5 +143,5 @@ class Births:
 
 def _is_one_hum(young: Track, old: Track) -> bool:
     """Steady sound has no runs of frames to tell two sources by, but its spectrum is steady too."""
-    alike = np.greater(young.voice.likeness(old.voice.fingerprint()), _ONE_HUM).any()
+    alike = np.greater(young.voice.likeness(old.voice), _ONE_HUM).any()
     return bool(alike and not old.heard_straight)
