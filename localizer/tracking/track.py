@@ -10,24 +10,24 @@ from binaural_frontend.evidence.onsets import TELLING_WEIGHT
 from localizer.belief import Belief
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.source_filter import SourceFilter, belief_of
-from localizer.tracking.association.best_still import best_still
 from localizer.tracking.association.component import Component
 from localizer.tracking.association.frames import Frames, Step
 from localizer.tracking.association.gains import best_run, gains
 from localizer.tracking.association.ledger import Ledger
 from localizer.tracking.association.places import ANCHORS, Places
+from localizer.tracking.association.still_rivals import StillRivals
 from localizer.tracking.motion.gait import Gait
 from localizer.tracking.motion.walker import Walker
 from localizer.tracking.presence import Presence
-from localizer.tracking.voice import CLEARLY_OWN, Voice
+from localizer.tracking.voice import CLEARLY_OWN, Voice, tones_of
 
 _PLACED_M, _SAME_PLACE_M, _VAGUE_M = 0.5, 0.6, 2.0
 _IN_SIGHT = 0.7
 _AS_WELL = 0.5  # Of the gain of a place that was chosen with hindsight.
 _STOOD_S = 20.0
-_OWN_PLACES, _LOST, _PAIR, _CLOSE = 1.5, 5.0, 0.5, 2.0  # In nats.
+_OWN_PLACES, _LOST, _CLOSE, _OWN_TONE = 1.5, 5.0, 2.0, 2.0  # In nats.
 _LEAST_DOUBT, _DOUBT_LASTS_S = 0.03, 0.45
-_MOST_FRAMES = 24
+_MANY_FRAMES = 24
 _BODY_M = 0.07
 _BY_EAR = 0.8  # More variance: without legs to hold them, a walker's particles lose ranges.
 MOVING = "it is moving"
@@ -199,7 +199,7 @@ class Track(Component):
 
     def note_again(self, shares: Array) -> None:
         """Take its voice and times from other `shares` (frames,), unless it has long paused."""
-        if not self.id or np.sum(shares > CLEARLY_OWN) > _MOST_FRAMES:
+        if not self.id or np.sum(shares > CLEARLY_OWN) > _MANY_FRAMES:
             self.voice = Voice()
             self.presence.recount(float(self._frames.times_s[0]))
             supports = np.log(self.fits) * (shares > CLEARLY_OWN)
@@ -243,40 +243,28 @@ class Track(Component):
         self.fits[first:], self.directions[first:] = echo.fits[first:], echo.directions[first:]
 
     def judge_gait(
-        self, places: Places, theirs: Array, rivals: Array, rest: Array, crowded: bool
+        self, places: Places, rivals: StillRivals, candidates: Array, crowded: bool
     ) -> bool:
         """Says whether it has stopped, so that its filter must begin again.
 
-        `theirs` (chunks, n) are the places' gains beside the `rest`. A walker's filter can also hop
-        between two still sources, so it must beat pairs of them too: this one and any of `rivals`.
+        The `candidates` among the places may be sources that have no track yet.
         """
-        gait, times_s, fits = self.gait, self._frames.times_s, self.fits[:, None]
-        rivals = np.append(rivals, np.argsort(-best_run(theirs))[::4][:ANCHORS])
-        columns = np.c_[gait.fits, fits, (fits + places.fits[:, rivals]) / 2]
-        own = gains(columns, rest, self.affinity, places.chunks)
-        # Beyond so many, the frames of a chunk only repeat their errors.
-        worth = np.minimum(_MOST_FRAMES / np.diff(places.chunks, append=len(times_s)), 1)[:, None]
-        theirs, own = worth * theirs, worth * own
-        ends_s = times_s[np.append(places.chunks[1:], len(times_s)) - 1]
+        gait, times_s, ends_s = self.gait, self._frames.times_s, rivals.ends_s
+        walking, own = rivals.gains(np.c_[gait.fits, self.fits]).T
         counted = gait.counts(ends_s)
-        if self.still and own[counted, 0].sum() > theirs[counted].sum(axis=0).max() - _CLOSE:
-            best = best_still(
-                self._frames,
-                places,
-                lambda fits: worth * gains(fits, rest, self.affinity, places.chunks),
-                counted,
-            )
-            theirs = np.c_[theirs, best]
+        best = rivals.singles[counted].sum(axis=0).max()
+        if self.still and walking[counted].sum() > best - _CLOSE:
+            rivals.refine(counted)
         stops = gait.walking and gait.stops()
         if stops:
             self._stop()
         elif gait.walking:
-            if gait.never_walked(ends_s, theirs, own[:, 0]):
+            if gait.never_walked(ends_s, rivals.singles, walking):
                 self.make_way(gait.began_s)
         elif gait.sets_off(
             ends_s,
-            np.c_[theirs, own[:, 1], own[:, 2:] - _PAIR],
-            own[:, 0],
+            np.c_[rivals.singles, own, rivals.pairs(self.fits, candidates)],
+            walking,
             places.switch_costs,
             strain=self.filter.strain(),
             placed=self.placed,
@@ -291,6 +279,9 @@ class Track(Component):
 
     def _note(self, step: Step, shares: Array, support: float) -> None:
         own, self._level = shares > CLEARLY_OWN, None
+        own_tone = self.id and self.pitch and self.pitch in tones_of(step.powers[own])
+        if own_tone and not self.heard_straight:
+            support = max(support, _OWN_TONE)  # That tells it, from wherever it seems to come.
         telling = shares @ step.cues["onset_weight"] >= TELLING_WEIGHT
         self.presence.note(step.time_s, support, own=bool(own.any()), onset=bool(telling))
         self.voice.add(step.powers, step.poses, shares)

@@ -15,7 +15,8 @@ from localizer.filter.source_filter import SourceFilter
 from localizer.tracking.association.frames import Frames
 from localizer.tracking.association.gains import summed_logs
 
-_OVERLAP, _WALKING = 1.0, 1.0  # What each costs in a chunk, in nats.
+_OVERLAP = 1.0  # What it costs in a chunk, in nats.
+_HINDSIGHT = 0.7  # What that is worth in a chunk: places have it, and a walker's forecasts do not.
 _TOGETHER = ((0.45, 0.45), (0.2, 0.7), (0.7, 0.2), (0.2, 0.2))  # Shares of two that overlap.
 _SUCCESSIVE_S = 0.06
 _RUNS = 0.28  # As two talkers give it. An echo gives up to 0.15.
@@ -107,7 +108,7 @@ def _gain(ratios: Array, chunks: Array, switch_costs: Array, worth: float) -> tu
     """
     shares = (0, 0.2, 0.45, 0.9)
     alone = np.max([summed_logs(1 + share * ratios, chunks) for share in shares], axis=0)
-    alone[:, 2] -= _WALKING
+    alone[:, 2] += _HINDSIGHT
     new, old, _ = ratios.T
     both = [summed_logs(1 + a * old + b * new, chunks) for a, b in _TOGETHER]
     either = alone[:, :2].max(axis=1)

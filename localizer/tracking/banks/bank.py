@@ -15,12 +15,14 @@ from localizer.tracking.association.frames import Step
 from localizer.tracking.association.gains import best_run, gains, shares_of
 from localizer.tracking.association.moves import LAST_CHUNKS, sounds_elsewhere
 from localizer.tracking.association.places import ANCHORS, Places
+from localizer.tracking.association.still_rivals import StillRivals
 from localizer.tracking.banks.births import Birth, Births
 from localizer.tracking.banks.mixture import Mixture
 from localizer.tracking.track import Track
 from localizer.walls.surroundings import Surroundings
 
 _REVIEW_S = 1.0
+_OVERLAPS_EVERY = 3  # Reviews, for a track that has passed that test once. It is slow.
 _ACTIVITY_S, _IDLE_FRAMES = 1.5, 1.5
 _MOST_TRACKS = 8
 _MANY_FRAMES = 30
@@ -46,7 +48,7 @@ class Bank(Mixture):
         self._settings, self._surroundings = settings, surroundings
         self._new_filter, self._new_id, self._rng = new_filter, new_id, rng
         self._births = Births(self)
-        self._reviewed_s = -np.inf
+        self._reviewed_s, self._reviews = -np.inf, 0
 
     def begin(self, observation: Keyframe) -> None:
         """Begin a track with the newest sound, which no other could have made."""
@@ -84,7 +86,7 @@ class Bank(Mixture):
             zip(parts, np.log(fits).sum(axis=0).tolist(), strict=True)
         )
         if step.time_s - self._reviewed_s > _REVIEW_S:
-            self._reviewed_s = step.time_s
+            self._reviewed_s, self._reviews = step.time_s, self._reviews + 1
             self._review(step.steady)
         return heard
 
@@ -127,14 +129,15 @@ class Bank(Mixture):
             self._settings,
             self._rng,
         )
-        rivals = len(sources) * ANCHORS + np.arange(len(candidates_m))
+        candidates = len(sources) * ANCHORS + np.arange(len(candidates_m))
         for index, track in enumerate(sources):
             if track not in self.tracks:  # Merged into one before it.
                 continue
             rest, drawn = self.without(track), slice(index * ANCHORS, (index + 1) * ANCHORS)
             theirs = gains(places.fits, rest, track.affinity, places.chunks)
             crowded = bool(walls) or len(sources) > 1
-            if not steady and track.judge_gait(places, theirs, rivals, rest, crowded):
+            rivals = StillRivals(self.frames, places, theirs, rest, track.affinity)
+            if not steady and track.judge_gait(places, rivals, candidates, crowded):
                 track.ledger.restart(self.shares()[track], track.gait.since_s)
             track.move_anchors(places, theirs, rest, drawn)
             track.astray = not steady and track.placed and self._is_astray(track, places, drawn)
@@ -197,6 +200,8 @@ class Bank(Mixture):
     def _overlaps(self, track: Track, others: list[Track]) -> dict[Track, Overlap]:
         """There are none without walls, or for sound whose echoes cannot be told from it."""
         if self.frames.steady or not (self._surroundings.last_walls and track.still):
+            return {}
+        if track.id and self._reviews % _OVERLAPS_EVERY:
             return {}
         alike = [each for each in others if each.still and each.pitch == track.pitch]
         return {each: overlap(track.filter, each.filter) for each in alike}

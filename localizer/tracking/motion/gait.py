@@ -20,7 +20,7 @@ _SEARCHED = 0.98  # The few places that are tried reach only this share of a pla
 _HEARD, _SECOND_SOURCE = 3.0, 16.0
 _ELSEWHERE = 4.0  # Against a still sound's change of place: another path, or another's turn.
 _DOUBT, _DOUBT_IF_PLACED = (2.5, 1.2), (3.5, 0.75)  # Where it is even, and how fast it rises.
-_STOPPED, _SHORTEST_STOP_S = 0.6, 3.0
+_STOPPED, _SHORTEST_STOP_S = 0.6, (5.0, 3.0)  # By ear, and with a lidar.
 _LINGERS, _LINGERS_S = 0.3, 6.0  # By ear alone, a slow walk is easily taken for its end.
 _ON_LEGS = 0.6
 _ANOTHERS = 2.5  # A fit.
@@ -115,7 +115,7 @@ class Gait:
         self._walked_s = walker.time_s
         self._seen |= walker.on_legs > _ON_LEGS
         self.since_s = min(walker.stopped_by_s(_STOPPED), walker.time_s - 1)
-        return walker.time_s - self.since_s > _SHORTEST_STOP_S
+        return walker.time_s - self.since_s > _SHORTEST_STOP_S[walker.is_watched]
 
     def revoke(self, since_s: float) -> bool:
         """Take back a walk that something which began at `since_s` explains; say if so."""

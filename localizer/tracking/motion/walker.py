@@ -19,7 +19,8 @@ _BRISK_M_S = 0.4
 _TURNS_PER_S, _WANDER = 0.35, (0.05, 0.3)  # At a brisk pace: of the log speed, and of the heading.
 _NEW_PACE_PER_S = (0.15, 0.02)  # Before it is under way, and then.
 _SETS_OFF_PER_S = (0.15, 0.04)
-_STOPS_PER_M, _GOES_ON_PER_S = 0.4, 0.04
+# By ear, and with a lidar. A walk along the bearing sounds much like a stop.
+_STOPS_PER_M, _GOES_ON_PER_S = (0.15, 0.4), 0.04
 # A still source that is fitted to a walker's bearings bends to them with any height.
 _MOUTH_M, _TALLEST_M, _OWN_HEIGHT = (1.3, 0.25), 1.9, 0.15
 _JITTER_M = 0.03
@@ -104,7 +105,7 @@ class Walker:
         self._velocities = speeds * phasors(headings)
         if self.under_way:
             walks = np.isinf(self._stopped_s)
-            rates = np.where(walks, _STOPS_PER_M * speeds, _GOES_ON_PER_S)
+            rates = np.where(walks, _STOPS_PER_M[self.is_watched] * speeds, _GOES_ON_PER_S)
             changes = rng.random(_COUNT) < rates * elapsed_s
             self._stopped_s[changes] = np.where(walks[changes], time_s, np.inf)
         self._places += self._velocities * (elapsed_s * np.isinf(self._stopped_s))

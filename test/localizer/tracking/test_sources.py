@@ -318,3 +318,44 @@ def test_a_tone_that_fades_behind_a_door_stays_one_source():
     report = crowd.hear(LOOP, 30, lambda time_s: talker(LOUD, -40 if time_s < 10 else -70))
     assert {source.id for each in crowd.reports for source in each.sources} == {1}
     assert report.last_heard_s > 30 and off_m(report, LOUD) < 0.3
+
+
+class Faint(Crowd):
+    """Its onsets have the weight `weight`, and one frame in each 100 ms."""
+
+    weight = None
+
+    def cues(self, source, poses):
+        rows = super().cues(source, poses)
+        if self.weight and source is not None:
+            rows["onset_evidence"][1] *= self.weight / rows["onset_weight"][1]
+            rows["onset_weight"][1], rows["onset_weight"][2] = self.weight, 0
+            rows["onset_evidence"][2] = 0
+        return rows
+
+
+@pytest.mark.parametrize(("lasts_s", "state"), [(4.5, State.SEARCHING), (0.4, State.FOUND)])
+def test_a_sparse_sound_from_elsewhere_ends_found_but_a_single_one_does_not(lasts_s, state):
+    crowd = Faint()
+    assert crowd.hear(LOOP, 20, lambda _: talker(LOUD)).state is State.FOUND
+    crowd.weight = 5.0
+
+    def sparse(time_s):
+        return talker(QUIET if time_s < 21.5 + lasts_s and round(time_s * 10) % 4 == 0 else None)
+
+    crowd.hear((0, 0), 1.5, lambda _: talker(None))
+    report = crowd.hear((0, 0), 4.5, sparse)
+    assert report.state is state and ("elsewhere" in report.reason) == (lasts_s > 1)
+
+
+def test_an_alarm_whose_beeps_come_from_all_round_is_still_heard_and_main():
+    crowd, rng = Crowd(silent_after_s=6), np.random.default_rng(0)
+
+    def beeping(place):
+        return lambda s: talker(LOUD, -70) if round(s * 10) % 4 else (place(), -30, [BEEP])
+
+    crowd.hear((0, 0), 12, beeping(lambda: QUIET))
+    alarm_id = crowd.report.main_id
+    report = crowd.hear((0, 0), 10, beeping(lambda: (*rng.normal(0, 2, 2), 0)))
+    (alarm,) = (source for source in report.sources if source.id == alarm_id)
+    assert alarm.level_db > -40 and alarm.last_s > 21 and report.main_id == alarm_id
