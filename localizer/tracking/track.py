@@ -194,6 +194,7 @@ class Track(Component):
     def hold(self, step: Step, observation: Keyframe) -> None:
         """Take a steady sound that is its own, and is not among the frames."""
         self._note(step, np.ones(len(step.cues)), np.inf)
+        self.astray = False
         if self.still:
             self.filter.hear(observation)
 
