@@ -135,10 +135,10 @@ class Bank(Mixture):
                 continue
             rest, drawn = self.without(track), slice(index * ANCHORS, (index + 1) * ANCHORS)
             theirs = gains(places.fits, rest, track.affinity, places.chunks)
-            crowded = bool(walls) or len(sources) > 1
-            rivals = StillRivals(self.frames, places, theirs, rest, track.affinity)
-            if not steady and track.judge_gait(places, rivals, candidates, crowded):
-                track.ledger.restart(self.shares()[track], track.gait.since_s)
+            if not steady:
+                rivals = StillRivals(self.frames, places, theirs, rest, track.affinity)
+                if track.judge_gait(places, rivals, candidates, bool(walls) or len(sources) > 1):
+                    track.ledger.restart(self.shares()[track], track.gait.since_s)
             track.move_anchors(places, theirs, rest, drawn)
             track.astray = not steady and track.placed and self._is_astray(track, places, drawn)
             self._judge(track, places, rest, steady)
