@@ -22,6 +22,7 @@ from audition_core.heads.files import load_head
 from sim_bridge.acoustics.sounds import load_sounds
 
 DOMAINS = range(70, 102)  # Higher ones reach into Linux's ephemeral ports.
+ASK_AGAIN_S = 10
 ASKS_FOR_RCLPY = 'pytest.importorskip("rclpy"'
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -112,6 +113,7 @@ def ros():
     import time
 
     from rclpy.executors import SingleThreadedExecutor
+    from rclpy.task import Future
 
     rclpy.init()
     node, executor = rclpy.create_node("observer"), SingleThreadedExecutor()
@@ -123,12 +125,26 @@ def ros():
             assert time.monotonic() < deadline, "timed out"
             executor.spin_once(timeout_sec=0.02)
 
+    def ask(call, *arguments):
+        """The reply to a call. Fast DDS drops one to a client that it has not yet discovered."""
+        replies, asked_s = [], -np.inf
+
+        def answered():
+            nonlocal asked_s
+            if time.monotonic() > asked_s + ASK_AGAIN_S and not any(map(Future.done, replies)):
+                asked_s = time.monotonic()
+                replies.append(call(*arguments))
+            return any(map(Future.done, replies))
+
+        wait_for(answered)
+        return next(filter(Future.done, replies)).result()
+
     def record(kind, topic, qos=1000):
         messages = []
         node.create_subscription(kind, topic, messages.append, qos)
         return messages
 
-    node.wait_for, node.record, node.spin_too = wait_for, record, executor.add_node
+    node.wait_for, node.ask, node.record, node.spin_too = wait_for, ask, record, executor.add_node
     yield node
     for each in executor.get_nodes():
         each.destroy_node()

@@ -22,6 +22,7 @@ from mce_planner.guard.ros.watchdog import Watchdog
 from mce_planner.guard.state import GuardState
 
 _READY_WITHIN_S = 60.0
+_LOST_AFTER_S = 3.0  # Fast DDS drops a reply to a client that it has not yet discovered.
 
 
 class CalibratorNode(SettingsNode):
@@ -35,6 +36,7 @@ class CalibratorNode(SettingsNode):
         self._routine = Routine()
         self._started = False
         self._asked: Any = None
+        self._asked_s = -np.inf
         self._deadline_s = time.monotonic() + _READY_WITHIN_S
         self._commands = self.publisher(TwistStamped, "planner/cmd_vel")
         self._heard = self.publisher(Header, "ears/heard")
@@ -80,7 +82,11 @@ class CalibratorNode(SettingsNode):
             stage = "finish" if self._started else "start"
             why = self._input.problem or self._watchdog.state.reason or "the way is blocked"
             raise InputError(f"the drive did not {stage}: {why}")
-        # Only a refusal is followed by another request, so that nothing undoes a `stop`.
-        refused = self._asked is None or (self._asked.done() and not self._asked.result().success)
-        if refused and self._start.service_is_ready() and not self._watchdog.state.stopped:
-            self._asked = self._start.call_async(Trigger.Request())
+        if self._unheeded() and self._start.service_is_ready() and not self._watchdog.state.stopped:
+            self._asked, self._asked_s = self._start.call_async(Trigger.Request()), time.monotonic()
+
+    def _unheeded(self) -> bool:
+        """Only a refusal or a lost reply leads to another request, so none undoes a `stop`."""
+        if self._asked and self._asked.done():
+            return not self._asked.result().success
+        return not self._started and time.monotonic() > self._asked_s + _LOST_AFTER_S

@@ -153,10 +153,9 @@ class Robot:
     def call(self, service):
         client = self.ros.create_client(Trigger, self.topic(service))
         self.ros.wait_for(client.service_is_ready)
-        future = client.call_async(Trigger.Request())
-        self.ros.wait_for(future.done)
+        reply = self.ros.ask(client.call_async, Trigger.Request())
         self.ros.destroy_client(client)
-        return future.result()
+        return reply
 
     def wait_until_ready(self):
         self.ros.wait_for(

@@ -85,9 +85,7 @@ def test_a_front_end_alone_takes_the_calibrated_ears(ros, start, head):
     start(command("binaural_frontend", "-r", "__ns:=/alone", "-p", f"head:={head}"))
     client = AsyncParameterClient(ros, "/alone/binaural_frontend")
     ros.wait_for(lambda: ros.count_publishers("/alone/ears/cues") and client.services_are_ready())
-    reply = client.get_parameters(["swap_ears", "audio_delay_s"])
-    ros.wait_for(reply.done)
-    swapped, delay = reply.result().values
+    swapped, delay = ros.ask(client.get_parameters, ["swap_ears", "audio_delay_s"]).values
     assert swapped.bool_value and delay.double_value == 0.12
 
 

@@ -164,9 +164,7 @@ def test_lambda_is_live_and_the_base_stops_when_the_belief_does(ros, start):
     ros.wait_for(lambda: client.services_are_ready() and commands)
 
     def accepted(name, value):
-        future = client.set_parameters([Parameter(name, value=value)])
-        ros.wait_for(future.done)
-        return future.result().results[0].successful
+        return ros.ask(client.set_parameters, [Parameter(name, value=value)]).results[0].successful
 
     assert not accepted("goal_weight", 1.5) and not accepted("clearance_m", 0.2)
     assert accepted("goal_weight", 0)

@@ -86,9 +86,8 @@ def bringup(folder, file, passed, own=(), *, late=False):
 def parameters(ros, node, *names):
     client = AsyncParameterClient(ros, node)
     ros.wait_for(client.services_are_ready)
-    reply = client.get_parameters(list(names))
-    ros.wait_for(reply.done)
-    return [parameter_value_to_python(value) for value in reply.result().values]
+    reply = ros.ask(client.get_parameters, list(names))
+    return [parameter_value_to_python(value) for value in reply.values]
 
 
 @pytest.fixture

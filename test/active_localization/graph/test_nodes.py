@@ -113,7 +113,7 @@ def test_reset_and_a_jump_of_the_odometry_clear_the_belief(ros, cause):
     if cause == "reset":
         client = ros.create_client(Trigger, "/t/reset")
         ros.wait_for(client.service_is_ready)
-        ros.wait_for(client.call_async(Trigger.Request()).done)
+        ros.ask(client.call_async, Trigger.Request())
     assert particles_after(0, x_m={"reset": 0.5, "jump": 3.0, "restart": 0.0}[cause]) == 0
 
 
@@ -240,10 +240,10 @@ def test_a_simulation_has_the_robots_services_and_tells_a_late_listener_its_task
     for service, state in ("stop", "cancelled"), ("approach", "searching"), ("start", "searching"):
         client = ros.create_client(Trigger, f"/t/{service}")
         ros.wait_for(client.service_is_ready)
-        ros.wait_for((reply := client.call_async(Trigger.Request())).done)
+        reply = ros.ask(client.call_async, Trigger.Request())
         ros.wait_for(lambda state=state: tasks[-1].message == state)
         moves = any(tick(State.SEARCHING) != TwistStamped().twist for _ in range(10))
-        assert reply.result().success and moves == (service != "stop")
+        assert reply.success and moves == (service != "stop")
 
 
 def test_the_planners_diagnostics_name_the_input_that_is_missing(ros, planner):
@@ -280,7 +280,7 @@ def test_a_task_goes_for_a_source_that_is_not_the_main_one(ros, planner):
     node.set_parameters([Parameter("source_id", value=4)])
     face = ros.create_client(Trigger, "/t/face")
     ros.wait_for(lambda: face.service_is_ready() and len(node._all_particles))
-    ros.wait_for(face.call_async(Trigger.Request()).done)
+    ros.ask(face.call_async, Trigger.Request())
     turns = [tick(State.FOUND).angular.z for _ in range(40)]
     ros.wait_for(lambda: tasks and tasks[-1].message == "arrived")
     assert 0.1 * sum(turns) == pytest.approx(-np.pi / 2, abs=0.2)

@@ -107,9 +107,8 @@ def test_two_devices_in_one_process_come_and_go_and_keep_their_sound_to_themselv
     client = ros.create_client(SetParameters, "/studio/array_a/set_parameters")
     ros.wait_for(client.service_is_ready)
     wish = Parameter("publish_audio", value=True).to_parameter_msg()
-    answer = client.call_async(SetParameters.Request(parameters=[wish]))
-    ros.wait_for(answer.done)
-    assert not answer.result().results[0].successful
+    answer = ros.ask(client.call_async, SetParameters.Request(parameters=[wish]))
+    assert not answer.results[0].successful
 
     first.kill()
     ros.wait_for(lambda: says("a", "'mics_a'"))

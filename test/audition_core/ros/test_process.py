@@ -38,9 +38,10 @@ def test_parameters_are_served_while_a_node_is_never_idle(ros):
     executor.add_node(node)
     client = ros.create_client(GetParameters, f"{node.get_fully_qualified_name()}/get_parameters")
     ros.wait_for(client.service_is_ready)
+    spinning = ros.create_timer(0.001, lambda: executor.spin_once(0.1))
     for _ in range(3):  # The first wait has the chores in it anyway.
-        reply = client.call_async(GetParameters.Request(names=["lockstep"]))
-        ros.wait_for(lambda: [executor.spin_once(0.1), reply.done()][1], timeout_s=30)  # noqa: B023
-        assert len(reply.result().values) == 1
+        reply = ros.ask(client.call_async, GetParameters.Request(names=["lockstep"]))
+        assert len(reply.values) == 1
+    ros.destroy_timer(spinning)
     executor.shutdown()
     node.destroy_node()

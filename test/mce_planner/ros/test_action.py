@@ -34,6 +34,8 @@ class Caller:
     def __init__(self, ros, name):
         self.ros, self.client, self.feedback = ros, ActionClient(ros, Task, name), []
         ros.wait_for(self.client.server_is_ready)
+        # A real goal cannot be sent twice, so first see that replies get through.
+        ros.ask(ros.ask(self.client.send_goal_async, Task.Goal(task="none")).get_result_async)
 
     def done(self, future):
         self.ros.wait_for(future.done)
@@ -68,7 +70,7 @@ def test_a_goal_arrives_is_cancelled_replaced_and_refused_and_each_says_why(base
     assert last.source.point.x == pytest.approx(1.2) and last.distance_m < 1.2
     parameters = ros.create_client(GetParameters, base.topic("mce_planner/get_parameters"))
     ros.wait_for(parameters.service_is_ready)
-    values = caller.done(parameters.call_async(GetParameters.Request(names=["stand_off_m"]))).values
+    values = ros.ask(parameters.call_async, GetParameters.Request(names=["stand_off_m"])).values
     assert values[0].double_value == 0.5
 
     base.source_m = np.array([-2.0, 0])
