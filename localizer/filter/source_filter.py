@@ -4,8 +4,8 @@ import numpy as np
 
 from audition_core.geometry.ellipses import CHI2_95
 from audition_core.typing import Array
-from binaural_frontend.evidence.aperture import Tells
 from localizer.belief import Belief, covering_covariance, systematic_draw
+from localizer.filter.echo_pull import mean_pull_m, shares_of_the_mean
 from localizer.filter.hypotheses import likeliest_m
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.odometry import Odometer
@@ -14,7 +14,6 @@ from localizer.filter.particles import SLIP, SLIP_S, XY, XYZ
 from localizer.filter.posterior import Posterior
 from localizer.filter.relays import Relays
 from localizer.filter.source_motion import SourceMotion
-from localizer.filter.wall_pull import pulls_m
 from localizer.settings import LocalizerSettings
 from localizer.walls.surroundings import Surroundings
 
@@ -43,8 +42,8 @@ class SourceFilter:
         self._updated_s = -np.inf
         self._belief: Belief | None = None
         self._two_sides: bool | None = None
-        self.floor_m = 0.0
-        """The part of the belief's long half-axis that no more listening can take away."""
+        self.pull_m = 0.0
+        """The part of the belief's long half-axis that allows for the pull of echoes."""
 
     @property
     def keyframes(self) -> list[Keyframe]:
@@ -108,9 +107,9 @@ class SourceFilter:
         if self._belief is None:
             particles, weights = self._filter.particles[XYZ].T.copy(), self._filter.weights
             walls, newest = self._posterior.walls, self.keyframes[-1]
-            if walls and Tells.AZIMUTH in newest.aperture.tells:
-                particles -= (pulled_m := pulls_m(particles, weights, walls))
-                self.floor_m = float(np.sqrt(CHI2_95 * pulled_m.var(axis=0).sum()))
+            pull_m = mean_pull_m(np.median(particles, axis=0), self.keyframes, walls)
+            particles[:, :2] -= np.outer(shares_of_the_mean(len(weights)), pull_m)
+            self.pull_m = float(np.sqrt(CHI2_95 * pull_m @ pull_m))
             self._belief = belief_of(particles, weights, newest.position_m)
             if walls:
                 self._belief = self._relays.added(self._belief, walls, self.keyframes, self._legs())
@@ -134,11 +133,11 @@ class SourceFilter:
         """In nats, how unlikely the errors of odometry are with which it explains the sound."""
         return self._posterior.prior.strain(self._filter.particles @ self._filter.weights)
 
-    def in_sight(self) -> float:
-        """The chance that nothing stood in the way when it was last heard. With no walls, 1."""
+    def chance_straight(self) -> float:
+        """That it was in sight, or only behind low furniture, when last heard. With no walls, 1."""
         if not self._posterior.walls:
             return 1.0
-        chances = self._posterior.stretches[-1].in_sight(self._filter.particles[XY])
+        chances = self._posterior.stretches[-1].chance_straight(self._filter.particles)
         return float(self._filter.weights @ chances)
 
     def log_likelihood_from(self, other: "SourceFilter") -> float:

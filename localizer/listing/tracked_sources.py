@@ -9,6 +9,8 @@ from localizer.listing.status import Status
 from localizer.settings import LocalizerSettings
 from localizer.tracking.track import MOVING, Track
 
+_USUAL_PULL_M = 0.3  # So much may remain however near the robot goes, and does not keep it looking.
+
 
 class TrackedSources:
     """Keeps each track's status from report to report."""
@@ -35,7 +37,7 @@ class TrackedSources:
             heard.heard_s,
             heard.told_s,
             track.unconfirmed,
-            track.filter.floor_m,
+            min(track.filter.pull_m, _USUAL_PULL_M),
         )
         if state is not State.SILENT and (new := self._estimator.successor(track)):
             state, reason = (

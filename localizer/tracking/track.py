@@ -10,9 +10,9 @@ from binaural_frontend.evidence.onsets import TELLING_WEIGHT
 from localizer.belief import Belief
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.source_filter import SourceFilter, belief_of
-from localizer.tracking.association.component import Component
+from localizer.tracking.association.anchors import HEARD, Anchored
 from localizer.tracking.association.frames import Frames, Step
-from localizer.tracking.association.gains import best_run, gains
+from localizer.tracking.association.gains import gains
 from localizer.tracking.association.ledger import Ledger
 from localizer.tracking.association.places import ANCHORS, Places
 from localizer.tracking.association.still_rivals import StillRivals
@@ -22,10 +22,10 @@ from localizer.tracking.presence import Presence
 from localizer.tracking.voice import CLEARLY_OWN, Voice, tones_of
 
 _PLACED_M, _SAME_PLACE_M, _VAGUE_M = 0.5, 0.6, 2.0
-_IN_SIGHT = 0.7
+_STRAIGHT = 0.7
 _AS_WELL = 0.5  # Of the gain of a place that was chosen with hindsight.
 _STOOD_S = 20.0
-_OWN_PLACES, _LOST, _CLOSE, _OWN_TONE = 1.5, 5.0, 2.0, 2.0  # In nats.
+_CLOSE, _OWN_TONE = 2.0, 2.0  # In nats.
 _LEAST_DOUBT, _DOUBT_LASTS_S = 0.03, 0.45
 _MANY_FRAMES = 24
 _BODY_M = 0.07
@@ -35,13 +35,11 @@ _MAY_HAVE_MOVED = "it may have moved, as the sound now comes from elsewhere"
 _MAY_BE_AN_ECHO = "it may be an echo, until it is heard in plain sight from a second side"
 
 
-class Track(Component):
+class Track(Anchored):
     """`id` is 0 until it is confirmed. A `founder` began with one sound, and not with a review.
 
-    `anchors_m` (ANCHORS, 3) are where it seems to be, which for a source out of sight is a doorway
-    or a mirror image. They decide which frames are its own, and the `filter` decides where it is.
-    `directions` has a row for each of the frames. It is `astray` if the newest sound that no other
-    source explains is not from where it is believed to be.
+    Its anchors decide which frames are its own, and the `filter` decides where it is. It is
+    `astray` if the newest sound that no other source explains is not from there.
     """
 
     def __init__(
@@ -52,15 +50,13 @@ class Track(Component):
         ears_m: float,
         rng: np.random.Generator,
     ) -> None:
-        super().__init__(frames)
+        super().__init__(frames, anchors_m)
         self.filter, self._rng = still, rng
         self.id, self.founder, self.astray = 0, False, False
         time_s = float(frames.times_s[-1])
         self.presence, self.voice = Presence(time_s), Voice()
         self.gait = Gait(Walker(time_s, anchors_m, ears_m, rng), len(frames))
-        self._anchor_at(anchors_m)
         self.ledger = Ledger(frames, still)
-        self._anchored_s = -np.inf
         self._stood: Belief | None = None
         self._mixed: tuple[float, Belief] | None = None
         self._level: tuple[Belief, tuple[float, float], float] | None = None
@@ -73,7 +69,10 @@ class Track(Component):
     @property
     def placed(self) -> bool:
         """Whether it stands in a known place."""
-        narrow = self.still and semi_major_m(self.filter.belief().covariance) < _PLACED_M
+        if not self.still:
+            return False
+        spread_m = semi_major_m(self.filter.belief().covariance)
+        narrow = spread_m < math.hypot(_PLACED_M, self.filter.pull_m)
         return narrow and self.filter.heard_from_two_sides()
 
     @property
@@ -83,8 +82,8 @@ class Track(Component):
 
     @property
     def heard_straight(self) -> bool:
-        """Whether it is placed and in sight, so that sound from elsewhere is not its own."""
-        return self.placed and self.filter.in_sight() > _IN_SIGHT
+        """Whether it is placed, with a straight way to the robot, so other sound is not its own."""
+        return self.placed and self.filter.chance_straight() > _STRAIGHT
 
     def belief(self) -> Belief:
         """The walker's and the still source's, each by its chance."""
@@ -147,14 +146,14 @@ class Track(Component):
             direction = directions[:, ANCHORS + walker.weights.argmax()]
         self.fits = np.append(self.fits[dropped:], own)
         self.ledger.extend(dropped, count)
-        self.directions: Array = np.append(self.directions[dropped:], direction)
+        self.directions = np.append(self.directions[dropped:], direction)
 
     def make_way(self, since_s: float) -> None:
         """For a sound that began at `since_s`, and which its walker may have run after."""
         if not self.gait.revoke(since_s):
             return
         if self.gait.walking:
-            self._anchor_at(self.filter.draw(ANCHORS, self._rng))
+            self.anchor_throughout(self.filter.draw(ANCHORS, self._rng))
             self.ledger.release()
         self._mixed = None
         self.gait.fits = np.minimum(self.gait.fits, self.fits)
@@ -169,7 +168,7 @@ class Track(Component):
         clutter, before = np.ones_like(self.fits), frames.times_s[frames.chunks] < began_s
         old = gains(np.c_[places.fits, self.fits], clutter, clutter, frames.chunks)[before].sum(0)
         new = new[frames.chunks >= first].sum(axis=0)
-        both = (old[:-1] > max(_AS_WELL * old[-1], _LOST)) & (new > _AS_WELL * new.max())
+        both = (old[:-1] > max(_AS_WELL * old[-1], HEARD)) & (new > _AS_WELL * new.max())
         if both.any():
             self.make_way(began_s)
         if self.still:
@@ -179,8 +178,8 @@ class Track(Component):
     def heard_beside(self, fits: Array, rest: Array) -> float:
         """When it last sounded, with hindsight, beside a source with `fits` and the `rest`."""
         frames = self._frames
-        own = gains(self.fits[:, None], (rest + fits) / 2, self.affinity, frames.chunks)[:, 0]
-        return float(frames.times_s[frames.chunks[own > _LOST]].max(initial=self.presence.heard_s))
+        own = self.gains((rest + fits) / 2)
+        return float(frames.times_s[frames.chunks[own > HEARD]].max(initial=self.presence.heard_s))
 
     def hear(self, step: Step, shares: Array, support: float) -> None:
         """Take its `shares` (n,) of the newest step, which bear it out by log odds `support`."""
@@ -207,41 +206,10 @@ class Track(Component):
             for step, own in self._frames.slices():
                 self._note(step, shares[own], float(supports[own].sum()))
 
-    def move_anchors(self, places: Places, theirs: Array, rest: Array, drawn: slice) -> None:
-        """To `places` whose gains `theirs` (chunks, n) are better. Its belief's are `drawn`.
-
-        They must explain what the old ones did, or they would be another source's.
-        """
-        chunks = places.chunks
-        start = np.searchsorted(
-            self._frames.times_s[chunks], max(self._anchored_s, self.gait.since_s)
-        )
-        if start == len(chunks):
-            return
-        own = gains(self.fits[:, None], rest, self.affinity, chunks)
-        scores = theirs[start:].sum(axis=0) + places.log_prior
-        scores[drawn] += _OWN_PLACES
-        lost = np.maximum(own[start:] - theirs[start:], 0).sum(axis=0)
-        if self.heard_straight or (self.id and best_run(own)[0] < _LOST):  # Or it is silent.
-            lost[:], lost[drawn] = np.inf, 0
-        self.anchor(
-            places, places.draw(np.where(lost < lost.min() + _LOST, scores, -1e9)), chunks[start]
-        )
-
-    def anchor(self, places: Places, chosen: Array, first: int, *, anew: bool = False) -> None:
-        """It is heard from the `chosen` places from frame `first` on, and if `anew` not before."""
-        self.anchors_m = places.places_m[chosen]
-        if anew:
-            self._anchored_s = self._frames.times_s[first]
-        if self.still:
-            self.fits[first:] = places.fits[first:, chosen].mean(axis=1)
-            self.directions[first:] = places.directions[first:, chosen[0]]
-
-    def take_over(self, echo: "Track") -> None:
-        """It is heard from where that one was, since that began."""
-        first = np.searchsorted(self._frames.times_s, echo.presence.first_s)
-        self.anchors_m, self._anchored_s = echo.anchors_m, echo.presence.first_s
-        self.fits[first:], self.directions[first:] = echo.fits[first:], echo.directions[first:]
+    def review_anchors(self, places: Places, theirs: Array, rest: Array, drawn: slice) -> None:
+        """As `move_anchors`. One that is heard straight, or is silent, keeps to its belief."""
+        needed = np.inf if self.heard_straight else HEARD * bool(self.id)
+        self.move_anchors(places, theirs, rest, drawn, since_s=self.gait.since_s, needed=needed)
 
     def judge_gait(
         self, places: Places, rivals: StillRivals, candidates: Array, crowded: bool
@@ -294,8 +262,3 @@ class Track(Component):
         self._stood = last if seen else None
         self.gait.walker.restart(self.anchors_m)
         self.gait.doubt, self._mixed = 0.0, None
-
-    def _anchor_at(self, anchors_m: Array) -> None:
-        directions = self._frames.directions(anchors_m)
-        self.anchors_m, self.directions = anchors_m, directions[:, 0]
-        self.fits = self._frames.at(directions).mean(axis=1)

@@ -82,9 +82,10 @@ def steady_table(paths: Paths) -> Array:
     return _halved(table)
 
 
-def chance_in_sight(table: Array, offsets: Array) -> Array:
-    """Of places at `offsets` (n,) from the stretch's middle, as complex numbers."""
-    return _widened(table[place_of(offsets.real, offsets.imag), _IN_SIGHT])
+def chance_straight(table: Array, offsets: Array, particles: Array) -> Array:
+    """That sound comes straight, in sight or over furniture, from `particles` at `offsets` (n,)."""
+    in_sight, over = _widened(table[place_of(offsets.real, offsets.imag), : _OVER + 1]).T
+    return np.minimum(_straight_weight(in_sight, over, np.abs(offsets), particles), 1)
 
 
 def rough_likelihood(stretch: Tabulated) -> Array:
@@ -109,17 +110,23 @@ def mixed_paths(
     log_scales, novelty = np.array(
         [[each.log_scale, each.novelty] for each in stretches], np.float32
     ).T[..., None]
-    odds = [particles[LOW_OBSTACLES] + _CLEARS_PER_M * particles[HEIGHT], particles[FACING_AWAY]]
-    low, averted = np.exp(np.minimum(odds, 20), dtype=np.float32)
-
-    ranges_m = np.abs(offsets)
-    weight = in_sight + _OVER_AT_1_M * low * over / np.square(np.maximum(ranges_m, 1))
+    averted, ranges_m = _odds(particles[FACING_AWAY]), np.abs(offsets)
+    weight = _straight_weight(in_sight, over, ranges_m, particles)
     bearings = (1 - _DISTURBED) * np.exp(np.minimum(sharp + log_scales, 40))
     bearings += _DISTURBED * _apparent(stretches, offsets, ranges_m)
     straight = weight * fit * bearings
     heard = straight + averted * away + rest
     likelihood = heard / (weight + averted * away_weight + rest_weight)
     return novelty * np.log(likelihood), (straight > heard / 2) & (in_sight + over > 0.7)
+
+
+def _straight_weight(in_sight: Array, over: Array, ranges_m: Array, particles: Array) -> Array:
+    low = _odds(particles[LOW_OBSTACLES] + _CLEARS_PER_M * particles[HEIGHT])
+    return in_sight + _OVER_AT_1_M * low * over / np.square(np.maximum(ranges_m, 1))
+
+
+def _odds(logs: Array) -> Array:
+    return np.exp(np.minimum(logs, 20), dtype=np.float32)
 
 
 def _weighed(likelihoods: Array) -> Array:

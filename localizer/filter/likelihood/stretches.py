@@ -17,11 +17,12 @@ from binaural_frontend.evidence.aperture import Tells
 from localizer.filter.likelihood.bearings import entries
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.likelihood.path_mixture import (
-    chance_in_sight,
+    chance_straight,
     onset_table,
     rough_likelihood,
     steady_table,
 )
+from localizer.filter.particles import XY
 from localizer.walls.paths import CELL_M, DIRECTIONS, RANGES_M, SIDE, Paths
 from localizer.walls.walls import Walls
 
@@ -111,9 +112,10 @@ class Stretch:
         self.closed = True
         self._paths, self._heard = None, []
 
-    def in_sight(self, points_m: Array) -> Array:
-        """The chance (n,) that nothing stood between it and each of the points (2, n)."""
-        return chance_in_sight(self.by_place, points_m[0] + 1j * points_m[1] - self._centre)
+    def chance_straight(self, particles: Array) -> Array:
+        """That each of the `particles` had a straight way to it, whatever it has heard."""
+        x_m, y_m = particles[XY]
+        return chance_straight(self.by_place, x_m + 1j * y_m - self._centre, particles)
 
     def rough_log_likelihood(self, centre: complex) -> Array:
         """Over the places (SIDE, SIDE) round `centre`, with every kind of path allowed for."""

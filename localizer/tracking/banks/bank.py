@@ -139,11 +139,19 @@ class Bank(Mixture):
                 rivals = StillRivals(self.frames, places, theirs, rest, track.affinity)
                 if track.judge_gait(places, rivals, candidates, bool(walls) or len(sources) > 1):
                     track.ledger.restart(self.shares()[track], track.gait.since_s)
-            track.move_anchors(places, theirs, rest, drawn)
+            track.review_anchors(places, theirs, rest, drawn)
+            if not steady and any(each.id for each in sources if each is not track):
+                self._part_from_others(track, rest)
             track.astray = not steady and track.placed and self._is_astray(track, places, drawn)
             self._judge(track, places, rest, steady)
         if len(self.tracks) < _MOST_TRACKS and (birth := self._births.look(places)):
             self._bear(places, birth)
+
+    def _part_from_others(self, track: Track, rest: Array) -> None:
+        """If a track's paths lead to no one place, the earlier ones were other sources' turns."""
+        changed = track.anchored_s > -np.inf
+        if changed and track.still and not track.placed and track.disowns_its_past(rest):
+            track.ledger.restart(self.shares()[track], track.gait.since_s)
 
     def _is_astray(self, track: Track, places: Places, drawn: slice) -> bool:
         """A track that is not yet listed may be this one, moved, so it explains nothing away."""
@@ -218,7 +226,7 @@ class Bank(Mixture):
         self.tracks.remove(echo)
         if source.still:
             if echo.presence.heard_s > source.presence.heard_s and not source.heard_straight:
-                source.take_over(echo)
+                source.take_over(echo, echo.presence.first_s)
             source.ledger.revise(self.shares()[source])
 
     def _doubles(self, track: Track) -> bool:

@@ -18,6 +18,7 @@ from localizer.tracking.voice import standing_out
 # In nats.
 _BIRTH, _BIRTH_OF_A_TONE, _INDEPENDENT = 8.0, 5.0, 9.0
 _CERTAIN, _MAY_BE_TWO, _OUTLASTED = 25.0, -4.0, 7.0
+_IN_A_CROWD = 6.0  # Against a change of path: where there are two sources, a third is likely.
 _MOST_AT_ONE_PLACE = 3.0  # A tone's echoes throw it off in the same way until the robot moves on.
 _FEWEST_TONES = 6
 _OUTLASTS_S, _SURELY_OUTLASTED = 4.0, 3
@@ -117,8 +118,10 @@ class Births:
     def _compare(
         self, track: Track, new: Heard, heard_s: float, rest: Array, places: Places
     ) -> Verdict:
-        """If a track is in sight and has been silent up to `heard_s`, the sound is not its own."""
-        costs = np.append(0, places.switch_costs[1:]) + _CERTAIN * track.heard_straight
+        """The sound is not that of a track that is heard straight, and silent up to `heard_s`."""
+        crowded = sum(each.id > 0 for each in self._mixture.tracks) > 1
+        costs = np.append(0, places.switch_costs[1:] + _IN_A_CROWD * crowded)
+        costs += _CERTAIN * track.heard_straight
         old = Heard(track.fits, track.directions)
         verdict = compare(self._mixture.frames, old, track.gait.fits, new, rest, costs)
         if self._mixture.frames.steady:  # The odds are for onsets.
@@ -126,7 +129,7 @@ class Births:
         most = _SURELY_OUTLASTED if track.heard_straight else 1
         silent = np.clip((heard_s - track.heard_beside(new.fits, rest)) / _OUTLASTS_S, 0, most)
         return verdict._replace(
-            log_odds=verdict.log_odds + _OUTLASTED * silent * track.filter.in_sight()
+            log_odds=verdict.log_odds + _OUTLASTED * silent * track.filter.chance_straight()
         )
 
     def _best(self, places: Places, heard: Array, own: Array, least: float) -> Birth | None:

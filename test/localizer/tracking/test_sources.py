@@ -8,6 +8,7 @@ from planted import Listener
 from active_localization.evaluation.crowd.metrics import switches
 from audition_core.errors import InputError
 from audition_core.geometry import to_world
+from audition_core.geometry.occupancy import FREE, OCCUPIED, OccupancyGrid
 from binaural_frontend.cues.spectrum import EDGES_HZ
 from localizer.localizer import State
 from localizer.settings import ChoiceSettings
@@ -346,6 +347,32 @@ def test_a_sparse_sound_from_elsewhere_ends_found_but_a_single_one_does_not(last
     crowd.hear((0, 0), 1.5, lambda _: talker(None))
     report = crowd.hear((0, 0), 4.5, sparse)
     assert report.state is state and ("elsewhere" in report.reason) == (lasts_s > 1)
+
+
+@pytest.mark.parametrize("place", [(-2.2, 2.5, 0), (3, 3.5, 0), (0.5, -1.6, 0)])
+def test_a_source_that_leaves_its_place_behind_a_table_gets_one_new_id(place):
+    cells = np.full((140, 160), OCCUPIED, np.int8)
+    cells[2:-2, 2:-2] = FREE
+    cells[55:85, 108:114] = OCCUPIED
+    crowd = Faint()
+    crowd.localizer.surroundings.set_map(OccupancyGrid(cells, 0.05, np.array([-4, -2.5, 0])))
+    crowd.hear(LOOP, 22, lambda _: talker((2.4, 1, 0)))
+    crowd.weight = 15.0
+    report = crowd.hear(LOOP, 18, lambda s: talker(None if round(s * 10) % 3 else place))
+    assert {source.id for each in crowd.reports for source in each.sources} == {1, 2}
+    assert report.main_id == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "third"),
+    [((2.4, 1, 0), (-2.2, 2.5, 0), (0.5, -1.6, 0)), ((0.5, -1.6, 0), (2.4, 1, 0), (-2.2, 2.5, 0))],
+)
+def test_a_talker_who_spoke_only_at_first_does_not_spoil_the_later_ones(first, second, third):
+    crowd = Crowd()
+    crowd.hear(LOOP, 3, lambda _: talker(first))
+    crowd.hear(LOOP, 4, lambda _: talker(second))
+    crowd.hear(LOOP, 14, overlapping(talker(second), talker(third)))
+    assert all(off_m(crowd.nearest(place), place) < 0.3 for place in (second, third))
 
 
 def test_an_alarm_whose_beeps_come_from_all_round_is_still_heard_and_main():
