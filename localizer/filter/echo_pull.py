@@ -21,6 +21,7 @@ _ALONG_M = np.arange(0.05, 1.01, 0.05)
 _PER_M, _ONE_SIDED, _FROM_A_WALL_M = 0.25, 2.5, 0.65
 _FULL_WEIGHT, _NEAR_M2 = 20.0, 0.3
 _MOST_M = 0.35
+_ASKEW = 0.7  # The wall may be to one side.
 _NO_WALLS_M = 0.6
 
 
@@ -45,10 +46,16 @@ def mean_pull_m(place_m: Array, keyframes: Sequence[Keyframe], walls: Walls | No
     return min(size_m, _MOST_M) * np.array([away.real, away.imag]) / (abs(away) + 1e-9)
 
 
+def pulls_m(mean_m: Array, count: int) -> Array:
+    """Draws (count, 2) with this mean, which spread evenly over any run of particles."""
+    return _deviates(count) @ [mean_m, [-mean_m[1], mean_m[0]]]
+
+
 @cache
-def shares_of_the_mean(count: int) -> Array:
-    """Exponential deviates (count,), spread evenly over any run of particles."""
-    return -np.log1p(-((np.arange(count) + 0.5) * (np.sqrt(5) - 1) / 2 % 1))
+def _deviates(count: int) -> Array:
+    """Along the mean and across it, from a sequence of low discrepancy."""
+    along, across = np.outer([(5**0.5 - 1) / 2, 2**0.5], np.arange(count) + 0.5) % 1
+    return -np.log1p(-along)[:, None] * np.c_[np.ones(count), _ASKEW * (2 * across - 1)]
 
 
 def _gap_m(place: complex, walls: Walls | None) -> float:

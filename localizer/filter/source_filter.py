@@ -5,7 +5,7 @@ import numpy as np
 from audition_core.geometry.ellipses import CHI2_95
 from audition_core.typing import Array
 from localizer.belief import Belief, covering_covariance, systematic_draw
-from localizer.filter.echo_pull import mean_pull_m, shares_of_the_mean
+from localizer.filter.echo_pull import mean_pull_m, pulls_m
 from localizer.filter.hypotheses import likeliest_m
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.odometry import Odometer
@@ -108,7 +108,7 @@ class SourceFilter:
             particles, weights = self._filter.particles[XYZ].T.copy(), self._filter.weights
             walls, newest = self._posterior.walls, self.keyframes[-1]
             pull_m = mean_pull_m(np.median(particles, axis=0), self.keyframes, walls)
-            particles[:, :2] -= np.outer(shares_of_the_mean(len(weights)), pull_m)
+            particles[:, :2] -= pulls_m(pull_m, len(weights))
             self.pull_m = float(np.sqrt(CHI2_95 * pull_m @ pull_m))
             self._belief = belief_of(particles, weights, newest.position_m)
             if walls:

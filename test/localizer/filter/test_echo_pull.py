@@ -3,7 +3,7 @@ import pytest
 
 from audition_core.geometry.occupancy import FREE, OCCUPIED, OccupancyGrid
 from binaural_frontend.evidence.onsets import CLEAN_SCORE
-from localizer.filter.echo_pull import mean_pull_m, shares_of_the_mean
+from localizer.filter.echo_pull import mean_pull_m, pulls_m
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.walls.walls import Walls
 
@@ -48,5 +48,6 @@ def test_a_hum_has_no_pull():
 
 
 def test_any_run_of_particles_gets_the_whole_spread_of_pulls():
-    shares = shares_of_the_mean(1000)[400:600]
-    assert (shares.mean(), shares.std()) == pytest.approx((1, 1), abs=0.15)
+    drawn_m = pulls_m(np.array([0, 0.2]), 1000)[400:600]
+    assert drawn_m.mean(axis=0) == pytest.approx([0, 0.2], abs=0.02)
+    assert drawn_m.std(axis=0) == pytest.approx([0.115, 0.2], abs=0.03)
