@@ -11,12 +11,13 @@ from functools import cache
 import numpy as np
 
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Tells
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.walls.walls import Walls
 
 _RAYS = np.exp(1j * np.radians(np.arange(0, 360, 10)))
 _ALONG_M = np.arange(0.05, 1.01, 0.05)
-# By maximum likelihood on 170 simulated searches with heads, a pair and a ReSpeaker, on seeds from
+# By maximum likelihood on 178 simulated searches with heads, a pair and a ReSpeaker, on seeds from
 # 100000. The pull is exponentially distributed.
 _PER_M, _ONE_SIDED, _FROM_A_WALL_M = 0.25, 2.5, 0.65
 _FULL_WEIGHT, _NEAR_M2 = 20.0, 0.3
@@ -26,11 +27,14 @@ _NO_WALLS_M = 0.6
 
 
 def mean_pull_m(place_m: Array, keyframes: Sequence[Keyframe], walls: Walls | None) -> Array:
-    """How far (2,) a source that seems to be at `place_m` (3,) has been pulled, on average."""
+    """How far (2,) a source that seems to be at `place_m` (3,) has been pulled, on average.
+
+    Steady sound and another program's bearings have no diffuseness to tell that by.
+    """
     heard = [
         (*each.position_m, each.diffuseness, min(each.weight, _FULL_WEIGHT) * each.novelty)
         for each in keyframes
-        if not each.steady
+        if not (each.steady or Tells.SECOND_HAND in each.aperture.tells)
     ]
     if not heard:
         return np.zeros(2)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from audition_core.geometry.occupancy import FREE, OCCUPIED, OccupancyGrid
+from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.onsets import CLEAN_SCORE
 from localizer.filter.echo_pull import mean_pull_m, pulls_m
 from localizer.filter.likelihood.keyframes import Keyframe
@@ -10,13 +13,13 @@ from localizer.walls.walls import Walls
 BY_THE_WALL, MIDDLE = (0.3, 2.5), (2.5, 2.5)
 
 
-def pull_m(place_m, sides_deg=(-20, 0, 20), range_m=1.5, diffuseness=0.5, steady=False):
+def pull_m(place_m, sides_deg=(-20, 0, 20), range_m=1.5, diffuseness=0.5, **fields):
     cells = np.full((100, 100), OCCUPIED, np.int8)
     cells[2:-2, 2:-2] = FREE
     keyframes = []
     for side in np.radians(sides_deg):
         pose = np.append(place_m + range_m * np.array([np.cos(side), np.sin(side)]), 0)
-        keyframe = Keyframe.empty(0.0, pose, np.zeros(8), steady)
+        keyframe = replace(Keyframe.empty(0.0, pose, np.zeros(8), False), **fields)
         keyframe.weight, keyframe.evidence[0] = 30.0, 30 * (CLEAN_SCORE - diffuseness)
         keyframes.append(keyframe)
     walls = Walls(OccupancyGrid(cells, 0.05, np.zeros(3)))
@@ -43,8 +46,9 @@ def test_the_pull_is_far_smaller_in_the_open_nearby_for_clear_sound_or_from_many
     assert np.linalg.norm(pull_m(**usual | easier)) < 0.4 * np.linalg.norm(pull_m(**usual))
 
 
-def test_a_hum_has_no_pull():
-    assert not pull_m(BY_THE_WALL, steady=True).any()
+@pytest.mark.parametrize("kind", [{"steady": True}, {"aperture": Aperture(Tells.SECOND_HAND)}])
+def test_sound_with_no_known_diffuseness_has_no_pull(kind):
+    assert not pull_m(BY_THE_WALL, **kind).any()
 
 
 def test_any_run_of_particles_gets_the_whole_spread_of_pulls():
