@@ -125,7 +125,7 @@ def ros():
             assert time.monotonic() < deadline, "timed out"
             executor.spin_once(timeout_sec=0.02)
 
-    def ask(call, *arguments):
+    def ask(call, *arguments, **limit):
         """The reply to a call. Fast DDS drops one to a client that it has not yet discovered."""
         replies, asked_s = [], -np.inf
 
@@ -136,7 +136,7 @@ def ros():
                 replies.append(call(*arguments))
             return any(map(Future.done, replies))
 
-        wait_for(answered)
+        wait_for(answered, **limit)
         return next(filter(Future.done, replies)).result()
 
     def record(kind, topic, qos=1000):

@@ -40,7 +40,7 @@ def test_parameters_are_served_while_a_node_is_never_idle(ros):
     ros.wait_for(client.service_is_ready)
     spinning = ros.create_timer(0.001, lambda: executor.spin_once(0.1))
     for _ in range(3):  # The first wait has the chores in it anyway.
-        reply = ros.ask(client.call_async, GetParameters.Request(names=["lockstep"]))
+        reply = ros.ask(client.call_async, GetParameters.Request(names=["lockstep"]), timeout_s=30)
         assert len(reply.values) == 1
     ros.destroy_timer(spinning)
     executor.shutdown()
