@@ -78,11 +78,12 @@ class PoseTrack:
 
     def at(self, times_s: Array) -> Array:
         """Interpolated poses (n, 3); the end poses hold outside the track."""
-        after = np.minimum(np.searchsorted(self.times_s, times_s), len(self.times_s) - 1)
-        before = np.maximum(after - 1, 0)
-        span = np.maximum(self.times_s[after] - self.times_s[before], 1e-12)
-        share = np.minimum(np.maximum((times_s - self.times_s[before]) / span, 0), 1)[:, None]
-        return (1 - share) * self.poses[before] + share * self.poses[after]
+        after = self.times_s.searchsorted(times_s)
+        ends = np.array([after - 1, after])
+        start_s, end_s = self.times_s.take(ends, mode="clip")
+        share = np.minimum(np.maximum(times_s - start_s, 0) / np.maximum(end_s - start_s, 1e-12), 1)
+        start, end = self.poses.take(ends, axis=0, mode="clip")
+        return start + share[:, None] * (end - start)
 
     def _is_gap(self, index: int) -> bool:
         """Whether the next pose is late by the pace of those round it, and the base has moved."""

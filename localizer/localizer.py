@@ -245,7 +245,8 @@ class Localizer:
             self._waiting = self._waiting[1:]
         if lost.any():
             return cues[: lost.argmax()]
-        return cues[covered] if flush or covered.sum() == self._frames else cues[:0]
+        count = int(covered.sum())
+        return cues[: count if flush or count == self._frames else 0]
 
     def _why_none(self, time_s: float, others: bool) -> str:
         if others:

@@ -24,6 +24,8 @@ _FULL_WEIGHT, _NEAR_M2 = 20.0, 0.3
 _MOST_M = 0.35
 _ASKEW = 0.7  # The wall may be to one side.
 _NO_WALLS_M = 0.6
+HALF_AXES = 3.0
+"""The long half-axis of the ellipse that holds 95% of `pulls_m`, over their mean."""
 
 
 def mean_pull_m(place_m: Array, keyframes: Sequence[Keyframe], walls: Walls | None) -> Array:

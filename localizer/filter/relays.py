@@ -14,7 +14,7 @@ from localizer.walls.walls import Walls
 
 _RELAYED = 0.6  # Over a half, so that the planner goes to look.
 _TRIED_PER_M, _TRIED, _DRAWS = 20, (3, 12), 30  # Places that are tried, by the belief's spread.
-_EVERY_S = 1.5
+_EVERY_S = 2.0
 _SOMEONE_M, _ROOM_M = 0.4, 3.5
 
 

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from audition_core.geometry.ellipses import CHI2_95
 from audition_core.typing import Array
 from localizer.belief import Belief, covering_covariance, systematic_draw
-from localizer.filter.echo_pull import mean_pull_m, pulls_m
+from localizer.filter.echo_pull import HALF_AXES, mean_pull_m, pulls_m
 from localizer.filter.hypotheses import likeliest_m
 from localizer.filter.likelihood.keyframes import Keyframe
-from localizer.filter.odometry import Odometer
+from localizer.filter.odometry import TURNS, Odometer
 from localizer.filter.particle_filter import ParticleFilter
 from localizer.filter.particles import SLIP, SLIP_S, XY, XYZ
 from localizer.filter.posterior import Posterior
@@ -18,8 +17,9 @@ from localizer.settings import LocalizerSettings
 from localizer.walls.surroundings import Surroundings
 
 _SECOND_SIDE_RAD = np.radians(35)
-# Sound waits for up to this long, unless it adds this share to the weight of all that was heard.
-_BATCH_S, _NEWS = 0.45, 0.15
+# Sound waits until it adds this share to the weight of all that was heard. The share falls to 0
+# over that time, or that turn by odometry alone, whose error the belief must keep up with.
+_NEWS, _BATCH_S, _BATCH_RAD = 0.2, 1.5, 0.35
 _FEW = 16  # Particles that stand for all.
 
 
@@ -57,8 +57,9 @@ class SourceFilter:
     def update(self) -> None:
         """Catch up with the odometer and the sound, once that may change the belief."""
         waiting, time_s = self._waiting, self._odometer.time_s
-        news = waiting and _weight(waiting) > _NEWS * _weight(self.keyframes)
-        if not news and time_s - self._updated_s < _BATCH_S:
+        turn = abs(self._odometer.driven[TURNS.start] - self._posterior.driven[TURNS.start])
+        patience = 1 - max((time_s - self._updated_s) / _BATCH_S, turn / _BATCH_RAD)
+        if patience > 0 and _weight(waiting) <= _NEWS * patience * _weight(self.keyframes):
             return
         self._waiting, self._updated_s = [], time_s
         self._follow()
@@ -109,7 +110,7 @@ class SourceFilter:
             walls, newest = self._posterior.walls, self.keyframes[-1]
             pull_m = mean_pull_m(np.median(particles, axis=0), self.keyframes, walls)
             particles[:, :2] -= pulls_m(pull_m, len(weights))
-            self.pull_m = float(np.sqrt(CHI2_95 * pull_m @ pull_m))
+            self.pull_m = HALF_AXES * float(np.hypot(*pull_m))
             self._belief = belief_of(particles, weights, newest.position_m)
             if walls:
                 self._belief = self._relays.added(self._belief, walls, self.keyframes, self._legs())
@@ -140,12 +141,11 @@ class SourceFilter:
         chances = self._posterior.stretches[-1].chance_straight(self._filter.particles)
         return float(self._filter.weights @ chances)
 
-    def log_likelihood_from(self, other: "SourceFilter") -> float:
-        """Of what it has heard, had that come from the other's place, by any path."""
-        logs = self._posterior.stretch_log_likelihood(
-            other._some(), 0, len(self._posterior.stretches)
-        )
-        return float(_log_mean(logs))
+    def log_likelihoods_from(self, *filters: "SourceFilter") -> Array:
+        """Of what it has heard, had that come from each one's place, by any path."""
+        posterior, some = self._posterior, np.hstack([each._some() for each in filters])
+        logs = posterior.stretch_log_likelihood(some, 0, len(posterior.stretches))
+        return _log_mean(logs.reshape(len(filters), -1))
 
     def change_point(self, places_m: Array) -> tuple[float, float]:
         """The log odds that its later sound came from one of `places_m` (n, 3), and since when.

@@ -27,7 +27,8 @@ class LoneSource:
     def told(self, time_s: float, cues: Array, head_at: HeadAt) -> None:
         """The estimator has made use of these `CUE_ROW`s."""
         self._told_s = time_s
-        self._voice.add(powers_of(cues["spectrum_db"]), head_at(cues["time_s"]), np.ones(len(cues)))
+        powers = powers_of(cues["spectrum_db"])
+        self._voice.add(powers, head_at(cues["time_s"]), np.ones(len(cues)), powers)
 
     def sources(self, time_s: float, listener_m: Array) -> tuple[Source | None, list[Source]]:
         """As `TrackedSources.sources`."""

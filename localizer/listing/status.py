@@ -38,12 +38,13 @@ class ConvergenceTest:
 
 
 class Status:
-    """One source's, from report to report."""
+    """One source's, from report to report. It `was_found` at the last one, or fell silent so."""
 
     def __init__(self, settings: LocalizerSettings) -> None:
         self._silent_after_s = settings.silent_after_s
         self._convergence = ConvergenceTest(settings.found_within_m)
         self._belief: Belief | None = None
+        self.was_found = False
         self._spread_m, self._ranged = np.inf, False
 
     def judge(
@@ -70,12 +71,10 @@ class Status:
         if time_s - (heard_s if found else max(heard_s, told_s)) > self._silent_after_s:
             return State.SILENT, f"last heard {time_s - heard_s:.0f} s ago, within {spread_m:.2f} m"
         reason = f"within {spread_m:.2f} m"
+        why = doubt() if found else ""
+        self.was_found = found and not why
         if found:
-            return (
-                (State.SEARCHING, f"{reason}, but {why}")
-                if (why := doubt())
-                else (State.FOUND, reason)
-            )
+            return (State.SEARCHING, f"{reason}, but {why}") if why else (State.FOUND, reason)
         return State.SEARCHING, reason + ", as the range is unknown" * (not self._ranged)
 
 

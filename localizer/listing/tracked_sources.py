@@ -9,7 +9,7 @@ from localizer.listing.status import Status
 from localizer.settings import LocalizerSettings
 from localizer.tracking.track import MOVING, Track
 
-_USUAL_PULL_M = 0.3  # So much may remain however near the robot goes, and does not keep it looking.
+_USUAL_PULL_M = 0.36  # So much may remain however near the robot goes. It does not look on for it.
 
 
 class TrackedSources:
@@ -29,14 +29,14 @@ class TrackedSources:
         return sources[main] if main else None, [source for source in sources.values() if source.id]
 
     def _source(self, track: Track, time_s: float, listener_m: Array) -> Source:
-        belief, heard = track.belief(), track.presence
-        state, reason = self._statuses[track].judge(
+        belief, heard, status = track.belief(), track.presence, self._statuses[track]
+        state, reason = status.judge(
             time_s,
             belief,
             listener_m,
             heard.heard_s,
             heard.told_s,
-            track.unconfirmed,
+            lambda: track.unconfirmed(time_s, was_found=status.was_found),
             min(track.filter.pull_m, _USUAL_PULL_M),
         )
         if state is not State.SILENT and (new := self._estimator.successor(track)):

@@ -11,16 +11,15 @@ from audition_core.geometry import to_world
 from audition_core.typing import Array
 from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ
 from localizer.settings import ChoiceSettings
+from localizer.tracking.example import Example
 from localizer.tracking.presence import MANY_ONSETS
 from localizer.tracking.track import Track
-from localizer.tracking.voice import Voice, example_voice
 
 _HYSTERESIS_DB = 2.5
 _LEAD_S, _EVERY_S = 4.0, 0.5
 _IN_BAND_DB = -20.0  # Of its whole level.
-_ALIKE = 0.5
 _STRONG = 0.45  # Of a fingerprint, in one band.
-_DB_PER_LIKENESS = 200.0
+_DB_PER_SCORE = 40.0
 # Longer than a pause, so that a second talker does not take over whenever the first is quiet.
 _SUCCEEDED_S = 4.0
 
@@ -30,14 +29,14 @@ class Choice:
     """A source must meet all of the `settings`. `ignored` (n, 3) are circles: x, y and radius."""
 
     settings: ChoiceSettings = field(default_factory=ChoiceSettings)
-    example: Voice | None = None
+    example: Example | None = None
     ignored: Array = field(default_factory=lambda: np.zeros((0, 3)))
 
     @classmethod
     def of(cls, settings: ChoiceSettings) -> "Choice":
         """It reads the example clip."""
         clip = settings.target_clip
-        example = example_voice(Path(clip).expanduser()) if clip else None
+        example = Example.read(Path(clip).expanduser()) if clip else None
         circles = np.reshape(settings.ignored_circles(), (-1, 3))
         return cls(ChoiceSettings.pick(vars(settings)), example, circles)
 
@@ -52,7 +51,7 @@ class Choice:
     @cached_property
     def bands(self) -> Array:
         """Which bands (BANDS,) are to be listened to for a tone, even while others talk."""
-        bands = self.example.fingerprint() > _STRONG if self.example else np.zeros(BANDS, bool)
+        bands = self.example.fingerprint > _STRONG if self.example else np.zeros(BANDS, bool)
         if band_hz := self.settings.band_hz():
             bands = bands | (np.diff(np.clip(EDGES_HZ, *band_hz)) > 0)
         return bands
@@ -70,20 +69,18 @@ class Choice:
         level_db = track.level_db(band_hz or (0, np.inf))
         if band_hz and level_db < track.level_db() + _IN_BAND_DB:
             return -np.inf
-        if not self.example:
-            return level_db
-        whole, detail = track.voice.likeness(self.example)
-        return _DB_PER_LIKENESS * detail if whole > _ALIKE else -np.inf
+        return _DB_PER_SCORE * self.example.score(track.voice) if self.example else level_db
 
 
 def successor(track: Track, tracks: Sequence[Track]) -> Track | None:
     """A source that has sounded since this one, and never with it. It may be this one, moved."""
     own = track.presence
+    last_s = min(own.heard_s, track.fading.since_s)
     for other in tracks:
         new = other.presence
-        began_after = new.first_s > max(own.heard_s - 1, own.first_s)
-        began_after |= new.pause_s[0] < own.first_s + 1 and new.pause_s[1] > own.heard_s - 1
-        if other.id and new.onsets and began_after and new.heard_s > own.heard_s + _SUCCEEDED_S:
+        began_after = new.first_s > max(last_s - 1, own.first_s)
+        began_after |= new.pause_s[0] < own.first_s + 1 and new.pause_s[1] > last_s - 1
+        if other.id and new.onsets and began_after and new.heard_s > last_s + _SUCCEEDED_S:
             return other
     return None
 

@@ -84,7 +84,7 @@ class EvidenceEstimator:
 
     def unconfirmed(self) -> str:
         """Why the main source is not found, though its belief be narrow."""
-        return self.main.unconfirmed() if self.main else ""
+        return self.main.unconfirmed(self._odometer.time_s) if self.main else ""
 
     def choose(self, choice: Choice) -> None:
         """Say which source is to be the main one, with places in the odometry's frame."""
@@ -105,6 +105,7 @@ class EvidenceEstimator:
         told = self._hear(cues, poses, head_at)
         for track in self._sources:
             track.filter.update()
+        self._onsets.check_places(time_s)
         self._chooser.update(time_s, self._sources, self._choice, self._surroundings.origin)
         for bank in self._banks:
             bank.forget(time_s, self.main)

@@ -11,6 +11,7 @@ from localizer.belief import Belief
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.source_filter import SourceFilter, belief_of
 from localizer.tracking.association.anchors import HEARD, Anchored
+from localizer.tracking.association.fading import Fading
 from localizer.tracking.association.frames import Frames, Step
 from localizer.tracking.association.gains import gains
 from localizer.tracking.association.ledger import Ledger
@@ -19,7 +20,7 @@ from localizer.tracking.association.still_rivals import StillRivals
 from localizer.tracking.motion.gait import Gait
 from localizer.tracking.motion.walker import Walker
 from localizer.tracking.presence import Presence
-from localizer.tracking.voice import CLEARLY_OWN, Voice, tones_of
+from localizer.tracking.voice import CLEARLY_OWN, Voice, powers_of, tones_of
 
 _PLACED_M, _SAME_PLACE_M, _VAGUE_M = 0.5, 0.6, 2.0
 _STRAIGHT = 0.7
@@ -27,6 +28,8 @@ _AS_WELL = 0.5  # Of the gain of a place that was chosen with hindsight.
 _STOOD_S = 20.0
 _CLOSE, _OWN_TONE = 2.0, 2.0  # In nats.
 _LEAST_DOUBT, _DOUBT_LASTS_S = 0.03, 0.45
+_BRIEF_S = 3.5  # Another sound may interrupt a source for so long.
+_BANG_S = (0.5, 10.0)  # Sound that is so short, after so long a silence, shows no walk.
 _MANY_FRAMES = 24
 _BODY_M = 0.07
 _BY_EAR = 0.8  # More variance: without legs to hold them, a walker's particles lose ranges.
@@ -38,8 +41,7 @@ _MAY_BE_AN_ECHO = "it may be an echo, until it is heard in plain sight from a se
 class Track(Anchored):
     """`id` is 0 until it is confirmed. A `founder` began with one sound, and not with a review.
 
-    Its anchors decide which frames are its own, and the `filter` decides where it is. It is
-    `astray` if the newest sound that no other source explains is not from there.
+    Its anchors decide which frames are its own, and the `filter` decides where it is.
     """
 
     def __init__(
@@ -52,9 +54,9 @@ class Track(Anchored):
     ) -> None:
         super().__init__(frames, anchors_m)
         self.filter, self._rng = still, rng
-        self.id, self.founder, self.astray = 0, False, False
+        self.id, self.founder = 0, False
         time_s = float(frames.times_s[-1])
-        self.presence, self.voice = Presence(time_s), Voice()
+        self.presence, self.voice, self.fading = Presence(time_s), Voice(), Fading()
         self.gait = Gait(Walker(time_s, anchors_m, ears_m, rng), len(frames))
         self.ledger = Ledger(frames, still)
         self._stood: Belief | None = None
@@ -107,11 +109,13 @@ class Track(Anchored):
         """Whether a source at `place_m` (2,) would be this one."""
         return math.dist(self.belief().position_m, place_m) < _SAME_PLACE_M
 
-    def unconfirmed(self) -> str:
+    def unconfirmed(self, time_s: float, *, was_found: bool = False) -> str:
         """Why a belief that is narrow enough is still not found; empty if it is."""
         if self.gait.walking:
             return MOVING
-        if self.astray:
+        since_s, hint = self.fading
+        faded = since_s < np.inf and time_s > min(since_s, self.presence.heard_s) + _BRIEF_S
+        if faded or (hint and not was_found):
             return _MAY_HAVE_MOVED
         return "" if self.filter.heard_from_two_sides() else _MAY_BE_AN_ECHO
 
@@ -137,7 +141,8 @@ class Track(Anchored):
         """Score the last `count` frames, for which the first `dropped` have made way."""
         frames, walker = self._frames, self.gait.walker
         places_m = np.vstack([self.anchors_m, walker.places_m])
-        directions = frames.directions(places_m, len(frames) - count)
+        moving = walker.time_s, np.append(np.zeros(ANCHORS), walker.velocities_m_s)
+        directions = frames.directions(places_m, len(frames) - count, moving)
         fits = frames.at(directions)
         self.gait.foresee(dropped, fits[:, ANCHORS:])
         own, direction = fits[:, :ANCHORS].mean(axis=1), directions[:, 0]
@@ -193,7 +198,7 @@ class Track(Anchored):
     def hold(self, step: Step, observation: Keyframe) -> None:
         """Take a steady sound that is its own, and is not among the frames."""
         self._note(step, np.ones(len(step.cues)), np.inf)
-        self.astray = False
+        self.fading = Fading()
         if self.still:
             self.filter.hear(observation)
 
@@ -230,7 +235,7 @@ class Track(Anchored):
         elif gait.walking:
             if gait.never_walked(ends_s, rivals.singles, walking):
                 self.make_way(gait.began_s)
-        elif gait.sets_off(
+        elif np.ptp(times_s[times_s > times_s[-1] - _BANG_S[1]]) > _BANG_S[0] and gait.sets_off(
             ends_s,
             np.c_[rivals.singles, own, rivals.pairs(self.fits, candidates)],
             walking,
@@ -253,7 +258,7 @@ class Track(Anchored):
             support = max(support, _OWN_TONE)  # That tells it, from wherever it seems to come.
         telling = shares @ step.cues["onset_weight"] >= TELLING_WEIGHT
         self.presence.note(step.time_s, support, own=bool(own.any()), onset=bool(telling))
-        self.voice.add(step.powers, step.poses, shares)
+        self.voice.add(step.powers, step.poses, shares, powers_of(step.cues["spectrum_db"]))
 
     def _stop(self) -> None:
         """If the lidar followed the walker closely, the filter is told its place."""

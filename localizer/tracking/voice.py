@@ -1,33 +1,34 @@
 """How loud a source is and what it sounds like: its level and its spectral fingerprint."""
 
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
 
-from audition_core.audio import RATE_HZ
-from audition_core.audio.files import duration_s, read_audio
-from audition_core.errors import InputError
 from audition_core.typing import Array
-from binaural_frontend.cues.interaural import FRAME
-from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ, spectra_db
+from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ
 
 CLEARLY_OWN = 0.85  # A share of a frame.
-_FRAMES = 300
-_LONGEST_EXAMPLE_S = 120
+_FRAMES, _SPECTRA = 300, 200
 _LOWEST_TONE = int(np.searchsorted(EDGES_HZ, 750))  # Below that, so is any voice.
 _TONAL, _PROMINENT = 0.6, 10.0  # Of a frame's power, and of the neighbouring bands'.
 _FALL = 0.7  # Of a band's power in one frame, as reverberation dies away.
 _OVER_RECENT = 2.5
 _LOUD = 0.75  # A quantile: the loudest frames may be mostly another source's.
-_LESS_ENVELOPE = np.eye(BANDS) - ndimage.gaussian_filter1d(np.eye(BANDS), 2, mode="nearest")
+_DETAIL_BANDS, _DETAIL_FLOOR = 2, 1e-3
 _REVERBERANT_M = 1.4  # Beyond this, the first echoes bring more than the direct sound.
 
 
 def powers_of(levels_db: Array) -> Array:
     """From a frame's `spectrum_db`."""
-    return 10 ** (np.clip(levels_db, -200, 200).astype(float) / 10)
+    return 10 ** (levels_db.clip(-200, 200).astype(float) / 10)
+
+
+def shapes_of(powers: Array, envelope_bands: int, floor: float) -> Array:
+    """Unit vectors (n, BANDS): the log spectra over a `floor` of the peak, less their envelopes."""
+    logs = np.log(powers + floor * powers.max(axis=1, keepdims=True) + 1e-30)
+    shapes = logs @ _less_envelope(envelope_bands)
+    return shapes / (np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-3)
 
 
 def tones_of(powers: Array) -> Array:
@@ -62,34 +63,39 @@ class Rises:
 
     def of(self, powers: Array) -> Array:
         """For the next frames' `powers` (n, BANDS)."""
-        rises = np.empty_like(powers)
-        for rise, power in zip(rises, powers, strict=True):
-            self._recent *= _FALL
-            rise[:] = np.maximum(power - _OVER_RECENT * self._recent, 1e-4 * power)
-            np.maximum(self._recent, power, out=self._recent)
-        return rises
+        recent = np.empty_like(powers)
+        for index, power in enumerate(powers):
+            recent[index] = self._recent
+            self._recent = _FALL * np.maximum(self._recent, power)
+        return np.maximum(powers - _OVER_RECENT * recent, 1e-4 * powers)
 
 
 class Voice:
     """The newest frames that were mostly one source's.
 
     `detail` (BANDS,) is the mean of its frames' fine structure, such as a voice's harmonics. The
-    head and the room tilt a spectrum, but leave that.
+    head and the room tilt a spectrum, but leave that. `spectra` (n, BANDS) are the whole powers
+    of frames that were more its own than not, and `weights` (n,) say how much.
     """
 
     def __init__(self) -> None:
         self.detail: Array = np.zeros(BANDS)
         self._count = 0.0
         self._powers: Array = np.zeros((0, BANDS))
+        self.spectra: Array = np.zeros((0, BANDS))
+        self.weights: Array = np.zeros(0)
         self._listeners_m: Array = np.zeros((0, 2))
 
-    def add(self, powers: Array, poses: Array, shares: Array) -> None:
-        """Take its `shares` (n,) of frames with `powers` (n, BANDS), heard at `poses` (n, 3)."""
+    def add(self, powers: Array, poses: Array, shares: Array, spectra: Array) -> None:
+        """Take its `shares` (n,) of frames that added `powers` (n, BANDS), at `poses` (n, 3)."""
         if not (weights := shares**3).any():
             return
         self._count = min(self._count, _FRAMES) + weights.sum()
-        self.detail = self.detail + weights @ (_fine(powers) - self.detail) / self._count
-        own = shares > CLEARLY_OWN
+        fine = shapes_of(powers, _DETAIL_BANDS, _DETAIL_FLOOR)
+        self.detail = self.detail + weights @ (fine - self.detail) / self._count
+        own, mostly = shares > CLEARLY_OWN, shares > 0.5
+        self.spectra = np.concatenate([self.spectra, spectra[mostly]])[-_SPECTRA:]
+        self.weights = np.concatenate([self.weights, weights[mostly]])[-_SPECTRA:]
         self._powers = np.concatenate([self._powers, powers[own]])[-_FRAMES:]
         self._listeners_m = np.concatenate([self._listeners_m, poses[own, :2]])[-_FRAMES:]
 
@@ -110,37 +116,16 @@ class Voice:
         return mean / np.linalg.norm(mean)
 
     def likeness(self, other: "Voice") -> tuple[float, float]:
-        """The cosine of their fingerprints, and its frames' mean cosine with the other's `detail`.
-
-        The second does not grow with the number of frames, so it is fair to one seldom heard.
-        """
+        """The cosine of their fingerprints, and its frames' mean cosine with the other's detail."""
         detail = self.detail @ other.detail / (np.linalg.norm(other.detail) + 1e-9)
         return float(self.fingerprint() @ other.fingerprint()), float(detail)
 
 
-def _fine(powers: Array) -> Array:
-    """Unit vectors (n, BANDS): the log spectra less their envelopes."""
-    fine = np.log(powers + 1e-3 * powers.max(axis=1, keepdims=True) + 1e-30) @ _LESS_ENVELOPE
-    return fine / (np.linalg.norm(fine, axis=1, keepdims=True) + 1e-3)
+@lru_cache(maxsize=4)
+def _less_envelope(bands: int) -> Array:
+    return np.eye(BANDS) - ndimage.gaussian_filter1d(np.eye(BANDS), bands, mode="nearest")
 
 
 @lru_cache(maxsize=4)
 def _inside(band_hz: tuple[float, float]) -> Array:
     return np.diff(np.clip(EDGES_HZ, *band_hz)) / np.diff(EDGES_HZ)
-
-
-def example_voice(path: Path) -> Voice:
-    """That of the stronger onsets in an audio file."""
-    if duration_s(path) > _LONGEST_EXAMPLE_S:
-        raise InputError(f"{path}: an example may be up to {_LONGEST_EXAMPLE_S} s long; cut it")
-    audio = np.pad(read_audio(path).T, ((0, 0), (FRAME, FRAME)))
-    if audio.shape[1] < RATE_HZ / 8 or not audio.std(axis=1).any():
-        raise InputError(f"{path}: the example is silent, or shorter than 0.1 s")
-    rises = Rises().of(
-        powers_of(spectra_db(audio, np.arange(FRAME, audio.shape[1] - FRAME, FRAME)))
-    )
-    strong = rises[np.argsort(-rises.sum(axis=1))[: len(rises) // 3 + 1]]
-    voice = Voice()
-    strong = strong[:: len(strong) // _FRAMES + 1]
-    voice.add(strong, np.zeros((len(strong), 3)), np.ones(len(strong)))
-    return voice

@@ -65,9 +65,10 @@ class Walls:
     def log_prior(self, points: Array) -> Array:
         """Of a source at `points` (n,); 0 on free floor."""
         cells = self.cells(points)
-        unseen = np.where(self._shut_off.take(cells), _OUTSIDE, _UNEXPLORED)
-        unseen = np.where(self.indoors(points), _OFF_THE_FLOOR, unseen)
-        return np.log(np.where(self.free.take(cells), 1.0, unseen))
+        logs, off = np.zeros(len(points)), np.flatnonzero(~self.free.take(cells))
+        unseen = np.where(self._shut_off.take(cells[off]), _OUTSIDE, _UNEXPLORED)
+        logs[off] = np.log(np.where(self.indoors(points[off]), _OFF_THE_FLOOR, unseen))
+        return logs
 
     def indoors(self, points: Array) -> Array:
         """Which of `points` (n,) lie in the convex hull of the free floor, or just outside it."""

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from active_localization.evaluation.case import UNCHANGED, Case, Data, Values
+from active_localization.evaluation.case import T60S_S, UNCHANGED, Case, Data, Values
 from active_localization.evaluation.crowd.trial import listed, moved, walked
 from active_localization.evaluation.homes.cases import home_scene
+from active_localization.evaluation.suites.standard import standard_scene
 
 THREE = "Three talkers"
 WALKER = "A walker, with the lidar"
+_MOVED_IN_THE_OPEN = "Moved by 2 m at 30 s, standard scene"
 
 
 def room(data: Data, seed: int, settings: Values = UNCHANGED) -> dict[str, Any]:
@@ -30,7 +32,7 @@ def room(data: Data, seed: int, settings: Values = UNCHANGED) -> dict[str, Any]:
 def cases(
     data: Data, first_seed: int, runs: int = 20, settings: Values = UNCHANGED
 ) -> Iterator[Case]:
-    """`runs` for each row."""
+    """`runs` for each row, and five times that for a move in the standard scene."""
     three, loop = {"more_talkers": 2, "listen_for": "all"}, {"loop_radius_m": 1.0}
     quiet, loud = ({"second_source": "tv", "second_source_db": db} for db in (-10, 10))
     alarm, noisy = {"sounds": "smoke_alarm", "directivity": "even"}, {"own_noise": True}
@@ -53,3 +55,8 @@ def cases(
         for row, (trial, changes, arguments) in rows.items():
             values = room(data, seed, changes | dict(settings))
             yield Case("crowd", row, "", seed, trial, {"values": values, **arguments})
+    for seed in range(first_seed, first_seed + 5 * runs):
+        values = standard_scene(data, seed, T60S_S[seed % len(T60S_S)]) | {"move_at_s": 30}
+        yield Case(
+            "crowd", _MOVED_IN_THE_OPEN, "", seed, moved, {"values": values | dict(settings)}
+        )

@@ -94,13 +94,14 @@ def moved(values: Values, duration_s: float = 50.0) -> Metrics:
 
 
 def _with_example(values: Values, folder: Path) -> Values:
-    """The first clip is the example, and the source plays the others, if there are any."""
+    """The first clip is the example, and nothing plays it if there are others."""
     first, *others = load_sounds(values["sounds"])
     soundfile.write(example := folder / "example.wav", 0.02 * first, RATE_HZ)
     (played := folder / "played").mkdir()
     for index, clip in enumerate(others or [first]):
         soundfile.write(played / f"{index}.wav", 0.02 * clip, RATE_HZ)
-    return {**values, "target_clip": str(example), "sounds": str(played)}
+    tv = {"tv_sounds": str(played)} if values["sounds"] == "speech" else {}
+    return {**values, "target_clip": str(example), "sounds": str(played), **tv}
 
 
 def _run(

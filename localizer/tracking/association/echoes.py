@@ -61,8 +61,9 @@ class Overlap(NamedTuple):
 
 def overlap(young: SourceFilter, old: SourceFilter) -> Overlap:
     """Of two filters that know the walls."""
-    own = np.array([each.log_likelihood_from(each) for each in (young, old)])
-    swapped = np.array([young.log_likelihood_from(old), old.log_likelihood_from(young)])
+    own, swapped = np.c_[
+        young.log_likelihoods_from(young, old), old.log_likelihoods_from(old, young)
+    ]
     explained, lost = float(np.max(swapped - _EXPLAINED * own)), own - swapped
     return Overlap(explained > _CLEARLY, explained < 0 and lost[0] > _OWN_PLACE, lost[0] > lost[1])
 
@@ -113,7 +114,7 @@ def _gain(ratios: Array, chunks: Array, switch_costs: Array, worth: float) -> tu
     both = [summed_logs(1 + a * old + b * new, chunks) for a, b in _TOGETHER]
     either = alone[:, :2].max(axis=1)
     two = either + worth * np.maximum(np.max(both, axis=0) - _OVERLAP - either, 0)
-    one, since = np.array([-switch_costs[0], 0, 0]), 0
+    one, since = np.array([-switch_costs[0], 0, -switch_costs[0]]), 0
     for start, heard, cost in zip(chunks, alone, switch_costs, strict=True):
         since = start if one[0] < one.max() - cost else since
         one = np.maximum(one, one.max() - cost) + heard

@@ -25,6 +25,7 @@ _OUTLIERS = 0.14
 _CLOSE_DEG = 9.0
 _OFF_STEPS = np.array([-4, -2, 2, 4], np.int32)
 _LEAST_WEIGHT = 2.0
+_AHEAD_S = 0.5  # The longest that a velocity is taken to hold.
 
 
 class Step(NamedTuple):
@@ -115,7 +116,8 @@ class Frames:
         self.tones = np.append(self.tones[dropped:], tones_of(step.powers))
         self.standing = np.append(self.standing[dropped:], [step.standing] * len(step.cues))
         self._store(step)
-        self.chunks = np.flatnonzero(np.diff(self.times_s // _CHUNK_S, prepend=-np.inf))
+        numbers = np.floor(self.times_s / _CHUNK_S)
+        self.chunks = np.append(0, 1 + np.flatnonzero(numbers[1:] > numbers[:-1]))
         return dropped
 
     def _store(self, step: Step) -> None:
@@ -149,14 +151,23 @@ class Frames:
             apart *= _apart(self._aperture).take(directions + len(AZIMUTHS) * other[:, None])
         return apart
 
-    def directions(self, places_m: Array, first: int = 0) -> Array:
-        """The indices (frames, n) of the azimuths from which `places_m` (n, 3) are heard."""
+    def directions(
+        self, places_m: Array, first: int = 0, moving: tuple[float, Array] | None = None
+    ) -> Array:
+        """The indices (frames, n) of the azimuths from which `places_m` (n, 3) are heard.
+
+        If they are `moving`, that is when they are there, and their velocities (n,) as complex.
+        """
         poses = self.poses[first:]
         centre_m = poses[-1, :2]  # Keeps float32 exact on maps with a far origin.
         (x, y), (px, py) = ((each[:, :2] - centre_m).T for each in (places_m, poses))
-        cos, sin = np.cos(poses[:, 2]), np.sin(poses[:, 2])
-        axes = np.array([[cos, sin, -px * cos - py * sin], [-sin, cos, px * sin - py * cos]])
-        ahead, left = axes.swapaxes(1, 2).astype(np.float32) @ np.array([x, y, x * 0 + 1], "f4")
+        turns = np.exp(-1j * poses[:, 2])
+        axes, terms = [turns, 1j * turns, -(px + 1j * py) * turns], [x, y, np.ones(len(x))]
+        if moving:
+            later = np.minimum(self.times_s[first:] - moving[0], _AHEAD_S) * turns
+            axes, terms = [*axes, later, 1j * later], [*terms, moving[1].real, moving[1].imag]
+        both = np.array(axes, np.complex64).T
+        ahead, left = np.array([both.real, both.imag]) @ np.array(terms, np.float32)
         azimuths = apparent_azimuth(self._aperture, ahead, left, places_m[:, 2].astype(np.float32))
         steps = (azimuths * np.float32(1 / AZIMUTHS[1]) + 0.5).astype(np.int32)
         return steps * (steps < len(AZIMUTHS))

@@ -21,13 +21,12 @@ def fit_mixture(fits: Array, affinities: Array, chunks: Array) -> tuple[Array, A
     """
     if not fits.shape[1]:
         return np.ones(len(fits), np.float32), fits
-    sizes = np.diff(chunks, append=len(fits))
-    weights = affinities / affinities.sum(axis=1, keepdims=True)
+    sizes, weights = _sizes(chunks, len(fits)), affinities.T
     for _ in range(4 * (fits.shape[1] > 1)):
-        parts = weights * fits
-        counts = np.add.reduceat(parts / parts.sum(axis=1, keepdims=True), chunks) + _PRIOR_FRAMES
-        weights = np.repeat(counts, sizes, axis=0) * affinities
-        weights /= weights.sum(axis=1, keepdims=True)
+        parts = weights * fits.T
+        counts = np.add.reduceat(parts / parts.sum(axis=0), chunks, axis=1) + _PRIOR_FRAMES
+        weights = counts.repeat(sizes, axis=1) * affinities.T
+    weights = (weights / weights.sum(axis=0)).T
     return np.sum(weights * fits, axis=1), weights
 
 
@@ -46,15 +45,30 @@ def gains(fits: Array, rest: Array, affinity: Array, chunks: Array) -> Array:
 
     In each chunk the source is silent, or has a small share, or a large one.
     """
-    ratios = fits / rest[:, None] - 1
-    shares = [share * affinity / (share * affinity + (1 - share)) for share in _ALONE]
-    sounding = [summed_logs(1 + share[:, None] * ratios, chunks) for share in shares]
-    return np.logaddexp(np.logaddexp(*sounding) - np.log(2), 0) - np.log(2)
+    members, sounding = _members(chunks, len(fits)), []
+    for share in _ALONE:
+        odds = affinity * (share / (1 - share))
+        # (rest + odds fits) / (rest (1 + odds)), with as few passes over the fits as can be.
+        mixed = fits + (rest / odds).astype(np.float32)[:, None]
+        scale = np.log(odds / (rest * (1 + odds)))
+        sounding.append(members @ np.log(mixed, out=mixed) + (members @ scale)[:, None])
+    peak = np.maximum(np.maximum(*sounding), 0)
+    small, large, silent = (np.exp(each - peak) for each in (*sounding, 0))
+    return peak + np.log((small + large) / 4 + silent / 2)
 
 
 def summed_logs(likelihoods: Array, chunks: Array) -> Array:
     """The log-likelihood (chunks, ...) of each chunk's frames."""
-    return np.add.reduceat(np.log(likelihoods), chunks)
+    return _members(chunks, len(likelihoods)) @ np.log(likelihoods)
+
+
+def _members(chunks: Array, count: int) -> Array:
+    """(chunks, frames). A product with it is several times as fast as `np.add.reduceat`."""
+    return np.eye(len(chunks), dtype=np.float32).repeat(_sizes(chunks, count), axis=1)
+
+
+def _sizes(chunks: Array, count: int) -> Array:
+    return np.concatenate([chunks[1:], [count]]) - chunks
 
 
 def best_run(gains: Array) -> Array:

@@ -13,7 +13,6 @@ from localizer.tracking.association.component import Component, EgoNoise
 from localizer.tracking.association.echoes import Overlap, overlap
 from localizer.tracking.association.frames import Step
 from localizer.tracking.association.gains import best_run, gains, shares_of
-from localizer.tracking.association.moves import LAST_CHUNKS, sounds_elsewhere
 from localizer.tracking.association.places import ANCHORS, Places
 from localizer.tracking.association.still_rivals import StillRivals
 from localizer.tracking.banks.births import Birth, Births
@@ -26,7 +25,6 @@ _OVERLAPS_EVERY = 3  # Reviews, for a track that has passed that test once. It i
 _ACTIVITY_S, _IDLE_FRAMES = 1.5, 1.5
 _MOST_TRACKS = 8
 _MANY_FRAMES = 30
-_CLEAR_FIT = 4.0
 # In nats.
 _CONFIRMED, _CONFIRMED_ALONE, _DEATH = 16.0, 8.0, 4.0
 _ABOARD, _NOT_ABOARD = 6.0, 3.0
@@ -100,8 +98,8 @@ class Bank(Mixture):
         for track in sorted(self.tracks, key=lambda each: each.presence.heard_s):
             silent_s = time_s - track.presence.heard_s
             # While its frames are kept, a source that was dropped would be born again.
-            vague = (not track.id or silent_s > REVISABLE_S) and track.is_vague
-            needless = silent_s > settings.silent_after_s and (full or vague)
+            gone = not track.id or silent_s > REVISABLE_S
+            needless = silent_s > settings.silent_after_s and (full or (gone and track.is_vague))
             if track is not main and (needless or silent_s > settings.forget_after_s):
                 self.tracks.remove(track)
                 return
@@ -120,10 +118,13 @@ class Bank(Mixture):
         if self.ego_noise:
             self.ego_noise.learn(self.without(self.ego_noise))
         candidates_m = self._births.candidates_m
+        remembered_m = [track.anchors_m for track in sources]
+        # A walk may be taken back, to where it began.
+        remembered_m += [each.filter.draw(ANCHORS, self._rng) for each in sources if not each.still]
         places = Places(
             self.frames,
             [track.draw() for track in sources],
-            [candidates_m] * bool(len(candidates_m)) + [track.anchors_m for track in sources],
+            [candidates_m] * bool(len(candidates_m)) + remembered_m,
             self.without(),
             walls,
             self._settings,
@@ -142,7 +143,6 @@ class Bank(Mixture):
             track.review_anchors(places, theirs, rest, drawn)
             if not steady and any(each.id for each in sources if each is not track):
                 self._part_from_others(track, rest)
-            track.astray = not steady and track.placed and self._is_astray(track, places, drawn)
             self._judge(track, places, rest, steady)
         if len(self.tracks) < _MOST_TRACKS and (birth := self._births.look(places)):
             self._bear(places, birth)
@@ -152,15 +152,6 @@ class Bank(Mixture):
         changed = track.anchored_s > -np.inf
         if changed and track.still and not track.placed and track.disowns_its_past(rest):
             track.ledger.restart(self.shares()[track], track.gait.since_s)
-
-    def _is_astray(self, track: Track, places: Places, drawn: slice) -> bool:
-        """A track that is not yet listed may be this one, moved, so it explains nothing away."""
-        first = self.frames.chunks[-LAST_CHUNKS:]
-        rest = self.without(track, *(each for each in self.tracks if not each.id))
-        rows = slice(first[0], None)
-        return sounds_elsewhere(
-            gains(places.fits[rows], rest[rows], track.affinity[rows], first - first[0]), drawn
-        )
 
     def _judge(self, track: Track, places: Places, rest: Array, steady: bool) -> None:
         """Whether it is the robot's own, or no source at all, or confirmed."""
@@ -252,10 +243,8 @@ class Bank(Mixture):
             return
         if birth.sure:
             self.confirm(newborn)
-        own = shares[newborn] * newborn.fits
         presence = newborn.presence
-        clear_s = frames.times_s[own >= min(own.max() / 3, _CLEAR_FIT)]
-        presence.first_s, presence.heard_s = clear_s[[0, -1]].tolist()
+        presence.first_s, presence.heard_s = self.span_s(newborn, shares[newborn])
         newborn.learn_tones(shares[newborn])
         if newborn.pitch:  # That tells its earlier sounds, wherever they seemed to come from.
             presence.first_s = min(presence.first_s, *frames.times_s[frames.tones == newborn.pitch])

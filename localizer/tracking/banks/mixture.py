@@ -7,8 +7,11 @@ import numpy as np
 from audition_core.typing import Array
 from localizer.tracking.association.component import Component, EgoNoise
 from localizer.tracking.association.frames import Frames
-from localizer.tracking.association.gains import fit_mixture, shares_of
+from localizer.tracking.association.gains import fit_mixture, gains, shares_of
 from localizer.tracking.track import Track
+
+_STANDS_OUT = 2.0  # In nats, in a chunk.
+_CLEAR_FIT = 4.0
 
 
 class Mixture:
@@ -37,6 +40,17 @@ class Mixture:
         """`fits` (frames, n) that say nothing where one of the `others` lies that way."""
         apart = self.frames.apart(directions, [each.directions for each in others])
         return rest[:, None] + (fits - rest[:, None]) * apart
+
+    def span_s(self, track: Track, shares: Array) -> tuple[float, float]:
+        """Its first and last clear frames. None counts before it stood out from the others."""
+        frames, rest = self.frames, self.without(track)
+        others = [each for each in self.tracks if each is not track]
+        fits = self.distinct(others, track.directions[:, None], track.fits[:, None], rest)
+        heard = gains(fits, rest, track.affinity, frames.chunks)[:, 0]
+        own = shares * track.fits
+        own[: frames.chunks[np.argmax(heard >= min(heard.max(), _STANDS_OUT))]] = 0
+        first_s, last_s = frames.times_s[own >= min(own.max() / 3, _CLEAR_FIT)][[0, -1]].tolist()
+        return first_s, last_s
 
     def seniors(self, track: Track) -> list[Track]:
         """Those that it must give way to: all others, until it has an id."""

@@ -4,11 +4,15 @@ import numpy as np
 
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT, adds_up, has_direction
 from localizer.filter.likelihood.keyframes import Keyframe
+from localizer.tracking.association.anchors import HEARD
+from localizer.tracking.association.fading import Fading, fading_of
 from localizer.tracking.association.frames import Step
+from localizer.tracking.association.gains import gains
 from localizer.tracking.banks.bank import Bank
 from localizer.tracking.track import Track
 
 _FAINT_S = 10.0  # Faint sounds that follow each other within this are summed, to start a belief.
+_CHECK_S, _PAUSE_S = 1.0, 0.35
 
 
 class Onsets:
@@ -17,6 +21,7 @@ class Onsets:
     def __init__(self, bank: Bank) -> None:
         self.bank, self.time_s = bank, -np.inf
         self._faint: Keyframe | None = None
+        self._checked_s = -np.inf
 
     def take(self, step: Step, noisy: bool) -> tuple[bool, Track | None]:
         """Whether it told anything, and whose it clearly was. The robot itself may be `noisy`."""
@@ -37,6 +42,27 @@ class Onsets:
         self.time_s = step.time_s
         owners = [track for track in bank.tracks if fits.get(track, np.inf) > 0]
         return True, max(owners, key=lambda track: fits.get(track, np.inf), default=None)
+
+    def check_places(self, time_s: float) -> None:
+        """Whether the placed sources are still there: each second of sound, and as it pauses."""
+        bank = self.bank
+        if not len(bank.frames) or (last_s := bank.frames.times_s[-1]) <= self._checked_s:
+            return
+        if last_s - self._checked_s > _CHECK_S or time_s - last_s > _PAUSE_S:
+            self._checked_s = last_s
+            for track in bank.tracks:
+                track.fading = self._fading(track) if track.placed else Fading()
+
+    def _fading(self, track: Track) -> Fading:
+        """What has begun since it was last clearly heard may be this one, moved, so that counts."""
+        bank, frames = self.bank, self.bank.frames
+        directions, shares = frames.directions(track.draw()), bank.shares()
+        heard = gains(frames.at(directions), bank.without(track), track.affinity, frames.chunks)
+        clear_s = frames.times_s[frames.chunks[heard.max(axis=1) > HEARD]]
+        last_s = float(clear_s[-1]) if len(clear_s) else track.presence.heard_s
+        later = [each for each in bank.tracks if each is track or each.presence.first_s > last_s]
+        own = np.sum([shares[each] for each in later], axis=0)
+        return fading_of(frames, directions, own, track.fading)
 
     def _sum_faint(self, observation: Keyframe) -> Keyframe | None:
         """The faint sounds heard at this pose, once they add up to a direction."""

@@ -14,8 +14,9 @@ _WINDOW_S = 30.0
 _LAST_CHUNKS = 3
 # Log odds of the walker over the best still source.
 _WALKS, _NEVER_WALKED, _WITH_LEGS = 3.5, -10.0, -4.0
+_AS_LIKELY = 3.0  # A walk is dated as late as it can be for this loss.
 _UNSEEN = 7.0  # Against a walk whose legs a lidar has not seen.
-_CROWDED = 4.0  # Against one among walls or other sources, whose sounds can pass for a walk.
+_CROWDED = 7.0  # Against one among walls or other sources, whose sounds can pass for a walk.
 _SEARCHED = 0.98  # The few places that are tried reach only this share of a placed source's gain.
 _HEARD, _SECOND_SOURCE = 3.0, 16.0
 _ELSEWHERE = 4.0  # Against a still sound's change of place: another path, or another's turn.
@@ -45,9 +46,13 @@ class Gait:
         return self.walker.under_way
 
     def foresee(self, dropped: int, fits: Array) -> None:
-        """Take the `fits` (n, particles) of new frames, for which `dropped` have made way."""
+        """Take the `fits` (n, particles) of new frames, for which `dropped` have made way.
+
+        Each is foreseen from all those before it.
+        """
         self._newest = fits
-        self.fits = np.append(self.fits[dropped:], fits @ self.walker.weights.astype(np.float32))
+        joint = np.append(1, np.cumprod(fits, axis=0, dtype=float) @ self.walker.weights)
+        self.fits = np.append(self.fits[dropped:], (joint[1:] / joint[:-1]).astype(np.float32))
 
     def hear(self, weights: Array, rest: Array, otherwise: Array) -> None:
         """Give the walker those frames, but for another source's, which fit as `otherwise` (n,).
@@ -98,7 +103,8 @@ class Gait:
         self.doubt = float(max(expit((over.max() - even) / width), lingering))
         if over.max() > _WALKS or (with_legs and walked[last] > _HEARD):
             walker.under_way, self.since_s = True, now_s - 1
-            self.began_s = times_s[::-1][max(int(over.argmax()), last)] - 2
+            shortest = int(np.argmax(over > over.max() - _AS_LIKELY))
+            self.began_s = times_s[::-1][max(shortest, last)] - 2
         return self.walking
 
     def never_walked(self, times_s: Array, still: Array, walking: Array) -> bool:

@@ -60,9 +60,14 @@ class Walker:
         return np.array([self._places.real, self._places.imag, self._heights_m]).T
 
     @property
+    def velocities_m_s(self) -> Array:
+        """The particles' (n,)."""
+        return self._velocities * np.isinf(self._stopped_s)
+
+    @property
     def velocity_m_s(self) -> Array:
         """The mean (2,)."""
-        mean = self.weights @ (self._velocities * np.isinf(self._stopped_s))
+        mean = self.weights @ self.velocities_m_s
         return np.array([mean.real, mean.imag])
 
     @property
@@ -108,7 +113,7 @@ class Walker:
             rates = np.where(walks, _STOPS_PER_M[self.is_watched] * speeds, _GOES_ON_PER_S)
             changes = rng.random(_COUNT) < rates * elapsed_s
             self._stopped_s[changes] = np.where(walks[changes], time_s, np.inf)
-        self._places += self._velocities * (elapsed_s * np.isinf(self._stopped_s))
+        self._places += elapsed_s * self.velocities_m_s
         self._places += _JITTER_M * (noise[2] + 1j * noise[3])
         self._heights_m += _JITTER_M * noise[4]
 

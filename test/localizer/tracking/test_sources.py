@@ -386,3 +386,24 @@ def test_an_alarm_whose_beeps_come_from_all_round_is_still_heard_and_main():
     report = crowd.hear((0, 0), 10, beeping(lambda: (*rng.normal(0, 2, 2), 0)))
     (alarm,) = (source for source in report.sources if source.id == alarm_id)
     assert alarm.level_db > -40 and alarm.last_s > 21 and report.main_id == alarm_id
+
+
+class Farther(Crowd):
+    """Its sound is more diffuse by `diffuseness`, from the same direction."""
+
+    diffuseness = 0.0
+
+    def cues(self, source, poses):
+        rows = super().cues(source, poses)
+        rows["onset_evidence"] *= 1 - self.diffuseness / 1.2
+        return rows
+
+
+@pytest.mark.parametrize(("diffuseness", "state"), [(0.4, State.SEARCHING), (0.1, State.FOUND)])
+def test_a_parked_robot_notices_a_move_along_its_line_of_sight(diffuseness, state):
+    crowd = Farther()
+    crowd.hear(LOOP, 20, lambda _: talker(LOUD))
+    assert crowd.hear((0, 0), 5, lambda _: talker(LOUD)).state is State.FOUND
+    crowd.diffuseness = diffuseness
+    crowd.hear((0, 0), 15, lambda _: talker(LOUD))
+    assert {report.state for report in crowd.reports[-105:]} == {state}

@@ -1,0 +1,86 @@
+"""The user's example of a sound, and how much a source sounds like it."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import signal
+
+from audition_core.audio import RATE_HZ
+from audition_core.audio.files import duration_s, read_audio
+from audition_core.errors import InputError
+from audition_core.typing import Array
+from binaural_frontend.cues.interaural import FRAME
+from binaural_frontend.cues.spectrum import spectra_db
+from localizer.tracking.voice import Rises, Voice, powers_of, shapes_of
+
+_LONGEST_S = 120
+# Chosen on four voices, music and household sounds, in simulated rooms.
+_SPEEDS = (40, 32, 36, 44, 50)  # In fortieths. The others stand for other voices.
+_FRAMES, _BACKGROUND = 150, 10**-3.5
+_TILT_BANDS, _FLOOR = 14, 1e-4
+_CONCENTRATION = 10.0
+_OF_THE_COHORT = 0.7
+_SAME_KIND = 0.5  # The cosine of two fingerprints.
+
+
+class Example:
+    """A kernel density over the spectra of its louder frames, each less its tilt.
+
+    What any voice would score is taken off, as in speaker verification. The cohort for that is the
+    example itself, played slower and faster.
+    """
+
+    def __init__(self, audio: Array) -> None:
+        """From `audio` (samples, channels)."""
+        powers = _powers(audio, FRAME)
+        strong = _strongest(Rises().of(powers), _sounding(powers), 1 / 3)
+        voice = Voice()
+        voice.add(strong, np.zeros((len(strong), 3)), np.ones(len(strong)), strong)
+        self.fingerprint = voice.fingerprint()
+        played = (signal.resample_poly(audio, _SPEEDS[0], speed) for speed in _SPEEDS)
+        spectra = (_powers(each, FRAME // 2) for each in played)
+        self._cohort = [_shapes(_strongest(each, _sounding(each), 1 / 2)) for each in spectra]
+
+    @classmethod
+    def read(cls, path: Path) -> "Example":
+        """From an audio file."""
+        if duration_s(path) > _LONGEST_S:
+            raise InputError(f"{path}: an example may be up to {_LONGEST_S} s long; cut it")
+        audio = read_audio(path)
+        if len(audio) < RATE_HZ / 10 or not audio.std(axis=0).any():
+            raise InputError(f"{path}: the example is silent, or shorter than 0.1 s")
+        return cls(audio)
+
+    def score(self, voice: Voice) -> float:
+        """Higher is more alike. It is minus infinity for another kind of sound.
+
+        It is a mean over the frames, so it is fair to a source that is seldom heard.
+        """
+        if self.fingerprint @ voice.fingerprint() <= _SAME_KIND:
+            return -np.inf
+        heard = _CONCENTRATION * _shapes(voice.spectra)
+        logs = [np.log(np.exp(heard @ each.T).mean(axis=1)) for each in self._cohort]
+        scores = np.average(logs, axis=1, weights=voice.weights)
+        return float(scores[0] - _OF_THE_COHORT * scores.mean())
+
+
+def _powers(audio: Array, hop: int) -> Array:
+    padded = np.pad(audio.T, ((0, 0), (FRAME, FRAME)))
+    return powers_of(spectra_db(padded, np.arange(FRAME, FRAME + len(audio), hop)))
+
+
+def _sounding(powers: Array) -> Array:
+    """Which frames are not the recording's background. A clip may be mostly that."""
+    levels = powers.sum(axis=1)
+    return levels > _BACKGROUND * levels.max()
+
+
+def _strongest(powers: Array, among: Array, share: float) -> Array:
+    """Up to a `share` of all the frames."""
+    ranked = np.argsort(-powers.sum(axis=1))
+    strong = powers[ranked[among[ranked]][: int(share * len(powers)) + 1]]
+    return strong[:: len(strong) // _FRAMES + 1]
+
+
+def _shapes(powers: Array) -> Array:
+    return shapes_of(powers, _TILT_BANDS, _FLOOR).astype(np.float32)
