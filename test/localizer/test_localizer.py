@@ -48,12 +48,13 @@ def test_a_drive_round_a_source_finds_it_at_any_height_and_origin(start, height_
 
 
 def test_drift_is_learnt_and_followed_through_silence():
-    listener, source = Listener(drift=(1.0, 1.04)), (0.6, 1.2, 0)
-    listener.drive((0.25, 0.25), 20, source)
-    listener.drive((0, 1.0), 13, source)
-    listener.drive((0, 1.0), 6, None)  # Unaccounted for, this would put the source 0.35 m off.
-    assert np.linalg.norm(listener.error(source)) < 0.15
-    assert listener.covers(source)
+    listeners, source = [Listener(drift=(1.0, 1.04), seed=seed) for seed in range(5)], (0.6, 1.2, 0)
+    for listener in listeners:
+        listener.drive((0.25, 0.25), 20, source)
+        listener.drive((0, 1.0), 13, source)
+        listener.drive((0, 1.0), 6, None)  # Unaccounted for, this would put the source 0.35 m off.
+    assert np.mean([np.linalg.norm(each.error(source)) for each in listeners]) < 0.15
+    assert all(each.covers(source) for each in listeners)
 
 
 def test_a_moved_source_is_searched_for_again_but_a_brief_other_sound_is_not():
