@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import signal
 
 from audition_core.audio import RATE_HZ
 from audition_core.audio.files import duration_s, read_audio
@@ -32,6 +31,8 @@ class Example:
 
     def __init__(self, audio: Array) -> None:
         """From `audio` (samples, channels)."""
+        from scipy import signal  # It takes 30 MB, which only a user with an example should pay.
+
         powers = _powers(audio, FRAME)
         strong = _strongest(Rises().of(powers), _sounding(powers), 1 / 3)
         voice = Voice()

@@ -21,7 +21,7 @@ def fit_mixture(fits: Array, affinities: Array, chunks: Array) -> tuple[Array, A
     """
     if not fits.shape[1]:
         return np.ones(len(fits), np.float32), fits
-    sizes, weights = _sizes(chunks, len(fits)), affinities.T
+    sizes, weights = np.diff(chunks, append=len(fits)), affinities.T
     for _ in range(4 * (fits.shape[1] > 1)):
         parts = weights * fits.T
         counts = np.add.reduceat(parts / parts.sum(axis=0), chunks, axis=1) + _PRIOR_FRAMES
@@ -64,11 +64,7 @@ def summed_logs(likelihoods: Array, chunks: Array) -> Array:
 
 def _members(chunks: Array, count: int) -> Array:
     """(chunks, frames). A product with it is several times as fast as `np.add.reduceat`."""
-    return np.eye(len(chunks), dtype=np.float32).repeat(_sizes(chunks, count), axis=1)
-
-
-def _sizes(chunks: Array, count: int) -> Array:
-    return np.concatenate([chunks[1:], [count]]) - chunks
+    return np.eye(len(chunks), dtype=np.float32).repeat(np.diff(chunks, append=count), axis=1)
 
 
 def best_run(gains: Array) -> Array:
