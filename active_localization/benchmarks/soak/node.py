@@ -17,6 +17,7 @@ from active_localization.benchmarks.soak.user import GOAL, SERVICES, User
 from active_localization.graph.description import NodeSpec
 from active_localization.graph.one_process import make_node
 from audition_core.codec import decode, stamp_s
+from audition_core.geometry.ellipses import semi_major_m
 from audition_core.ros.messages import header, pose_message
 from audition_core.ros.node import LATCHED, Outlet, SettingsNode
 from audition_core.typing import Array
@@ -117,7 +118,8 @@ class SoakNode(SettingsNode):
     def _on_estimate(self, message: PoseWithCovarianceStamped) -> None:
         place = message.pose.pose.position
         errors_m = np.linalg.norm(self._talkers_m - [place.x, place.y], axis=1)
-        self._record.note_estimate(stamp_s(message), float(errors_m.min()))
+        spread_m = semi_major_m(np.reshape(message.pose.covariance, (6, 6))[:2, :2])
+        self._record.note_estimate(stamp_s(message), float(errors_m.min()), spread_m)
 
     def _on_list(self, message: PointCloud2) -> None:
         rows = decode(message)

@@ -26,6 +26,7 @@ BOUNDS = {
     "contacts": 0,
     "without_arrival_s": 300.0,
 }
+_A_GUESS_M = 2.0  # A first bearing's range is the prior's, which can be right by chance.
 
 
 @dataclass
@@ -53,10 +54,10 @@ class SoakRecord:
         """A queue or the trajectory is this long now."""
         self.longest[name] = max(self.longest.get(name, 0), length)
 
-    def note_estimate(self, stamp_s: float, error_m: float) -> None:
-        """An estimate from the sound up to `stamp_s` has arrived."""
+    def note_estimate(self, stamp_s: float, error_m: float, spread_m: float) -> None:
+        """An estimate from the sound up to `stamp_s` has arrived, with this long half-axis."""
         for fault in self.faults:
-            if stamp_s > fault.end_s and error_m <= NEAR_M:
+            if stamp_s > fault.end_s and error_m <= NEAR_M and spread_m < _A_GUESS_M:
                 self._recovered_s.setdefault(fault, stamp_s - fault.end_s)
         if self.time_s > self._calm_s:
             self._errors_m[int(self.time_s)] = error_m

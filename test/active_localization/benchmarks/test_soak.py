@@ -46,6 +46,7 @@ def soak(
     leak_mb_s=0.0,
     poses=900,
     error_m=lambda _: 0.1,
+    spread_m=0.2,
     until_s=300,
     sources=3,
     stop_s=0,
@@ -62,7 +63,7 @@ def soak(
         if record.time_s == 5:
             record.note_outcome("goal", TaskState.ARRIVED)
         if record.time_s < until_s:
-            record.note_estimate(record.time_s, error_m(record.time_s))
+            record.note_estimate(record.time_s, error_m(record.time_s), spread_m)
     return record.result()
 
 
@@ -74,6 +75,7 @@ def soak(
         ({"poses": 1001}, ["trajectory_poses"]),
         ({"error_m": lambda time_s: 2.0 * (10 < time_s < 110)}, ["recovery_s"]),
         ({"error_m": lambda time_s: 2.0 * (time_s > 10)}, ["recovery_s", "median_error_m"]),
+        ({"spread_m": 6.0}, ["recovery_s"]),
         ({"until_s": 290}, ["longest_silence_s"]),
         ({"sources": 7}, ["listed_sources"]),
         ({"stop_s": 2}, ["stop_s"]),
