@@ -19,10 +19,9 @@ LAG_FRAMES = (VERDICT_FRAMES - 1) / 2
 _TONE_COHERENCE = 0.93  # Noise reaches this in one bin about once a day.
 _BROADBAND_SCORE = 8.0  # In standard deviations of noise.
 _MAX_COHERENCE = 0.95
-_FADED_FRAMES, _PROMINENT = (
-    2,
-    15.0,
-)  # In all but so many, a tone is this far over the bins beside it.
+_WAVERS = 0.25  # Of the frames' mean log power. Steady noise gives about half of that.
+# In all but so many frames, a tone is this far over the bins beside it.
+_FADED_FRAMES, _PROMINENT = 2, 15.0
 _BESIDE = np.repeat([0.1, 0.0, 0.1], 5)
 
 
@@ -36,13 +35,16 @@ def trust_in(spectra: Array, strength: Array, matches: Array, terms: int) -> Arr
 
     `matches` are the directions' sums of `terms` coherences. Unless one is no chance, only tones
     count. They show in the spectrum even while motion through their echoes blurs their coherence.
+    They also count alone under a sound that is not steady, such as talk.
     """
-    if matches.max() > _BROADBAND_SCORE * np.sqrt(terms / (2 * VERDICT_FRAMES)):
-        # Hannan and Thomson's weighting.
-        return (1 - _MAX_COHERENCE**2) / (1 - np.minimum(strength, _MAX_COHERENCE) ** 2)
     weakest = np.min(spectra.real**2 + spectra.imag**2, axis=0)  # One channel's whine is no sound.
     held = np.sort(weakest, axis=0)[_FADED_FRAMES]
     tones = held > _PROMINENT * ndimage.correlate1d(held, _BESIDE)
+    if matches.max() > _BROADBAND_SCORE * np.sqrt(terms / (2 * VERDICT_FRAMES)):
+        if tones.any() and np.log(weakest + 1e-30).mean(axis=1).std() > _WAVERS:
+            return tones.astype(float)
+        # Hannan and Thomson's weighting.
+        return (1 - _MAX_COHERENCE**2) / (1 - np.minimum(strength, _MAX_COHERENCE) ** 2)
     tones |= (strength > _TONE_COHERENCE) & (np.sum(strength > _TONE_COHERENCE) >= 2)
     return tones.astype(float) if tones.any() else None
 

@@ -18,8 +18,8 @@ from localizer.tracking.track import Track
 _HYSTERESIS_DB = 2.5
 _LEAD_S, _EVERY_S = 4.0, 0.5
 _IN_BAND_DB = -20.0  # Of its whole level.
-_STRONG = 0.45  # Of a fingerprint, in one band.
-_DB_PER_SCORE = 40.0
+_DB_PER_SCORE, _SILENT_DB = 40.0, 6.0
+_SOUNDS = 4  # The highest tier.
 # Longer than a pause, so that a second talker does not take over whenever the first is quiet.
 _SUCCEEDED_S = 4.0
 
@@ -51,7 +51,7 @@ class Choice:
     @cached_property
     def bands(self) -> Array:
         """Which bands (BANDS,) are to be listened to for a tone, even while others talk."""
-        bands = self.example.fingerprint > _STRONG if self.example else np.zeros(BANDS, bool)
+        bands = self.example.tones if self.example else np.zeros(BANDS, bool)
         if band_hz := self.settings.band_hz():
             bands = bands | (np.diff(np.clip(EDGES_HZ, *band_hz)) > 0)
         return bands
@@ -104,7 +104,7 @@ class Chooser:
         self._chosen_s, self._known, self._choice = time_s, tracks, choice
         choice = choice.in_frame(origin)
         ranks = {
-            track: (self._tier(time_s, track, tracks), strength_db)
+            track: self._rank(track, self._tier(time_s, track, tracks), strength_db)
             for track in tracks
             if (strength_db := choice.strength_db(track)) > -np.inf
         }
@@ -116,10 +116,16 @@ class Chooser:
                 return
         self.main, self._led_s = best, time_s
 
+    def _rank(self, track: Track, tier: int, strength_db: float) -> tuple[int, float]:
+        """The voice of an example stays the main one while it pauses, and a TV goes on."""
+        if self._choice.example and track.id and track.presence.onsets and tier < _SOUNDS:
+            return _SOUNDS, strength_db - _SILENT_DB
+        return tier, strength_db
+
     def _tier(self, time_s: float, track: Track, tracks: Sequence[Track]) -> int:
         """A hum, which never had an onset, gives way even to a silent talker, unless asked for."""
         last_s = track.presence.heard_s if track.id else track.presence.told_s
         sounds = time_s - last_s < self._silent_after_s and not successor(track, tracks)
         if sounds and (track.presence.onsets or self._choice.bands.any()):
-            return 4 if track.id else 3
+            return _SOUNDS if track.id else _SOUNDS - 1
         return 2 if track.presence.onsets >= MANY_ONSETS else int(sounds)

@@ -51,6 +51,7 @@ class EvidenceEstimator:
             Bank(self._settings, surroundings, self._new_filter, self._new_id, self._rng)
             for _ in range(2)
         ]
+        onsets.frames.listen_for(self._choice.example)
         self._onsets = Onsets(onsets)
         self._hums = Hums(hums, self._onsets)
 
@@ -88,6 +89,8 @@ class EvidenceEstimator:
 
     def choose(self, choice: Choice) -> None:
         """Say which source is to be the main one, with places in the odometry's frame."""
+        if choice.example is not self._choice.example:
+            self._onsets.bank.frames.listen_for(choice.example)
         self._choice = choice
 
     def add_measurements(self, time_s: float, points_m: Array, covariances: Array) -> None:

@@ -16,14 +16,16 @@ _LONGEST_S = 120
 # Chosen on four voices, music and household sounds, in simulated rooms.
 _SPEEDS = (40, 32, 36, 44, 50)  # In fortieths. The others stand for other voices.
 _FRAMES, _BACKGROUND = 150, 10**-3.5
-_TILT_BANDS, _FLOOR = 14, 1e-4
-_CONCENTRATION = 10.0
-_OF_THE_COHORT = 0.7
-_SAME_KIND = 0.5  # The cosine of two fingerprints.
+_ENVELOPES_BANDS, _FLOOR = (14, 3), 1e-4  # The first leaves the formants, the second the harmonics.
+_CONCENTRATION = 7.0  # For each of those.
+_OF_THE_COHORT = 0.8
+_STRONG = 0.45  # Of a fingerprint, in one band.
+# The cosine of two fingerprints. A few masked frames of a voice show only a part of its own.
+_SAME_TONE, _SAME_KIND = 0.5, 0.3
 
 
 class Example:
-    """A kernel density over the spectra of its louder frames, each less its tilt.
+    """A kernel density over the spectra of its louder frames, each less its envelope.
 
     What any voice would score is taken off, as in speaker verification. The cohort for that is the
     example itself, played slower and faster.
@@ -38,6 +40,8 @@ class Example:
         voice = Voice()
         voice.add(strong, np.zeros((len(strong), 3)), np.ones(len(strong)), strong)
         self.fingerprint = voice.fingerprint()
+        self.tones = self.fingerprint > _STRONG
+        """The bands (BANDS,) that hold much of it."""
         played = (signal.resample_poly(audio, _SPEEDS[0], speed) for speed in _SPEEDS)
         spectra = (_powers(each, FRAME // 2) for each in played)
         self._cohort = [_shapes(_strongest(each, _sounding(each), 1 / 2)) for each in spectra]
@@ -57,12 +61,16 @@ class Example:
 
         It is a mean over the frames, so it is fair to a source that is seldom heard.
         """
-        if self.fingerprint @ voice.fingerprint() <= _SAME_KIND:
+        least = _SAME_TONE if self.tones.any() else _SAME_KIND
+        if self.fingerprint @ voice.fingerprint() <= least:
             return -np.inf
-        heard = _CONCENTRATION * _shapes(voice.spectra)
-        logs = [np.log(np.exp(heard @ each.T).mean(axis=1)) for each in self._cohort]
-        scores = np.average(logs, axis=1, weights=voice.weights)
-        return float(scores[0] - _OF_THE_COHORT * scores.mean())
+        return float(np.average(self.scores(voice.spectra), weights=voice.weights))
+
+    def scores(self, spectra: Array) -> Array:
+        """Of single frames' powers (n, BANDS)."""
+        heard = _CONCENTRATION * _shapes(spectra)
+        logs = np.log([np.exp(heard @ each.T).mean(axis=1) for each in self._cohort])
+        return logs[0] - _OF_THE_COHORT * logs.mean(axis=0)
 
 
 def _powers(audio: Array, hop: int) -> Array:
@@ -84,4 +92,5 @@ def _strongest(powers: Array, among: Array, share: float) -> Array:
 
 
 def _shapes(powers: Array) -> Array:
-    return shapes_of(powers, _TILT_BANDS, _FLOOR).astype(np.float32)
+    shapes = [shapes_of(powers, bands, _FLOOR) for bands in _ENVELOPES_BANDS]
+    return np.hstack(shapes, dtype=np.float32)

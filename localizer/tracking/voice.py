@@ -9,7 +9,7 @@ from audition_core.typing import Array
 from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ
 
 CLEARLY_OWN = 0.85  # A share of a frame.
-_FRAMES, _SPECTRA = 300, 200
+_FRAMES, _SPECTRA = 300, 500
 _LOWEST_TONE = int(np.searchsorted(EDGES_HZ, 750))  # Below that, so is any voice.
 _TONAL, _PROMINENT = 0.6, 10.0  # Of a frame's power, and of the neighbouring bands'.
 _FALL = 0.7  # Of a band's power in one frame, as reverberation dies away.

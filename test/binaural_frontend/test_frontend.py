@@ -80,6 +80,13 @@ def test_a_steady_tone_stays_a_sound(anechoic):
     ) == pytest.approx(-30, abs=3)
 
 
+def test_a_tone_under_louder_talk_points_to_its_own_source(anechoic, speech):
+    tone = 0.1 * speech.std() * np.sin(2 * np.pi * 3100 * np.arange(len(speech)) / 16_000)
+    rows = cues_of(anechoic(tone, -40) + anechoic(speech, 40))
+    verdicts = rows["steady_evidence"][rows["steady_weight"] > 0]
+    assert len(verdicts) > 5 and np.mean([peak_azimuth(each) < 0 for each in verdicts]) > 0.8
+
+
 def test_a_fan_has_no_onsets(anechoic):
     rows = cues_of(anechoic(Fan(np.random.default_rng(0)).read(320_000), 50))[20:-20]
     assert np.convolve(rows["onset_weight"], np.ones(4)).max() < 8

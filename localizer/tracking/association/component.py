@@ -14,13 +14,14 @@ _USUAL_FRAMES = 3.0
 class Component:
     """`fits` has a row for each of the frames. `activity` is how many of the last were its own.
 
-    If it mostly makes one tone, `pitch` is the band of that, and otherwise 0.
+    If it mostly makes one tone, `pitch` is the band of that, and otherwise 0. It is `asked_for` if
+    it is clearly more like the user's example than the rest of the sound is.
     """
 
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
         self.fits: Array = np.ones(len(frames), np.float32)
-        self.activity, self.pitch = 1.0, 0
+        self.activity, self.pitch, self.asked_for = 1.0, 0, False
         self._affinities: Array = np.ones(BANDS, np.float32)
 
     @property
@@ -36,6 +37,7 @@ class Component:
         self.pitch = band if own[band] > own[0] and standing_out(everyones)[band] > 0 else 0
         ratios = (own + _USUAL_FRAMES) / (everyones + _USUAL_FRAMES)
         self._affinities = np.clip(ratios, 0.05, 20).astype(np.float32)
+        self.asked_for = self._frames.likeness.stands_out(shares)
 
 
 class EgoNoise(Component):

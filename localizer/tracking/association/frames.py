@@ -15,6 +15,8 @@ from localizer.filter.likelihood.bearings import apparent_azimuth, confusion, ev
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.posterior import REVISABLE_S
 from localizer.filter.source_filter import SourceFilter
+from localizer.tracking.association.likeness import Likeness
+from localizer.tracking.example import Example
 from localizer.tracking.voice import tones_of
 
 _MOST = 640
@@ -89,6 +91,7 @@ class Frames:
         self.weights: Array = np.zeros(0, np.float32)
         self.tones: Array = np.zeros(0, int)
         self.standing: Array = np.zeros(0, bool)
+        self.likeness = Likeness()
         self._rows: Array = np.zeros((2, 2 * _MOST, len(AZIMUTHS)), np.float32)
         self._end = 0
         self.tables, self.evidence = self._rows[:, :0]
@@ -116,9 +119,16 @@ class Frames:
         self.tones = np.append(self.tones[dropped:], tones_of(step.powers))
         self.standing = np.append(self.standing[dropped:], [step.standing] * len(step.cues))
         self._store(step)
+        self.likeness.add(dropped, step.cues)
         numbers = np.floor(self.times_s / _CHUNK_S)
         self.chunks = np.append(0, 1 + np.flatnonzero(numbers[1:] > numbers[:-1]))
         return dropped
+
+    def listen_for(self, example: Example | None) -> None:
+        """Compare the frames with this, from now on."""
+        self.likeness = Likeness(example)
+        for step in self.steps:
+            self.likeness.add(0, step.cues)
 
     def _store(self, step: Step) -> None:
         """The wide rows slide along a buffer, as copying them at each step is slow."""

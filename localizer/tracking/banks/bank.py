@@ -28,7 +28,7 @@ _MANY_FRAMES = 30
 # In nats.
 _CONFIRMED, _CONFIRMED_ALONE, _DEATH = 16.0, 8.0, 4.0
 _ABOARD, _NOT_ABOARD = 6.0, 3.0
-_ONE, _TWO, _PLACED = -6.5, 1.5, 3.0  # Log odds of a source against an echo.
+_ONE, _TWO, _PLACED, _ASKED_FOR = -6.5, 1.5, 3.0, 4.0  # Log odds of a source against an echo.
 
 
 class Bank(Mixture):
@@ -164,9 +164,8 @@ class Bank(Mixture):
         seniors = self.seniors(track)
         own = self.distinct(seniors, track.directions[:, None], track.fits[:, None], rest)
         fits = np.column_stack([own, track.fits, track.gait.fits, riding])
-        distinct, gain, walking, *by_azimuth = best_run(
-            gains(fits, rest, track.affinity, frames.chunks)
-        )
+        affinity = track.affinity * (frames.likeness.odds() if track.asked_for else 1)
+        distinct, gain, walking, *by_azimuth = best_run(gains(fits, rest, affinity, frames.chunks))
         overlaps = self._overlaps(track, seniors)
         if not track.id and max(by_azimuth) > max(gain, walking) + _ABOARD:
             self.tracks.remove(track)
@@ -186,14 +185,20 @@ class Bank(Mixture):
             # A pitch that no other has shows a source, long before its bearings do.
             pitched = [each for each in self.tracks if each.pitch] == [track]
             lasting = pitched and self.shares()[track].sum() > _MANY_FRAMES / 2
-            enough = lasting or distinct > (_CONFIRMED_ALONE if alone or pitched else _CONFIRMED)
+            enough = lasting or distinct > (
+                _CONFIRMED_ALONE if alone or pitched or track.asked_for else _CONFIRMED
+            )
             enough = (enough and gain > max(by_azimuth) + _NOT_ABOARD) or (alone and track.placed)
             sure = (pitched and not steady) or track.founder
             other, log_odds = self._births.likest(track, [] if sure else seniors, places)
             apart = sure or all(each.two for each in overlaps.values())
             if other and log_odds < _ONE:
                 self._merge(track, other)
-            elif enough and log_odds + _PLACED * track.placed > _TWO and apart:
+            elif (
+                enough
+                and log_odds + _PLACED * track.placed + _ASKED_FOR * track.asked_for > _TWO
+                and apart
+            ):
                 self.confirm(track)
 
     def _overlaps(self, track: Track, others: list[Track]) -> dict[Track, Overlap]:

@@ -16,11 +16,12 @@ from localizer.tracking.track import Track
 from localizer.tracking.voice import standing_out
 
 # In nats.
-_BIRTH, _BIRTH_OF_A_TONE, _INDEPENDENT = 8.0, 5.0, 9.0
+_BIRTH, _BIRTH_OF_A_TONE, _BIRTH_ASKED_FOR, _INDEPENDENT = 8.0, 5.0, 7.0, 9.0
 _CERTAIN, _MAY_BE_TWO, _OUTLASTED = 25.0, -4.0, 7.0
 _IN_A_CROWD = 6.0  # Against a change of path: where there are two sources, a third is likely.
 _MOST_AT_ONE_PLACE = 3.0  # A tone's echoes throw it off in the same way until the robot moves on.
 _FEWEST_TONES = 6
+_ITS_OWN = 5.0  # A fit, over the others'.
 _OUTLASTS_S, _SURELY_OUTLASTED = 4.0, 3
 _ONE_HUM = (0.9, 0.5)  # As `Voice.likeness` gives it.
 _ONE_PLACE, _ONE_PLACE_M = 14.0, 0.7  # Through the walls, two paths may lead to one place.
@@ -50,7 +51,26 @@ class Births:
         rest = self._mixture.without()
         fits = self._mixture.distinct(self._mixture.tracks, places.directions, places.fits, rest)
         self.candidates_m = places.places_m[:0]
-        return self._tone(places, fits, rest) or self._any(places, fits, rest) or self._left(places)
+        return (
+            self._tone(places, fits, rest)
+            or self._any(places, fits, rest)
+            or self._asked_for(places, fits, rest)
+            or self._left(places)
+        )
+
+    def _asked_for(self, places: Places, fits: Array, rest: Array) -> Birth | None:
+        """A faint source stands out more among the frames that are like the user's example.
+
+        One that sounds more like it than the others do is not their echo.
+        """
+        likeness = self._mixture.frames.likeness
+        if not likeness or any(each.asked_for for each in self._mixture.tracks):
+            return None
+        heard = gains(fits, rest, likeness.odds(), places.chunks)
+        if not (birth := self._best(places, heard, np.ones_like(rest), _BIRTH_ASKED_FOR)):
+            return None
+        own = 1.0 * (fits[:, birth.chosen].mean(axis=1) > _ITS_OWN * rest)
+        return birth._replace(own=own, first=0) if likeness.stands_out(own) else None
 
     def _left(self, places: Places) -> Birth | None:
         """What has passed for a source's new path may turn out to be a place of its own."""

@@ -41,6 +41,7 @@ def test_another_kind_of_sound_and_a_source_with_no_frames_are_ruled_out():
     example = Example(alarm[:, None])
     assert example.score(heard(SPOKEN, 100, rng)) == example.score(Voice()) == -np.inf
     assert np.isfinite(example.score(heard(alarm, 100, rng)))
+    assert Example(SPOKEN[:, None]).score(heard(alarm, 100, rng)) == -np.inf
 
 
 def test_the_background_of_a_long_recording_is_not_taken_for_the_example():

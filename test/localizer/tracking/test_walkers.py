@@ -1,0 +1,47 @@
+"""Sources that walk, on planted evidence."""
+
+import numpy as np
+import pytest
+from planted_crowd import LOOP, Crowd, off_m, talker
+
+from localizer.localizer import State
+
+
+def on_an_arc(time_s):
+    angle = 0.2 * min(time_s, 15)
+    return np.array([2.5 * np.cos(angle), 1 + 2.5 * np.sin(angle), 0])
+
+
+@pytest.fixture(scope="module")
+def walks():
+    crowds = [Crowd(seed=seed) for seed in range(5)]
+    for crowd in crowds:
+        crowd.hear((0.1, 0.3), 15, lambda time_s: talker(on_an_arc(time_s)))
+    return crowds
+
+
+def test_a_walker_keeps_its_id_its_bearing_and_an_honest_ellipse(walks):
+    reports = [report for crowd in walks for report in crowd.reports[80:150]]
+    assert np.mean([each.belief.covers(on_an_arc(each.time_s)[:2]) for each in reports]) > 0.85
+    for report in walks[0].reports[80:150]:
+        seen, true = (
+            complex(*(each[:2] - report.pose[:2]))
+            for each in (report.belief.position_m, on_an_arc(report.time_s))
+        )
+        assert abs(np.angle(seen / true, deg=True)) < 8 and report.state is State.SEARCHING
+        assert [(source.id, source.walking) for source in report.sources] == [(1, True)]
+
+
+def test_a_walker_is_placed_once_it_stops(walks):
+    (source,) = walks[0].hear(LOOP, 25, lambda time_s: talker(on_an_arc(time_s))).sources
+    assert (source.id, source.walking) == (1, False) and off_m(source, on_an_arc(15)) < 0.3
+
+
+def test_a_walker_who_stops_in_silence_stays_where_it_stood():
+    crowd = Crowd()
+    crowd.hear((0.1, 0.3), 15, lambda time_s: talker(on_an_arc(time_s)))
+    while crowd.report.sources[0].walking and crowd.time_s < 40:
+        crowd.hear(LOOP, 0.1, lambda time_s: talker(on_an_arc(time_s)))
+    stood = crowd.report.belief
+    later = crowd.hear((0, 0), 8, lambda _: talker(None)).belief
+    assert crowd.time_s < 48 and np.trace(later.covariance) < 1.2 * np.trace(stood.covariance)
