@@ -88,7 +88,7 @@ class EarOrderTest:
             self._moving.begin(keyframe)
             self._stretches.append((0.0, 0.0))
         self._weighed += 1
-        table = (1 - _OUTLIERS) * keyframe.likelihood(_SIGMA_DEG) + _OUTLIERS
+        table = (1 - _OUTLIERS) * keyframe.lenient_likelihood(_SIGMA_DEG) + _OUTLIERS
         if Tells.AZIMUTH not in keyframe.aperture.tells:
             # Front and back are left out: another head than the model's can confuse them.
             table = (table + table[::-1]) / 2

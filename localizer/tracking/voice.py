@@ -73,14 +73,11 @@ class Rises:
 class Voice:
     """The newest frames that were mostly one source's.
 
-    `detail` (BANDS,) is the mean of its frames' fine structure, such as a voice's harmonics. The
-    head and the room tilt a spectrum, but leave that. `spectra` (n, BANDS) are the whole powers
-    of frames that were more its own than not, and `weights` (n,) say how much.
+    `spectra` (n, BANDS) are the whole powers of frames that were more its own than not, and
+    `weights` (n,) say how much.
     """
 
     def __init__(self) -> None:
-        self.detail: Array = np.zeros(BANDS)
-        self._count = 0.0
         self._powers: Array = np.zeros((0, BANDS))
         self.spectra: Array = np.zeros((0, BANDS))
         self.weights: Array = np.zeros(0)
@@ -88,14 +85,11 @@ class Voice:
 
     def add(self, powers: Array, poses: Array, shares: Array, spectra: Array) -> None:
         """Take its `shares` (n,) of frames that added `powers` (n, BANDS), at `poses` (n, 3)."""
-        if not (weights := shares**3).any():
-            return
-        self._count = min(self._count, _FRAMES) + weights.sum()
-        fine = shapes_of(powers, _DETAIL_BANDS, _DETAIL_FLOOR)
-        self.detail = self.detail + weights @ (fine - self.detail) / self._count
         own, mostly = shares > CLEARLY_OWN, shares > 0.5
+        if not mostly.any():
+            return
         self.spectra = np.concatenate([self.spectra, spectra[mostly]])[-_SPECTRA:]
-        self.weights = np.concatenate([self.weights, weights[mostly]])[-_SPECTRA:]
+        self.weights = np.concatenate([self.weights, shares[mostly] ** 3])[-_SPECTRA:]
         self._powers = np.concatenate([self._powers, powers[own]])[-_FRAMES:]
         self._listeners_m = np.concatenate([self._listeners_m, poses[own, :2]])[-_FRAMES:]
 
@@ -117,8 +111,14 @@ class Voice:
 
     def likeness(self, other: "Voice") -> tuple[float, float]:
         """The cosine of their fingerprints, and its frames' mean cosine with the other's detail."""
-        detail = self.detail @ other.detail / (np.linalg.norm(other.detail) + 1e-9)
+        theirs = other._detail()
+        detail = self._detail() @ theirs / (np.linalg.norm(theirs) + 1e-9)
         return float(self.fingerprint() @ other.fingerprint()), float(detail)
+
+    def _detail(self) -> Array:
+        """The mean fine structure (BANDS,). The head and the room tilt a spectrum, but leave it."""
+        shapes = shapes_of(self.spectra, _DETAIL_BANDS, _DETAIL_FLOOR)
+        return self.weights @ shapes / (self.weights.sum() + 1e-9)
 
 
 @lru_cache(maxsize=4)

@@ -95,7 +95,7 @@ class Paths:
         self.over: Array = over.astype(np.float32)
         places, apparent, lengths_m, gains = _echoes(walls, listener, solid)
         gains *= np.minimum(shortest_m[places] / lengths_m, 1) ** 2
-        self.echo_places, self.echo_apparent = places, apparent
+        self.echo_places, self.echo_apparent = places.astype(np.int16), apparent.astype(np.int16)
         self.echo_gains: Array = gains.astype(np.float32)
 
 
@@ -151,7 +151,7 @@ def _shortest_ways(seen: Array, blocked: Array) -> tuple[Array, Array]:
     edge = np.where(seen | (edge < 0), np.arange(len(PLACES)), edge)
     for _ in range(8):  # Each pass doubles how far back along its way a place points.
         edge = edge[edge]
-    return shortest_m, direction_of(PLACES)[edge]
+    return shortest_m, direction_of(PLACES[edge]).astype(np.int16)
 
 
 @cache

@@ -48,7 +48,7 @@ class Keyframe:
     aperture: Aperture = _EARS
     elevations: Array | None = None
     """(2, azimuths): the frames' evidence above the mean, and that times their elevation."""
-    _tables: dict[float, Array] = field(default_factory=dict, init=False, repr=False)
+    _table: Array | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         self.began_s = self.time_s
@@ -103,7 +103,7 @@ class Keyframe:
         if elevations is not None:
             before = 0 if self.elevations is None else self.elevations
             self.elevations = (before + turned(elevations, turn)) * (self.weight / total)
-        self._tables = {}
+        self._table = None
         self.time_s, self.heaviest = time_s, max(self.heaviest, weight)
 
     def absorb(self, other: "Keyframe") -> None:
@@ -142,13 +142,14 @@ class Keyframe:
         """Of steady sound: 1 for a tone, and more for noise, whose frequencies err apart."""
         return float(np.clip(self.heaviest / _TONE_WEIGHT, 1, 10))
 
-    def likelihood(self, least_sigma_deg: float = 0.0) -> Array:
+    def likelihood(self) -> Array:
         """The keyframe's table, as in `bearing_likelihood`. It must not be changed."""
-        if least_sigma_deg not in self._tables:
-            self._tables[least_sigma_deg] = self._likelihood(least_sigma_deg)
-        return self._tables[least_sigma_deg]
+        if self._table is None:
+            self._table = self.lenient_likelihood(0.0)
+        return self._table
 
-    def _likelihood(self, least_sigma_deg: float) -> Array:
+    def lenient_likelihood(self, least_sigma_deg: float) -> Array:
+        """The same with at least this error."""
         aperture = self.aperture
         if self.steady:
             # It arrives together with its echoes. For each frequency, these add a phase that

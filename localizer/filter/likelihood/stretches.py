@@ -127,7 +127,7 @@ class Stretch:
 
     def _log_likelihood(self, keyframe: Keyframe) -> tuple[Array, float]:
         """Of the apparent positions at each height, and what the keyframe's own table would add."""
-        sharp, lenient = keyframe.likelihood(), np.log(keyframe.likelihood(_LENIENT_DEG))
+        sharp, lenient = keyframe.likelihood(), np.log(keyframe.lenient_likelihood(_LENIENT_DEG))
         offsets = np.complex64(self._centre - complex(*keyframe.position_m)) + _APPARENT
         local = offsets * np.complex64(np.exp(-1j * keyframe.pose[2]))
         gain = np.mean(sharp * (np.log(sharp) - lenient))

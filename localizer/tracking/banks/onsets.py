@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from audition_core.typing import Array
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT, adds_up, has_direction
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.tracking.association.anchors import HEARD
+from localizer.tracking.association.component import Component
 from localizer.tracking.association.fading import Fading, fading_of
 from localizer.tracking.association.frames import Step
 from localizer.tracking.association.gains import gains
@@ -50,13 +52,15 @@ class Onsets:
             return
         if last_s - self._checked_s > _CHECK_S or time_s - last_s > _PAUSE_S:
             self._checked_s = last_s
+            placed = [track for track in bank.tracks if track.placed]
+            shares = bank.shares() if placed else {}
             for track in bank.tracks:
-                track.fading = self._fading(track) if track.placed else Fading()
+                track.fading = self._fading(track, shares) if track in placed else Fading()
 
-    def _fading(self, track: Track) -> Fading:
+    def _fading(self, track: Track, shares: dict[Component, Array]) -> Fading:
         """What has begun since it was last clearly heard may be this one, moved, so that counts."""
         bank, frames = self.bank, self.bank.frames
-        directions, shares = frames.directions(track.draw()), bank.shares()
+        directions = frames.directions(track.draw())
         heard = gains(frames.at(directions), bank.without(track), track.affinity, frames.chunks)
         clear_s = frames.times_s[frames.chunks[heard.max(axis=1) > HEARD]]
         last_s = float(clear_s[-1]) if len(clear_s) else track.presence.heard_s
