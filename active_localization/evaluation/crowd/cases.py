@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from active_localization.evaluation.case import T60S_S, UNCHANGED, Case, Data, Values
+from active_localization.evaluation.crowd.reference import looped
 from active_localization.evaluation.crowd.trial import listed, moved, walked
 from active_localization.evaluation.homes.cases import home_scene
 from active_localization.evaluation.suites.standard import standard_scene
@@ -13,6 +14,13 @@ from active_localization.evaluation.suites.standard import standard_scene
 THREE = "Three talkers"
 WALKER = "A walker, with the lidar"
 _MOVED_IN_THE_OPEN = "Moved by 2 m at 30 s, standard scene"
+REFERENCE: dict[str, dict[str, Any]] = {
+    "Three talkers, fixed loop, by pyroomacoustics": {"talkers": 3},
+    "One talker and a ReSpeaker, fixed loop, by pyroomacoustics": {
+        "talkers": 1,
+        "mics": "respeaker_usb",
+    },
+}
 
 
 def room(data: Data, seed: int, settings: Values = UNCHANGED) -> dict[str, Any]:
@@ -55,6 +63,10 @@ def cases(
         for row, (trial, changes, arguments) in rows.items():
             values = room(data, seed, changes | dict(settings))
             yield Case("crowd", row, "", seed, trial, {"values": values, **arguments})
+        for row, scene in REFERENCE.items():
+            yield Case(
+                "crowd", row, "", seed, looped, {**scene, "seed": seed, "values": dict(settings)}
+            )
     for seed in range(first_seed, first_seed + 5 * runs):
         values = standard_scene(data, seed, T60S_S[seed % len(T60S_S)]) | {"move_at_s": 30}
         yield Case(

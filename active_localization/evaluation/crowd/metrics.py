@@ -1,13 +1,17 @@
 """The usual measures of a tracker."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from active_localization.evaluation.case import Metrics
 from audition_core.typing import Array
 from localizer.listing.source import Source
+from localizer.localizer import Report
 
 CUTOFF_M = 1.0
 
@@ -43,3 +47,26 @@ def held(truths_m: Array, sources: Sequence[Source]) -> list[bool]:
 def switches(ids: Sequence[int]) -> int:
     """How often one truth's id changes. While it has none, the id is 0."""
     return sum(before != after for before, after in pairwise(filter(None, ids)))
+
+
+def of_the_list(seconds: Sequence[tuple[Report, Array]]) -> Metrics:
+    """From each second's report and true places (n, 2), of which the first should be main."""
+    paired = [matches(truths_m, report.sources) for report, truths_m in seconds]
+    (report, truths_m), pairs = seconds[-1], paired[-1]
+    shown = Counter(source.id for then, _ in seconds for source in then.sources)
+    matched = Counter(source.id for each in paired for source in each.values())
+    return {
+        "errors_m": [
+            math.dist(pairs[index].belief.position_m, truth_m) if index in pairs else math.inf
+            for index, truth_m in enumerate(truths_m)
+        ],
+        "held": held(truths_m, report.sources),
+        "false": sum(2 * matched[key] < count for key, count in shown.items()),
+        "gospa_m": gospa_m(distances_m(truths_m, report.sources)),
+        "switches": sum(
+            switches([each[index].id for each in paired if index in each])
+            for index in range(len(truths_m))
+        ),
+        "all_listed": len(pairs) == len(truths_m),
+        "chosen": len(pairs) == len(truths_m) > 0 and pairs[0].id == report.main_id,
+    }

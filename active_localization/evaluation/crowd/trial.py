@@ -1,8 +1,6 @@
 """One run among several sources or a moving one, and what is measured of it."""
 
-import math
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,13 +9,7 @@ import soundfile
 
 from active_localization.evaluation.case import Metrics, Values
 from active_localization.evaluation.closed_loop import ClosedLoop
-from active_localization.evaluation.crowd.metrics import (
-    distances_m,
-    gospa_m,
-    held,
-    matches,
-    switches,
-)
+from active_localization.evaluation.crowd.metrics import of_the_list, switches
 from active_localization.evaluation.homes.trial import LOOP_M_S, WRONG_M
 from audition_core.audio import RATE_HZ
 from audition_core.typing import Array
@@ -34,26 +26,7 @@ def listed(values: Values, duration_s: float = 60.0, example: bool = False) -> M
     with tempfile.TemporaryDirectory() as folder:
         loop = ClosedLoop(_with_example(values, Path(folder)) if example else values)
     seconds = [now for tick, now in enumerate(_run(loop, duration_s), 1) if not tick % 10]
-    paired = [matches(truths_m, report.sources) for report, truths_m in seconds]
-    (report, truths_m), pairs = seconds[-1], paired[-1]
-    shown = Counter(source.id for then, _ in seconds for source in then.sources)
-    matched = Counter(source.id for each in paired for source in each.values())
-    return {
-        "errors_m": [
-            math.dist(pairs[index].belief.position_m, truth_m) if index in pairs else math.inf
-            for index, truth_m in enumerate(truths_m)
-        ],
-        "held": held(truths_m, report.sources),
-        "false": sum(2 * matched[key] < count for key, count in shown.items()),
-        "gospa_m": gospa_m(distances_m(truths_m, report.sources)),
-        "switches": sum(
-            switches([each[index].id for each in paired if index in each])
-            for index in range(len(truths_m))
-        ),
-        "all_listed": len(pairs) == len(truths_m),
-        "chosen": len(pairs) == len(truths_m) > 0 and pairs[0].id == report.main_id,
-        "bumps": loop.simulator.base.bumps,
-    }
+    return of_the_list(seconds) | {"bumps": loop.simulator.base.bumps}
 
 
 def walked(values: Values, looking: bool = True) -> Metrics:

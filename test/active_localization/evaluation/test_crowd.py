@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from active_localization.evaluation.case import Data
-from active_localization.evaluation.crowd import cases, metrics, tables
+from active_localization.evaluation.crowd import cases, metrics, reference, tables
 from active_localization.evaluation.report.cells import Runs
 from active_localization.evaluation.runs.runner import run_cases
 from localizer.belief import Belief
@@ -55,3 +55,9 @@ def test_a_walker_is_followed_by_its_legs(data):
     runs = measure(data, cases.WALKER, 3)
     assert np.median(runs.values("walking_m")) < 0.4 and runs.values("walking_held").mean() > 0.85
     assert "Error while walking" in tables.tables(runs)
+
+
+@pytest.mark.parametrize("scene", cases.REFERENCE.values())
+def test_talkers_are_placed_on_a_loop_in_another_renderer(scene):
+    run = reference.looped(SEED, **scene)
+    assert max(run["errors_m"]) < 0.3 and all(run["held"]) and not run["false"]
