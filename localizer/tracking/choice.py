@@ -104,7 +104,7 @@ class Chooser:
         self._chosen_s, self._known, self._choice = time_s, tracks, choice
         choice = choice.in_frame(origin)
         ranks = {
-            track: self._rank(track, self._tier(time_s, track, tracks), strength_db)
+            track: self._rank(time_s, track, tracks, strength_db)
             for track in tracks
             if (strength_db := choice.strength_db(track)) > -np.inf
         }
@@ -116,9 +116,13 @@ class Chooser:
                 return
         self.main, self._led_s = best, time_s
 
-    def _rank(self, track: Track, tier: int, strength_db: float) -> tuple[int, float]:
+    def _rank(
+        self, time_s: float, track: Track, tracks: Sequence[Track], strength_db: float
+    ) -> tuple[int, float]:
         """The voice of an example stays the main one while it pauses, and a TV goes on."""
-        if self._choice.example and track.id and track.presence.onsets and tier < _SOUNDS:
+        tier = self._tier(time_s, track, tracks)
+        pauses = tier < _SOUNDS and track.id and track.presence.onsets
+        if self._choice.example and pauses and not successor(track, tracks):
             return _SOUNDS, strength_db - _SILENT_DB
         return tier, strength_db
 

@@ -146,3 +146,10 @@ def test_an_example_brings_out_a_voice_that_is_seldom_heard(tmp_path, example):
 
     report = Voices(tmp_path, example).hear(LOOP, 25, seldom)
     assert len(report.sources) == 1 + example and off_m(report, QUIET if example else LOUD) < 0.5
+
+
+def test_an_example_does_not_hold_the_choice_at_a_place_that_its_source_has_left(tmp_path):
+    crowd = Voices(tmp_path)
+    crowd.hear(LOOP, 20, lambda _: talker(QUIET))
+    report = crowd.hear((0, 0), 12, lambda _: talker((2.5, 0.5, 0)))  # A poorer match there.
+    assert report.main_id == 2 and report.sources[0].state is State.SILENT
