@@ -14,7 +14,7 @@ from active_localization.evaluation.suites.standard import standard_scene
 THREE = "Three talkers"
 WALKER = "A walker, with the lidar"
 _MOVED_IN_THE_OPEN = "Moved by 2 m at 30 s, standard scene"
-REFERENCE: dict[str, dict[str, Any]] = {
+_REFERENCE: dict[str, dict[str, Any]] = {
     "Three talkers, fixed loop, by pyroomacoustics": {"talkers": 3},
     "One talker and a ReSpeaker, fixed loop, by pyroomacoustics": {
         "talkers": 1,
@@ -63,7 +63,7 @@ def cases(
         for row, (trial, changes, arguments) in rows.items():
             values = room(data, seed, changes | dict(settings))
             yield Case("crowd", row, "", seed, trial, {"values": values, **arguments})
-        for row, scene in REFERENCE.items():
+        for row, scene in _REFERENCE.items():
             yield Case(
                 "crowd", row, "", seed, looped, {**scene, "seed": seed, "values": dict(settings)}
             )

@@ -9,7 +9,7 @@ from audition_core.typing import Array
 from localizer.tracking.example import Example
 from localizer.tracking.voice import powers_of
 
-# In standard deviations of a frame's score. Chosen for talkers under a TV, on seeds from 100000.
+# In standard deviations of a frame's score. Chosen on four voices under a TV, in box rooms.
 _LEANING, _CLEAR, _MOST = 0.7, 0.25, 2.5
 _UNDECIDED_FRAMES = 15.0
 _FAINT = 0.3  # Of the odds that a source usually has.
