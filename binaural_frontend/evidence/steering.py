@@ -36,14 +36,14 @@ class Steering:
 
     def __init__(self, head: Head, size: int, low_hz: float, high_hz: float) -> None:
         frequencies_hz = fft.rfftfreq(size, 1 / RATE_HZ)
-        self._bins = (frequencies_hz >= low_hz) & (frequencies_hz <= high_hz)
+        self._bins = slice(*np.searchsorted(frequencies_hz, [low_hz, high_hz + 1e-6]).tolist())
         self._size = size
         self.frequencies_hz = frequencies_hz[self._bins]
 
         diffuse = head.diffuse_covariance(_DIFFUSE_SIZE)[:: _DIFFUSE_SIZE // size][self._bins]
         diffuse *= 2 / np.trace(diffuse, axis1=1, axis2=2)[:, None, None]
         whitening = np.linalg.inv(np.linalg.cholesky(diffuse + _LOADING * np.eye(2)))
-        self._whitening = whitening.transpose(1, 2, 0)[:, :, None].astype(np.complex64)
+        self._whitening = whitening.transpose(1, 2, 0)[:, :, None].astype(np.complex64, order="C")
 
         rings = []
         for ring in RINGS:  # One at a time, which takes a fifth of the memory.

@@ -124,7 +124,7 @@ class SourceFilter:
         probes[SLIP_S] = slips @ particles[SLIP_S] / slips.sum()
         probes[XY] = poses[-1, :2, None] + [[0, 1], [0, 0]]
         ahead, left = self._posterior.as_seen_from(poses, driven, probes)
-        origins, axes = (ahead + 1j * left).astype(complex).T
+        origins, axes = (ahead + 1j * left).T.astype(complex, order="C")
         headings = np.conj(axes - origins) / np.abs(axes - origins)
         places = complex(*poses[-1, :2]) - origins * headings
         yaws = poses[:, 2] + np.angle(headings * np.exp(-1j * poses[:, 2]))

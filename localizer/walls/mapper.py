@@ -87,9 +87,8 @@ class Mapper:
             return
         base = compose(self.origin, pose)
         arms = (to_world(self.origin, points_m) - base[:2]) @ [1, 1j]
-        step, covariance = self._surfaces.match(
-            complex(*base[:2]), arms[:: len(arms) // _MOST_POINTS + 1]
-        )
+        arms = arms[:: len(arms) // _MOST_POINTS + 1].copy()  # See CONTRIBUTING.md on views.
+        step, covariance = self._surfaces.match(complex(*base[:2]), arms)
         turned = to_world(np.append(base[:2], step[2]), self.origin[:2] - base[:2])
         self.origin = np.append(turned + step[:2], self.origin[2] + step[2])
         ahead = np.array([np.cos(base[2]), np.sin(base[2])])

@@ -86,7 +86,7 @@ class Walls:
         sums = (
             patch.astype(np.float32) @ np.c_[offsets**0, offsets, offsets**2, np.abs(offsets) ** 2]
         )
-        _, mean, moment, spread = (sums / np.maximum(sums[:, :1].real, 1)).T
+        _, mean, moment, spread = (sums / np.maximum(sums[:, :1].real, 1)).T.copy()
         moment, spread = moment - mean**2, spread.real - np.abs(mean) ** 2
         centres = cells % self._shape[1] + 1j * (cells // self._shape[1]) + (0.5 + 0.5j) + mean
         normals = 1j * np.exp(0.5j * np.angle(moment)) / self._turn
