@@ -74,6 +74,9 @@ class TracksSources(Protocol):
     def successor(self, track: Track) -> Track | None:
         """The source that this one may have become by moving."""
 
+    def may_be_elsewhere(self, track: Track) -> bool:
+        """Whether there is a doubt about its place that is enough to wait with a first `found`."""
+
     def choose(self, choice: Choice) -> None:
         """Say which is to be the main one."""
 

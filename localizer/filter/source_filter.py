@@ -103,6 +103,10 @@ class SourceFilter:
         """Equally likely places (count, 3)."""
         return self._filter.particles[XYZ, systematic_draw(self._filter.weights, count, rng)].T
 
+    def some_places_m(self) -> Array:
+        """As `draw`, but the same few until the belief changes."""
+        return self._some()[XYZ].T
+
     def belief(self) -> Belief:
         """There must be a keyframe."""
         if self._belief is None:

@@ -9,6 +9,7 @@ from localizer.listing.status import Status
 from localizer.settings import LocalizerSettings
 from localizer.tracking.track import MOVING, Track
 
+_NOT_RULED_OUT = "it may have moved: the latest sound also fits another place"
 _USUAL_PULL_M = 0.36  # So much may remain however near the robot goes. It does not look on for it.
 
 
@@ -28,6 +29,11 @@ class TrackedSources:
         sources = {track: self._source(track, time_s, listener_m) for track in tracks}
         return sources[main] if main else None, [source for source in sources.values() if source.id]
 
+    def _doubt(self, track: Track, time_s: float) -> str:
+        if (why := track.unconfirmed(time_s)) or self._statuses[track].was_found:
+            return why
+        return _NOT_RULED_OUT if self._estimator.may_be_elsewhere(track) else ""
+
     def _source(self, track: Track, time_s: float, listener_m: Array) -> Source:
         belief, heard, status = track.belief(), track.presence, self._statuses[track]
         state, reason = status.judge(
@@ -36,7 +42,7 @@ class TrackedSources:
             listener_m,
             heard.heard_s,
             heard.told_s,
-            lambda: track.unconfirmed(time_s, was_found=status.was_found),
+            lambda: self._doubt(track, time_s),
             min(track.filter.pull_m, _USUAL_PULL_M),
         )
         if state is not State.SILENT and (new := self._estimator.successor(track)):

@@ -75,7 +75,7 @@ class Choice:
 def successor(track: Track, tracks: Sequence[Track]) -> Track | None:
     """A source that has sounded since this one, and never with it. It may be this one, moved."""
     own = track.presence
-    last_s = min(own.heard_s, track.fading.since_s)
+    last_s = min(own.heard_s, track.faded_s)
     for other in tracks:
         new = other.presence
         began_after = new.first_s > max(last_s - 1, own.first_s)

@@ -74,6 +74,10 @@ class EvidenceEstimator:
         """The source that this one may have become by moving."""
         return successor(track, self._sources)
 
+    def may_be_elsewhere(self, track: Track) -> bool:
+        """Whether there is a doubt about its place that is enough to wait with a first `found`."""
+        return self._onsets.may_be_elsewhere(track, self._surroundings.last_walls)
+
     @property
     def heard_s(self) -> float:
         """Faint sounds, and those from elsewhere, do not count."""

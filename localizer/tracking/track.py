@@ -11,7 +11,6 @@ from localizer.belief import Belief
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.filter.source_filter import SourceFilter, belief_of
 from localizer.tracking.association.anchors import HEARD, Anchored
-from localizer.tracking.association.fading import Fading
 from localizer.tracking.association.frames import Frames, Step
 from localizer.tracking.association.gains import gains
 from localizer.tracking.association.ledger import Ledger
@@ -56,7 +55,11 @@ class Track(Anchored):
         self.filter, self._rng = still, rng
         self.id, self.founder = 0, False
         time_s = float(frames.times_s[-1])
-        self.presence, self.voice, self.fading = Presence(time_s), Voice(), Fading()
+        self.presence, self.voice = Presence(time_s), Voice()
+        self.faded_s = np.inf
+        """Since when its place has been heard far less well."""
+        self.held_s = -np.inf
+        """When it was last heard as a steady sound."""
         self.gait = Gait(Walker(time_s, anchors_m, ears_m, rng), len(frames))
         self.ledger = Ledger(frames, still)
         self._stood: Belief | None = None
@@ -109,13 +112,11 @@ class Track(Anchored):
         """Whether a source at `place_m` (2,) would be this one."""
         return math.dist(self.belief().position_m, place_m) < _SAME_PLACE_M
 
-    def unconfirmed(self, time_s: float, *, was_found: bool = False) -> str:
+    def unconfirmed(self, time_s: float) -> str:
         """Why a belief that is narrow enough is still not found; empty if it is."""
         if self.gait.walking:
             return MOVING
-        since_s, hint = self.fading
-        faded = since_s < np.inf and time_s > min(since_s, self.presence.heard_s) + _BRIEF_S
-        if faded or (hint and not was_found):
+        if self.faded_s < np.inf and time_s > min(self.faded_s, self.presence.heard_s) + _BRIEF_S:
             return _MAY_HAVE_MOVED
         return "" if self.filter.heard_from_two_sides() else _MAY_BE_AN_ECHO
 
@@ -198,7 +199,7 @@ class Track(Anchored):
     def hold(self, step: Step, observation: Keyframe) -> None:
         """Take a steady sound that is its own, and is not among the frames."""
         self._note(step, np.ones(len(step.cues)), np.inf)
-        self.fading = Fading()
+        self.faded_s, self.held_s = np.inf, step.time_s
         if self.still:
             self.filter.hear(observation)
 

@@ -4,8 +4,6 @@ A frame's *score* is its evidence for the place over its weight. That falls if t
 elsewhere, and also, by its diffuseness, if it comes from farther off in the same direction.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from audition_core.typing import Array
@@ -13,7 +11,6 @@ from localizer.tracking.association.frames import Frames
 
 # The constants were chosen on simulated searches with seeds from 100000.
 _SIGMAS, _LONGEST_S = (2.6, 1.8), (10.0, 20.0)  # To fade, and to stay so.
-_HINT = 1.5
 _SHORTEST_S, _USUAL_S = 1.0, 8.0
 _FEWEST_FRAMES = 10  # A door that slams has fewer.
 _LEAST_USUAL, _PRIOR_WORTH = 0.65, 20.0
@@ -22,19 +19,12 @@ _SIGMA, _SIGMA_DRIVEN, _DRIVEN_M, _VARIANCE = 0.04, 0.08, 0.5, 0.3
 _OF_ITS_OWN, _OWN_S, _TYPICAL_OWN = 0.7, 20.0, 0.01  # And as its sounds have differed of late.
 
 
-class Fading(NamedTuple):
-    """The score has been far lower `since_s`, which is infinite if it has not.
+def faded_at_s(frames: Frames, directions: Array, shares: Array, last_s: float) -> float:
+    """Since when the score has been far lower, or infinity; `last_s` was the last answer.
 
-    A `hint` of that is enough to wait with a first `found`, which costs little.
+    It is of a source's `shares` (frames,), for a place that is heard from `directions` (frames, n).
     """
-
-    since_s: float = np.inf
-    hint: bool = False
-
-
-def fading_of(frames: Frames, directions: Array, shares: Array, last: Fading) -> Fading:
-    """Of a source's `shares` (frames,), for a place that is heard from `directions` (frames, n)."""
-    times_s, rows, had = frames.times_s, np.arange(len(frames)), bool(last.since_s < np.inf)
+    times_s, rows, had = frames.times_s, np.arange(len(frames)), bool(last_s < np.inf)
     scores = frames.evidence[rows[:, None], directions].mean(axis=1) / frames.weights
     worths = shares * np.sqrt(frames.weights)
     terms = np.c_[shares, worths, worths[:, None] * np.c_[scores, frames.poses[:, :2]]]
@@ -52,8 +42,8 @@ def fading_of(frames: Frames, directions: Array, shares: Array, last: Fading) ->
     fall = np.maximum(before * (usual[0] > 1), _LEAST_USUAL) - after
     sigmas = fall / np.sqrt(variance) * (recent[0] >= _FEWEST_FRAMES)
     if sigmas.max(initial=0) < _SIGMAS[had]:
-        return Fading(hint=bool(sigmas.max(initial=0) > _HINT))
-    return Fading(min(last.since_s, float(times_s[max(splits[sigmas.argmax()] - 1, 0)])), True)
+        return np.inf
+    return min(last_s, float(times_s[max(splits[sigmas.argmax()] - 1, 0)]))
 
 
 def _own_variance(frames: Frames, worths: Array, scores: Array, before_s: Array) -> Array:

@@ -83,12 +83,13 @@ class Frames:
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
-        self._aperture = Aperture()
+        self.aperture = Aperture()
         self.times_s: Array = np.zeros(0)
         self.poses: Array = np.zeros((0, 3))
         self.chunks: Array = np.zeros(0, int)
         """The first frames of runs of up to 2 s, in each of which the same sources are active."""
         self.weights: Array = np.zeros(0, np.float32)
+        self.levels_db: Array = np.zeros(0, np.float32)
         self.tones: Array = np.zeros(0, int)
         self.standing: Array = np.zeros(0, bool)
         self.likeness = Likeness()
@@ -112,10 +113,11 @@ class Frames:
         ):
             dropped += len(self.steps.pop(0).cues)
         self.steps.append(step)
-        self._aperture = Aperture.in_row(step.cues[-1])
+        self.aperture = Aperture.in_row(step.cues[-1])
         self.times_s = np.append(self.times_s[dropped:], step.cues["time_s"])
         self.poses = np.vstack([self.poses[dropped:], step.poses])
         self.weights = np.append(self.weights[dropped:], step.weights)
+        self.levels_db = np.append(self.levels_db[dropped:], step.cues["level_db"])
         self.tones = np.append(self.tones[dropped:], tones_of(step.powers))
         self.standing = np.append(self.standing[dropped:], [step.standing] * len(step.cues))
         self._store(step)
@@ -158,7 +160,7 @@ class Frames:
         """How well (frames, n) `directions` can be told from all of `others` (k, frames)."""
         apart = np.ones(directions.shape, np.float32)
         for other in others:
-            apart *= _apart(self._aperture).take(directions + len(AZIMUTHS) * other[:, None])
+            apart *= _apart(self.aperture).take(directions + len(AZIMUTHS) * other[:, None])
         return apart
 
     def directions(
@@ -178,7 +180,7 @@ class Frames:
             axes, terms = [*axes, later, 1j * later], [*terms, moving[1].real, moving[1].imag]
         both = np.array(axes, np.complex64).T
         ahead, left = np.array([both.real, both.imag]) @ np.array(terms, np.float32)
-        azimuths = apparent_azimuth(self._aperture, ahead, left, places_m[:, 2].astype(np.float32))
+        azimuths = apparent_azimuth(self.aperture, ahead, left, places_m[:, 2].astype(np.float32))
         steps = (azimuths * np.float32(1 / AZIMUTHS[1]) + 0.5).astype(np.int32)
         return steps * (steps < len(AZIMUTHS))
 

@@ -7,14 +7,17 @@ from binaural_frontend.evidence.onsets import TELLING_WEIGHT, adds_up, has_direc
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.tracking.association.anchors import HEARD
 from localizer.tracking.association.component import Component
-from localizer.tracking.association.fading import Fading, fading_of
+from localizer.tracking.association.elsewhere import log_odds_elsewhere
+from localizer.tracking.association.fading import faded_at_s
 from localizer.tracking.association.frames import Step
 from localizer.tracking.association.gains import gains
 from localizer.tracking.banks.bank import Bank
 from localizer.tracking.track import Track
+from localizer.walls.walls import Walls
 
 _FAINT_S = 10.0  # Faint sounds that follow each other within this are summed, to start a belief.
 _CHECK_S, _PAUSE_S = 1.0, 0.35
+_IN_DOUBT = -3.2  # Log odds. Waiting with a first `found` costs little.
 
 
 class Onsets:
@@ -24,6 +27,7 @@ class Onsets:
         self.bank, self.time_s = bank, -np.inf
         self._faint: Keyframe | None = None
         self._checked_s = -np.inf
+        self._doubts: dict[Track, bool] = {}
 
     def take(self, step: Step, noisy: bool) -> tuple[bool, Track | None]:
         """Whether it told anything, and whose it clearly was. The robot itself may be `noisy`."""
@@ -51,22 +55,38 @@ class Onsets:
         if not len(bank.frames) or (last_s := bank.frames.times_s[-1]) <= self._checked_s:
             return
         if last_s - self._checked_s > _CHECK_S or time_s - last_s > _PAUSE_S:
-            self._checked_s = last_s
+            self._checked_s, self._doubts = last_s, {}
             placed = [track for track in bank.tracks if track.placed]
             shares = bank.shares() if placed else {}
             for track in bank.tracks:
-                track.fading = self._fading(track, shares) if track in placed else Fading()
+                if track in placed:
+                    directions = bank.frames.directions(track.draw())
+                    own = self._claims(track, directions, shares)
+                    track.faded_s = faded_at_s(bank.frames, directions, own, track.faded_s)
+                else:
+                    track.faded_s = np.inf
 
-    def _fading(self, track: Track, shares: dict[Component, Array]) -> Fading:
-        """What has begun since it was last clearly heard may be this one, moved, so that counts."""
+    def may_be_elsewhere(self, track: Track, walls: Walls | None) -> bool:
+        """Judged once for each check, and only by onsets. Echoes sway a tone's level too much."""
+        bank = self.bank
+        if track.faded_s < np.inf:
+            return True
+        if track not in bank.tracks or track.pitch or track.held_s >= track.presence.heard_s:
+            return False
+        if track not in self._doubts:
+            places_m = track.filter.some_places_m()
+            own = self._claims(track, bank.frames.directions(places_m), bank.shares())
+            self._doubts[track] = log_odds_elsewhere(bank.frames, own, places_m, walls) > _IN_DOUBT
+        return self._doubts[track]
+
+    def _claims(self, track: Track, directions: Array, shares: dict[Component, Array]) -> Array:
+        """Its shares, and those of what has begun since it was last clearly heard in its place."""
         bank, frames = self.bank, self.bank.frames
-        directions = frames.directions(track.draw())
         heard = gains(frames.at(directions), bank.without(track), track.affinity, frames.chunks)
         clear_s = frames.times_s[frames.chunks[heard.max(axis=1) > HEARD]]
         last_s = float(clear_s[-1]) if len(clear_s) else track.presence.heard_s
         later = [each for each in bank.tracks if each is track or each.presence.first_s > last_s]
-        own = np.sum([shares[each] for each in later], axis=0)
-        return fading_of(frames, directions, own, track.fading)
+        return np.sum([shares[each] for each in later], axis=0)
 
     def _sum_faint(self, observation: Keyframe) -> Keyframe | None:
         """The faint sounds heard at this pose, once they add up to a direction."""

@@ -93,3 +93,22 @@ def test_a_parked_robot_notices_a_move_along_its_line_of_sight(diffuseness, stat
     crowd.diffuseness = diffuseness
     crowd.hear((0, 0), 15, lambda _: talker(LOUD))
     assert {report.state for report in crowd.reports[-105:]} == {state}
+
+
+class Levelled(Farther):
+    """Its level falls with the distance."""
+
+    def cues(self, source, poses):
+        rows = super().cues(source, poses)
+        rows["level_db"] = -40 - 20 * np.log10(np.linalg.norm(poses[:, :2] - source[:2], axis=1))
+        return rows
+
+
+@pytest.mark.parametrize(("farther", "found"), [(1.0, True), (2.5, False)])
+def test_a_source_that_has_grown_faint_in_the_same_direction_does_not_become_found(farther, found):
+    crowd = Levelled(found_within_m=0.06)  # So that it waits for the belief to stop improving.
+    here = crowd.hear(LOOP, 17, lambda _: talker(LOUD)).pose[:2]
+    place, crowd.diffuseness = (*(here + farther * (LOUD[:2] - here)), 0), 0.06 * (farther - 1)
+    report = crowd.hear((0, 0), 10, lambda _: talker(place))
+    assert any(each.state is State.FOUND for each in crowd.reports) == found
+    assert ("another place" in report.reason) != found
