@@ -13,6 +13,7 @@ from audition_core.pose_track import PoseTrack
 from audition_core.position_table import sources_in
 from audition_core.typing import Array
 from binaural_frontend.cues.interaural import FRAME_S
+from binaural_frontend.evidence.aperture import Tells
 from binaural_frontend.frontend import CUE_ROW
 from localizer.belief import Belief
 from localizer.estimator import TracksSources, UsesArrays, UsesWalls, estimator_class
@@ -37,6 +38,10 @@ _GAP = "there was a gap in the poses, and the audio in it was left out"
 _MISMOUNTED = (
     "the scans move against the odometry, so they are not used: "
     "give the lidar's mount in TF, or set lidar_yaw_deg"
+)
+NO_SPECTRA = (
+    "another program's bearings carry no sound, so target_band_hz and target_clip cannot choose "
+    "among them; use target_id or ignore_places"
 )
 _GAP_NOTICE_S = 5.0
 _MAP_PERIOD_S = 0.95
@@ -98,7 +103,7 @@ class Localizer:
         self._frames = _FRAMES_PER_STEP - 1
         self.newest_cue_s = -np.inf
         self._taken_s: Array = np.zeros(0)
-        self._left_out_s = -np.inf
+        self._left_out_s, self._second_hand = -np.inf, False
         self._ear_order = EarOrderTest(settings)
         self.surroundings = Surroundings()
         self._grid: OccupancyGrid | None = None
@@ -188,6 +193,7 @@ class Localizer:
         if cues["steady_weight"].any():
             self._steady_s = time_s
         self._taken_s = cues["time_s"][-1:]
+        self._second_hand = bool(cues["aperture"][-1] & Tells.SECOND_HAND.value)
         return True
 
     def report(self) -> Report | None:
@@ -199,6 +205,8 @@ class Localizer:
         main, sources = self._listing.sources(time_s, to_world(origin, pose[:2]))
         warning = _GAP if time_s - self._left_out_s < _GAP_NOTICE_S else ""
         warning = _MISMOUNTED if self.surroundings.mismounted else warning
+        if self._second_hand and (self._choice.example or self._choice.bands.any()):
+            warning = NO_SPECTRA
         best = State.FOUND
         if (ear_order := self._ear_order.verdict) in (EarOrder.DIVERGENT, EarOrder.SWAPPED):
             best, warning = State.SEARCHING, _DIVERGING

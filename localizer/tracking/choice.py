@@ -85,6 +85,12 @@ def successor(track: Track, tracks: Sequence[Track]) -> Track | None:
     return None
 
 
+def _counts(time_s: float, track: Track, choice: Choice) -> bool:
+    """A tone that is asked for, but ends before it is listed, was likely a part of other sound."""
+    passed = not track.presence.onsets and time_s - track.presence.told_s > _SUCCEEDED_S
+    return bool(track.id or (track.founder and not (passed and choice.bands.any())))
+
+
 class Chooser:
     """Another takes over only if it is clearly stronger for a while, or the `main` is silent."""
 
@@ -97,7 +103,7 @@ class Chooser:
 
     def update(self, time_s: float, tracks: Sequence[Track], choice: Choice, origin: Array) -> None:
         """`origin` is the pose of the choice's frame in the tracks'."""
-        tracks = [track for track in tracks if track.id or track.founder]
+        tracks = [track for track in tracks if _counts(time_s, track, choice)]
         changed = choice.settings != self._choice.settings
         if not changed and tracks == self._known and time_s - self._chosen_s < _EVERY_S:
             return

@@ -21,7 +21,7 @@ _CONCENTRATION = 7.0  # For each of those.
 _OF_THE_COHORT = 0.8
 _STRONG = 0.45  # Of a fingerprint, in one band.
 # The cosine of two fingerprints. A few masked frames of a voice show only a part of its own.
-_SAME_TONE, _SAME_KIND = 0.5, 0.3
+_SAME_TONE, _SAME_KIND, _HALF_SURE_FRAMES = 0.5, 0.3, 5
 
 
 class Example:
@@ -61,8 +61,9 @@ class Example:
 
         It is a mean over the frames, so it is fair to a source that is seldom heard.
         """
-        least = _SAME_TONE if self.tones.any() else _SAME_KIND
-        if self.fingerprint @ voice.fingerprint() <= least:
+        sure = voice.own_frames / (voice.own_frames + _HALF_SURE_FRAMES)
+        least = _SAME_TONE if self.tones.any() else _SAME_KIND * sure
+        if not len(voice.weights) or self.fingerprint @ voice.fingerprint() < least:
             return -np.inf
         return float(np.average(self.scores(voice.spectra), weights=voice.weights))
 

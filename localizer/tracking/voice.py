@@ -10,8 +10,9 @@ from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ
 
 CLEARLY_OWN = 0.85  # A share of a frame.
 _FRAMES, _SPECTRA = 300, 500
-_LOWEST_TONE = int(np.searchsorted(EDGES_HZ, 750))  # Below that, so is any voice.
+_LOWEST_TONE = int(np.searchsorted(EDGES_HZ, 480))  # Some smoke alarms sound at 520 Hz.
 _TONAL, _PROMINENT = 0.6, 10.0  # Of a frame's power, and of the neighbouring bands'.
+_STEADY_DB = 2.0  # From frame to frame. A vowel or a whistled s changes more.
 _FALL = 0.7  # Of a band's power in one frame, as reverberation dies away.
 _OVER_RECENT = 2.5
 _LOUD = 0.75  # A quantile: the loudest frames may be mostly another source's.
@@ -52,6 +53,8 @@ def held_tone(powers: Array, wanted: Array) -> Array | None:
     apart = np.abs(np.arange(BANDS) - band)
     if band < _LOWEST_TONE or held[band] < _PROMINENT * held[(apart > 1) & (apart < 4)].mean():
         return None
+    if np.median(np.abs(np.diff(10 * np.log10(powers[:, band])))) > _STEADY_DB:
+        return None
     return held * np.where(apart > 1, 1e-4, 1)
 
 
@@ -82,6 +85,11 @@ class Voice:
         self.spectra: Array = np.zeros((0, BANDS))
         self.weights: Array = np.zeros(0)
         self._listeners_m: Array = np.zeros((0, 2))
+
+    @property
+    def own_frames(self) -> int:
+        """How many its level and its fingerprint rest on."""
+        return len(self._powers)
 
     def add(self, powers: Array, poses: Array, shares: Array, spectra: Array) -> None:
         """Take its `shares` (n,) of frames that added `powers` (n, BANDS), at `poses` (n, 3)."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Tells
 from localizer.filter.source_filter import SourceFilter
 from localizer.tracking.association.frames import Frames
 from localizer.tracking.association.gains import summed_logs
@@ -20,6 +21,7 @@ _HINDSIGHT = 0.7  # What that is worth in a chunk: places have it, and a walker'
 _TOGETHER = ((0.45, 0.45), (0.2, 0.7), (0.7, 0.2), (0.2, 0.2))  # Shares of two that overlap.
 _SUCCESSIVE_S = 0.06
 _RUNS = 0.28  # As two talkers give it. An echo gives up to 0.15.
+_RUNS_UNKNOWN = 0.2
 _OWN_FIT, _OWN_RATIO = 2.0, 2.3
 # A logistic regression on the second tracks in simulated homes and crowds, on seeds from 100000.
 _PER_NAT, _PER_RUNS, _PER_LEAKAGE, _BIAS = 0.16, 39.0, -5.6, -8.8
@@ -78,6 +80,8 @@ def compare(
     apart = frames.apart(new.directions[:, None], [old.directions])[:, 0]
     fits = np.column_stack([old.fits + apart * (new.fits - old.fits), old.fits, walking])
     runs = _runs(np.log(new.fits / old.fits), frames)
+    if Tells.SECOND_HAND in frames.aperture.tells:  # Bearings of one moment take turns at frames.
+        runs = max(runs, _RUNS_UNKNOWN)
     worth = float(np.clip(runs / _RUNS, 0.25, 1.2))
     gain, since = _gain(fits / rest[:, None] - 1, frames.chunks, switch_costs, worth)
     leakage = _leakage(frames, old, new) + _leakage(frames, new, old)

@@ -17,7 +17,7 @@ from localizer.tracking.voice import held_tone, tones_of
 _AFTER_AN_ONSET_S = 0.85  # A vowel or a beep is steady too.
 _BETWEEN_VERDICTS_S = 0.45
 _NEW_PLACE = np.array([0.1, 0.1, 0.2])  # From which a steady sound is heard anew.
-_HELD_S = 3.0
+_HELD_S, _FEWEST_VERDICTS = 3.0, 4
 _LEAST_RISE_DB = 6.0
 
 
@@ -74,7 +74,8 @@ class Hums:
             track = next(
                 (each for each in self.bank.tracks if each.pitch and tone is not None), None
             )
-        if track and step.time_s - track.presence.first_s > _HELD_S:
+        lasts = track and step.time_s - track.presence.first_s > _HELD_S
+        if track and lasts and len(track.voice.weights) >= _FEWEST_VERDICTS:
             self.bank.confirm(track)
         return bool(track or self.bank.tracks)
 

@@ -8,7 +8,10 @@ from planted_crowd import BEEP, LOOP, LOUD, QUIET, Crowd, off_m, overlapping, ta
 from scipy import signal
 
 from audition_core.errors import InputError
-from binaural_frontend.cues.spectrum import spectra_db
+from audition_core.microphones.bearings import Bearings
+from binaural_frontend.cues.spectrum import EDGES_HZ, spectra_db
+from binaural_frontend.inputs.bearing_cues import bearing_cues
+from binaural_frontend.settings import FrontendSettings
 from localizer.localizer import State
 from localizer.settings import ChoiceSettings
 from localizer.tracking.choice import Choice
@@ -83,6 +86,14 @@ def test_a_silent_or_endless_example_is_refused(tmp_path, length_s):
         Choice.of(ChoiceSettings(target_clip=str(path)))
 
 
+def test_a_choice_by_sound_among_another_programs_bearings_gives_a_warning():
+    crowd = Crowd(target_band_hz="2900-3400")
+    crowd.localizer.track.append(1.0, np.zeros(3))
+    ahead = Bearings(0.0, np.ones(1, int), np.eye(3)[:1], np.ones(1))
+    crowd.localizer.add_cues(bearing_cues(ahead, FrontendSettings()))
+    assert "bearings carry no sound" in crowd.localizer.step().warning
+
+
 def test_an_estimator_of_one_source_refuses_a_choice():
     with pytest.raises(InputError, match="one source"):
         Crowd(estimator="regression", target_id=2)
@@ -106,6 +117,37 @@ def test_a_tone_under_constant_talk_is_listed_and_main_if_it_is_asked_for(wanted
     report = crowd.hear(LOOP, 20, lambda _: (LOUD, -40, slice(0, 30)))
     assert len(report.sources) == 1 + wanted
     assert off_m(report, QUIET if wanted else LOUD) < 0.5
+
+
+def test_a_low_alarm_that_beeps_once_a_second_is_listed_beside_a_talker():
+    beep = (QUIET, -20, [int(np.searchsorted(EDGES_HZ, 520)) - 1])
+    report = Crowd().hear(LOOP, 20, lambda s: talker(LOUD) if round(s * 10) % 10 else beep)
+    assert len(report.sources) == 2 and off_m(report, QUIET) < 0.5
+
+
+class Whistled(Crowd):
+    """Twice, for 0.3 s, the talker's sound stands out in one band, and changes by `swing_db`."""
+
+    def __init__(self, swing_db):
+        super().__init__(target_band_hz="2950-3140")
+        self._swing_db = swing_db
+
+    def cues(self, source, poses):
+        rows, step = super().cues(source, poses), round(self.time_s * 10)
+        if step // 3 in (5, 25):
+            rows["spectrum_db"][:, BEEP] = -60 + self._swing_db * np.array([0, 1, 0, 1])
+            if step % 3 == 2:
+                rows[-1]["steady_weight"] = 10
+                rows[-1]["steady_evidence"] = rows[1]["onset_evidence"]
+        return rows
+
+
+@pytest.mark.parametrize("swing_db", [0, 6])
+def test_a_whistled_s_is_not_taken_for_the_alarm_that_is_asked_for(swing_db):
+    crowd = Whistled(swing_db)
+    report = crowd.hear(LOOP, 13, lambda _: (LOUD, -40, slice(0, 30)))
+    assert (report.belief, len(report.sources)) == (None, 1)
+    assert any(each.belief for each in crowd.reports) == (not swing_db)
 
 
 class Voices(Crowd):
