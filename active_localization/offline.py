@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from audition_core.files.pose_checks import since_last_jump, unit_fault, usable_
 from audition_core.geometry.scans import Scan
 from audition_core.microphones.settings import MicrophoneSettings
 from audition_core.pose_track import PoseTrack
+from binaural_frontend.array.faults import watched
 from binaural_frontend.stream import Heard
-from localizer.localizer import Report
+from localizer.localizer import NO_SPECTRA, Report
 
 
 def reports(
@@ -37,8 +39,9 @@ def reports(
         raise InputError("at least two poses are needed")
     if fault := unit_fault(track.times_s, track.poses):
         raise InputError(f"the poses: {fault}")
-    channels = len(MicrophoneSettings.pick(checked).columns())
-    audio = live_ears(_checked_audio(blocks, track, channels), "the audio")
+    settings = MicrophoneSettings.pick(checked)
+    audio = live_ears(_checked_audio(blocks, track, len(settings.columns())), "the audio")
+    audio = watched(audio, settings.microphones(), partial(warnings.warn, category=InputWarning))
     return replay(audio, since_last_jump(track), checked, sights)
 
 
@@ -51,7 +54,10 @@ def replay(
     """`reports`, for a `Recording` and the result of `configure`."""
     perception = Perception(checked, track)
     sight = next(sights := iter(sights), None)
+    by_sound = checked.get("target_band_hz") or checked.get("target_clip")
     for block in blocks:
+        if by_sound and not isinstance(block, AudioBlock):
+            raise InputError(NO_SPECTRA)
         while sight and sight[0] <= block.end_s:
             time_s, seen = sight
             if isinstance(seen, Scan):

@@ -18,18 +18,13 @@ from audition_core.files.pose_checks import heading_warning, usable_poses
 from audition_core.files.poses import read_poses, unix_unit_s
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import LidarSettings, Scan
-from audition_core.microphones.monitor import ChannelMonitor, left_out
 from audition_core.pose_track import PoseTrack
-from binaural_frontend.cues.interaural import FRAME
+from binaural_frontend.array.faults import watched
 from binaural_frontend.settings import InputSettings
 from binaural_frontend.stream import Heard
 
 Sights = Iterable[tuple[float, Scan | OccupancyGrid]]
 _TWO_EARS = InputSettings()
-_HOP = (
-    "ODAS counts hops, taken as 128 samples at 16 kHz, which makes {:.1f} s; "
-    "for another hopSize or fS, add `--set odas_hop_s=SECONDS`"
-)
 _HOW_TO_START = (
     "say when the audio began on the poses' clock with --audio-start, "
     "such as `--audio-start {:.15g}` if it began with the first pose"
@@ -132,8 +127,6 @@ def _from_files(
     track, warnings = _usable(poses, PoseTrack.of(times_s, track.poses), 0, length_s)
     if audio_start is None and first_s > 1 and track.end_s > length_s + 1:
         warnings += (f"{poses}: begins and ends after the audio; if their clocks differ, {advice}",)
-    if is_odas(path) and settings.odas_hop_s == _TWO_EARS.odas_hop_s:
-        warnings += (f"{path}: {_HOP.format(length_s)}",)
     faults: list[str] = []
     blocks = _watched(blocks, path, settings, faults)
     return Recording(blocks, track, length_s, 0.0, warnings, faults=faults)
@@ -147,20 +140,12 @@ def _watched(
     if not isinstance(first := next(blocks, None), AudioBlock):
         yield from chain([first] if first else [], blocks)
         return
-    monitor, frames, lost = (
-        ChannelMonitor(first.samples.shape[1]),
-        0,
-        np.zeros(first.samples.shape[1]),
-    )
     audio = (block for block in chain([first], blocks) if isinstance(block, AudioBlock))
-    for block in live_ears(audio, path):
-        if settings.mics and (count := len(block.samples) // FRAME):
-            gains = monitor.gains(block.samples[: count * FRAME].T.reshape(-1, count, FRAME))
-            frames, lost = frames + count, lost + np.sum(gains == 0, axis=0)
-        yield block
-    if lost.any():
-        share = f"{lost.max() / frames:.0%} of the time"
-        faults.append(f"{path}: {left_out(np.flatnonzero(lost))}, for {share}")
+    yield from watched(
+        live_ears(audio, path),
+        settings.microphones(),
+        lambda text: faults.append(f"{path}: {text}"),
+    )
 
 
 def _seconds(text: str) -> float:

@@ -20,3 +20,7 @@ BUILT_IN = {
     "respeaker_4mic_hat": _ring(0.0405, range(180, -180, -90), 0),
     "respeaker_6mic_hat": _ring(0.0463, range(120, 480, 60), 0),
 }
+DEVICE_CHANNELS = {
+    array.channels: count for array, count in zip(BUILT_IN.values(), (6, 6, 4, 8), strict=True)
+}
+"""How many channels each one records, by those of its microphones. A calibrated one keeps those."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from audition_core.errors import InputError
 from audition_core.microphones import Microphones
+from audition_core.microphones.built_in import DEVICE_CHANNELS
 
 
 def channel_map(microphones: Microphones, wanted: Sequence[int], present: int | None) -> list[int]:
@@ -19,6 +20,9 @@ def channel_map(microphones: Microphones, wanted: Sequence[int], present: int | 
         channels = _in_the_order_of(labels, list(wanted))
     elif microphones.from_zero:  # A recording may hold the device's microphones alone.
         channels = list(range(count) if present == count else labels)
+        if present and count < present != (whole := DEVICE_CHANNELS.get(labels, present)):
+            hint = "check the array's name, or list the channels to use"
+            raise InputError(f"has {present} channels, but this array records {whole}; {hint}")
     elif labels:
         channels = _from_zero(labels, present)
     elif present in (None, count):

@@ -1,6 +1,7 @@
 """An array's geometry by name, from a table, from HARK's XML or zip, or from `calibrate`."""
 
 import json
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 
 from audition_core.errors import InputError
 from audition_core.files.outputs import atomic
-from audition_core.files.tables import Column, read_columns
+from audition_core.files.tables import Column, open_cells, read_columns
 from audition_core.microphones import Microphones
 from audition_core.microphones.built_in import BUILT_IN
 from audition_core.typing import Array
@@ -23,6 +24,7 @@ _CHANNEL = Column(
 )
 _X, _Y = (Column(axis, "m", (axis, f"(?:pos|position|mic) {axis}")) for axis in "xy")
 _Z = Column("z", "m", ("z", "(?:pos|position|mic) z", "height|h|up|altitude"))
+_NUMBER = Column("mic", "", (r"(?:mic(?:rophone)? )?(?:no|nr|number|id|index)|mic(?:rophone)?",))
 _LAYOUTS = [[_CHANNEL, _X, _Y, _Z], [_X, _Y, _Z], [_CHANNEL, _X, _Y], [_X, _Y]]
 _HEADERLESS = [["x", "y"], ["x", "y", "z"], ["channel", "x", "y", "z"]]
 
@@ -39,6 +41,8 @@ def read_microphones(path: Path) -> Microphones:
         raise InputError(f"{path}: is over 1 MB, too large for a list of microphones")
     tabular = suffix not in (".xml", ".zip", ".npz")
     table = tabular and read_columns(path, _LAYOUTS, headerless=_HEADERLESS)
+    if table and "channel" not in table.columns:
+        _check_numbering(path)
     try:
         if table:
             return _from_columns(table.columns)
@@ -70,6 +74,20 @@ def save_array_calibration(
             from_zero=microphones.from_zero,
             settings=json.dumps(dict(settings)),
         )
+
+
+def _check_numbering(path: Path) -> None:
+    """The microphones' own numbers may be their channels' order, or only labels on a board."""
+    with open_cells(path, _LAYOUTS, _HEADERLESS) as cells:
+        rows = [row for _, row in cells.rows]
+        for place, rest in next(_NUMBER.matches(cells.header)).items():
+            numbers = [int(each) for row in rows for each in re.findall(r"\d{1,9}", row[place])]
+            runs = [[*range(first, first + len(rows))] for first in (0, 1)]
+            if not rest and sorted(numbers) in runs and numbers not in runs:
+                raise ValueError(
+                    f"the column {cells.header[place]!r} is not in order. Call it `channel` if it "
+                    "gives the channels, or remove it if the rows are in their order"
+                )
 
 
 def _from_columns(columns: dict[str, Array]) -> Microphones:

@@ -31,7 +31,7 @@ class OpenArray:
 
     def __init__(self, microphones: Microphones, settings: FrontendSettings) -> None:
         self._microphones, self._settings = microphones, settings
-        self._monitor = ChannelMonitor(len(microphones))
+        self._monitor = ChannelMonitor(microphones, FRAME)
         self._use(np.ones(len(microphones), bool))
 
     def runs(self, audio: Array) -> Iterator[tuple[slice, Array]]:

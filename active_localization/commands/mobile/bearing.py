@@ -3,6 +3,7 @@
 import math
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from active_localization.commands.console import (
@@ -33,6 +34,7 @@ def run(arguments: Namespace) -> int:
     """One line for each file. An unusable file does not stop the others."""
     from audition_core.audio.ear_files import ear_blocks, highest_hz, live_ears
     from audition_core.heads.files import load_head
+    from binaural_frontend.array.faults import watched
     from binaural_frontend.bearing.direction import main_bearing
     from binaural_frontend.settings import FrontendSettings
 
@@ -44,9 +46,9 @@ def run(arguments: Namespace) -> int:
     status = 0
     for path in files_from(arguments):
         try:
-            blocks = (
-                block.samples for block in live_ears(ear_blocks(path, settings.channel_map), path)
-            )
+            audio = live_ears(ear_blocks(path, settings.channel_map), path)
+            audio = watched(audio, settings.microphones(), partial(_warn_of, path))
+            blocks = (block.samples for block in audio)
             azimuths = main_bearing(
                 blocks, replace(settings, high_hz=min(settings.high_hz, highest_hz(path)))
             )
@@ -72,3 +74,7 @@ def run(arguments: Namespace) -> int:
                 text,
             )
     return status
+
+
+def _warn_of(path: Path, text: str) -> None:
+    warn(f"{path}: {text}")

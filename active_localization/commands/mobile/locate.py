@@ -29,6 +29,10 @@ if TYPE_CHECKING:
     from localizer.tracking.ear_order import EarOrder
 
 SUMMARY = "give the sources' positions from a recorded drive"
+_HOP = (
+    "{}: ODAS counts hops, taken as 128 samples at 16 kHz, which makes {:.1f} s; "
+    "for another hopSize or fS, add `--set odas_hop_s=SECONDS`"
+)
 
 
 def add_arguments(command: ArgumentParser) -> None:
@@ -67,7 +71,9 @@ def run(arguments: Namespace) -> int:
 
     values = settings_from(arguments)
     if arguments.tracks:
-        inputs = [arguments.recording, arguments.poses, arguments.walls]
+        inputs = [arguments.recording, arguments.poses, arguments.walls, arguments.config]
+        named = (values.get(name) for name in ("mics", "head", "target_clip", "model"))
+        inputs += [Path(name).expanduser() for name in named if name]
         check_target(arguments.tracks, arguments.overwrite, [each for each in inputs if each])
     grid = read_map(arguments.walls) if arguments.walls else None
     if arguments.poses and not is_odas(arguments.recording):
@@ -77,6 +83,8 @@ def run(arguments: Namespace) -> int:
     with recording_from(arguments, values) as recording:
         unused = unused_settings(arguments, FrontendSettings, LocalizerSettings, LidarSettings)
         warnings = [*unused, *recording.warnings]
+        if is_odas(arguments.recording) and "odas_hop_s" not in values:
+            warnings.append(_HOP.format(arguments.recording, recording.duration_s))
         if grid and arguments.poses:
             warnings += _off_the_map(grid, recording, arguments.walls)
         for warning in warnings:
@@ -161,7 +169,8 @@ def _result(report: Report | None, start_s: float, ear_height_m: float) -> dict[
     from localizer.filter.hypotheses import hypotheses
 
     result = {
-        **dict.fromkeys(["x_m", "y_m", "covariance", "last_heard_s"]),
+        **dict.fromkeys(["x_m", "y_m", "covariance", "semi_major_m", "last_heard_s"]),
+        "hypotheses": [],
         "status": report.state.name.lower() if report else "silent",
         "reason": report.reason if report else "the recording is too short",
         "id": report.main_id or None if report else None,

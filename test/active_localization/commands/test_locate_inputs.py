@@ -11,9 +11,13 @@ from foreign_messages import audio_info, odas_hop, odometry, pcm_bytes, pcm_numb
 from open_arrays import LAYOUTS, write_table
 
 from active_localization.evaluation.suites.robot import calibration_drive
+from active_localization.offline import reports
+from audition_core.audio_table import AudioBlock
 from audition_core.drive import DriveSettings
+from audition_core.errors import InputWarning
 from audition_core.files.poses import write_poses
 from audition_core.geometry import to_local
+from audition_core.pose_track import PoseTrack
 from sim_bridge.settings import SceneSettings
 from sim_bridge.simulator import Simulator
 from sim_bridge.world.placement import Placement
@@ -61,6 +65,23 @@ def test_a_respeaker_finds_the_talker_also_with_a_dead_microphone(cli, tmp_path,
     assert ["microphone 3 is" in text for text in warnings] == [True] * dead
 
 
+def test_bearing_and_python_name_a_dead_microphone_too(cli, tmp_path, drive):
+    audio, poses = drive[0][:32_000, 1:5] * [1, 0, 1, 1], drive[1]
+    _, _, err = cli("bearing", files(tmp_path, audio, poses)[0], "--mics", "respeaker_usb")
+    assert "microphone 2 is" in err
+    blocks = [AudioBlock(i / 16_000, i, audio[i : i + 320]) for i in range(0, len(audio), 320)]
+    with pytest.warns(InputWarning, match="microphone 2 is"):
+        list(reports(blocks, PoseTrack.of(poses[:, 0], poses[:, 1:]), {"mics": "respeaker_usb"}))
+
+
+def test_tracks_never_replace_the_microphones_table(cli, tmp_path, drive):
+    mics = write_table(tmp_path, LAYOUTS["square"])
+    flags = "--mics", mics, "--tracks", mics, "--overwrite"
+    status, _, err = cli("locate", *files(tmp_path, drive[0][:16_000, 1:5], drive[1]), *flags)
+    assert status == 2 and "is a part of the input" in err
+    assert np.loadtxt(mics, delimiter=",", skiprows=1) == pytest.approx(LAYOUTS["square"])
+
+
 @pytest.mark.parametrize("layout", ["triangle off the origin", "slanted line"])
 def test_so_do_other_layouts(cli, tmp_path, layout):
     mics = write_table(tmp_path, LAYOUTS[layout])
@@ -73,14 +94,14 @@ def test_copies_of_one_channel_are_refused(cli, tmp_path, drive):
     assert status == 2 and "all channels hold the same signal" in err
 
 
-def hops(poses):
+def hops(poses, source_m=SOURCE_M, track=5):
     """Each 8 ms: its time, and a tracked source that scatters by 2 degrees."""
     times_s = np.arange(0, 12, 0.008)
     at = np.column_stack([np.interp(times_s, poses[:, 0], column) for column in poses.T[1:]])
-    offsets_m = np.c_[to_local(at, SOURCE_M), np.full(len(at), 0.8)]
+    offsets_m = np.c_[to_local(at, source_m), np.full(len(at), 0.8)]
     directions = offsets_m / np.linalg.norm(offsets_m, axis=1, keepdims=True)
-    directions += np.random.default_rng(0).normal(0, 0.035, directions.shape)
-    return [(t, [(5, *u, 0.9)]) for t, u in zip(times_s, directions, strict=True)]
+    directions += np.random.default_rng(track).normal(0, 0.035, directions.shape)
+    return [(t, [(track, *u, 0.9)]) for t, u in zip(times_s, directions, strict=True)]
 
 
 def bag_of(folder, drive, kind):
@@ -115,16 +136,32 @@ def test_a_bag_of_another_packages_messages(cli, tmp_path, drive, kind):
         assert "needs the audio itself" in refusal
 
 
-def test_odass_own_file(cli, tmp_path, drive):
+def odas_files(folder, poses, *places_m):
     names = ("id", "x", "y", "z", "activity")
+    tracks = zip(*(hops(poses, at_m, id_) for id_, at_m in enumerate(places_m, 1)), strict=True)
     objects = (
-        json.dumps({"timeStamp": stamp, "src": [dict(zip(names, sources[0], strict=True))]})
-        for stamp, (_, sources) in enumerate(hops(drive[1]), 1)
+        {"timeStamp": stamp, "src": [dict(zip(names, one, strict=True)) for _, (one,) in heard]}
+        for stamp, heard in enumerate(tracks, 1)
     )
-    (tmp_path / "sst.json").write_text("\n".join(objects))
-    write_poses(tmp_path / "poses.csv", drive[1])
-    (warning,) = located(cli, tmp_path / "sst.json", "--poses", tmp_path / "poses.csv")["warnings"]
+    (folder / "sst.json").write_text("\n".join(map(json.dumps, objects)))
+    write_poses(folder / "poses.csv", poses)
+    return folder / "sst.json", "--poses", folder / "poses.csv"
+
+
+def test_odass_own_file(cli, tmp_path, drive):
+    recording = odas_files(tmp_path, drive[1], SOURCE_M)
+    (warning,) = located(cli, *recording)["warnings"]
     assert "128 samples at 16 kHz, which makes 12.0 s" in warning
+    assert not located(cli, *recording, "--set", "odas_hop_s=0.008")["warnings"]
+    status, _, err = cli("locate", *recording, "--set", "target_band_hz=2900-3400")
+    assert status == 2 and "bearings carry no sound" in err
+
+
+def test_two_tracks_of_odas_at_once_are_two_sources(cli, tmp_path, drive):
+    places_m = np.array([SOURCE_M, [1.5, -1.0]])
+    sources = json.loads(cli("locate", *odas_files(tmp_path, drive[1], *places_m), "--json")[1])
+    listed_m = np.array([[each["x_m"], each["y_m"]] for each in sources["sources"]])
+    assert listed_m[np.argsort(-listed_m[:, 1])] == pytest.approx(places_m, abs=0.3)
 
 
 @pytest.mark.parametrize("name", ["respeaker4/{}.wav", "odas/{}.sst.json", "odas/{}.ssl.json"])

@@ -27,6 +27,8 @@ def read(tmp_path):
     ("text", "channels"),
     [
         ("x,y\n0.04,0\n-0.02,0.03\n-0.02,-0.03", ()),
+        ("Mic,mic x,mic y\nM1,0.04,0\nM2,-0.02,0.03\nM3,-0.02,-0.03", ()),
+        ("id,x,y\n907,0.04,0\n112,-0.02,0.03\n340,-0.02,-0.03", ()),
         ("0.04,0,0\n-0.02,0.03,0\n-0.02,-0.03,0", ()),
         ("My array\n\n0,04;0\n-0,02;0,03\n-0,02;-0,03", ()),
         ("2 0.04 0 0\n0 -0.02 0.03 0\n1 -0.02 -0.03 0", (2, 0, 1)),
@@ -37,6 +39,12 @@ def read(tmp_path):
 def test_tables_with_channels_or_without_z_or_a_header(read, text, channels):
     microphones = read(text)
     assert microphones.positions_m == pytest.approx(TRIANGLE) and microphones.channels == channels
+
+
+@pytest.mark.parametrize("name", ["mic", "ID", "Microphone No."])
+def test_microphones_that_are_numbered_in_another_order_than_the_rows_are_ambiguous(read, name):
+    with pytest.raises(InputError, match=f"'{name}' is not in order"):
+        read(f"{name},x,y\n3,0.04,0\n2,-0.02,0.03\n1,-0.02,-0.03")
 
 
 def test_a_height_is_not_taken_for_a_missing_z(read):

@@ -30,6 +30,8 @@ def test_built_in_arrays_skip_their_processed_channels(name, across_mm, present,
     [
         ({"mics": "respeaker"}, 6, "built-in arrays are respeaker_usb"),
         ({"mics": "respeaker_usb"}, 2, "has 2 channels, but there are 4 microphones"),
+        ({"mics": "respeaker_usb"}, 16, "has 16 channels, but this array records 6"),
+        ({"mics": "respeaker_4mic_hat"}, 6, "has 6 channels, but this array records 4"),
         ({"mics": "respeaker_usb", "channels": "0,1"}, 6, "2 channels are listed for 4"),
         ({}, 6, "--channels, or describe an array with --mics"),
         ({"channels": "1-4"}, 6, "more microphones need --mics"),

@@ -125,6 +125,26 @@ def test_faulty_channels_are_left_out_and_come_back(speech, fault, faulty):
     assert not len(frontend.left_out)
 
 
+@pytest.mark.parametrize(("fault", "faulty"), [("copied", [0, 1]), ("inverted", [1])])
+def test_a_copied_or_inverted_channel_is_left_out(speech, fault, faulty):
+    audio = plane_wave(speech[:64_000], RESPEAKER_M, -70)
+    audio[:, 1] = audio[:, 0] if fault == "copied" else -audio[:, 1]
+    frontend = Frontend(FrontendSettings(mics="respeaker_usb"), auditory_cues=False)
+    evidence = frontend.process(audio, 0)["onset_evidence"][-100:].sum(axis=0)
+    assert frontend.left_out.tolist() == faulty and evidence[-35] > 0.98 * evidence.max() > 50
+
+
+@pytest.mark.parametrize("hz", [200, 520, 3100])
+def test_a_tone_that_is_out_of_phase_across_a_wide_array_inverts_no_channel(tmp_path, hz):
+    tone = np.sin(2 * np.pi * hz / 16_000 * np.arange(24_000))
+    for radius_m in 0.1, 0.2, 0.45:
+        positions_m = radius_m * unit_vectors(np.radians([0, 120, 240]))
+        settings = FrontendSettings(mics=write_table(tmp_path, positions_m))
+        frontend = Frontend(settings, auditory_cues=False)
+        frontend.process(plane_wave(tone, positions_m, 0, noise=1e-6), 0)
+        assert not len(frontend.left_out)
+
+
 def test_one_working_microphone_gives_no_evidence(speech):
     rows = cues_of(plane_wave(speech[:28_000], RESPEAKER_M, 40) * [1, 0, 0, 0])
     assert not rows["onset_weight"].any() and not rows["steady_weight"].any()
