@@ -136,6 +136,6 @@ class Chooser:
         """A hum, which never had an onset, gives way even to a silent talker, unless asked for."""
         last_s = track.presence.heard_s if track.id else track.presence.told_s
         sounds = time_s - last_s < self._silent_after_s and not successor(track, tracks)
-        if sounds and (track.presence.onsets or self._choice.bands.any()):
+        if sounds and (track.presence.onsets or self._choice.example or self._choice.bands.any()):
             return _SOUNDS if track.id else _SOUNDS - 1
         return 2 if track.presence.onsets >= MANY_ONSETS else int(sounds)

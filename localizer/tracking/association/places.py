@@ -6,6 +6,7 @@ import numpy as np
 
 from audition_core.geometry import unit_vectors
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Tells
 from localizer.belief import normalized, systematic_draw
 from localizer.filter.likelihood.bearings import mirrored
 from localizer.filter.prior import Heights
@@ -39,7 +40,7 @@ class Places:
         """`given_m` come first, as they are. More are drawn near `remembered_m`, and along the
         bearings of new frames that are poorly `explained` (frames,).
         """
-        self._rng, self._poses = rng, frames.poses
+        self._rng, self._frames, self._poses = rng, frames, frames.poses
         self._listener_m = listener_m = np.append(frames.poses[-1, :2], 0)
         chances = np.exp((frames.times_s - frames.times_s[-1]) / _RECENT_S) / np.sqrt(explained)
         rays = frames.bearings(chances, _FRESH, rng)
@@ -64,9 +65,18 @@ class Places:
         """For each chunk, how unlikely it is that a source is heard by another path than before."""
 
     def draw(self, scores: Array) -> Array:
-        """The indices (ANCHORS,) of places in proportion to their log `scores`, the best first."""
+        """The indices (ANCHORS,) of places in proportion to their log `scores`, the best first.
+
+        Another program's bearings are all equally strong, so two sources can tie for good. Of
+        those, a place that never lay in the direction of the best is left out.
+        """
         drawn = systematic_draw(normalized(_TEMPERING * scores), ANCHORS, self._rng)
-        return drawn[np.argsort(-scores[drawn])]
+        drawn = drawn[np.argsort(-scores[drawn])]
+        if Tells.SECOND_HAND not in self._frames.aperture.tells:
+            return drawn
+        directions = self.directions[:, drawn]
+        apart = self._frames.apart(directions, [directions[:, 0]]).min(axis=0)
+        return np.resize(drawn[apart < 0.5], ANCHORS)
 
     def nearest(self, places_m: Array) -> Array:
         """The indices (n,) of those that are nearest to `places_m` (n, 3)."""

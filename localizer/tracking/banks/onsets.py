@@ -3,6 +3,7 @@
 import numpy as np
 
 from audition_core.typing import Array
+from binaural_frontend.evidence.aperture import Tells
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT, adds_up, has_direction
 from localizer.filter.likelihood.keyframes import Keyframe
 from localizer.tracking.association.anchors import HEARD
@@ -35,7 +36,8 @@ class Onsets:
         unclaimed = not bank.tracks
         fits = bank.hear(step)
         if unclaimed:
-            first = step.observation()
+            several = Tells.SECOND_HAND in bank.frames.aperture.tells  # A bearing in each frame.
+            first = step.observation(1.0 * (np.arange(len(step.cues)) == 0) if several else 1.0)
             assert first
             if telling and has_direction(first.evidence, first.weight):
                 if max(fits.values(), default=0) > 1:

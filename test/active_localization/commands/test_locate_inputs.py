@@ -157,8 +157,9 @@ def test_odass_own_file(cli, tmp_path, drive):
     assert status == 2 and "bearings carry no sound" in err
 
 
-def test_two_tracks_of_odas_at_once_are_two_sources(cli, tmp_path, drive):
-    places_m = np.array([SOURCE_M, [1.5, -1.0]])
+@pytest.mark.parametrize("count", [2, 3])
+def test_tracks_of_odas_at_once_are_as_many_sources(cli, tmp_path, drive, count):
+    places_m = np.array([SOURCE_M, [-1.2, 0.5], [1.5, -1.0]])[:count]
     sources = json.loads(cli("locate", *odas_files(tmp_path, drive[1], *places_m), "--json")[1])
     listed_m = np.array([[each["x_m"], each["y_m"]] for each in sources["sources"]])
     assert listed_m[np.argsort(-listed_m[:, 1])] == pytest.approx(places_m, abs=0.3)

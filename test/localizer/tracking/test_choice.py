@@ -195,3 +195,25 @@ def test_an_example_does_not_hold_the_choice_at_a_place_that_its_source_has_left
     crowd.hear(LOOP, 20, lambda _: talker(QUIET))
     report = crowd.hear((0, 0), 12, lambda _: talker((2.5, 0.5, 0)))  # A poorer match there.
     assert report.main_id == 2 and report.sources[0].state is State.SILENT
+
+
+class Humming(Voices):
+    """A sound with the example's spectrum holds at `QUIET`, and has no onsets."""
+
+    def cues(self, source, poses):
+        rows = super().cues(source, poses)
+        if source == QUIET:
+            rows["spectrum_db"] = rows["spectrum_db"][1]
+            if round(self.time_s * 10) % 3 == 0:
+                rows[-1]["steady_weight"] = 10
+                rows[-1]["steady_evidence"] = rows[1]["onset_evidence"]
+            rows["onset_weight"] = rows["onset_evidence"] = 0
+        return rows
+
+
+@pytest.mark.parametrize("example", [True, False])
+def test_a_hum_takes_the_choice_from_a_talker_only_by_its_example(tmp_path, example):
+    crowd = Humming(tmp_path, example)
+    report = crowd.hear(LOOP, 20, lambda s: talker(QUIET) if s % 5 > 1 else talker(LOUD, -30))
+    assert len(report.sources) == 2
+    assert report.main_id == crowd.nearest(QUIET if example else LOUD).id
