@@ -136,6 +136,8 @@ class EvidenceEstimator:
         standing = odometer.time_s - odometer.moved_s > _STANDING_S
         self._walk(odometer.time_s, poses[-1], weight >= _LEAST_WEIGHT)
         hums.listen(cues, powers)
+        for bank in self._banks:
+            bank.frames.wanted = self._choice.bands
         noisy = any(bank.ego_noise for bank in self._banks)
         if sudden := weight >= (TELLING_WEIGHT if noisy and not hums.held else _LEAST_WEIGHT):
             heard = cues["onset_weight"] > 0

@@ -11,6 +11,7 @@ from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ
 CLEARLY_OWN = 0.85  # A share of a frame.
 _FRAMES, _SPECTRA = 300, 500
 _LOWEST_TONE = int(np.searchsorted(EDGES_HZ, 480))  # Some smoke alarms sound at 520 Hz.
+_OVER_VOICES, _FEWEST_LOW_TONES = int(np.searchsorted(EDGES_HZ, 750)), 15
 _TONAL, _PROMINENT = 0.6, 10.0  # Of a frame's power, and of the neighbouring bands'.
 _STEADY_DB = 2.0  # From frame to frame. A vowel or a whistled s changes more.
 _FALL = 0.7  # Of a band's power in one frame, as reverberation dies away.
@@ -44,6 +45,12 @@ def standing_out(counts: Array) -> Array:
     tones = np.pad(counts[1:], (4, 3))
     beside = np.max([tones[first : first + BANDS] for first in (0, 1, 5, 6)], axis=0)
     return tones[3:-3] - 2 * beside
+
+
+def without_voices(tones: Array, wanted: Array) -> Array:
+    """Many frames' `tones_of`. A low one is a voice's, unless it is very common, or `wanted`."""
+    common = standing_out(np.bincount(tones, minlength=BANDS)) >= _FEWEST_LOW_TONES
+    return tones * ((tones >= _OVER_VOICES) | (common | wanted)[tones])
 
 
 def held_tone(powers: Array, wanted: Array) -> Array | None:

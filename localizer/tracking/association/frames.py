@@ -8,6 +8,7 @@ import numpy as np
 
 from audition_core.geometry import lateral_angle, wrap
 from audition_core.typing import Array
+from binaural_frontend.cues.spectrum import BANDS
 from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.steering import AZIMUTHS
 from localizer.belief import normalized
@@ -17,7 +18,7 @@ from localizer.filter.posterior import REVISABLE_S
 from localizer.filter.source_filter import SourceFilter
 from localizer.tracking.association.likeness import Likeness
 from localizer.tracking.example import Example
-from localizer.tracking.voice import tones_of
+from localizer.tracking.voice import tones_of, without_voices
 
 _MOST = 640
 _CHUNK_S = 2.0
@@ -90,7 +91,10 @@ class Frames:
         """The first frames of runs of up to 2 s, in each of which the same sources are active."""
         self.weights: Array = np.zeros(0, np.float32)
         self.levels_db: Array = np.zeros(0, np.float32)
-        self.tones: Array = np.zeros(0, int)
+        self._tones: Array = np.zeros(0, int)
+        self.tones = self._tones
+        self.wanted: Array = np.zeros(BANDS, bool)
+        """The bands in which the user asks for a tone."""
         self.standing: Array = np.zeros(0, bool)
         self.likeness = Likeness()
         self._rows: Array = np.zeros((2, 2 * _MOST, len(AZIMUTHS)), np.float32)
@@ -118,7 +122,8 @@ class Frames:
         self.poses = np.vstack([self.poses[dropped:], step.poses])
         self.weights = np.append(self.weights[dropped:], step.weights)
         self.levels_db = np.append(self.levels_db[dropped:], step.cues["level_db"])
-        self.tones = np.append(self.tones[dropped:], tones_of(step.powers))
+        self._tones = np.append(self._tones[dropped:], tones_of(step.powers))
+        self.tones = without_voices(self._tones, self.wanted)
         self.standing = np.append(self.standing[dropped:], [step.standing] * len(step.cues))
         self._store(step)
         self.likeness.add(dropped, step.cues)
