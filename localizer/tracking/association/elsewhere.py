@@ -10,6 +10,7 @@ import numpy as np
 from audition_core.typing import Array
 from binaural_frontend.evidence.aperture import Tells
 from localizer.tracking.association.frames import Frames
+from localizer.tracking.association.gains import members_of
 from localizer.walls.walls import Walls
 
 _PAST_S, _MOVED_WITHIN_S = 32.0, 20.0
@@ -31,9 +32,7 @@ def log_odds_elsewhere(frames: Frames, shares: Array, own_m: Array, walls: Walls
     times_s, place_m = frames.times_s, own_m.mean(axis=0)
     first = int(times_s.searchsorted(times_s[-1] - _PAST_S))
     starts = np.flatnonzero(np.diff(np.floor(times_s[first:]), prepend=-np.inf))
-    seconds = np.eye(len(starts), dtype=np.float32).repeat(
-        np.diff(starts, append=len(frames) - first), axis=1
-    )
+    seconds = members_of(starts, len(frames) - first)
     seconds *= shares[first:]
     weights, worths = frames.weights[first:], seconds * np.sqrt(frames.weights[first:])
     heard = worths.sum(axis=1) > _HEARD_WORTH

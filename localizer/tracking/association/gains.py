@@ -45,7 +45,7 @@ def gains(fits: Array, rest: Array, affinity: Array, chunks: Array) -> Array:
 
     In each chunk the source is silent, or has a small share, or a large one.
     """
-    members, sounding = _members(chunks, len(fits)), []
+    members, sounding = members_of(chunks, len(fits)), []
     for share in _ALONE:
         odds = affinity * (share / (1 - share))
         # (rest + odds fits) / (rest (1 + odds)), with as few passes over the fits as can be.
@@ -59,10 +59,10 @@ def gains(fits: Array, rest: Array, affinity: Array, chunks: Array) -> Array:
 
 def summed_logs(likelihoods: Array, chunks: Array) -> Array:
     """The log-likelihood (chunks, ...) of each chunk's frames."""
-    return _members(chunks, len(likelihoods)) @ np.log(likelihoods)
+    return members_of(chunks, len(likelihoods)) @ np.log(likelihoods)
 
 
-def _members(chunks: Array, count: int) -> Array:
+def members_of(chunks: Array, count: int) -> Array:
     """(chunks, frames). A product with it is several times as fast as `np.add.reduceat`."""
     return np.eye(len(chunks), dtype=np.float32).repeat(np.diff(chunks, append=count), axis=1)
 
