@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import soundfile
 from hypothesis import settings
+from processes import running
 from scipy import signal
 from threadpoolctl import threadpool_limits
 
@@ -106,6 +107,15 @@ def cli(capsys):
     return run
 
 
+def graph_of(node):
+    """Each topic's publishers and subscribers, which shows where a chain of nodes is broken."""
+    ends = node.get_publishers_info_by_topic, node.get_subscriptions_info_by_topic
+    return "\n".join(
+        "{}: {} -> {}".format(topic, *([each.node_name for each in end(topic)] for end in ends))
+        for topic, _ in node.get_topic_names_and_types()
+    )
+
+
 @pytest.fixture
 def ros():
     """A node of the test's own, with `wait_for(condition)`, which spins until that holds."""
@@ -122,7 +132,7 @@ def ros():
     def wait_for(condition, timeout_s=180):
         deadline = time.monotonic() + timeout_s  # Only a hang gets this far.
         while not condition():
-            assert time.monotonic() < deadline, "timed out"
+            assert time.monotonic() < deadline, f"timed out, with these in sight:\n{graph_of(node)}"
             executor.spin_once(timeout_sec=0.02)
 
     def ask(call, *arguments, **limit):
@@ -169,10 +179,7 @@ class Studio:
         self._diagnostics = ros.record(DiagnosticArray, "/studio/diagnostics")
 
     def run(self, *command):
-        process = subprocess.Popen(command, env=self.env)
-        self._stack.callback(process.wait)
-        self._stack.callback(process.kill)
-        return process
+        return self._stack.enter_context(running(command, env=self.env))
 
     def plug_in(self, sound, rate_hz):
         """Start the server, and play `sound`, given at 16 kHz, for the next minutes."""

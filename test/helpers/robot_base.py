@@ -1,17 +1,14 @@
 """A base for the robot's graph to drive over DDS."""
 
-import os
-import signal
-import subprocess
 import sys
 import time
-from contextlib import suppress
 from itertools import count
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
+from processes import running
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import Header
@@ -98,10 +95,7 @@ class Robot:
             self._scan.publish(LaserScan(header=head, **sweep))
 
     def _run(self, command):
-        process = subprocess.Popen(command, start_new_session=True)
-        self._stack.callback(process.wait)
-        self._stack.callback(_kill_group, process.pid)
-        return process
+        return self._stack.enter_context(running(command, start_new_session=True))
 
     def command_line(self, *arguments, command="robot"):
         settings = [f"--set={name}={value}" for name, value in PATIENT.items()]
@@ -199,8 +193,3 @@ class Robot:
     def pass_time(self, reports=10):
         count = len(self.sources)
         self.ros.wait_for(lambda: len(self.sources) > count + reports)
-
-
-def _kill_group(leader):
-    with suppress(ProcessLookupError):
-        os.killpg(leader, signal.SIGKILL)

@@ -1,13 +1,13 @@
 """The graph with each node in its own process, watched over DDS."""
 
 import json
-import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
+from processes import running
 
 from active_localization.graph.description import sim_graph
 from audition_core.codec import decode, stamp_s
@@ -50,9 +50,7 @@ def start(request):
         def start_graph(namespace, **values):
             processes = {}
             for spec in sim_graph(values, namespace):
-                processes[spec.kind.name] = process = subprocess.Popen(spec.command())
-                stack.callback(process.wait)
-                stack.callback(process.kill)
+                processes[spec.kind.name] = stack.enter_context(running(spec.command()))
             return processes
 
         yield start_graph
