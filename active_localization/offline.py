@@ -16,7 +16,7 @@ from audition_core.audio_table import AudioBlock
 from audition_core.errors import InputError, InputWarning
 from audition_core.files.pose_checks import since_last_jump, unit_fault, usable_poses
 from audition_core.geometry.scans import Scan
-from audition_core.microphones.settings import MicrophoneSettings
+from audition_core.microphones.settings import ChannelSettings
 from audition_core.pose_track import PoseTrack
 from binaural_frontend.array.faults import watched
 from binaural_frontend.stream import Heard
@@ -39,8 +39,8 @@ def reports(
         raise InputError("at least two poses are needed")
     if fault := unit_fault(track.times_s, track.poses):
         raise InputError(f"the poses: {fault}")
-    settings = MicrophoneSettings.pick(checked)
-    audio = live_ears(_checked_audio(blocks, track, len(settings.columns())), "the audio")
+    settings = ChannelSettings.pick(checked)
+    audio = live_ears(_checked_audio(blocks, track, settings), "the audio")
     audio = watched(audio, settings.microphones(), partial(warnings.warn, category=InputWarning))
     return replay(audio, since_last_jump(track), checked, sights)
 
@@ -77,13 +77,19 @@ def _plain(value: object) -> object:
 
 
 def _checked_audio(
-    blocks: Iterable[AudioBlock], track: PoseTrack, channels: int
+    blocks: Iterable[AudioBlock], track: PoseTrack, settings: ChannelSettings
 ) -> Iterator[AudioBlock]:
     start_s, end_s, place = np.inf, -np.inf, None
+    channels = len(settings.columns())
     for block in blocks:
         samples = np.asarray(block.samples)
         if block.rate_hz != RATE_HZ:
             raise InputError(f"the audio must be at {RATE_HZ} Hz, not {block.rate_hz}")
+        if settings.channels and samples.ndim == 2:
+            try:
+                samples = samples[:, settings.channel_map(samples.shape[1])]
+            except InputError as error:
+                raise InputError(f"the audio: {error}") from None
         if samples.shape[1:] != (channels,):
             order = "left ear first" if channels == 2 else "in the order of the microphones"
             raise InputError(f"a block must be (samples, {channels}), {order}, not {samples.shape}")

@@ -9,7 +9,8 @@ import numpy as np
 from active_localization.benchmarks.drive import CROWD, Drive, recorded_drive
 from active_localization.benchmarks.table import Line, figure
 from active_localization.benchmarks.timing import timed
-from active_localization.offline import reports
+from active_localization.configuration.loading import configure
+from active_localization.offline import replay
 from active_localization.recordings.recording import open_recording
 from audition_core.files.poses import write_poses
 from audition_core.typing import Array
@@ -46,6 +47,6 @@ def line(key: str, work: str, drive: Drive, rounds: int, target: float) -> Line:
 def _position_m(ears: Path, poses: Path, drive: Drive) -> Array:
     sights = [(0.0, drive.grid)] if drive.grid else []
     with open_recording(ears, poses, settings=InputSettings.pick(drive.settings)) as recording:
-        audio = recording.audio()
-        (last,) = deque(reports(audio, recording.track, drive.settings, sights), maxlen=1)
+        values = configure("default", None, drive.settings)
+        (last,) = deque(replay(recording.blocks, recording.track, values, sights), maxlen=1)
     return last.belief.position_m if last.belief else np.full(2, np.nan)

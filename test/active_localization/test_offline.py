@@ -28,6 +28,16 @@ def test_a_calibrated_head_brings_its_wiring_mount_and_delay(tmp_path, anechoic,
         assert report.time_s == pytest.approx(2.8, abs=0.03)
 
 
+def test_the_setting_channels_picks_the_ears_as_it_does_from_a_file(anechoic, speech):
+    ears, still = anechoic(speech, 30)[:32_000], PoseTrack.of(np.array([-1, 4]), np.zeros((2, 3)))
+    wide = [AudioBlock(0, 0, np.c_[NOISE[:32_000, 0], ears[:, ::-1]])]
+    *_, plain = reports([AudioBlock(0, 0, ears)], still)
+    *_, picked = reports(wide, still, {"channels": "2,1"})
+    assert picked.belief.position_m == pytest.approx(plain.belief.position_m, abs=0.01)
+    with pytest.raises(InputError, match="has 3 channels, too few"):
+        list(reports(wide, still, {"channels": "2,3"}))
+
+
 @pytest.mark.parametrize(
     ("values", "cause"),
     [({"swap_ear": True}, "did you mean 'swap_ears'"), ({"model": "m.json"}, "paper's estimator")],
