@@ -91,6 +91,13 @@ def _counts(time_s: float, track: Track, choice: Choice) -> bool:
     return bool(track.id or (track.founder and not (passed and choice.bands.any())))
 
 
+def _is_alarm(track: Track, tracks: Sequence[Track]) -> bool:
+    talkers = (each for each in tracks if each.presence.onsets)
+    return bool(track.id and track.pitch) and all(
+        track.level_db() > each.level_db() for each in talkers
+    )
+
+
 class Chooser:
     """Another takes over only if it is clearly stronger for a while, or the `main` is silent."""
 
@@ -133,9 +140,13 @@ class Chooser:
         return tier, strength_db
 
     def _tier(self, time_s: float, track: Track, tracks: Sequence[Track]) -> int:
-        """A hum, which never had an onset, gives way even to a silent talker, unless asked for."""
+        """A hum, which never had an onset, gives way even to a silent talker.
+
+        It does not if it is asked for, or is a tone that is stronger than they are, as an alarm is.
+        """
         last_s = track.presence.heard_s if track.id else track.presence.told_s
         sounds = time_s - last_s < self._silent_after_s and not successor(track, tracks)
-        if sounds and (track.presence.onsets or self._choice.example or self._choice.bands.any()):
+        asked = self._choice.example or self._choice.bands.any()
+        if sounds and (track.presence.onsets or asked or _is_alarm(track, tracks)):
             return _SOUNDS if track.id else _SOUNDS - 1
         return 2 if track.presence.onsets >= MANY_ONSETS else int(sounds)

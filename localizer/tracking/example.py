@@ -19,6 +19,7 @@ _FRAMES, _BACKGROUND = 150, 10**-3.5
 _ENVELOPES_BANDS, _FLOOR = (14, 3), 1e-4  # The first leaves the formants, the second the harmonics.
 _CONCENTRATION = 7.0  # For each of those.
 _OF_THE_COHORT = 0.8
+_TONAL = 0.6  # Of the frames. Speech has up to a third, and a siren all.
 _STRONG = 0.45  # Of a fingerprint, in one band.
 # The cosine of two fingerprints. A few masked frames of a voice show only a part of its own.
 _SAME_TONE, _SAME_KIND, _HALF_SURE_FRAMES = 0.5, 0.3, 5
@@ -42,6 +43,7 @@ class Example:
         self.fingerprint = voice.fingerprint()
         self.tones = self.fingerprint > _STRONG
         """The bands (BANDS,) that hold much of it."""
+        self._sweeps = voice.tonality() > _TONAL and not self.tones.any()
         played = (signal.resample_poly(audio, _SPEEDS[0], speed) for speed in _SPEEDS)
         spectra = (_powers(each, FRAME // 2) for each in played)
         self._cohort = [_shapes(_strongest(each, _sounding(each), 1 / 2)) for each in spectra]
@@ -64,6 +66,8 @@ class Example:
         sure = voice.own_frames / (voice.own_frames + _HALF_SURE_FRAMES)
         least = _SAME_TONE if self.tones.any() else _SAME_KIND * sure
         if not len(voice.weights) or self.fingerprint @ voice.fingerprint() < least:
+            return -np.inf
+        if self._sweeps and voice.tonality() < _TONAL:
             return -np.inf
         return float(np.average(self.scores(voice.spectra), weights=voice.weights))
 

@@ -257,7 +257,7 @@ class Track(Anchored):
         own_tone = self.id and self.pitch and self.pitch in tones_of(step.powers[own])
         if own_tone and not self.heard_straight:
             support = max(support, _OWN_TONE)  # That tells it, from wherever it seems to come.
-        telling = shares @ step.cues["onset_weight"] >= TELLING_WEIGHT
+        telling = not step.steady and shares @ step.weights >= TELLING_WEIGHT
         self.presence.note(step.time_s, support, own=bool(own.any()), onset=bool(telling))
         self.voice.add(step.powers, step.poses, shares, powers_of(step.cues["spectrum_db"]))
 

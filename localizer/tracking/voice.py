@@ -14,6 +14,7 @@ _LOWEST_TONE = int(np.searchsorted(EDGES_HZ, 480))  # Some smoke alarms sound at
 _OVER_VOICES, _FEWEST_LOW_TONES = int(np.searchsorted(EDGES_HZ, 750)), 15
 _TONAL, _PROMINENT = 0.6, 10.0  # Of a frame's power, and of the neighbouring bands'.
 _STEADY_DB = 2.0  # From frame to frame. A vowel or a whistled s changes more.
+_FADED = 0.1  # Of the time, a standing wave may hide a tone.
 _FALL = 0.7  # Of a band's power in one frame, as reverberation dies away.
 _OVER_RECENT = 2.5
 _LOUD = 0.75  # A quantile: the loudest frames may be mostly another source's.
@@ -56,13 +57,17 @@ def without_voices(tones: Array, wanted: Array) -> Array:
 def held_tone(powers: Array, wanted: Array) -> Array | None:
     """The part (BANDS,) of `powers` (n, BANDS) that is a lasting tone in a `wanted` band."""
     held = np.median(powers, axis=0)
-    band = int(np.argmax(held * wanted))
-    apart = np.abs(np.arange(BANDS) - band)
-    if band < _LOWEST_TONE or held[band] < _PROMINENT * held[(apart > 1) & (apart < 4)].mean():
+    band = _prominent_band(held, wanted)
+    if not band or np.median(np.abs(np.diff(10 * np.log10(powers[:, band])))) > _STEADY_DB:
         return None
-    if np.median(np.abs(np.diff(10 * np.log10(powers[:, band])))) > _STEADY_DB:
-        return None
-    return held * np.where(apart > 1, 1e-4, 1)
+    return held * np.where(np.abs(np.arange(BANDS) - band) > 1, 1e-4, 1)
+
+
+def unbroken_tone(powers: Array) -> Array:
+    """The band (BANDS,), if any, in which a tone sounds all through `powers` (n, BANDS)."""
+    bands = np.arange(BANDS)
+    band = _prominent_band(np.quantile(powers, _FADED, axis=0), bands >= _LOWEST_TONE)
+    return (bands == band) & (band > 0)
 
 
 class Rises:
@@ -124,6 +129,10 @@ class Voice:
         mean = np.sqrt(powers / powers.sum(axis=1, keepdims=True)).mean(axis=0)
         return mean / np.linalg.norm(mean)
 
+    def tonality(self) -> float:
+        """The share of its frames that are a tone, whether or not that keeps its pitch."""
+        return float(np.mean(tones_of(self._powers) > 0)) if len(self._powers) else 0.0
+
     def likeness(self, other: "Voice") -> tuple[float, float]:
         """The cosine of their fingerprints, and its frames' mean cosine with the other's detail."""
         theirs = other._detail()
@@ -134,6 +143,14 @@ class Voice:
         """The mean fine structure (BANDS,). The head and the room tilt a spectrum, but leave it."""
         shapes = shapes_of(self.spectra, _DETAIL_BANDS, _DETAIL_FLOOR)
         return self.weights @ shapes / (self.weights.sum() + 1e-9)
+
+
+def _prominent_band(spectrum: Array, among: Array) -> int:
+    """The strongest of those, if it holds a tone; otherwise 0."""
+    band = int(np.argmax(spectrum * among))
+    apart = np.abs(np.arange(BANDS) - band)
+    beside = spectrum[(apart > 1) & (apart < 4)].mean()
+    return band if band >= _LOWEST_TONE and spectrum[band] >= _PROMINENT * beside else 0
 
 
 @lru_cache(maxsize=4)

@@ -12,12 +12,14 @@ from localizer.tracking.banks.bank import Bank
 from localizer.tracking.banks.onsets import Onsets
 from localizer.tracking.presence import MANY_ONSETS
 from localizer.tracking.track import Track
-from localizer.tracking.voice import held_tone, tones_of
+from localizer.tracking.voice import held_tone, tones_of, unbroken_tone
 
 _AFTER_AN_ONSET_S = 0.85  # A vowel or a beep is steady too.
 _BETWEEN_VERDICTS_S = 0.45
 _NEW_PLACE = np.array([0.1, 0.1, 0.2])  # From which a steady sound is heard anew.
 _HELD_S, _FEWEST_VERDICTS = 3.0, 4
+_UNBROKEN_FRAMES = 120  # Three seconds: longer than a beep, a vowel or most notes.
+_TONE_WEIGHT = 10.0  # A verdict from more bins than a tone has is about the other sound.
 _LEAST_RISE_DB = 6.0
 
 
@@ -36,7 +38,7 @@ class Hums:
     def listen(self, cues: Array, powers: Array) -> None:
         """Follow every step's level and `powers` (n, BANDS)."""
         self._levels_db.append(level_db := float(cues["level_db"].max()))
-        self._powers = np.concatenate([self._powers, powers])[-VERDICT_FRAMES:]
+        self._powers = np.concatenate([self._powers, powers])[-_UNBROKEN_FRAMES:]
         if self.held and level_db < self.held[1]:
             self.held = None
         if cues["steady_weight"].any():
@@ -52,13 +54,19 @@ class Hums:
         self.held = self.held or (owner, before_db + rise_db)
 
     def take(self, step: Step, wanted: Array, sudden: bool) -> bool:
-        """Says whether it told anything. Only a tone in the `wanted` bands counts among onsets."""
-        tone = held_tone(self._powers, wanted) if wanted.any() else None
+        """Says whether it told anything.
+
+        Among onsets only a tone counts: one in the `wanted` bands, or one that has long gone on.
+        """
+        asked = (tone := self._tone(wanted)) is not None
         since_s = step.time_s - max(self._onsets.time_s, self._began_s)
+        if sudden or since_s <= _AFTER_AN_ONSET_S:
+            if not asked and len(self._powers) == _UNBROKEN_FRAMES:
+                tone = self._tone(unbroken_tone(self._powers))
+            if tone is None or step.weights.max() > _TONE_WEIGHT:
+                return False
         if tone is not None:
             step = step._replace(powers=np.broadcast_to(tone, step.powers.shape))
-        elif sudden or since_s <= _AFTER_AN_ONSET_S:
-            return False
         novelty = min(float(np.linalg.norm((step.poses[-1] - self._pose) / _NEW_PLACE)), 1.0)
         step, self._pose = step._replace(novelty=novelty), step.poses[-1]
         if not (observation := step.observation()):
@@ -71,13 +79,14 @@ class Hums:
             self.bank.hear(step)
             if not self.bank.components:
                 self.bank.begin(observation)
-            track = next(
-                (each for each in self.bank.tracks if each.pitch and tone is not None), None
-            )
+            track = next((each for each in self.bank.tracks if each.pitch and asked), None)
         lasts = track and step.time_s - track.presence.first_s > _HELD_S
         if track and lasts and len(track.voice.weights) >= _FEWEST_VERDICTS:
             self.bank.confirm(track)
         return bool(track or self.bank.tracks)
+
+    def _tone(self, bands: Array) -> Array | None:
+        return held_tone(self._powers[-VERDICT_FRAMES:], bands) if bands.any() else None
 
     def _owner(self, wanted: bool) -> Track | None:
         """The source with onsets that makes this sound. A talker makes none."""
@@ -90,7 +99,7 @@ class Hums:
         if self._pitched and self._pitched[0] not in tracks:
             self._pitched = None
         owners = [self.held[0]] if self.held and not wanted else []
-        if self._pitched and held_tone(self._powers, self._pitched[1]) is not None:
+        if self._pitched and self._tone(self._pitched[1]) is not None:
             owners.append(self._pitched[0])  # However faint a standing wave or a door has made it.
         for track in owners:
             if track in tracks and (track.pitch or track.presence.onsets < MANY_ONSETS):

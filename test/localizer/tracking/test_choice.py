@@ -100,23 +100,38 @@ def test_an_estimator_of_one_source_refuses_a_choice():
 
 
 class Alarmed(Crowd):
-    """A tone sounds from `QUIET` without onsets, 10 dB under whoever talks."""
+    """A tone sounds from `QUIET` without onsets, and pauses each second if it `beeps`."""
+
+    tone_db, beeps = -50, False
 
     def cues(self, source, poses):
         rows = super().cues(source, poses)
-        rows["spectrum_db"][:, BEEP] = np.maximum(rows["spectrum_db"][:, BEEP], -50)
+        if self.beeps and self.time_s % 1 > 0.65:
+            return rows
+        rows["spectrum_db"][:, BEEP] = np.maximum(rows["spectrum_db"][:, BEEP], self.tone_db)
         if round(self.time_s * 10) % 3 == 0:
             tone = Listener.cues(self, QUIET, poses)[-1]
             rows[-1]["steady_weight"], rows[-1]["steady_evidence"] = 10, tone["onset_evidence"]
         return rows
 
 
-@pytest.mark.parametrize("wanted", [True, False])
-def test_a_tone_under_constant_talk_is_listed_and_main_if_it_is_asked_for(wanted):
+@pytest.mark.parametrize(
+    ("wanted", "tone_db", "main"), [(True, -50, QUIET), (False, -50, LOUD), (False, -15, QUIET)]
+)
+def test_a_tone_under_constant_talk_is_listed_and_main_if_asked_for_or_loud(wanted, tone_db, main):
     crowd = Alarmed(target_band_hz="2950-3140" * wanted)
+    crowd.tone_db = tone_db
     report = crowd.hear(LOOP, 20, lambda _: (LOUD, -40, slice(0, 30)))
-    assert len(report.sources) == 1 + wanted
-    assert off_m(report, QUIET if wanted else LOUD) < 0.5
+    assert len(report.sources) == 2
+    assert off_m(report, main) < 0.5
+    if tone_db < -40:  # Nor does a faint whine take over from a talker who has finished.
+        assert crowd.hear(LOOP, 10, lambda _: (None, -90, slice(0, 30))).main_id == report.main_id
+
+
+def test_notes_under_constant_talk_are_not_taken_for_a_hum():
+    crowd = Alarmed()
+    crowd.beeps = True
+    assert len(crowd.hear(LOOP, 20, lambda _: (LOUD, -40, slice(0, 30))).sources) == 1
 
 
 def test_a_low_alarm_that_beeps_once_a_second_is_listed_beside_a_talker():

@@ -44,6 +44,15 @@ def test_another_kind_of_sound_and_a_source_with_no_frames_are_ruled_out():
     assert Example(SPOKEN[:, None]).score(heard(alarm, 100, rng)) == -np.inf
 
 
+def test_a_sirens_example_fits_a_siren_and_no_voice():
+    times_s, rng = np.arange(96_000) / 16_000, np.random.default_rng(0)
+    siren = np.sin(2 * np.pi * np.cumsum(900 + 350 * np.sin(2 * times_s)) / 16_000)
+    example = Example(siren[:, None])
+    assert np.isfinite(example.score(heard(siren, 100, rng)))
+    for sentence in SPOKEN, *OTHER_SENTENCES:
+        assert example.score(heard(sentence, 100, rng)) == -np.inf
+
+
 def test_the_background_of_a_long_recording_is_not_taken_for_the_example():
     (alarm,), rng = load_sounds("smoke_alarm"), np.random.default_rng(0)
     recording = np.pad(alarm, 20 * len(alarm))
