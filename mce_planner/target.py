@@ -9,7 +9,7 @@ from audition_core.geometry import to_world
 from audition_core.typing import Array
 from localizer.localizer import Report, State
 from localizer.outputs.particle_table import read_particle_table
-from mce_planner.navigation.obstacles import OVERHEAD_M
+from mce_planner.navigation.obstacles import NARROW_M, OVERHEAD_M
 
 _PLACED_M = 0.5
 _ACTIVITIES = {
@@ -89,14 +89,18 @@ class Target:
     @property
     def is_placed(self) -> bool:
         """Whether most of the belief lies together."""
-        near = np.linalg.norm(self.particles_m[:, :2] - self.mean_m, axis=1) < _PLACED_M
-        return bool(self.weights @ near > 0.5)
+        return self._is_mostly_within(_PLACED_M)
 
     @property
     def is_in_the_way(self) -> bool:
-        """Whether it is found, and not overhead."""
+        """Whether it sounds, has a narrow belief, and is not overhead."""
         height_m = float(self.weights @ self.particles_m[:, 2])
-        return self.state is State.FOUND and height_m < OVERHEAD_M
+        narrow = self.state is State.FOUND or self._is_mostly_within(NARROW_M)
+        return narrow and self.state is not State.SILENT and height_m < OVERHEAD_M
+
+    def _is_mostly_within(self, radius_m: float) -> bool:
+        near = np.linalg.norm(self.particles_m[:, :2] - self.mean_m, axis=1) < radius_m
+        return bool(self.weights @ near > 0.5)
 
     def source(self, source_id: int) -> "Target | None":
         """The same sources, with another one as the target; nothing if that is not listed."""

@@ -11,6 +11,7 @@ from audition_core.typing import Array
 
 DISC_LEEWAY_M = 0.02
 OVERHEAD_M = 1.7  # A source that is this far over the ears is no person, and is not in the way.
+NARROW_M = 0.15  # A source with half of its belief this near to one place is an obstacle.
 
 
 @dataclass(frozen=True, eq=False)

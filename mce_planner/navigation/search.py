@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.typing import Array
-from mce_planner.navigation.obstacles import OVERHEAD_M, Obstacles
+from mce_planner.navigation.obstacles import NARROW_M, OVERHEAD_M, Obstacles
 from mce_planner.navigation.prospects import (
     Draws,
     Hearing,
@@ -32,7 +32,6 @@ _LONG_WAY = 12  # Places. A way as long as this is kept for two periods.
 # What a metre costs inside the stand-off of a vague belief, of a vague caller, and of a source
 # that is placed. An echo gathers in a doorway or a gap, which a higher cost closes.
 _CROWDING, _CROWDING_A_CALLER, _CROWDING_PLACED = 6.0, 14.0, 400.0
-_PLACED_M = 0.15
 
 
 class Search:
@@ -141,7 +140,7 @@ def _keep_off(
     a_caller: bool,
 ) -> None:
     """Only a source in sight can be run into, so that part of a vague belief counts double."""
-    placed = draws.spread_m < _PLACED_M
+    placed = draws.spread_m < NARROW_M
     places_m = draws.places_m[: 2 * _DRAWS]
     within_reach = places_m[:, 2] < OVERHEAD_M
     in_the_way_m = places_m[within_reach & (in_sight(here_m, places_m[:, :2], grid) | placed), :2]

@@ -61,6 +61,16 @@ def test_it_goes_on_to_other_sources_only_if_asked(robot, listen_for):
     assert (robot.base.pose[0] > 0.3) == (listen_for == "all")
 
 
+def test_it_drives_round_a_placed_source_that_the_lidar_misses_and_that_is_not_sought(robot):
+    robot, nearest_m = robot(), np.inf
+    sources = replace(source_at(4, 0, 0.6), id=1, others=(replace(source_at(1.3, 0, 0.08), id=2),))
+    robot.controller.set_goal(np.array([2.8, 0]))
+    for _ in range(100):
+        robot.run(0.3, sources)
+        nearest_m = min(nearest_m, np.hypot(robot.base.pose[0] - 1.3, robot.base.pose[1]))
+    assert nearest_m > 0.4 and robot.task.state is TaskState.ARRIVED
+
+
 def test_a_simulation_starts_in_a_hall_where_the_lidar_sees_nothing(robot, bench):
     robot = robot(bench.box(-9, -9, 9, 9), goal="1,0")
     robot.run(10)
