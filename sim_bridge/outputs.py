@@ -104,11 +104,10 @@ class Outputs:
         self._obstacles.publish(self._outlines)
         if world.ticks % _TICKS_A_MAP == 0 and self._map.get_subscription_count():
             self._map.publish(grid_message(world.map(), head))
-        if self._sources.get_subscription_count():
-            sources_m = world.sources_m
-            rows = true_source_table(world.in_odometry_frame(sources_m[:, :2]), sources_m[:, 2])
-            sounding = rows if world.settings.source_on else rows[1:]
-            self._sources.publish(table_message(sounding, time_s, ODOMETRY_FRAME))
+        places_m, heights_m = world.in_odometry_frame(world.sources_m[:, :2]), world.sources_m[:, 2]
+        rows = true_source_table(places_m, heights_m, world.sought)
+        sounding = rows if world.settings.source_on else rows[1:]
+        self._sources.publish(table_message(sounding, time_s, ODOMETRY_FRAME))
         nearest = min(
             world.talkers_m, key=lambda talker: np.linalg.norm(talker[:2] - world.base.pose[:2])
         )

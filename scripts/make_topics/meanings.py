@@ -87,7 +87,7 @@ TOPICS = {
     },
     "Simulation and health": {
         "truth/source": "The source, placed in the odometry frame so that it is right relative "
-        "to the robot",
+        "to the robot. Of several talkers, the one nearest to the robot.",
         "truth/sources": "Every source, likewise",
         "truth/place": "Moves a source or adds a talker. `/diagnostics` says why it did not.",
         "truth/room": "The rectangle that holds the plan, likewise",
@@ -246,7 +246,11 @@ TABLES = {
     "truth/sources": Table(
         TRUE_SOURCE_ROW,
         "A row for each source.",
-        {"x y z": "In m; z is above the floor", "id": "Counts from 1"},
+        {
+            "x y z": "In m; z is above the floor",
+            "id": "Counts from 1",
+            "sought": "0 for a TV or a noise beside the source, and otherwise 1",
+        },
     ),
     "truth/place": Table(
         PLACE_ROW,

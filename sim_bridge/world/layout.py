@@ -1,10 +1,9 @@
 """Where everything in a scene is. It needs no acoustics, so a launch file can use it too."""
 
-from pathlib import Path
-
 import numpy as np
 
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.files.maps import read_map
 from audition_core.typing import Array
 from sim_bridge.settings import SceneSettings
@@ -47,10 +46,15 @@ class Layout:
         return np.vstack([first_m, self.placement.more_talkers[:, :3]])
 
     @property
-    def talkers_m(self) -> Array:
-        """The sources (n, 3) that it is right to find."""
+    def sought(self) -> Array:
+        """Which (n,) of the sources it is right to find: all but a TV or a noise."""
         all_talk = self.settings.second_source in ("none", "talker")
-        return self.sources_m if all_talk else np.delete(self.sources_m, 1, axis=0)
+        return (np.arange(len(self.sources_m)) != 1) | all_talk
+
+    @property
+    def talkers_m(self) -> Array:
+        """Those sources (k, 3)."""
+        return self.sources_m[self.sought]
 
 
 def _room(settings: SceneSettings, at: Placement) -> Plan:
@@ -66,7 +70,7 @@ def _home(settings: SceneSettings) -> tuple[Plan, Placement]:
     wanted = f"source_place {settings.source_place} and source_faces {settings.source_faces}"
     wanted += f" with loop_radius_m {settings.loop_radius_m}" * bool(settings.loop_radius_m)
     if settings.true_map:
-        grid = read_map(path := Path(settings.true_map).expanduser())
+        grid = read_map(path := user_path(settings.true_map))
         try:
             plan = trace_plan(grid, settings.room_height_m)
         except InputError as error:

@@ -132,6 +132,7 @@ def run(arguments: Namespace) -> int:
 
     with bar:
         reporter = cast(ReporterNode, run_graph(graph, watch, "warn")[0])
-    files = f"\nPictures and the recording are in {values['out']}." if values.get("out") else ""
+    written = "Pictures and the recording are" if reporter.record.moments else "The recording is"
+    files = f"\n{written} in {values['out']}." if values.get("out") else ""
     show(arguments, reporter.record.result(), reporter.record.summary() + files)
     return 0 if reporter.done or not total_s else 130

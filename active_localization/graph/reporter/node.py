@@ -3,7 +3,6 @@
 import re
 from collections import deque
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from active_localization.graph.reporter.record import Moment, RunRecord
 from audition_core.audio import RATE_HZ
 from audition_core.audio_table import read_audio_message
 from audition_core.codec import MalformedMessageError, decode_as, stamp_s
+from audition_core.files import user_path
 from audition_core.geometry.quaternions import planar_pose
 from audition_core.microphones.settings import MicrophoneSettings
 from audition_core.pose_track import PoseTrack
@@ -28,6 +28,7 @@ from localizer.belief import systematic_draw
 from localizer.outputs.particle_table import PARTICLE_ROW, read_particle_table
 from mce_planner.settings import PlannerSettings
 from sim_bridge.settings import RunSettings
+from sim_bridge.source_table import TRUE_SOURCE_ROW
 
 _TICK_S = 0.1
 _DRAWN_PARTICLES = 500
@@ -42,19 +43,21 @@ class ReporterNode(SettingsNode):
         settings = self.settings(ReportSettings)
         self._last_tick_s = (self.settings(RunSettings).ticks - 0.5) * _TICK_S
         self._folder = (
-            RunFolder(Path(settings.out).expanduser(), settings.overwrite) if settings.out else None
+            RunFolder(user_path(settings.out), settings.overwrite) if settings.out else None
         )
         goal_m = self.settings(PlannerSettings).first_goal_m()
         self.record = RunRecord(goal_m=np.array(goal_m) if goal_m else None)
         self._poses, self._truths, self._frames = (PoseTrack(200) for _ in range(3))
         self._estimates: deque[PoseWithCovarianceStamped] = deque(maxlen=200)
         self._clouds: deque[PointCloud2] = deque(maxlen=200)
+        self._talkers: deque[tuple[float, Array]] = deque(maxlen=200)
         self._audio_s = self._settled_s = 0.0
         self._rng = np.random.default_rng(0)
         self.subscribe(PointCloud2, "ears/audio", self._on_audio)
         self.subscribe(Odometry, "odom", self._on_odometry)
         self._columns = self.settings(MicrophoneSettings).columns()
         self.subscribe(PointStamped, "truth/source", self._on_truth)
+        self.subscribe(PointCloud2, "truth/sources", self._on_sources)
         self.subscribe(MarkerArray, "truth/obstacles", self._on_obstacles)
         self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
@@ -83,6 +86,12 @@ class ReporterNode(SettingsNode):
 
     def _on_truth(self, message: PointStamped) -> None:
         self._truths.append(stamp_s(message), np.append(_places_m([message.point]), 0))
+        self._settle()
+
+    def _on_sources(self, message: PointCloud2) -> None:
+        rows = decode_as(message, TRUE_SOURCE_ROW)
+        places_m = _checked(np.c_[rows["x"], rows["y"]])
+        self._talkers.append((stamp_s(message), places_m[rows["sought"] > 0]))
         self._settle()
 
     def _on_obstacles(self, message: MarkerArray) -> None:
@@ -133,9 +142,9 @@ class ReporterNode(SettingsNode):
 
     def _settle(self) -> None:
         """Record each belief whose estimate, pose and truth have all arrived."""
-        while self._clouds and stamp_s(self._clouds[0]) <= min(
-            self._poses.end_s, self._truths.end_s, self._frames.end_s
-        ):
+        talkers_s = self._talkers[-1][0] if self._talkers else -np.inf
+        known_s = min(self._poses.end_s, self._truths.end_s, self._frames.end_s, talkers_s)
+        while self._clouds and stamp_s(self._clouds[0]) <= known_s:
             cloud, time_s = self._clouds[0], stamp_s(self._clouds[0])
             while self._estimates and stamp_s(self._estimates[0]) < time_s:
                 self._estimates.popleft()
@@ -153,20 +162,31 @@ class ReporterNode(SettingsNode):
 
     def _record(self, time_s: float, estimate: PoseWithCovarianceStamped, particles: Array) -> None:
         _, particles_m, weights = read_particle_table(particles, 0.0)
+        position_m = planar_pose(estimate.pose.pose)[:2]
         moment = Moment(
             time_s,
             pose=self._poses.at(np.array([time_s]))[0],
             frame=self._frames.at(np.array([time_s]))[0],
-            truth_m=self._truths.at(np.array([time_s]))[0, :2],
-            position_m=planar_pose(estimate.pose.pose)[:2],
+            truth_m=self._truth_m(time_s, position_m),
+            position_m=position_m,
             covariance=np.reshape(estimate.pose.covariance, (6, 6))[:2, :2],
             particles_m=particles_m[systematic_draw(weights, _DRAWN_PARTICLES, self._rng), :2],
         )
         self.record.add(moment)
 
+    def _truth_m(self, time_s: float, estimate_m: Array) -> Array:
+        """Of several talkers, the one who is nearest to the estimate."""
+        talkers_m = next(places_m for at_s, places_m in self._talkers if at_s >= time_s)
+        if len(talkers_m) < 2:
+            return self._truths.at(np.array([time_s]))[0, :2]
+        return talkers_m[np.linalg.norm(talkers_m - estimate_m, axis=1).argmin()]
+
 
 def _places_m(points: list[Any]) -> Array:
-    places_m = np.array([[point.x, point.y] for point in points]).reshape(-1, 2)
+    return _checked(np.array([[point.x, point.y] for point in points]).reshape(-1, 2))
+
+
+def _checked(places_m: Array) -> Array:
     if not (np.abs(places_m) < _FARTHEST_M).all():
         raise MalformedMessageError("the points are not finite")
     return places_m

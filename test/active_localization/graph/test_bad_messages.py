@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 from audition_core.audio_table import AudioBlock, audio_table
-from audition_core.codec import decode
+from audition_core.codec import decode, stamp_s
 from binaural_frontend.frontend import CUE_ROW
 from localizer.localizer import State
 from localizer.outputs.particle_table import PARTICLE_ROW
+from sim_bridge.source_table import TRUE_SOURCE_ROW, true_source_table
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped, TwistStamped
@@ -70,6 +71,7 @@ def good_messages(tick):
         "planner/goal": PoseStamped(header=head, pose=pose_message(np.array([3.0, 1, 0]))),
         "ears/cues": table_message(cues, time_s - 0.1, "head"),
         "truth/source": PointStamped(header=head),
+        "truth/sources": table_message(np.zeros(1, TRUE_SOURCE_ROW), time_s, "odom"),
         "truth/obstacles": MarkerArray(markers=[box]),
         "source/estimate": PoseWithCovarianceStamped(header=head),
         "source/particles": table_message(particles, time_s, "odom"),
@@ -200,6 +202,7 @@ def test_a_stray_message_leaves_the_belief_alone(feed, topic, ticks):
         ("source/estimate", lambda estimate: estimate.pose.covariance.fill(math.nan)),
         ("source/status", lambda status: setattr(status.values[1], "value", "nan")),
         ("truth/source", lambda truth: setattr(truth.point, "x", 1e308)),
+        ("truth/sources", lambda table: setattr(table, "height", 0)),
         ("truth/obstacles", lambda boxes: boxes.markers[0].points.pop()),
     ],
 )
@@ -209,3 +212,12 @@ def test_a_run_has_a_result_even_if_its_last_message_is_spoilt(feed, topic, spoi
     spoil(message := fed.upcoming(topic))
     fed.tick(**{topic: message})
     assert json.loads(json.dumps(fed.node.record.result(), allow_nan=False))["error_m"] == 0
+
+
+def test_a_run_is_scored_against_the_talker_nearest_to_its_estimate(feed):
+    fed = feed(ReporterNode)
+    rows = true_source_table(np.array([[5, 0], [0.1, 0], [0, 0.3]]), np.ones(3), [1, 0, 1])
+    for _ in range(2):
+        time_s = stamp_s(fed.upcoming("truth/sources"))
+        fed.tick(**{"truth/sources": table_message(rows, time_s, "odom")})
+    assert fed.node.record.result()["error_m"] == pytest.approx(0.3)
