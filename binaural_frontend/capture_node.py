@@ -3,7 +3,6 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from sensor_msgs.msg import PointCloud2
@@ -14,6 +13,7 @@ from audition_core.audio.files import AudioFile
 from audition_core.audio.sources import Source, SourceThread, from_device, from_file
 from audition_core.audio_table import AudioBlock, AudioTopicSettings, audio_table
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.ros.messages import table_message
 from audition_core.ros.node import SettingsNode
 from binaural_frontend.settings import CaptureSettings
@@ -58,7 +58,7 @@ class CaptureNode(SettingsNode):
         if not settings.wav:
             ears, rate_hz = settings.channel_map(), settings.device_rate_hz
             return from_device(settings.device, ears, rate_hz, RATE_HZ, self.now_s, stop)
-        path = Path(settings.wav).expanduser()
+        path = user_path(settings.wav)
         present = len(AudioFile.of(path).channels)
         try:  # As from a device, the ears are the first two channels unless others are listed.
             ears = settings.channel_map(

@@ -8,6 +8,7 @@ from active_localization.configuration.nodes import ALL_SETTINGS
 from active_localization.configuration.presets import PRESETS
 from active_localization.configuration.profiles import PROFILES
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.files.yaml import read_yaml
 from audition_core.heads.files import head_settings
 from audition_core.heads.mount import MountSettings
@@ -30,6 +31,7 @@ PATH_SETTINGS = (
     "true_head",
     "true_map",
     "model",
+    "target_clip",
     "sounds",
     "tv_sounds",
     "wav",
@@ -56,7 +58,7 @@ def configure(
         | dict(_checked(given))
     )
     head, mics = (str(values.get(name, "")) for name in ("head", "mics"))
-    if is_array_calibration(Path(head).expanduser()):
+    if is_array_calibration(user_path(head)):
         values["mics"] = mics = mics or head
     elif head and mics:
         raise InputError("give either a head or mics; an array's calibration is from `calibrate`")
@@ -72,9 +74,7 @@ def configure_flat(given: Mapping[str, object]) -> dict[str, Any]:
     """As ROS gives them: `preset`, `profile` and the file `config` stand among the settings."""
     settings = dict(given)
     preset, profile, file = (str(settings.pop(name, "")) for name in SETS)
-    return configure(
-        preset or "default", Path(file).expanduser() if file else None, settings, profile
-    )
+    return configure(preset or "default", user_path(file) if file else None, settings, profile)
 
 
 def _stored_with(head: str) -> dict[str, object]:
@@ -141,7 +141,7 @@ def _read(path: Path) -> dict[str, object]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     for name in PATH_SETTINGS:
-        beside = path.parent / Path(str(values.get(name, ""))).expanduser()
+        beside = path.parent / user_path(str(values.get(name, "")))
         if values.get(name) and (name == "out" or beside.exists()):
             values[name] = str(beside)
     return values

@@ -109,6 +109,8 @@ def sim_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
     values = {"listeners": 2, **values, "simulated": True}  # The front end and the reporter.
     values |= {"swap_ears": False, "audio_delay_s": 0.0}  # A real head's wiring is not simulated.
     values |= {"audio_topic": "", "channels": ""}
+    if values.get("mics") and values.get("true_head"):
+        raise InputError("give either a true_head or mics; an open array has no head")
     gazebo = RunSettings.pick(values).simulator == "gazebo"
     for name in "lockstep", "distance_drift", "turn_drift":
         if gazebo and values.get(name):

@@ -20,6 +20,7 @@ from active_localization.graph.description import (
 from array_triangulation.settings import ArrayNodeSettings, LiveSiteSettings
 from array_triangulation.site_file.live import live_array, live_site, require_distinct_devices
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.settings import require_known
 from sim_bridge.site.files import write_layout
 
@@ -34,7 +35,7 @@ def site_graph(values: Mapping[str, Any], namespace: str) -> list[NodeSpec]:
         values, namespace = {**values, "site": folder / "site.yaml"}, claim_sim_namespace(namespace)
     elif namespace.strip("/"):
         require_name(namespace, "namespace")
-    values = {**values, "site": str(Path(values["site"]).expanduser().resolve())}
+    values = {**values, "site": str(user_path(values["site"]).resolve())}
     site = live_site(LiveSiteSettings.pick(values))
     if MULTI_ARRAY.name in site.names:  # run_here could not tell the two apart.
         raise InputError(f"{site.path}: no array may be named {MULTI_ARRAY.name}")

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 
 from array_triangulation.settings import ArrayNodeSettings, LiveSiteSettings
 from array_triangulation.site_file import Site
 from audition_core.audio.channels import channel_list
 from audition_core.audio.devices import BY_PORT, unnumbered
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.microphones import Microphones
 from audition_core.microphones.channel_map import channel_map
 from audition_core.microphones.files import read_microphones
@@ -34,7 +34,7 @@ def live_site(settings: LiveSiteSettings) -> Site:
     """The site as it was last set up, whose arrays' names must serve in topics."""
     if not settings.site:
         raise InputError("the setting site must name a site file")
-    site = Site.read(Path(settings.site).expanduser()).latest()
+    site = Site.read(user_path(settings.site)).latest()
     if site.array_count < len(site.names):
         raise InputError(f"{site.path}: recorders are for `survey`; a live site has only arrays")
     if len(site.names) < 2:

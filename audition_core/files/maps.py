@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.files.yaml import read_yaml
 from audition_core.geometry.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
 from audition_core.typing import Array
@@ -65,7 +66,7 @@ def _grid(keys: dict[str, Any], folder: Path) -> OccupancyGrid:
     if negate not in _NEGATE:
         raise InputError(f"negate must be 0 or 1, not {negate!r}")
 
-    shades, opaque = _pixels(folder / Path(str(keys["image"]).strip()).expanduser())
+    shades, opaque = _pixels(folder / user_path(str(keys["image"]).strip()))
     levels = np.arange(256)
     if mode == "raw":
         values = np.where(levels <= OCCUPIED, levels, UNKNOWN)

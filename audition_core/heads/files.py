@@ -11,6 +11,7 @@ import numpy as np
 import scipy  # Its `io` is loaded on first use.
 
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.files.outputs import atomic
 from audition_core.geometry import unit_vectors
 from audition_core.heads.head import TAPS, Head
@@ -31,7 +32,7 @@ def load_head(path: str | Path = "") -> Head:
     kind, colon, size = str(path).partition(":")
     if colon and kind.lower() in _MODELS:
         return _model(kind.lower(), size)
-    file = Path(path).expanduser() if path else BUNDLED_HEAD
+    file = user_path(path) if path else BUNDLED_HEAD
     if not file.is_file():
         raise InputError(f"{file}: no such file")
     return _load(file, file.stat().st_mtime_ns)
@@ -54,9 +55,9 @@ def head_settings(path: str) -> dict[str, object]:
     """The settings that a calibration stored with a head or an array; other files have none."""
     if not path.lower().endswith(".npz"):
         return {}
-    if not is_array_calibration(Path(path).expanduser()):
+    if not is_array_calibration(user_path(path)):
         load_head(path)
-    with np.load(Path(path).expanduser(), allow_pickle=False) as file:
+    with np.load(user_path(path), allow_pickle=False) as file:
         try:
             return _stored_settings(file)
         except ValueError as error:

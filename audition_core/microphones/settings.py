@@ -7,6 +7,7 @@ from pathlib import Path
 from audition_core.audio.channels import channel_list
 from audition_core.audio_table import EARS, in_order
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.microphones import Microphones
 from audition_core.microphones.channel_map import channel_map
 from audition_core.microphones.files import read_microphones
@@ -30,7 +31,7 @@ class MicrophoneSettings(Settings):
         """The array, or nothing for a head."""
         if not self.mics:
             return None
-        path = Path(self.mics).expanduser()
+        path = user_path(self.mics)
         return _on_a_robot(path, path.stat().st_mtime_ns if path.is_file() else 0)
 
     def columns(self) -> list[str]:

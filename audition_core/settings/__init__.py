@@ -1,5 +1,6 @@
 """Settings declared once: ROS parameters, YAML checks and the reference page derive from these."""
 
+import array
 import dataclasses
 import difflib
 import math
@@ -33,7 +34,7 @@ class Declaration:
                 raise InputError(f"{name} must be true or false, not {value!r}")
             return value
         if isinstance(self.default, str):
-            if not isinstance(value, str):
+            if not isinstance(value := _listed(value), str):
                 raise InputError(f"{name} must be text in quotes, not {value!r}")
             names_class = self.takes_class and _CLASS_NAME.fullmatch(value)
             if self.choices and value not in self.choices and not names_class:
@@ -57,6 +58,16 @@ class Declaration:
         if self.limits:
             return f"{self.limits[0]:.10g} to {self.limits[1]:.10g}"
         return ", ".join(self.choices) + ", or module:Class" * self.takes_class
+
+
+def _listed(value: object) -> object:
+    """A list of numbers as the text 1,2, and a list of those as 1,2;3,4. All else is left."""
+    if not isinstance(value, list | array.array):
+        return value
+    if all(type(each) in (int, float) for each in value):
+        return ",".join(map(str, value))
+    rows = [_listed(each) if isinstance(each, list) else None for each in value]
+    return ";".join(map(str, rows)) if all(isinstance(each, str) for each in rows) else value
 
 
 def setting(

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.files.outputs import atomic
 from localizer.paper.regression import ORDER, RegressionModel
 
@@ -31,7 +32,7 @@ def save_models(models: Mapping[str, RegressionModel], trained_on: object, path:
 
 def load_model(path: str | Path, variant: str) -> RegressionModel:
     """Read the `regression` or `bearing_only` variant; with no path, from the bundled file."""
-    file = Path(path).expanduser() if path else BUNDLED_MODEL
+    file = user_path(path) if path else BUNDLED_MODEL
     try:
         if file.stat().st_size > _LARGEST_MB * 10**6:
             raise ValueError(f"it is larger than {_LARGEST_MB} MB")

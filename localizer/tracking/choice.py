@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
+from audition_core.files import user_path
 from audition_core.geometry import to_world
 from audition_core.typing import Array
 from binaural_frontend.cues.spectrum import BANDS, EDGES_HZ
@@ -36,7 +36,7 @@ class Choice:
     def of(cls, settings: ChoiceSettings) -> "Choice":
         """It reads the example clip."""
         clip = settings.target_clip
-        example = Example.read(Path(clip).expanduser()) if clip else None
+        example = Example.read(user_path(clip)) if clip else None
         circles = np.reshape(settings.ignored_circles(), (-1, 3))
         return cls(ChoiceSettings.pick(vars(settings)), example, circles)
 

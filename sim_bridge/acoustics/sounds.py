@@ -1,7 +1,6 @@
 """What a simulated source plays."""
 
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 from scipy import signal
@@ -9,6 +8,7 @@ from scipy import signal
 from audition_core.audio import RATE_HZ
 from audition_core.audio.files import audio_files_in, duration_s, read_audio
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.heads.files import BUNDLED_HEAD
 from audition_core.typing import Array
 
@@ -24,7 +24,7 @@ def load_sounds(name: str) -> tuple[Array, ...]:
         return (_levelled(_buzzer(0.25 if name == "beep" else 600.0)),)
     if name == "smoke_alarm":
         return (_levelled(_smoke_alarm()),)
-    path = BUNDLED_HEAD.parent / "speech" if name == "speech" else Path(name).expanduser()
+    path = BUNDLED_HEAD.parent / "speech" if name == "speech" else user_path(name)
     files = audio_files_in(path) if path.is_dir() else [path]
     if sum(map(duration_s, files)) > _LONGEST_S:
         raise InputError(

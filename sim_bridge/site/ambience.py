@@ -1,12 +1,12 @@
 """All that a site's microphones hear besides the birds, as one loop."""
 
 from functools import reduce
-from pathlib import Path
 
 import numpy as np
 from scipy import fft
 
 from audition_core.audio import SPEED_OF_SOUND_M_S
+from audition_core.files import user_path
 from audition_core.geometry import unit_vectors
 from audition_core.typing import Array
 from sim_bridge.site.layout import RATE_HZ, RIVER_M
@@ -29,7 +29,7 @@ def _power(spectra: Array, band: slice = _SNR_BAND) -> float:
 
 def _excerpt(path: str, rng: np.random.Generator) -> Array:
     """The spectrum of a loop's worth, from anywhere in a recording."""
-    sound = recording(Path(path).expanduser()) if path else rushing(LOOP, rng)
+    sound = recording(user_path(path)) if path else rushing(LOOP, rng)
     start = rng.integers(len(sound))
     return fft.rfft(sound.take(np.arange(start, start + LOOP), mode="wrap").astype(np.float32))
 

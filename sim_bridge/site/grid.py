@@ -8,6 +8,7 @@ import numpy as np
 import soundfile
 import yaml
 
+from audition_core.files import user_path
 from audition_core.typing import Array
 from sim_bridge.site.birds import Song, songs_before, songs_of
 from sim_bridge.site.files import write_songs
@@ -72,6 +73,6 @@ def _noise(settings: SiteSceneSettings, count: int, rng: np.random.Generator) ->
     total = np.zeros(count, np.float32)
     for path, gain in (settings.river, 1), (settings.chorus, 1), (settings.wind, 3):
         if path or not total.any():
-            sound = recording(Path(path).expanduser()) if path else rushing(count, rng)
+            sound = recording(user_path(path)) if path else rushing(count, rng)
             total += gain / sound.std() * np.resize(np.roll(sound, rng.integers(len(sound))), count)
     return total

@@ -10,6 +10,7 @@ from scipy import ndimage, signal
 from audition_core.audio.files import AudioFile, audio_files_in
 from audition_core.audio.resampling import resample
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.typing import Array
 from sim_bridge.site.layout import RATE_HZ
 
@@ -29,7 +30,7 @@ def repertoires(songs: str, rng: np.random.Generator) -> list[list[Array]]:
     """The songs of each species, with a power of 1."""
     if not songs:
         return [[_call(rng, low_hz) for _ in range(4)] for low_hz in (2200, 4000, 8200)]
-    path = Path(songs).expanduser()
+    path = user_path(songs)
     files = audio_files_in(path) if path.is_dir() else [path]
     files = [file for file in files if file.parent == path] or files
     return [_songs_in(file) for file in files]

@@ -19,6 +19,7 @@ from active_localization.commands.console import (
     warn,
 )
 from audition_core.errors import InputError
+from audition_core.files import user_path
 
 if TYPE_CHECKING:
     from active_localization.recordings.recording import Recording
@@ -73,7 +74,7 @@ def run(arguments: Namespace) -> int:
     if arguments.tracks:
         inputs = [arguments.recording, arguments.poses, arguments.walls, arguments.config]
         named = (values.get(name) for name in ("mics", "head", "target_clip", "model"))
-        inputs += [Path(name).expanduser() for name in named if name]
+        inputs += [user_path(name) for name in named if name]
         check_target(arguments.tracks, arguments.overwrite, [each for each in inputs if each])
     grid = read_map(arguments.walls) if arguments.walls else None
     if arguments.poses and not is_odas(arguments.recording):

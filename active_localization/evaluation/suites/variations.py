@@ -14,6 +14,7 @@ from active_localization.evaluation.runs.fingerprint import file_fingerprint, pl
 from active_localization.evaluation.runs.store import ROW, SET
 from audition_core.drive import DriveSettings
 from audition_core.errors import InputError
+from audition_core.files import user_path
 from audition_core.settings import require_known
 from binaural_frontend.settings import FrontendSettings, InputSettings
 from localizer.settings import LocalizerSettings
@@ -87,7 +88,7 @@ def _checked(given: Mapping[str, object], flag: str) -> dict[str, Any]:
         values = configure("default", None, given)
         values = {k: v for k, v in values.items() if k in given or k not in _WIRING}
         for name in _files(values):  # Workers have another working directory.
-            values[name] = str(Path(values[name]).expanduser().resolve())
+            values[name] = str(user_path(values[name]).resolve())
         if values:
             ClosedLoop(values)  # Opens every file, and constructs the plug-ins.
     except InputError as error:
@@ -97,7 +98,7 @@ def _checked(given: Mapping[str, object], flag: str) -> dict[str, Any]:
 
 def _files(values: Mapping[str, Any]) -> Iterable[str]:
     named = (name for name in PATH_SETTINGS if values.get(name, "") not in ("", *BUILT_IN_SOUNDS))
-    return [name for name in named if Path(values[name]).expanduser().exists()]
+    return [name for name in named if user_path(values[name]).exists()]
 
 
 def _in_words(values: Mapping[str, Any]) -> str:

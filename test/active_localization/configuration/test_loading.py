@@ -1,3 +1,4 @@
+import array
 import runpy
 from pathlib import Path
 
@@ -8,6 +9,9 @@ from active_localization.configuration.nodes import ALL_SETTINGS
 from active_localization.configuration.profiles import PROFILES
 from active_localization.graph.description import robot_graph, sim_graph
 from audition_core.errors import InputError
+from audition_core.heads.files import load_head
+from localizer.settings import ChoiceSettings
+from localizer.tracking.choice import Choice
 
 ROOT = Path(__file__).parents[3]
 
@@ -53,6 +57,29 @@ def test_paths_are_relative_to_the_file(tmp_path):
     (tmp_path / "clips").mkdir()
     assert from_file(tmp_path, "sounds: clips")["sounds"] == str(tmp_path / "clips")
     assert from_file(tmp_path, "sounds: beep")["sounds"] == "beep"
+    (tmp_path / "a.wav").touch()
+    assert from_file(tmp_path, "target_clip: a.wav")["target_clip"] == str(tmp_path / "a.wav")
+
+
+def test_numbers_may_be_given_as_lists(tmp_path):
+    text = "target_band_hz: [2900, 3400]\nignore_places: [[1, -2, 0.5], [0, 0, 1]]"
+    choice = ChoiceSettings.pick(from_file(tmp_path, text))
+    assert choice.band_hz() == (2900, 3400)
+    assert choice.ignored_circles() == [[1, -2, 0.5], [0, 0, 1]]
+    assert ChoiceSettings(target_band_hz=array.array("q", [2900, 3400])).band_hz() == (2900, 3400)
+
+
+def test_a_simulated_array_has_no_true_head():
+    with pytest.raises(InputError, match="either a true_head or mics"):
+        sim_graph({"mics": "respeaker_usb", "true_head": "sphere:0.15"}, "sim")
+
+
+@pytest.mark.parametrize("name", ["head", "mics", "target_clip"])
+def test_a_forgotten_slash_after_the_tilde_is_a_missing_file(name):
+    with pytest.raises(InputError, match="~no_such_user"):
+        values = configure("default", None, {name: "~no_such_user.csv"})
+        Choice.of(ChoiceSettings.pick(values))
+        load_head(values["head"])
 
 
 def test_the_shipped_example_is_valid():
