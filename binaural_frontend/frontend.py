@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from audition_core.audio.spectra import short_time_spectra
 from audition_core.heads.files import load_head
 from audition_core.typing import Array
 from binaural_frontend.array.open_array import OpenArray
 from binaural_frontend.cues.gammatone import LOOKAHEAD, MEMORY, filter_bank
 from binaural_frontend.cues.interaural import FRAME, binaural_cues
-from binaural_frontend.cues.spectrum import BANDS, spectra_db
+from binaural_frontend.cues.spectrum import BANDS, SIZE, band_levels_db
 from binaural_frontend.evidence.aperture import APERTURE_COLUMNS
 from binaural_frontend.evidence.onsets import OnsetEvidence
 from binaural_frontend.evidence.steady import EarSteady
@@ -65,8 +66,9 @@ class Frontend:
         rows["time_s"] = times_s
         frames = audio[:, MEMORY:-LOOKAHEAD].reshape(len(audio), -1, FRAME)
         rows["level_db"] = 10 * np.log10(np.mean(frames**2, axis=(0, 2)) + 1e-20)
-        rows["spectrum_db"] = spectra_db(audio, centres)
-        self._listener.add_evidence(rows, audio, centres)
+        spectra = short_time_spectra(audio, centres, SIZE)
+        rows["spectrum_db"] = band_levels_db(spectra)
+        self._listener.add_evidence(rows, audio, centres, spectra)
         if self._auditory_cues:
             bands = filter_bank(audio[self._listener.pair])
             rows["itd_s"], rows["ild_db"], rows["ic"] = binaural_cues(bands).T
@@ -84,7 +86,7 @@ class _Ears:
     def runs(self, ears: Array) -> Iterator[tuple[slice, Array]]:
         yield slice(None), ears
 
-    def add_evidence(self, rows: Array, ears: Array, centres: Array) -> None:
+    def add_evidence(self, rows: Array, ears: Array, centres: Array, spectra: Array) -> None:
         audible, rows["onset_weight"], rows["onset_evidence"] = self._onsets.process(ears, centres)
-        steady, rows["steady_weight"], rows["steady_evidence"] = self._steady.process(ears, centres)
+        steady, rows["steady_weight"], rows["steady_evidence"] = self._steady.process(spectra)
         rows["sound"] = audible | steady

@@ -201,8 +201,12 @@ class Localizer:
         if not len(self._taken_s):
             return None
         time_s, pose = float(self._taken_s[0]) + FRAME_S / 2, self.track.at(self._taken_s)[0]
-        origin, back = self.surroundings.origin, inverse(self.surroundings.origin)
-        main, sources = self._listing.sources(time_s, to_world(origin, pose[:2]))
+        origin = self.surroundings.origin
+        shifted = origin.any()
+        back = inverse(origin) if shifted else origin
+        main, sources = self._listing.sources(
+            time_s, to_world(origin, pose) if shifted else pose[:2]
+        )
         warning = _GAP if time_s - self._left_out_s < _GAP_NOTICE_S else ""
         warning = _MISMOUNTED if self.surroundings.mismounted else warning
         if self._second_hand and (self._choice.example or self._choice.bands.any()):
@@ -216,8 +220,8 @@ class Localizer:
 
         shown = {}
         for source in [*sources, main] if main and not main.id else sources:
-            moved = source_in(source, back) if back.any() else source
-            shown[source.id] = replace(moved, state=min(source.state, best))
+            moved = source_in(source, back) if shifted else source
+            shown[source.id] = replace(moved, state=best) if moved.state > best else moved
         main = main and shown[main.id]
         silent = all(source.state is State.SILENT for source in shown.values())
         reason = main.reason if main else self._why_none(time_s, bool(sources))

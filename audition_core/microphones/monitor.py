@@ -42,8 +42,8 @@ class ChannelMonitor:
 
     def gains(self, frames: Array) -> Array:
         """For `frames` (channels, n, samples), each one's gains (n, channels); 0 leaves one out."""
-        power = frames.var(axis=2).T.astype(float) + 1e-20
-        treble = np.mean(np.diff(frames) ** 2, axis=2).T.astype(float) + 1e-20
+        frames = np.ascontiguousarray(frames)
+        power, treble = _power(frames - frames.mean(axis=2, keepdims=True)), _power(np.diff(frames))
         level = np.log(power)
         bass = (frames @ self._bass).swapaxes(0, 1).astype(float)
         others = bass.sum(axis=1, keepdims=True) - bass
@@ -80,6 +80,10 @@ class ChannelMonitor:
             usual = _median(slow[due, None], live[due, None])[0]
             gains[due:] = self._gains = np.sqrt(np.clip(usual / slow[due], 0.25, 4))
         return gains * live
+
+
+def _power(frames: Array) -> Array:
+    return np.einsum("cns,cns->nc", frames, frames).astype(float) / frames.shape[2] + 1e-20
 
 
 def _copies(bass: Array, flat: Array) -> Array:

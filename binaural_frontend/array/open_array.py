@@ -45,7 +45,7 @@ class OpenArray:
             part = part * gains[first, :, None].astype(np.float32)
             yield slice(first, end), part[live] if self._evidence else part
 
-    def add_evidence(self, rows: Array, audio: Array, centres: Array) -> None:
+    def add_evidence(self, rows: Array, audio: Array, centres: Array, spectra: Array) -> None:
         """Fill in the `CUE_ROW`s of a run. Too few microphones give none."""
         if not self._evidence:
             return
@@ -53,7 +53,7 @@ class OpenArray:
         aperture.write(rows)
         audible, *heard = onsets.process(audio, centres)
         rows["onset_weight"], rows["onset_evidence"], rows["elevation"] = heard
-        present, rows["steady_weight"], rows["steady_evidence"] = steady.process(audio, centres)
+        present, rows["steady_weight"], rows["steady_evidence"] = steady.process(spectra)
         rows["sound"] = audible | present
 
     def _use(self, live: Array) -> None:

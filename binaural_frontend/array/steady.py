@@ -8,13 +8,8 @@ from audition_core.audio import RATE_HZ
 from audition_core.microphones import Microphones
 from audition_core.typing import Array
 from binaural_frontend.array.steering import Directions
-from binaural_frontend.evidence.steady import (
-    LOW_HZ,
-    SIZE,
-    SteadyEvidence,
-    mean_phasor,
-    trust_in,
-)
+from binaural_frontend.cues.spectrum import SIZE
+from binaural_frontend.evidence.steady import LOW_HZ, SteadyEvidence, mean_phasor, trust_in
 from binaural_frontend.evidence.steering import AZIMUTHS
 from binaural_frontend.settings import FrontendSettings
 

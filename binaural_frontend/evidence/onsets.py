@@ -47,14 +47,14 @@ class OnsetEvidence:
         weight = weights.reshape(len(centres), -1).sum(axis=1)
         evidence = np.zeros((len(centres), len(AZIMUTHS)), np.float32)
         slices, bins = np.nonzero(weights)
-        for frame in np.flatnonzero(weight):
-            mine = slices // SLICES_PER_FRAME == frame
-            onsets = slices[mine], bins[mine]
-            unit = vectors[onsets] / power[onsets][:, None]
-            evidence[frame] = over_tilts(weights[onsets] @ self._scores(unit, bins[mine]))
+        unit, weights = vectors[slices, bins] / power[slices, bins, None], weights[slices, bins]
+        edges = slices.searchsorted(SLICES_PER_FRAME * np.arange(len(centres) + 1)).tolist()
+        for frame in np.flatnonzero(weight).tolist():
+            own = slice(edges[frame], edges[frame + 1])
+            evidence[frame] = over_tilts(weights[own] @ self._scores(unit[own], bins[own]))
         return audible, weight, evidence
 
     def _scores(self, unit: Array, bins: Array) -> Array:
         """The complex angular Gaussian's log-likelihood (n, directions), up to scale."""
-        cosine = np.einsum("nk,nkd->nd", unit, self._steering.head_stokes[bins])
-        return -np.log(1 - CONCENTRATION / 2 * (1 + cosine))
+        alike = (CONCENTRATION / 2 * unit[:, None]) @ self._steering.head_stokes.take(bins, axis=0)
+        return -np.log(1 - CONCENTRATION / 2 - alike[:, 0])

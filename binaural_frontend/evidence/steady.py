@@ -6,13 +6,13 @@ import numpy as np
 from scipy import ndimage
 
 from audition_core.audio import RATE_HZ
-from audition_core.audio.spectra import phasors, short_time_spectra
+from audition_core.audio.spectra import phasors
 from audition_core.heads.head import Head
 from audition_core.typing import Array
+from binaural_frontend.cues.spectrum import SIZE
 from binaural_frontend.evidence.steering import AZIMUTHS, RINGS, over_tilts, steering_for, stokes
 from binaural_frontend.settings import FrontendSettings
 
-SIZE = 512
 LOW_HZ = 600.0  # Below this, a diffuse field is coherent between the ears too.
 VERDICT_FRAMES = 12  # One verdict every 0.3 s.
 LAG_FRAMES = (VERDICT_FRAMES - 1) / 2
@@ -27,7 +27,7 @@ _BESIDE = np.repeat([0.1, 0.0, 0.1], 5)
 
 def mean_phasor(cross: Array) -> Array:
     """Of cross-spectra (..., frames, bins). One loud frame cannot pass for coherence in it."""
-    return np.mean(cross / (np.abs(cross) + 1e-30), axis=-2)
+    return np.mean(cross * (1 / (np.abs(cross) + 1e-30)), axis=-2)
 
 
 def trust_in(spectra: Array, strength: Array, matches: Array, terms: int) -> Array | None:
@@ -58,16 +58,15 @@ class SteadyEvidence(ABC):
         self._held: list[Array] = []
         self._present = False
 
-    def process(self, audio: Array, centres: Array) -> tuple[Array, Array, Array]:
-        """Presence (n,), weight (n,) and evidence (n, azimuths) of the frames at `centres`.
+    def process(self, spectra: Array) -> tuple[Array, Array, Array]:
+        """Presence (n,), weight (n,) and evidence (n, azimuths) of `spectra` (channels, n, bins).
 
         A verdict comes with the last of its frames, `LAG_FRAMES` after their middle.
         """
-        present = np.zeros(len(centres), bool)
-        weight = np.zeros(len(centres))
-        evidence = np.zeros((len(centres), len(AZIMUTHS)), np.float32)
-        spectra = short_time_spectra(audio, centres, SIZE)[..., self._bins]
-        for index, frame in enumerate(spectra.swapaxes(0, 1)):
+        count = spectra.shape[1]
+        present, weight = np.zeros(count, bool), np.zeros(count)
+        evidence = np.zeros((count, len(AZIMUTHS)), np.float32)
+        for index, frame in enumerate(spectra[..., self._bins].swapaxes(0, 1)):
             self._held.append(frame)
             if len(self._held) == VERDICT_FRAMES:
                 weight[index], evidence[index] = self._verdict(np.stack(self._held, axis=1))

@@ -61,18 +61,17 @@ def as_seen_from(
     # Relative to the newest pose, to keep float32 exact on maps with a far origin.
     centre = poses[-1, :2]
     px, py = (poses[:, :2] - centre).T
-    zero, (dx, dy) = np.zeros_like(px), since[:, SHIFT].T
+    zero, (dx, dy) = np.zeros(len(px)), since[:, SHIFT].T
     east, north = [zero + 1, zero, -px, -dx], [zero, zero + 1, -py, -dy]
     for _, sums in _RATES:
-        turn = since[:, sums.start]
-        moment_x, moment_y = since[:, sums][:, 1:].T - centre[:, None] * turn
-        east += [zero, turn, -moment_y]
-        north += [-turn, zero, moment_x]
-    cos, sin = np.cos(poses[:, 2]), np.sin(poses[:, 2])
-    axes = np.stack([cos * east + sin * north, cos * north - sin * east]).astype(np.float32)
+        turn, moment_x, moment_y = since[:, sums].T
+        east += [zero, turn, centre[1] * turn - moment_y]
+        north += [-turn, zero, moment_x - centre[0] * turn]
+    cos, sin, world = np.cos(poses[:, 2]), np.sin(poses[:, 2]), np.array([east, north])
+    axes = np.array([cos * world[0] + sin * world[1], cos * world[1] - sin * world[0]], np.float32)
 
     x, y = particles[XY] - centre[:, None]
-    terms = [x, y, np.ones_like(x), particles[DISTANCE_ERROR]]
+    terms = [x, y, np.ones(len(x)), particles[DISTANCE_ERROR]]
     for error, _ in _RATES:
         terms += [particles[error] * x, particles[error] * y, particles[error]]
     local = axes.swapaxes(1, 2) @ np.array(terms, np.float32)

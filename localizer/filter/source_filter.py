@@ -112,7 +112,8 @@ class SourceFilter:
         if self._belief is None:
             particles, weights = self._filter.particles[XYZ].T.copy(), self._filter.weights
             walls, newest = self._posterior.walls, self.keyframes[-1]
-            pull_m = mean_pull_m(np.median(particles, axis=0), self.keyframes, walls)
+            median_m = np.sort(self._filter.particles[XYZ])[:, len(weights) // 2]
+            pull_m = mean_pull_m(median_m, self.keyframes, walls)
             particles[:, :2] -= pulls_m(pull_m, len(weights))
             self.pull_m = HALF_AXES * float(np.hypot(*pull_m))
             self._belief = belief_of(particles, weights, newest.position_m)

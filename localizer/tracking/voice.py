@@ -43,9 +43,10 @@ def tones_of(powers: Array) -> Array:
 
 def standing_out(counts: Array) -> Array:
     """How far `counts` (BANDS,) of `tones_of` rise above a voice's, which spread over bands."""
-    tones = np.pad(counts[1:], (4, 3))
-    beside = np.max([tones[first : first + BANDS] for first in (0, 1, 5, 6)], axis=0)
-    return tones[3:-3] - 2 * beside
+    tones = np.zeros(BANDS + 6, counts.dtype)
+    tones[4:-3] = counts[1:]
+    pairs = np.maximum(tones[:-1], tones[1:])
+    return tones[3:-3] - 2 * np.maximum(pairs[:-5], pairs[5:])
 
 
 def without_voices(tones: Array, wanted: Array) -> Array:
@@ -65,8 +66,8 @@ def held_tone(powers: Array, wanted: Array) -> Array | None:
 
 def unbroken_tone(powers: Array) -> Array:
     """The band (BANDS,), if any, in which a tone sounds all through `powers` (n, BANDS)."""
-    bands = np.arange(BANDS)
-    band = _prominent_band(np.quantile(powers, _FADED, axis=0), bands >= _LOWEST_TONE)
+    bands, held = np.arange(BANDS), np.sort(powers.T)[:, int(_FADED * len(powers))]
+    band = _prominent_band(held, bands >= _LOWEST_TONE)
     return (bands == band) & (band > 0)
 
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from audition_core.geometry import lateral_angle, wrap
-from audition_core.geometry.angles import arcsin, arctan2
+from audition_core.geometry.angles import arcsin, arctan2, signed
 from audition_core.typing import Array
 from binaural_frontend.evidence.aperture import Aperture, Tells
 from binaural_frontend.evidence.steering import AZIMUTHS
@@ -110,7 +110,7 @@ def apparent_azimuth(aperture: Aperture, ahead: Array, left: Array, height: Arra
         ahead, left, height = ahead - x, left - y, height - z
     if Tells.AZIMUTH not in aperture.tells:
         ahead, left, height = _about_the_axis(aperture, ahead, left, height)
-        ahead = np.copysign(np.sqrt(ahead * ahead + height * height), ahead)
+        ahead = signed(np.sqrt(ahead * ahead + height * height), ahead)
     azimuth = arctan2(left, ahead) + aperture.turn
     return azimuth + (azimuth < 0) * np.float32(2 * np.pi)
 

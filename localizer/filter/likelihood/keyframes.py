@@ -49,6 +49,7 @@ class Keyframe:
     elevations: Array | None = None
     """(2, azimuths): the frames' evidence above the mean, and that times their elevation."""
     _table: Array | None = field(default=None, init=False, repr=False)
+    _diffuseness: float | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         self.began_s = self.time_s
@@ -103,7 +104,7 @@ class Keyframe:
         if elevations is not None:
             before = 0 if self.elevations is None else self.elevations
             self.elevations = (before + turned(elevations, turn)) * (self.weight / total)
-        self._table = None
+        self._table = self._diffuseness = None
         self.time_s, self.heaviest = time_s, max(self.heaviest, weight)
 
     def absorb(self, other: "Keyframe") -> None:
@@ -122,7 +123,9 @@ class Keyframe:
     @property
     def diffuseness(self) -> float:
         """Rises with the reverberation, and so with the distance."""
-        return diffuseness(self.evidence, self.weight)
+        if self._diffuseness is None:
+            self._diffuseness = diffuseness(self.evidence, self.weight)
+        return self._diffuseness
 
     @property
     def diffuseness_precision(self) -> float:

@@ -119,7 +119,7 @@ class Frames:
         self.steps.append(step)
         self.aperture = Aperture.in_row(step.cues[-1])
         self.times_s = np.append(self.times_s[dropped:], step.cues["time_s"])
-        self.poses = np.vstack([self.poses[dropped:], step.poses])
+        self.poses = np.concatenate([self.poses[dropped:], step.poses])
         self.weights = np.append(self.weights[dropped:], step.weights)
         self.levels_db = np.append(self.levels_db[dropped:], step.cues["level_db"])
         self._tones = np.append(self._tones[dropped:], tones_of(step.powers))
@@ -150,7 +150,7 @@ class Frames:
         """Take out of the poses what a filter has learnt of odometry's errors."""
         sizes = [len(step.cues) for step in self.steps]
         driven = np.repeat([step.driven for step in self.steps], sizes, axis=0)
-        self.poses = still.corrected(np.vstack([step.poses for step in self.steps]), driven)
+        self.poses = still.corrected(np.concatenate([step.poses for step in self.steps]), driven)
 
     def at(self, directions: Array) -> Array:
         """The likelihoods of `directions` (m, n) in the last m frames."""

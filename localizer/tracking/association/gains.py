@@ -21,7 +21,7 @@ def fit_mixture(fits: Array, affinities: Array, chunks: Array) -> tuple[Array, A
     """
     if not fits.shape[1]:
         return np.ones(len(fits), np.float32), fits
-    sizes, weights = np.diff(chunks, append=len(fits)), affinities.T
+    sizes, weights = _sizes(chunks, len(fits)), affinities.T
     for _ in range(4 * (fits.shape[1] > 1)):
         parts = weights * fits.T
         counts = np.add.reduceat(parts / parts.sum(axis=0), chunks, axis=1) + _PRIOR_FRAMES
@@ -64,10 +64,14 @@ def summed_logs(likelihoods: Array, chunks: Array) -> Array:
 
 def members_of(chunks: Array, count: int) -> Array:
     """(chunks, frames). A product with it is several times as fast as `np.add.reduceat`."""
-    return np.eye(len(chunks), dtype=np.float32).repeat(np.diff(chunks, append=count), axis=1)
+    return np.eye(len(chunks), dtype=np.float32).repeat(_sizes(chunks, count), axis=1)
 
 
 def best_run(gains: Array) -> Array:
     """The most (n,) that consecutive chunks of `gains` (chunks, n) add up to."""
     sums = np.cumsum(gains, axis=0)
     return np.max(sums - np.minimum(np.minimum.accumulate(sums), 0), axis=0)
+
+
+def _sizes(chunks: Array, count: int) -> Array:
+    return np.concatenate([chunks[1:], [count]]) - chunks

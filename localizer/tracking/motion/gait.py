@@ -4,6 +4,9 @@ A walker's filter must foresee the frames better than a still source explains th
 Legs that move along the bearing tell much sooner.
 """
 
+from itertools import accumulate
+from operator import mul
+
 import numpy as np
 from scipy.special import expit
 
@@ -51,7 +54,9 @@ class Gait:
         Each is foreseen from all those before it.
         """
         self._newest = fits
-        joint = np.append(1, np.cumprod(fits, axis=0, dtype=float) @ self.walker.weights)
+        joint = np.array(
+            [each.sum() for each in accumulate(fits, mul, initial=self.walker.weights)]
+        )
         self.fits = np.append(self.fits[dropped:], (joint[1:] / joint[:-1]).astype(np.float32))
 
     def hear(self, weights: Array, rest: Array, otherwise: Array) -> None:

@@ -117,7 +117,8 @@ class Walker:
         self._places += _JITTER_M * (noise[2] + 1j * noise[3])
         self._heights_m += _JITTER_M * noise[4]
 
-        squares_m2 = np.abs(self._places - complex(*listener_m)) ** 2 + 1e-6
+        x_m, y_m = self._places.real - listener_m[0], self._places.imag - listener_m[1]
+        squares_m2 = x_m * x_m + y_m * y_m + 1e-6
         log_prior = -squares_m2 / (2 * _FARTHEST_M**2) - (_NEAREST_M**2 / squares_m2) ** 2
         if walls:
             log_prior += walls.log_prior(self._places)
