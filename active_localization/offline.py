@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -18,9 +18,10 @@ from audition_core.files.pose_checks import since_last_jump, unit_fault, usable_
 from audition_core.geometry.scans import Scan
 from audition_core.microphones.settings import ChannelSettings
 from audition_core.pose_track import PoseTrack
-from binaural_frontend.array.faults import watched
 from binaural_frontend.stream import Heard
 from localizer.localizer import NO_SPECTRA, Report
+
+_WARN = partial(warnings.warn, category=InputWarning)
 
 
 def reports(
@@ -41,7 +42,6 @@ def reports(
         raise InputError(f"the poses: {fault}")
     settings = ChannelSettings.pick(checked)
     audio = live_ears(_checked_audio(blocks, track, settings), "the audio")
-    audio = watched(audio, settings.microphones(), partial(warnings.warn, category=InputWarning))
     return replay(audio, since_last_jump(track), checked, sights)
 
 
@@ -50,8 +50,12 @@ def replay(
     track: PoseTrack,
     checked: Mapping[str, object],
     sights: Iterable[Sight] = (),
+    warn: Callable[[str], None] = _WARN,
 ) -> Iterator[Report]:
-    """`reports`, for a `Recording` and the result of `configure`."""
+    """`reports`, for a `Recording` and the result of `configure`.
+
+    At the end, `warn` is told of any microphones that were left out.
+    """
     perception = Perception(checked, track)
     sight = next(sights := iter(sights), None)
     by_sound = checked.get("target_band_hz") or checked.get("target_clip")
@@ -66,6 +70,8 @@ def replay(
                 perception.see_map(seen)
             sight = next(sights, None)
         yield from perception.hear(block)
+    for fault in perception.faults:
+        warn(fault)
     if report := perception.finish():
         yield report
 

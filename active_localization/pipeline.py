@@ -33,6 +33,11 @@ class Perception:
         self.localizer = Localizer(settings, track)
         self.track, self._recorded = self.localizer.track, track is not None
 
+    @property
+    def faults(self) -> list[str]:
+        """Warnings about the microphones that have been left out so far."""
+        return self._ears.faults.warnings
+
     def see(self, time_s: float, scan: Scan) -> None:
         """Take a sweep of the lidar that ended at `time_s`."""
         self.localizer.surroundings.add_scan(time_s, scan)

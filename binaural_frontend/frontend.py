@@ -7,6 +7,7 @@ import numpy as np
 from audition_core.audio.spectra import short_time_spectra
 from audition_core.heads.files import load_head
 from audition_core.typing import Array
+from binaural_frontend.array.faults import FaultTally
 from binaural_frontend.array.open_array import OpenArray
 from binaural_frontend.cues.gammatone import LOOKAHEAD, MEMORY, filter_bank
 from binaural_frontend.cues.interaural import FRAME, binaural_cues
@@ -40,9 +41,18 @@ CUE_ROW = np.dtype(
 class Frontend:
     """The rows do not depend on how the audio is cut into blocks. They lag it by 16 ms."""
 
-    def __init__(self, settings: FrontendSettings, *, auditory_cues: bool = True) -> None:
-        """Without `auditory_cues`, ITD, ILD and IC are left at 0, which halves the work."""
-        self._auditory_cues = auditory_cues
+    def __init__(
+        self,
+        settings: FrontendSettings,
+        *,
+        auditory_cues: bool = True,
+        faults: FaultTally | None = None,
+    ) -> None:
+        """Without `auditory_cues`, ITD, ILD and IC are left at 0, which halves the work.
+
+        The microphones that it leaves out are counted in `faults`.
+        """
+        self._auditory_cues, self._faults = auditory_cues, faults
         self._framer = Framer(settings)
         microphones = settings.microphones()
         self._listener = OpenArray(microphones, settings) if microphones else _Ears(settings)
@@ -64,6 +74,8 @@ class Frontend:
     def _rows(self, audio: Array, centres: Array, times_s: Array) -> Array:
         rows = np.zeros(len(centres), CUE_ROW)
         rows["time_s"] = times_s
+        if self._faults:
+            self._faults.add(self._listener.live, len(rows))
         frames = audio[:, MEMORY:-LOOKAHEAD].reshape(len(audio), -1, FRAME)
         rows["level_db"] = 10 * np.log10(np.mean(frames**2, axis=(0, 2)) + 1e-20)
         spectra = short_time_spectra(audio, centres, SIZE)

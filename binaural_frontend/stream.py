@@ -5,6 +5,7 @@ import numpy as np
 from audition_core.audio_table import AudioBlock, Continuity
 from audition_core.microphones.bearings import Bearings
 from audition_core.typing import Array
+from binaural_frontend.array.faults import FaultTally
 from binaural_frontend.frontend import CUE_ROW, Frontend
 from binaural_frontend.inputs.bearing_cues import bearing_cues
 from binaural_frontend.settings import FrontendSettings
@@ -19,7 +20,8 @@ class EarStream:
     def __init__(self, settings: FrontendSettings, *, auditory_cues: bool = True) -> None:
         self._settings = settings
         self._auditory_cues = auditory_cues
-        self._frontend = Frontend(settings, auditory_cues=auditory_cues)
+        self.faults = FaultTally(len(settings.columns()))
+        self._frontend = self._new_frontend()
         self._continuity = Continuity()
 
     @property
@@ -45,5 +47,8 @@ class EarStream:
         if not self._continuity.admits(block):
             return np.zeros(0, CUE_ROW)
         if self.gaps > gaps:
-            self._frontend = Frontend(self._settings, auditory_cues=self._auditory_cues)
+            self._frontend = self._new_frontend()
         return self._frontend.process(block.samples, block.start_s)
+
+    def _new_frontend(self) -> Frontend:
+        return Frontend(self._settings, auditory_cues=self._auditory_cues, faults=self.faults)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -19,7 +19,6 @@ from audition_core.files.poses import read_poses, unix_unit_s
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.geometry.scans import LidarSettings, Scan
 from audition_core.pose_track import PoseTrack
-from binaural_frontend.array.faults import watched
 from binaural_frontend.settings import InputSettings
 from binaural_frontend.stream import Heard
 
@@ -46,8 +45,6 @@ class Recording:
     warnings: tuple[str, ...] = ()
     sights: Callable[[LidarSettings, OccupancyGrid | None], Sights] = _only_the_map
     """The scans and maps that go with it, given the lidar and any map from a file."""
-    faults: list[str] = field(default_factory=list)
-    """Warnings about the microphones, once `blocks` have been read."""
 
     def audio(self) -> Iterator[AudioBlock]:
         """`blocks`, for a use that bearings will not do for."""
@@ -89,9 +86,8 @@ def open_recording(
         if bag.cut_off:
             cause = "was cut off or is damaged, as when a battery runs flat"
             warnings = (f"{path}: {cause}; {length_s:.1f} s of audio could be read", *warnings)
-        faults: list[str] = []
-        blocks = _watched(bag.blocks, path, settings, faults)
-        yield Recording(blocks, track, length_s, bag.start_s, warnings, bag.walls.sights, faults)
+        blocks = _live(bag.blocks, path)
+        yield Recording(blocks, track, length_s, bag.start_s, warnings, bag.walls.sights)
 
 
 def is_odas(path: Path) -> bool:
@@ -127,25 +123,17 @@ def _from_files(
     track, warnings = _usable(poses, PoseTrack.of(times_s, track.poses), 0, length_s)
     if audio_start is None and first_s > 1 and track.end_s > length_s + 1:
         warnings += (f"{poses}: begins and ends after the audio; if their clocks differ, {advice}",)
-    faults: list[str] = []
-    blocks = _watched(blocks, path, settings, faults)
-    return Recording(blocks, track, length_s, 0.0, warnings, faults=faults)
+    return Recording(_live(blocks, path), track, length_s, 0.0, warnings)
 
 
-def _watched(
-    blocks: Iterable[Heard], path: Path, settings: InputSettings, faults: list[str]
-) -> Iterator[Heard]:
-    """Audio that can tell no direction is refused at its end, and an array's faults are named."""
+def _live(blocks: Iterable[Heard], path: Path) -> Iterator[Heard]:
+    """Audio that can tell no direction is refused at its end."""
     blocks = iter(blocks)
     if not isinstance(first := next(blocks, None), AudioBlock):
         yield from chain([first] if first else [], blocks)
         return
     audio = (block for block in chain([first], blocks) if isinstance(block, AudioBlock))
-    yield from watched(
-        live_ears(audio, path),
-        settings.microphones(),
-        lambda text: faults.append(f"{path}: {text}"),
-    )
+    yield from live_ears(audio, path)
 
 
 def _seconds(text: str) -> float:

@@ -10,6 +10,7 @@ from audition_core.audio import RATE_HZ
 from audition_core.geometry import lateral_angle, wrap
 from audition_core.heads.files import load_head
 from audition_core.typing import Array
+from binaural_frontend.array.faults import FaultTally
 from binaural_frontend.bearing.fine_structure import FineStructure
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT, has_direction
 from binaural_frontend.evidence.steering import AZIMUTHS
@@ -22,13 +23,15 @@ _FEW_ONSETS = 100.0
 _AS_GOOD, _MIRRORED = 0.85, 0.99
 
 
-def main_bearing(blocks: Iterable[Array], settings: FrontendSettings) -> list[float]:
+def main_bearing(
+    blocks: Iterable[Array], settings: FrontendSettings, faults: FaultTally | None = None
+) -> list[float]:
     """The azimuth of the main source in `blocks` (samples, channels); none if there is no source.
 
     A steady tone fits several directions about as well, and a line of microphones has a mirror
     image. They all follow, frontal ones first.
     """
-    frontend = Frontend(settings, auditory_cues=False)
+    frontend = Frontend(settings, auditory_cues=False, faults=faults)
     fine = None if settings.mics else FineStructure(load_head(settings.head), settings)
     evidence = {"onset": np.zeros(len(AZIMUTHS)), "steady": np.zeros(len(AZIMUTHS))}
     weight = {"onset": 0.0, "steady": 0.0}

@@ -3,7 +3,6 @@
 import math
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from active_localization.commands.console import (
@@ -34,7 +33,7 @@ def run(arguments: Namespace) -> int:
     """One line for each file. An unusable file does not stop the others."""
     from audition_core.audio.ear_files import ear_blocks, highest_hz, live_ears
     from audition_core.heads.files import load_head
-    from binaural_frontend.array.faults import watched
+    from binaural_frontend.array.faults import FaultTally
     from binaural_frontend.bearing.direction import main_bearing
     from binaural_frontend.settings import FrontendSettings
 
@@ -45,17 +44,19 @@ def run(arguments: Namespace) -> int:
         warn(warning)
     status = 0
     for path in files_from(arguments):
+        faults = FaultTally(len(settings.columns()))
         try:
             audio = live_ears(ear_blocks(path, settings.channel_map), path)
-            audio = watched(audio, settings.microphones(), partial(_warn_of, path))
             blocks = (block.samples for block in audio)
             azimuths = main_bearing(
-                blocks, replace(settings, high_hz=min(settings.high_hz, highest_hz(path)))
+                blocks, replace(settings, high_hz=min(settings.high_hz, highest_hz(path))), faults
             )
         except InputError as error:
             complain(error)
             status = 2
             continue
+        for fault in faults.warnings:
+            warn(f"{path}: {fault}")
         if not azimuths:
             reason = "no sound with a direction stands out from the noise"
             show(
@@ -74,7 +75,3 @@ def run(arguments: Namespace) -> int:
                 text,
             )
     return status
-
-
-def _warn_of(path: Path, text: str) -> None:
-    warn(f"{path}: {text}")

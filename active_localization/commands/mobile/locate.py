@@ -90,10 +90,10 @@ def run(arguments: Namespace) -> int:
             warnings += _off_the_map(grid, recording, arguments.walls)
         for warning in warnings:
             warn(warning)
-        report, tracks = _replayed(recording, values, grid)
-    for fault in recording.faults:
-        warnings.append(fault)
-        warn(fault)
+        report, tracks, faults = _replayed(recording, values, grid)
+    for fault in faults:
+        warnings.append(f"{arguments.recording}: {fault}")
+        warn(warnings[-1])
     ear_order = report.ear_order if report else EarOrder.UNCHECKED
     if ear_order not in (EarOrder.CONFIRMED, EarOrder.UNCHECKED):
         warnings.append(_about_the_ears(ear_order, arguments.recording, values))
@@ -101,7 +101,7 @@ def run(arguments: Namespace) -> int:
     if ear_order is EarOrder.SWAPPED:
         values["swap_ears"] = not values.get("swap_ears")
         with recording_from(arguments, values) as recording:
-            report, tracks = _replayed(recording, values, grid)
+            report, tracks, _ = _replayed(recording, values, grid)
         if not report or report.ear_order is not EarOrder.CONFIRMED:
             raise InputError(
                 f"{arguments.recording}: neither order of the ears fits this head and these "
@@ -149,7 +149,8 @@ def _about_the_ears(ear_order: EarOrder, path: Path, values: Mapping[str, object
 
 def _replayed(
     recording: Recording, values: Mapping[str, object], grid: OccupancyGrid | None
-) -> tuple[Report | None, Tracks]:
+) -> tuple[Report | None, Tracks, list[str]]:
+    """The last report, the tracks, and warnings about the microphones."""
     from active_localization.offline import replay
     from active_localization.recordings.tracks import Tracks
     from audition_core.geometry.scans import LidarSettings
@@ -158,11 +159,12 @@ def _replayed(
     by_the_paper = values.get("estimator") in ("regression", "bearing_only")
     blocks = _with_progress(recording, recording.audio() if by_the_paper else recording.blocks)
     report, tracks = None, Tracks(float(recording.start_s))
-    for report in replay(blocks, recording.track, values, sights):
+    faults: list[str] = []
+    for report in replay(blocks, recording.track, values, sights, faults.append):
         tracks.note(report)
     if report:
         tracks.note(report, last=True)
-    return report, tracks
+    return report, tracks, faults
 
 
 def _result(report: Report | None, start_s: float, ear_height_m: float) -> dict[str, Any]:
