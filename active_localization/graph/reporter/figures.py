@@ -19,10 +19,11 @@ from audition_core.typing import Array
 _ANIMATION_FRAMES = 60
 _BELIEF = "#d95f02"
 _TRUTH = "#1f5fbf"
+_OTHERS = "#1b9e77"
 _ROBOT_M = np.array([[0.22, 0], [-0.14, 0.14], [-0.07, 0], [-0.14, -0.14]])
 
 
-class _Map:
+class MapView:
     """The plan seen from above, in its own frame. It can be set to any moment."""
 
     def __init__(self, axes: Axes, record: RunRecord) -> None:
@@ -39,6 +40,9 @@ class _Map:
         (self._ellipse,) = axes.plot([], [], color=_BELIEF, lw=1.5, label="95% ellipse")
         (self._truth,) = axes.plot([], [], "^", color=_TRUTH, ms=7, label="true source")
         (self._estimate,) = axes.plot([], [], "+", color=_BELIEF, ms=8, mew=1.5, label="estimate")
+        (self._others,) = axes.plot([], [], color=_OTHERS, lw=1)
+        if any((moment.listed["main"] == 0).any() for moment in record.moments):
+            self._others.set_label("other listed sources")
         self._robot = Polygon(_ROBOT_M, color="0.15", zorder=3)
         axes.add_patch(self._robot)
         if record.goal_m is not None:
@@ -58,7 +62,8 @@ class _Map:
         for line, points in (
             (self._particles, moment.particles_m),
             (self._ellipse, ellipse_outline(moment.position_m, moment.covariance)),
-            (self._truth, moment.truth_m[None]),
+            (self._others, _outlines_m(moment.listed[moment.listed["main"] == 0])),
+            (self._truth, moment.sources_m),
             (self._estimate, moment.position_m[None]),
         ):
             line.set_data(*to_local(moment.frame, points).T)
@@ -71,6 +76,15 @@ class _Map:
         reach_m = max(3 * semi_major_m(moment.covariance), 1.3 * moment.error_m, 0.3)
         self._axes.set(xlim=(x - reach_m, x + reach_m), ylim=(y - reach_m, y + reach_m))
         self._axes.set_title("close-up")
+
+
+def _outlines_m(listed: Array) -> Array:
+    """The ellipses of `SOURCE_ROW`s as one line (points, 2), with a NaN after each."""
+    rings_m = [
+        ellipse_outline(np.array([row["x"], row["y"]]), row["covariance"].reshape(2, 2))
+        for row in listed
+    ]
+    return np.reshape([np.vstack([ring_m, [np.nan] * 2]) for ring_m in rings_m], (-1, 2))
 
 
 def _rings(sides_m: Array) -> list[Array]:
@@ -88,11 +102,11 @@ def draw_map(record: RunRecord, path: Path) -> None:
         (moment for moment in moments if moment.time_s > moments[0].time_s + 2), moments[0]
     )
     for axes, moment in zip(panels, [early, moments[-1], moments[-1]], strict=True):
-        view = _Map(axes, record)
+        view = MapView(axes, record)
         view.show(moment)
     view.zoom(moments[-1])
     panels[0].set_ylabel("y in the plan (m)")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="lower center", ncol=6, frameon=False)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="lower center", ncol=7, frameon=False)
     figure.set_layout_engine("constrained", rect=(0, 0.07, 1, 0.93))
     with atomic(path) as scratch:
         figure.savefig(scratch, dpi=110)
@@ -123,7 +137,7 @@ def animate(record: RunRecord, path: Path) -> None:
     figure = Figure(figsize=(6, 4.8), dpi=90)
     figure.subplots_adjust(0.07, 0.1, 0.98, 0.93)
     canvas = FigureCanvasAgg(figure)
-    view = _Map(figure.subplots(), record)
+    view = MapView(figure.subplots(), record)
     moving = [m for m in record.moments if not np.array_equal(m.pose, record.moments[-1].pose)]
     moments = moving[:: len(moving) // _ANIMATION_FRAMES + 1] + record.moments[-1:]
     frames = []

@@ -26,6 +26,7 @@ from audition_core.ros.node import SettingsNode
 from audition_core.typing import Array
 from localizer.belief import systematic_draw
 from localizer.outputs.particle_table import PARTICLE_ROW, read_particle_table
+from localizer.outputs.source_table import SOURCE_ROW
 from mce_planner.settings import PlannerSettings
 from sim_bridge.settings import RunSettings
 from sim_bridge.source_table import TRUE_SOURCE_ROW
@@ -50,7 +51,8 @@ class ReporterNode(SettingsNode):
         self._poses, self._truths, self._frames = (PoseTrack(200) for _ in range(3))
         self._estimates: deque[PoseWithCovarianceStamped] = deque(maxlen=200)
         self._clouds: deque[PointCloud2] = deque(maxlen=200)
-        self._talkers: deque[tuple[float, Array]] = deque(maxlen=200)
+        self._sources: deque[tuple[float, Array, Array]] = deque(maxlen=200)
+        self._lists: deque[tuple[float, Array]] = deque(maxlen=200)
         self._audio_s = self._settled_s = 0.0
         self._rng = np.random.default_rng(0)
         self.subscribe(PointCloud2, "ears/audio", self._on_audio)
@@ -61,6 +63,7 @@ class ReporterNode(SettingsNode):
         self.subscribe(MarkerArray, "truth/obstacles", self._on_obstacles)
         self.subscribe(PoseWithCovarianceStamped, "source/estimate", self._on_estimate)
         self.subscribe(PointCloud2, "source/particles", self._on_particles)
+        self.subscribe(PointCloud2, "source/list", self._on_list)
         self.subscribe(DiagnosticStatus, "source/status", self._on_status)
         self.create_subscription(PoseStamped, "goal_pose", self._on_goal, 1)
 
@@ -91,7 +94,7 @@ class ReporterNode(SettingsNode):
     def _on_sources(self, message: PointCloud2) -> None:
         rows = decode_as(message, TRUE_SOURCE_ROW)
         places_m = _checked(np.c_[rows["x"], rows["y"]])
-        self._talkers.append((stamp_s(message), places_m[rows["sought"] > 0]))
+        self._sources.append((stamp_s(message), places_m, rows["sought"] > 0))
         self._settle()
 
     def _on_obstacles(self, message: MarkerArray) -> None:
@@ -113,10 +116,17 @@ class ReporterNode(SettingsNode):
     def _on_estimate(self, message: PoseWithCovarianceStamped) -> None:
         planar_pose(message.pose.pose)
         covariance = np.reshape(message.pose.covariance, (6, 6))[:2, :2]
-        if not (np.abs(covariance) < _FARTHEST_M**2).all() or covariance.trace() < 0:
-            raise MalformedMessageError("the covariance is not finite, or is negative")
+        _check_covariance(covariance)
         self._estimates.append(message)
         self._settle()
+
+    def _on_list(self, message: PointCloud2) -> None:
+        """It is only drawn, so no result waits for it."""
+        rows = decode_as(message, SOURCE_ROW)
+        _checked(np.c_[rows["x"], rows["y"]])
+        for covariance in rows["covariance"]:
+            _check_covariance(covariance.reshape(2, 2))
+        self._lists.append((stamp_s(message), rows))
 
     def _on_particles(self, message: PointCloud2) -> None:
         read_particle_table(decode_as(message, PARTICLE_ROW), 0.0)
@@ -142,8 +152,8 @@ class ReporterNode(SettingsNode):
 
     def _settle(self) -> None:
         """Record each belief whose estimate, pose and truth have all arrived."""
-        talkers_s = self._talkers[-1][0] if self._talkers else -np.inf
-        known_s = min(self._poses.end_s, self._truths.end_s, self._frames.end_s, talkers_s)
+        sources_s = self._sources[-1][0] if self._sources else -np.inf
+        known_s = min(self._poses.end_s, self._truths.end_s, self._frames.end_s, sources_s)
         while self._clouds and stamp_s(self._clouds[0]) <= known_s:
             cloud, time_s = self._clouds[0], stamp_s(self._clouds[0])
             while self._estimates and stamp_s(self._estimates[0]) < time_s:
@@ -163,20 +173,23 @@ class ReporterNode(SettingsNode):
     def _record(self, time_s: float, estimate: PoseWithCovarianceStamped, particles: Array) -> None:
         _, particles_m, weights = read_particle_table(particles, 0.0)
         position_m = planar_pose(estimate.pose.pose)[:2]
+        _, sources_m, sought = next(each for each in self._sources if each[0] >= time_s)
+        lists = (rows for at_s, rows in reversed(self._lists) if at_s <= time_s)
         moment = Moment(
             time_s,
             pose=self._poses.at(np.array([time_s]))[0],
             frame=self._frames.at(np.array([time_s]))[0],
-            truth_m=self._truth_m(time_s, position_m),
+            truth_m=self._truth_m(time_s, position_m, sources_m[sought]),
             position_m=position_m,
             covariance=np.reshape(estimate.pose.covariance, (6, 6))[:2, :2],
             particles_m=particles_m[systematic_draw(weights, _DRAWN_PARTICLES, self._rng), :2],
+            sources_m=sources_m,
+            listed=next(lists, np.zeros(0, SOURCE_ROW)),
         )
         self.record.add(moment)
 
-    def _truth_m(self, time_s: float, estimate_m: Array) -> Array:
+    def _truth_m(self, time_s: float, estimate_m: Array, talkers_m: Array) -> Array:
         """Of several talkers, the one who is nearest to the estimate."""
-        talkers_m = next(places_m for at_s, places_m in self._talkers if at_s >= time_s)
         if len(talkers_m) < 2:
             return self._truths.at(np.array([time_s]))[0, :2]
         return talkers_m[np.linalg.norm(talkers_m - estimate_m, axis=1).argmin()]
@@ -184,6 +197,11 @@ class ReporterNode(SettingsNode):
 
 def _places_m(points: list[Any]) -> Array:
     return _checked(np.array([[point.x, point.y] for point in points]).reshape(-1, 2))
+
+
+def _check_covariance(covariance: Array) -> None:
+    if not (np.abs(covariance) < _FARTHEST_M**2).all() or covariance.trace() < 0:
+        raise MalformedMessageError("the covariance is not finite, or is negative")
 
 
 def _checked(places_m: Array) -> Array:

@@ -16,7 +16,8 @@ _MAX_MOMENTS = 2400
 class Moment:
     """The estimate and the truth at one time, in the odometry frame.
 
-    `frame` is the pose of the plan there, which moves as the odometry drifts.
+    `frame` is the pose of the plan there, which moves as the odometry drifts. `sources_m` (n, 2)
+    are all the true sources, and `listed` the localizer's `SOURCE_ROW`s.
     """
 
     time_s: float
@@ -26,6 +27,8 @@ class Moment:
     position_m: Array
     covariance: Array
     particles_m: Array
+    sources_m: Array
+    listed: Array
 
     @property
     def error_m(self) -> float:

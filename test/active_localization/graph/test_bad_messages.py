@@ -13,16 +13,19 @@ from audition_core.codec import decode, stamp_s
 from binaural_frontend.frontend import CUE_ROW
 from localizer.localizer import State
 from localizer.outputs.particle_table import PARTICLE_ROW
+from localizer.outputs.source_table import SOURCE_ROW
 from sim_bridge.source_table import TRUE_SOURCE_ROW, true_source_table
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PointStamped, PoseStamped, PoseWithCovarianceStamped, TwistStamped
+from matplotlib.figure import Figure
 from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import LaserScan
 from visualization_msgs.msg import MarkerArray
 
+from active_localization.graph.reporter.figures import MapView
 from active_localization.graph.reporter.node import ReporterNode
 from audition_core.ros.markers import lines
 from audition_core.ros.messages import header, pose_message, status_message, table_message
@@ -73,6 +76,7 @@ def good_messages(tick):
         "truth/source": PointStamped(header=head),
         "truth/sources": table_message(np.zeros(1, TRUE_SOURCE_ROW), time_s, "odom"),
         "truth/obstacles": MarkerArray(markers=[box]),
+        "source/list": table_message(np.ones(1, SOURCE_ROW), time_s, "odom"),
         "source/estimate": PoseWithCovarianceStamped(header=head),
         "source/particles": table_message(particles, time_s, "odom"),
         "source/status": status_message("", True, "found", {"reason": "", "time_s": time_s}),
@@ -199,6 +203,7 @@ def test_a_stray_message_leaves_the_belief_alone(feed, topic, ticks):
     [
         ("source/particles", lambda table: fill_column(table, "intensity", math.nan)),
         ("source/particles", lambda table: setattr(table, "height", 0)),
+        ("source/list", lambda table: fill_column(table, "covariance", math.nan)),
         ("source/estimate", lambda estimate: estimate.pose.covariance.fill(math.nan)),
         ("source/status", lambda status: setattr(status.values[1], "value", "nan")),
         ("truth/source", lambda truth: setattr(truth.point, "x", 1e308)),
@@ -221,3 +226,21 @@ def test_a_run_is_scored_against_the_talker_nearest_to_its_estimate(feed):
         time_s = stamp_s(fed.upcoming("truth/sources"))
         fed.tick(**{"truth/sources": table_message(rows, time_s, "odom")})
     assert fed.node.record.result()["error_m"] == pytest.approx(0.3)
+
+
+def test_a_runs_map_shows_every_true_source_and_every_listed_one(feed):
+    fed, listed = feed(ReporterNode), np.zeros(3, SOURCE_ROW)
+    listed["x"], listed["main"], listed["covariance"] = [0, 3, 6], [1, 0, 0], [0.01, 0, 0, 0.01]
+    true = true_source_table(np.array([[5, 0], [0.1, 0], [0, 0.3]]), np.ones(3), [1, 0, 1])
+    for _ in range(2):
+        time_s = stamp_s(fed.upcoming("truth/sources"))
+        tables = {"truth/sources": true, "source/list": listed}
+        fed.tick(**{topic: table_message(rows, time_s, "odom") for topic, rows in tables.items()})
+    axes, record = Figure().subplots(), fed.node.record
+    record.walls_m = np.array([[[0, 0], [8, 0]], [[8, 0], [0, 4]], [[0, 4], [0, 0]]])
+    MapView(axes, record).show(record.moments[-1])
+    drawn = {line.get_label(): line.get_xdata() for line in axes.lines}
+    assert drawn["true source"] == pytest.approx([5, 0.1, 0])
+    assert np.nanmean(drawn["other listed sources"].reshape(2, -1), 1) == pytest.approx(
+        [3, 6], 0.01
+    )
