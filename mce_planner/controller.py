@@ -143,6 +143,10 @@ class Pilot:
                 _BEHAVIOURS[kind](planner, task, time_s) if kind in _BEHAVIOURS else None
             )
         self._planned = True
+        others = None
+        if planner.settings.listen_for == "all" and not self._behaviour:
+            first, *rest = target.unfound() or [target]
+            target, others = target.source(first.id) or target, [each.belief[1:] for each in rest]
         self._look(pose, target)
         planner.seeks_a_caller = kind in (Kind.APPROACH, Kind.FOLLOW)
         planner.speed_m_s = planner.settings.approach_speed_m_s if self._behaviour else np.inf
@@ -152,10 +156,6 @@ class Pilot:
             target = self._faint.heed(time_s, time_s - planner.moved_s, target)
         if self._behaviour:
             return self._behaviour.command(time_s, pose, target)
-        others = None
-        if planner.settings.listen_for == "all":
-            target, *rest = target.unfound() or [target]
-            others = [each.belief[1:] for each in rest]
         if kind is Kind.SEARCH:
             task.advance(TaskState.SEARCHING, target.activity)
         twist = planner.command(time_s, pose, *target.belief, others)

@@ -71,6 +71,15 @@ def test_it_drives_round_a_placed_source_that_the_lidar_misses_and_that_is_not_s
     assert nearest_m > 0.4 and robot.task.state is TaskState.ARRIVED
 
 
+def test_on_its_way_to_another_source_it_drives_round_the_main_one(robot, bench):
+    robot, nearest_m = robot(bench.box(-1, -2, 5, 2), listen_for="all"), np.inf
+    sources = replace(found_at(1.2, 0), id=1, others=(replace(source_at(4, 0, 0.2), id=2),))
+    for _ in range(100):
+        robot.run(0.3, sources)
+        nearest_m = min(nearest_m, np.hypot(robot.base.pose[0] - 1.2, robot.base.pose[1]))
+    assert nearest_m > 0.45 and robot.base.pose[0] > 2
+
+
 def test_a_simulation_starts_in_a_hall_where_the_lidar_sees_nothing(robot, bench):
     robot = robot(bench.box(-9, -9, 9, 9), goal="1,0")
     robot.run(10)
