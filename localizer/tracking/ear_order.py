@@ -2,9 +2,9 @@
 
 With swapped ears a straight drive fits the source's mirror image, and a turn on the spot fits the
 opposite direction. Only a drive that does both tells: the bearings then diverge. So can those of a
-source that moves, which is why an order of the ears is believed only if a still source explains the
-sound better than any source does, still or moving, with the other order. A source that overtakes
-the robot on a parallel course still looks just like a still one through swapped ears.
+source that moves, which is why an order of the ears is believed only if still sources explain the
+sound better than any do, still or moving, with the other order. A source that overtakes the robot
+on a parallel course still looks just like a still one through swapped ears.
 """
 
 from collections import deque
@@ -24,8 +24,11 @@ from localizer.settings import LocalizerSettings
 # Log odds, and the models' constants, tuned on simulated drives past still and walking sources.
 _DECISIVE = 7.0
 _SUGGESTIVE = 1.5
-_SOURCES = 8192
-_KEYFRAMES = 60  # In a stretch. More would narrow the posterior down to a few of the sources.
+_SELDOM_MOVES = 12.0  # Against a moving source, in each stretch.
+_SAMPLES = 8192
+_MOST_SOURCES = 3
+_KEYFRAMES = 60  # In a stretch. More would narrow the posterior down to a few of the samples.
+_JUDGED_EVERY = 4  # Keyframes.
 _STRETCHES = 10
 _SIGMA_DEG = 3.0
 _OUTLIERS = 0.1
@@ -41,8 +44,8 @@ class EarOrder(Enum):
 
     CONFIRMED = "confirmed"
     UNCHECKED = "unchecked"
-    DOUBTFUL = "doubtful"  # A still source fits swapped ears a little better.
-    DIVERGENT = "divergent"  # It fits them far better, but a moving one might be the cause.
+    DOUBTFUL = "doubtful"  # Still sources fit swapped ears better, but by little, or badly.
+    DIVERGENT = "divergent"  # They fit them far better, but a moving one might be the cause.
     SWAPPED = "swapped"
 
 
@@ -50,17 +53,17 @@ class EarOrderTest:
     """Sums log Bayes factors of swapped ears over the newest stretches of the drive."""
 
     def __init__(self, settings: LocalizerSettings) -> None:
-        self._still = _StillSource(settings)
+        self._still = _StillSources(settings)
         self._moving = _MovingSource()
         self._keyframe: Keyframe | None = None
         self._weighed = 0
-        self._stretches = deque([(0.0, 0.0)], _STRETCHES)
+        self._stretches = deque([[0.0] * 3], _STRETCHES)
 
     @property
     def verdict(self) -> EarOrder:
-        """From all but the newest keyframe, which is still listening."""
-        if_still, if_any = map(sum, zip(*self._stretches, strict=True))
-        if if_still > _DECISIVE:
+        """From all but the newest few keyframes."""
+        if_still, if_likely_still, if_any = map(sum, zip(*self._stretches, strict=True))
+        if if_likely_still > _DECISIVE:
             return EarOrder.SWAPPED if if_any > _DECISIVE else EarOrder.DIVERGENT
         if if_still > _SUGGESTIVE:
             return EarOrder.DOUBTFUL
@@ -86,25 +89,28 @@ class EarOrderTest:
         if self._weighed % _KEYFRAMES == 0:
             self._still.begin(keyframe)
             self._moving.begin(keyframe)
-            self._stretches.append((0.0, 0.0))
+            self._stretches.append([0.0] * 3)
         self._weighed += 1
         table = (1 - _OUTLIERS) * keyframe.lenient_likelihood(_SIGMA_DEG) + _OUTLIERS
         if Tells.AZIMUTH not in keyframe.aperture.tells:
             # Front and back are left out: another head than the model's can confuse them.
             table = (table + table[::-1]) / 2
         tables = np.stack([table.ravel(), table.ravel()[::-1]])
-        still = self._still.log_evidence(keyframe, tables)
-        best = np.maximum(still, self._moving.log_evidence(keyframe, tables))
-        right, swapped = np.maximum(still - best[::-1], 0)
-        self._stretches[-1] = float(still[1] - still[0]), float(swapped - right)
+        self._still.add(keyframe, tables)
+        self._moving.add(keyframe, tables)
+        if self._weighed % _JUDGED_EVERY == 0:
+            still, moving = self._still.log_evidence(), self._moving.log_evidence()
+            likely_still = np.logaddexp(still, moving - _SELDOM_MOVES)
+            over_any = np.maximum(still - np.maximum(still, moving)[::-1], 0)
+            self._stretches[-1] = np.diff([still, likely_still, over_any]).ravel().tolist()
 
 
-class _StillSource:
-    """Monte Carlo over its place and the errors of odometry and head, with no resampling."""
+class _StillSources:
+    """Monte Carlo over a source's place and the errors of odometry and head, with no resampling."""
 
     def __init__(self, settings: LocalizerSettings) -> None:
-        normal = np.random.default_rng(0).standard_normal((5, _SOURCES), np.float32)
-        azimuths = np.linspace(0, 2 * np.pi, _SOURCES, endpoint=False, dtype=np.float32)
+        normal = np.random.default_rng(0).standard_normal((5, _SAMPLES), np.float32)
+        azimuths = np.linspace(0, 2 * np.pi, _SAMPLES, endpoint=False, dtype=np.float32)
         ranges_m = settings.typical_range_m * np.exp(_RANGE_SPREAD * normal[0])
         self._places_m = ranges_m * [np.cos(azimuths), np.sin(azimuths)]
         self._heights_m = settings.height_sigma_m * normal[1]
@@ -112,13 +118,14 @@ class _StillSource:
         head_rad, bias_rad_s = np.radians([2 * settings.head_sigma_deg, _GYRO_BIAS_DEG_S])
         sigmas = np.array([head_rad, 1.5 * settings.turn_sigma, bias_rad_s], np.float32)
         self._errors = sigmas[:, None] * normal[2:]
+        self._fits = np.empty((2, _KEYFRAMES, _SAMPLES), np.float32)
 
     def begin(self, keyframe: Keyframe) -> None:
         """Centre the prior on `keyframe`."""
-        self._first, self._sums = keyframe, np.zeros((2, _SOURCES), np.float32)
+        self._first, self._count = keyframe, 0
 
-    def log_evidence(self, keyframe: Keyframe, tables: Array) -> Array:
-        """Of the keyframes so far (2,), given this one's flattened `tables`."""
+    def add(self, keyframe: Keyframe, tables: Array) -> None:
+        """Take a keyframe, with its flattened `tables` for both orders."""
         first = self._first
         x, y = self._places_m - (keyframe.position_m - first.position_m).astype(np.float32)[:, None]
         since = np.array(
@@ -127,9 +134,27 @@ class _StillSource:
         headings = np.float32(keyframe.pose[2] % (2 * np.pi)) + since @ self._errors
         cos, sin = np.cos(headings), np.sin(headings)
         heard = entries(keyframe.aperture, x * cos + y * sin, y * cos - x * sin, self._heights_m)
-        self._sums += np.log(tables).take(heard, axis=1)
-        peaks = self._sums.max(axis=1)
-        return peaks + np.log(np.exp(self._sums - peaks[:, None]).mean(axis=1))
+        self._fits[:, self._count] = tables.take(heard, axis=1)
+        self._count += 1
+
+    def log_evidence(self) -> Array:
+        """Of the keyframes so far, for both orders (2,)."""
+        return np.array([_by_a_few_sources(fits[: self._count]) for fits in self._fits])
+
+
+def _by_a_few_sources(fits: Array) -> float:
+    """The log evidence of `fits` (keyframes, samples), summed over the number of sources.
+
+    They share the keyframes evenly. Each stays at its best sample while the next is integrated
+    over, and pays its Occam factor.
+    """
+    others, occam, evidence = np.zeros((len(fits), 1), np.float32), 1.0, 0.0
+    for count in range(1, _MOST_SOURCES + 1):
+        joint = np.prod(others + fits, axis=0, dtype=float) / float(count) ** len(fits)
+        evidence += occam * joint.mean()
+        occam *= joint.mean() / joint.max()
+        others += fits[:, [joint.argmax()]]
+    return float(np.log(evidence))
 
 
 class _MovingSource:
@@ -140,8 +165,8 @@ class _MovingSource:
         self._time_s, self._sums = keyframe.time_s, np.zeros((len(_WANDER_DEG), 2))
         self._bearings: Array = np.ones((len(_WANDER_DEG), 2, 360))
 
-    def log_evidence(self, keyframe: Keyframe, tables: Array) -> Array:
-        """As `_StillSource.log_evidence`, at the pace of wandering that fits best."""
+    def add(self, keyframe: Keyframe, tables: Array) -> None:
+        """As `_StillSources.add`."""
         root_s = np.sqrt(np.clip(keyframe.time_s - self._time_s, 0.01, 30))
         self._time_s = keyframe.time_s
         for bearings, wander_deg in zip(self._bearings, _WANDER_DEG, strict=True):
@@ -151,4 +176,7 @@ class _MovingSource:
         joint = ((1 - _ANOTHER_SOURCE) * self._bearings + _ANOTHER_SOURCE) * heard
         evidence = joint.mean(axis=2)
         self._bearings, self._sums = joint / evidence[..., None], self._sums + np.log(evidence)
+
+    def log_evidence(self) -> Array:
+        """As `_StillSources.log_evidence`, at the pace of wandering that fits best."""
         return self._sums.max(axis=0)

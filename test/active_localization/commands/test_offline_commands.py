@@ -225,12 +225,21 @@ def cases(data):
     return data.parent / "cases" / "poses"
 
 
+def with_swapped_ears(folder, tmp_path):
+    soundfile.write(tmp_path / "e.wav", read_audio(folder / "ears.flac")[:, ::-1], 16_000)
+    return "locate", tmp_path / "e.wav", "--poses", folder / "poses.csv", "--head", "pair:0.18"
+
+
+def test_swapped_ears_are_mended_beside_a_tv_too(cli, tmp_path, cases):
+    _, out, _ = cli(*with_swapped_ears(cases.parent / "robot" / "tv", tmp_path), "--json")
+    assert json.loads(out)["ear_order"] == "swapped"
+    assert np.linalg.norm(position(out) - [6.2, 4.1]) < 0.3
+
+
 def test_swapped_ears_that_a_moving_source_could_explain_are_refused_with_the_fix(
     cli, tmp_path, cases
 ):
-    folder = cases.parent / "robot" / "tv"
-    soundfile.write(tmp_path / "e.wav", read_audio(folder / "ears.flac")[:, ::-1], 16_000)
-    command = "locate", tmp_path / "e.wav", "--poses", folder / "poses.csv", "--head", "pair:0.18"
+    command = with_swapped_ears(cases.parent / "robot" / "round_corner", tmp_path)
     status, out, err = cli(*command)
     assert (status, out) == (2, "") and "add `--set swap_ears=true`" in err
     status, out, _ = cli(*command, "--set", "swap_ears=false", "--json")
