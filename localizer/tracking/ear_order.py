@@ -26,6 +26,7 @@ _DECISIVE = 7.0
 _SUGGESTIVE = 1.5
 _SELDOM_MOVES = 12.0  # Against a moving source, in each stretch.
 _SAMPLES = 8192
+_ABOARD = slice(None, None, 8)  # These samples turn with the head, as its rattles do.
 _MOST_SOURCES = 3
 _KEYFRAMES = 60  # In a stretch. More would narrow the posterior down to a few of the samples.
 _JUDGED_EVERY = 4  # Keyframes.
@@ -133,7 +134,9 @@ class _StillSources:
         )
         headings = np.float32(keyframe.pose[2] % (2 * np.pi)) + since @ self._errors
         cos, sin = np.cos(headings), np.sin(headings)
-        heard = entries(keyframe.aperture, x * cos + y * sin, y * cos - x * sin, self._heights_m)
+        ahead, left = x * cos + y * sin, y * cos - x * sin
+        ahead[_ABOARD], left[_ABOARD] = self._places_m[:, _ABOARD]
+        heard = entries(keyframe.aperture, ahead, left, self._heights_m)
         self._fits[:, self._count] = tables.take(heard, axis=1)
         self._count += 1
 
