@@ -155,17 +155,18 @@ class SourceFilter:
     def change_point(self, places_m: Array) -> tuple[float, float]:
         """The log odds that its later sound came from one of `places_m` (n, 3), and since when.
 
-        They are the lesser of two: against all of it being from there, and none. It takes walls.
+        They are the lesser of two: against all of it being from there, and none.
         """
         posterior, own = self._posterior, self._some()
-        if not (walls := posterior.walls) or len(posterior.stretches) < 2:
+        if len(posterior.stretches) < 2:
             return -np.inf, -np.inf
         moved = np.repeat(own[:, :: _FEW // 4], len(places_m), axis=1)
         moved[XYZ] = np.tile(places_m.T, 4)
         logs = posterior.by_path(np.c_[own, moved], 0, len(posterior.stretches))[0]
         before = np.cumsum(logs, axis=0)[:-1]
         after = logs.sum(axis=0) - before
-        after[:, _FEW:] += walls.log_prior(moved[0] + 1j * moved[1])
+        if walls := posterior.walls:
+            after[:, _FEW:] += walls.log_prior(moved[0] + 1j * moved[1])
         old, new = (_log_mean(x[:, :_FEW]) - _log_mean(x[:, _FEW:]) for x in (before, after))
         last = int(np.argmax(old - new))
         return float(min(old[last], -new[last])), float(posterior.ends_s[last])

@@ -1,4 +1,4 @@
-"""Notices, by the walls, that what passed for a source's new path is another source's turn."""
+"""Notices that what passed for a source's new path is another source's turn."""
 
 import math
 
@@ -12,7 +12,7 @@ _APART_M = 0.6
 
 
 def left_at_s(still: SourceFilter, heard_from_m: Array) -> float | None:
-    """When the sound changed to these places (n, 3), if by the walls that is no new path to it."""
+    """When the sound changed to these places (n, 3), if that is no new path to it."""
     if math.dist(np.median(heard_from_m[:, :2], axis=0), still.belief().position_m) < _APART_M:
         return None
     nats, time_s = still.change_point(heard_from_m)

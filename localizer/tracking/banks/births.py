@@ -30,7 +30,7 @@ _ONE_PLACE, _ONE_PLACE_M = 14.0, 0.7  # Through the walls, two paths may lead to
 class Birth(NamedTuple):
     """The `chosen` places explain those frames from `first` on that are `own` (frames,).
 
-    It is `sure` if the walls have shown that it is no echo.
+    It is `sure` if it has already been shown to be no echo.
     """
 
     chosen: Array

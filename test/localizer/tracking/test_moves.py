@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from planted_crowd import LOOP, LOUD, QUIET, Crowd, found_talker, talker
+from planted_crowd import LOOP, LOUD, QUIET, Crowd, found_talker, off_m, talker
 
 from audition_core.geometry.occupancy import FREE, OCCUPIED, OccupancyGrid
 from localizer.localizer import State
@@ -72,6 +72,16 @@ def test_a_source_that_leaves_its_place_behind_a_table_gets_one_new_id(place):
     report = crowd.hear(LOOP, 18, lambda s: talker(None if round(s * 10) % 3 else place))
     assert {source.id for each in crowd.reports for source in each.sources} == {1, 2}
     assert report.main_id == 2
+
+
+@pytest.mark.parametrize("place", [(-2.2, 2.5, 0), (2.5, -1, 0)])
+def test_with_no_map_the_next_talker_is_not_taken_for_an_echo_of_a_far_one(place):
+    crowd = Faint()
+    crowd.weight = 15.0
+    for each, duration_s in [((5, 1, 0), 12), (place, 18)]:
+        crowd.hear(LOOP, duration_s, lambda s, at=each: talker(None if round(s * 10) % 3 else at))
+    main = crowd.nearest(place)
+    assert main.id == crowd.report.main_id == 2 and off_m(main, place) < 0.3
 
 
 class Farther(Crowd):
