@@ -1,6 +1,7 @@
 """The order of the ears, from planted evidence of talkers round a loop of 1 m radius."""
 
 import numpy as np
+import pytest
 from planted import Listener
 
 from audition_core.drive import advance
@@ -44,6 +45,17 @@ def pacing(seed):
     return place_at
 
 
+def rattling(seed):
+    """From one direction of the head."""
+    offset_m = 2 * np.exp(1j * np.random.default_rng(seed).uniform(0, 2 * np.pi))
+
+    def place_at(time_s):
+        pose = advance(np.zeros(3), TWIST, time_s + 0.05)
+        return pose[:2] + np.array([offset_m * np.exp(1j * pose[2])]).view(float)
+
+    return place_at
+
+
 def test_three_talkers_who_take_turns_confirm_the_right_order():
     assert {verdict(in_turns(seed)) for seed in SEEDS} == {EarOrder.CONFIRMED}
 
@@ -52,6 +64,15 @@ def test_they_never_pass_with_swapped_ears_and_mostly_prove_them_so():
     verdicts = [verdict(in_turns(seed), swapped=True) for seed in SEEDS]
     assert set(verdicts) <= {EarOrder.SWAPPED, EarOrder.DIVERGENT}
     assert verdicts.count(EarOrder.SWAPPED) > len(SEEDS) / 2
+
+
+@pytest.mark.parametrize("with_a_talker", [False, True])
+def test_the_robots_own_rattle_does_not_get_the_right_order_refused(with_a_talker):
+    def heard(seed):
+        rattle, talk = rattling(seed), in_turns(seed)(0)
+        return lambda time_s: talk if with_a_talker and int(time_s) % 4 == 0 else rattle(time_s)
+
+    assert {verdict(heard(seed)) for seed in SEEDS} <= {EarOrder.CONFIRMED, EarOrder.UNCHECKED}
 
 
 def test_a_walker_does_not_get_the_right_order_refused():
