@@ -27,6 +27,7 @@ _LEAST_WEIGHT = 4.0  # Noise alone gives up to 3 in 100 ms.
 _STANDING_S = 0.5
 _AT_ONCE_S = 1.0
 _WALK_EVERY_S = 0.45
+_A_TURN_OF_SPEECH = 36  # Clear onsets, about 8 s. Chosen on loops with seeds from 100000.
 
 
 class EvidenceEstimator:
@@ -62,11 +63,11 @@ class EvidenceEstimator:
 
     @property
     def tracks(self) -> list[Track]:
-        """In the order of their ids. A vague one that has a successor was that one, misheard."""
+        """In the order of their ids."""
         listed = [
             track
             for track in self._sources
-            if track is self.main or (track.id and not (self.successor(track) and track.is_vague))
+            if track is self.main or (track.id and not self._was_misheard(track))
         ]
         return sorted(listed, key=lambda track: track.id)
 
@@ -121,6 +122,11 @@ class EvidenceEstimator:
     @property
     def _sources(self) -> list[Track]:
         return self._onsets.bank.tracks + self._hums.bank.tracks
+
+    def _was_misheard(self, track: Track) -> bool:
+        """A brief, vague one that has a successor was likely that one, by another path."""
+        brief = track.presence.onsets < _A_TURN_OF_SPEECH
+        return bool(brief and self.successor(track) and track.is_vague)
 
     def _new_id(self) -> int:
         return next(self.ids)

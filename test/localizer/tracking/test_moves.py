@@ -74,14 +74,25 @@ def test_a_source_that_leaves_its_place_behind_a_table_gets_one_new_id(place):
     assert report.main_id == 2
 
 
-@pytest.mark.parametrize("place", [(-2.2, 2.5, 0), (2.5, -1, 0)])
-def test_with_no_map_the_next_talker_is_not_taken_for_an_echo_of_a_far_one(place):
+def after_turns(*turns):
     crowd = Faint()
     crowd.weight = 15.0
-    for each, duration_s in [((5, 1, 0), 12), (place, 18)]:
-        crowd.hear(LOOP, duration_s, lambda s, at=each: talker(None if round(s * 10) % 3 else at))
+    for place, duration_s in turns:
+        crowd.hear(LOOP, duration_s, lambda s, at=place: talker(None if round(s * 10) % 3 else at))
+    return crowd
+
+
+@pytest.mark.parametrize("place", [(-2.2, 2.5, 0), (2.5, -1, 0)])
+def test_with_no_map_the_next_talker_is_not_taken_for_an_echo_of_a_far_one(place):
+    crowd = after_turns(((5, 1, 0), 12), (place, 18))
     main = crowd.nearest(place)
     assert main.id == crowd.report.main_id == 2 and off_m(main, place) < 0.3
+
+
+@pytest.mark.parametrize(("turn_s", "ids"), [(5, [2]), (14, [1, 2])])
+def test_a_far_talker_stays_listed_after_a_long_turn_though_their_range_is_unknown(turn_s, ids):
+    crowd = after_turns(((9, 4, 0), turn_s), (QUIET, 14))
+    assert [source.id for source in crowd.report.sources] == ids
 
 
 class Farther(Crowd):
