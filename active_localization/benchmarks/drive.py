@@ -15,9 +15,13 @@ from audition_core.audio import RATE_HZ
 from audition_core.geometry.occupancy import OccupancyGrid
 from audition_core.pose_track import PoseTrack
 from audition_core.typing import Array
+from sim_bridge.world import lidar
 
 # The source never counts as found, so the robot never rests: its busiest state, throughout.
 RESTLESS = {"found_within_m": 0.01}
+# A TurtleBot 4's. Where walls are out of reach, the guard turns the base to look round, and a
+# replayed base cannot obey.
+LIDAR_REACH_M = 12.0
 _ARRAY = {"mics": "respeaker_usb"}
 _THREE_TALKERS = {"floor_plan": "flat", "rooms": 1, "more_talkers": 2}
 CROWD = "three talkers, four microphones and a map"
@@ -58,14 +62,16 @@ def recorded_drive(duration_s: float, *, crowd: bool = False) -> Drive:
     )
     if grid := loop.simulator.map() if crowd else None:
         loop.perception.see_map(grid)
-    track.append(0.0, loop.simulator.base.odometry)
-    ticks = list(loop.run(duration_s))
-    for tick in ticks:
+    world, ticks, scans_m = loop.simulator, [], []
+    track.append(0.0, world.base.odometry)
+    for tick in loop.run(duration_s):
+        ticks.append(tick)
+        scans_m.append(lidar.scan(world.base.pose, world.plan, world.legs_m, LIDAR_REACH_M))
         track.append(tick.sensed.time_s, tick.sensed.odometry)
     return Drive(
         np.vstack([tick.sensed.ears for tick in ticks]),
         track,
-        np.stack([tick.sensed.ranges_m for tick in ticks]),
+        np.stack(scans_m),
         ticks[-1].talkers_m,
         settings,
         grid,

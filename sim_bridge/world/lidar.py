@@ -13,7 +13,7 @@ MIN_RANGE_M = 0.12
 MAX_RANGE_M = 3.5
 
 
-def scan(pose: Array, plan: Plan, legs_m: Array = NO_LEGS) -> Array:
+def scan(pose: Array, plan: Plan, legs_m: Array = NO_LEGS, reach_m: float = MAX_RANGE_M) -> Array:
     """Ranges (360,) to walls, furniture and legs (n, 2); infinite out of reach, by REP 117."""
     rays = headings(BEAMS + pose[2])
     ranges_m, _ = plan.obstacles.cast(pose[:2], rays)
@@ -21,7 +21,7 @@ def scan(pose: Array, plan: Plan, legs_m: Array = NO_LEGS) -> Array:
         ahead_m, inside_m2 = rays @ leg_m, LEG_RADIUS_M**2 - cross(rays, leg_m) ** 2
         hit = (ahead_m > 0) & (inside_m2 > 0)
         ranges_m[hit] = np.minimum(ranges_m[hit], ahead_m[hit] - np.sqrt(inside_m2[hit]))
-    return np.where(ranges_m <= MAX_RANGE_M, ranges_m, np.inf).astype(np.float32)
+    return np.where(ranges_m <= reach_m, ranges_m, np.inf).astype(np.float32)
 
 
 def returns(ranges_m: Array) -> Array:

@@ -11,7 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from active_localization.benchmarks.drive import CROWD, RESTLESS, Drive, recorded_drive
+from active_localization.benchmarks.drive import (
+    CROWD,
+    LIDAR_REACH_M,
+    RESTLESS,
+    Drive,
+    recorded_drive,
+)
 from active_localization.benchmarks.live.isolation import isolated
 from active_localization.benchmarks.live.meters import Usage, belief_delays_s
 from active_localization.benchmarks.live.node import ReplayedBase, replay
@@ -161,7 +167,7 @@ def _bare_share(drive: Drive) -> float:
             perception.track.append(time_s, pose)
             controller.add_pose(time_s, pose)
             if not tick % 2:
-                scan = Scan(np.zeros(2), lidar.BEAMS, ranges_m, 0 * lidar.BEAMS, lidar.MAX_RANGE_M)
+                scan = Scan(np.zeros(2), lidar.BEAMS, ranges_m, 0 * lidar.BEAMS, LIDAR_REACH_M)
                 perception.see(time_s, scan)
                 controller.add_scan(time_s, scan)
             block = AudioBlock(time_s - TICK_S, tick * BLOCK, drive.ears[tick * BLOCK :][:BLOCK])

@@ -11,7 +11,7 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from active_localization.benchmarks.drive import Drive
+from active_localization.benchmarks.drive import LIDAR_REACH_M, Drive
 from active_localization.benchmarks.live.robot import RECORDED_COMMANDS
 from audition_core.codec import stamp_s
 from audition_core.geometry import to_local
@@ -103,7 +103,9 @@ class ReplayedBase(SettingsNode):
         if self._zero_s is not None:
             scans = self._drive.ranges_m
             tick = int(np.clip((self.now_s() - self._zero_s) // TICK_S, 1, len(scans)))
-            self._scan.publish(scan_message(self._zero_s + tick * TICK_S, scans[tick - 1]))
+            message = scan_message(self._zero_s + tick * TICK_S, scans[tick - 1])
+            message.range_max = LIDAR_REACH_M
+            self._scan.publish(message)
 
     def _order_search(self) -> None:
         if self.beliefs and not self._live and self._start.service_is_ready():

@@ -10,12 +10,15 @@ import psutil
 import pytest
 
 from active_localization.benchmarks import closed_loop, locate, planning, survey
-from active_localization.benchmarks.drive import recorded_drive
+from active_localization.benchmarks.drive import LIDAR_REACH_M, recorded_drive
 from active_localization.benchmarks.live.isolation import isolated
 from active_localization.benchmarks.live.meters import Usage, belief_delays_s
 from active_localization.benchmarks.peers import music, room
 from active_localization.benchmarks.table import Check, Line, as_json, as_text
+from audition_core.geometry.scans import Scan
+from mce_planner.guard.free_space import FreeSpace
 from sim_bridge.acoustics.renderer import Renderer
+from sim_bridge.world import lidar
 
 
 def failed(lines):
@@ -131,6 +134,15 @@ def test_the_live_benchmark_leaves_the_users_domain_and_network(monkeypatch, dom
         assert os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
         assert "ROS_STATIC_PEERS" not in os.environ
     assert os.environ == before
+
+
+def test_the_replayed_lidar_gives_a_guard_that_starts_late_no_cause_to_look_round():
+    drive = recorded_drive(25)
+    for pose, ranges_m in zip(drive.track.poses[1::10], drive.ranges_m[::10], strict=True):
+        scan = Scan(np.zeros(2), lidar.BEAMS, ranges_m, np.zeros(360), LIDAR_REACH_M)
+        space, poses = FreeSpace(), np.tile(pose, (360, 1))
+        space.see(0.0, scan, poses, scan.points_m(poses))
+        assert space.sees_ahead
 
 
 def test_live_nodes_are_measured_and_ended():
