@@ -5,6 +5,7 @@ import pytest
 from planted import Listener
 
 from audition_core.drive import advance
+from audition_core.geometry import to_world, unit_vectors
 from localizer.settings import LocalizerSettings
 from localizer.tracking.ear_order import EarOrder, EarOrderTest
 
@@ -47,13 +48,8 @@ def pacing(seed):
 
 def rattling(seed):
     """From one direction of the head."""
-    offset_m = 2 * np.exp(1j * np.random.default_rng(seed).uniform(0, 2 * np.pi))
-
-    def place_at(time_s):
-        pose = advance(np.zeros(3), TWIST, time_s + 0.05)
-        return pose[:2] + np.array([offset_m * np.exp(1j * pose[2])]).view(float)
-
-    return place_at
+    offset_m = 2 * unit_vectors(np.random.default_rng(seed).uniform(0, 2 * np.pi))[:2]
+    return lambda time_s: to_world(advance(np.zeros(3), TWIST, time_s + 0.05), offset_m)
 
 
 def test_three_talkers_who_take_turns_confirm_the_right_order():
