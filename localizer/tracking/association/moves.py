@@ -7,13 +7,15 @@ import numpy as np
 from audition_core.typing import Array
 from localizer.filter.source_filter import SourceFilter
 
-_TWO_PLACES = 7.5  # In nats, chosen on simulated searches with seeds from 100000.
+# In nats, chosen on simulated searches with seeds from 100000. A belief that is still vague has
+# less to lose, and less to show: it bends to a hidden place that fits both sounds a little.
+_TWO_PLACES, _TWO_PLACES_IF_PLACED = 4.0, 7.5
 _APART_M = 0.6
 
 
-def left_at_s(still: SourceFilter, heard_from_m: Array) -> float | None:
+def left_at_s(still: SourceFilter, heard_from_m: Array, *, placed: bool) -> float | None:
     """When the sound changed to these places (n, 3), if that is no new path to it."""
     if math.dist(np.median(heard_from_m[:, :2], axis=0), still.belief().position_m) < _APART_M:
         return None
     nats, time_s = still.change_point(heard_from_m)
-    return time_s if nats > _TWO_PLACES else None
+    return time_s if nats > (_TWO_PLACES_IF_PLACED if placed else _TWO_PLACES) else None

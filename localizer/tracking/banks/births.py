@@ -78,7 +78,7 @@ class Births:
         for track in mixture.tracks:
             if not (track.id and track.still) or mixture.frames.steady:
                 continue
-            if (left_s := left_at_s(track.filter, track.anchors_m)) is None:
+            if (left_s := left_at_s(track.filter, track.anchors_m, placed=track.placed)) is None:
                 continue
             first = int(np.searchsorted(mixture.frames.times_s[:-1], left_s, "right"))
             chosen = places.nearest(track.anchors_m)

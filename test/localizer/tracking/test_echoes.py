@@ -43,9 +43,10 @@ def test_the_walls_tell_an_echo_from_a_second_source(place_m, one):
     assert (verdict.one, verdict.two) == (one, not one)
 
 
-def test_the_walls_tell_a_move_from_a_new_path():
+@pytest.mark.parametrize("placed", [False, True])
+def test_the_walls_tell_a_move_from_a_new_path(placed):
     moved_s, mirrored_s = (
-        left_at_s(hearing(TALKER, place_m), np.array([[*place_m, 0.0]]))
+        left_at_s(hearing(TALKER, place_m), np.array([[*place_m, 0.0]]), placed=placed)
         for place_m in (ANOTHER, ITS_IMAGE)
     )
     assert moved_s == pytest.approx(16, abs=2.5) and mirrored_s is None
