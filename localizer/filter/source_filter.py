@@ -20,7 +20,8 @@ _SECOND_SIDE_RAD = np.radians(35)
 # Sound waits until it adds this share to the weight of all that was heard. The share falls to 0
 # over that time, or that turn by odometry alone, whose error the belief must keep up with.
 _NEWS, _BATCH_S, _BATCH_RAD = 0.2, 1.5, 0.35
-_FEW = 16  # Particles that stand for all.
+# Particles that stand for all, and for another source's sound, which only the odd one explains.
+_FEW, _FOR_ANOTHERS = 16, 96
 
 
 class SourceFilter:
@@ -49,6 +50,11 @@ class SourceFilter:
     def keyframes(self) -> list[Keyframe]:
         """What it has heard, and still keeps."""
         return self._posterior.keyframes
+
+    @property
+    def knows_walls(self) -> bool:
+        """Whether its places may be hidden, and heard by echoes."""
+        return bool(self._posterior.walls)
 
     def hear(self, observation: Keyframe) -> None:
         """Queue an observation for `update`. There must have been a `restart`."""
@@ -141,14 +147,15 @@ class SourceFilter:
 
     def chance_straight(self) -> float:
         """That it was in sight, or only behind low furniture, when last heard. With no walls, 1."""
-        if not self._posterior.walls:
+        if not self.knows_walls:
             return 1.0
         chances = self._posterior.stretches[-1].chance_straight(self._filter.particles)
         return float(self._filter.weights @ chances)
 
     def log_likelihoods_from(self, *filters: "SourceFilter") -> Array:
         """Of what it has heard, had that come from each one's place, by any path."""
-        posterior, some = self._posterior, np.hstack([each._some() for each in filters])
+        posterior = self._posterior
+        some = np.hstack([each._some(_FOR_ANOTHERS) for each in filters])
         logs = posterior.stretch_log_likelihood(some, 0, len(posterior.stretches))
         return _log_mean(logs.reshape(len(filters), -1))
 
@@ -187,8 +194,8 @@ class SourceFilter:
         view = self._surroundings.legs.newest
         return view.legs if view else np.zeros(0)
 
-    def _some(self) -> Array:
-        chosen = systematic_draw(self._filter.weights, _FEW, np.random.default_rng(0))
+    def _some(self, count: int = _FEW) -> Array:
+        chosen = systematic_draw(self._filter.weights, count, np.random.default_rng(0))
         return self._filter.particles[:, chosen]
 
     def _follow(self) -> None:

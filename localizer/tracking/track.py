@@ -30,6 +30,7 @@ _LEAST_DOUBT, _DOUBT_LASTS_S = 0.03, 0.45
 _BRIEF_S = 3.5  # Another sound may interrupt a source for so long.
 _BANG_S = (0.5, 10.0)  # Sound that is so short, after so long a silence, shows no walk.
 _MANY_FRAMES = 24
+_RIVALS = 64
 _BODY_M = 0.07
 _BY_EAR = 0.8  # More variance: without legs to hold them, a walker's particles lose ranges.
 MOVING = "it is moving"
@@ -205,9 +206,11 @@ class Track(Anchored):
 
     def note_again(self, shares: Array) -> None:
         """Take its voice and times from other `shares` (frames,), unless it has long paused."""
-        if not self.id or np.sum(shares > CLEARLY_OWN) > _MANY_FRAMES:
+        oldest_s = float(self._frames.times_s[0])
+        all_kept = not self.id or self.presence.first_s >= oldest_s
+        if all_kept or np.sum(shares > CLEARLY_OWN) > _MANY_FRAMES:
             self.voice = Voice()
-            self.presence.recount(float(self._frames.times_s[0]))
+            self.presence.recount(oldest_s)
             supports = np.log(self.fits) * (shares > CLEARLY_OWN)
             for step, own in self._frames.slices():
                 self._note(step, shares[own], float(supports[own].sum()))
@@ -229,7 +232,7 @@ class Track(Anchored):
         counted = gait.counts(ends_s)
         best = rivals.singles[counted].sum(axis=0).max()
         if self.still and walking[counted].sum() > best - _CLOSE:
-            rivals.refine(counted)
+            rivals.refine(counted, self.filter.draw(_RIVALS, self._rng))
         stops = gait.walking and gait.stops()
         if stops:
             self._stop()

@@ -7,9 +7,9 @@ import numpy as np
 from audition_core.typing import Array
 from localizer.filter.source_filter import SourceFilter
 
-# In nats, chosen on simulated searches with seeds from 100000. A belief that is still vague has
+# In nats, chosen on simulated searches with seeds from 100000. Among walls, a vague belief has
 # less to lose, and less to show: it bends to a hidden place that fits both sounds a little.
-_TWO_PLACES, _TWO_PLACES_IF_PLACED = 4.0, 7.5
+_TWO_PLACES, _TWO_PLACES_IF_IT_BENDS = 7.5, 4.0
 _APART_M = 0.6
 
 
@@ -18,4 +18,5 @@ def left_at_s(still: SourceFilter, heard_from_m: Array, *, placed: bool) -> floa
     if math.dist(np.median(heard_from_m[:, :2], axis=0), still.belief().position_m) < _APART_M:
         return None
     nats, time_s = still.change_point(heard_from_m)
-    return time_s if nats > (_TWO_PLACES_IF_PLACED if placed else _TWO_PLACES) else None
+    bends = still.knows_walls and not placed
+    return time_s if nats > (_TWO_PLACES_IF_IT_BENDS if bends else _TWO_PLACES) else None

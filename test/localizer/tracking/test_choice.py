@@ -228,7 +228,8 @@ class Humming(Voices):
 
 @pytest.mark.parametrize("example", [True, False])
 def test_a_hum_takes_the_choice_from_a_talker_only_by_its_example(tmp_path, example):
-    crowd = Humming(tmp_path, example)
-    report = crowd.hear(LOOP, 20, lambda s: talker(QUIET) if s % 5 > 1 else talker(LOUD, -30))
+    # So little speech from the loop's middle would have the fixed bearing of a rattle.
+    crowd, aside = Humming(tmp_path, example), (2.0, 0.5, 0)
+    report = crowd.hear(LOOP, 20, lambda s: talker(QUIET) if s % 5 > 1 else talker(aside, -30))
     assert len(report.sources) == 2
-    assert report.main_id == crowd.nearest(QUIET if example else LOUD).id
+    assert report.main_id == crowd.nearest(QUIET if example else aside).id

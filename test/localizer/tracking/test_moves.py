@@ -60,13 +60,18 @@ def test_a_sparse_sound_from_elsewhere_ends_found_but_a_single_one_does_not(last
     assert report.state is state and ("elsewhere" in report.reason) == (lasts_s > 1)
 
 
-@pytest.mark.parametrize("place", [(-2.2, 2.5, 0), (3, 3.5, 0), (0.5, -1.6, 0)])
-def test_a_source_that_leaves_its_place_behind_a_table_gets_one_new_id(place):
+def by_a_table():
     cells = np.full((140, 160), OCCUPIED, np.int8)
     cells[2:-2, 2:-2] = FREE
     cells[55:85, 108:114] = OCCUPIED
     crowd = Faint()
     crowd.localizer.surroundings.set_map(OccupancyGrid(cells, 0.05, np.array([-4, -2.5, 0])))
+    return crowd
+
+
+@pytest.mark.parametrize("place", [(-2.2, 2.5, 0), (3, 3.5, 0), (0.5, -1.6, 0)])
+def test_a_source_that_leaves_its_place_behind_a_table_gets_one_new_id(place):
+    crowd = by_a_table()
     crowd.hear(LOOP, 22, lambda _: talker((2.4, 1, 0)))
     crowd.weight = 15.0
     report = crowd.hear(LOOP, 18, lambda s: talker(None if round(s * 10) % 3 else place))
@@ -74,12 +79,20 @@ def test_a_source_that_leaves_its_place_behind_a_table_gets_one_new_id(place):
     assert report.main_id == 2
 
 
-def after_turns(*turns):
-    crowd = Faint()
+def after_turns(*turns, crowd=None):
+    crowd = crowd or Faint()
     crowd.weight = 15.0
     for place, duration_s in turns:
         crowd.hear(LOOP, duration_s, lambda s, at=place: talker(None if round(s * 10) % 3 else at))
     return crowd
+
+
+@pytest.mark.parametrize("place", [(-2.2, 2.5, 0), (0.5, -1.6, 0), (0, 3.8, 0)])
+def test_a_source_that_is_moved_before_it_is_placed_hands_over_the_choice_and_its_times(place):
+    report = after_turns(((2.8, 1, 0), 6), (place, 8), crowd=by_a_table()).report
+    old, new = report.sources
+    assert report.main_id == new.id == 2 and old.state is State.SILENT
+    assert 5 < old.last_s < new.first_s < 8
 
 
 @pytest.mark.parametrize("place", [(-2.2, 2.5, 0), (2.5, -1, 0)])

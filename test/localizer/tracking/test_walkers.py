@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from planted import Listener
 from planted_crowd import LOOP, Crowd, off_m, talker
 
 from localizer.localizer import State
@@ -45,3 +46,12 @@ def test_a_walker_who_stops_in_silence_stays_where_it_stood():
     stood = crowd.report.belief
     later = crowd.hear((0, 0), 8, lambda _: talker(None)).belief
     assert crowd.time_s < 48 and np.trace(later.covariance) < 1.2 * np.trace(stood.covariance)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_talker_near_the_middle_of_a_loop_does_not_pass_for_a_walker(seed):
+    """For half a lap, their front/back image is the likelier place."""
+    listener, source = Listener(seed=seed), (0.3, 1.0, 0)
+    reports = [listener.drive(LOOP, 1, source) for _ in range(25)]
+    assert not any(each.walking for report in reports for each in report.sources)
+    assert np.linalg.norm(listener.error(source)) < 0.15
