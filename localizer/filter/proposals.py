@@ -5,8 +5,18 @@ import numpy as np
 from audition_core.typing import Array
 from localizer.belief import systematic_draw
 from localizer.filter.likelihood.bearings import mirrored
-from localizer.filter.odometry import turned
-from localizer.filter.particles import HEIGHT, PROPAGATION, RIG, ROWS, SLIP, SLIP_S, XY, XYZ
+from localizer.filter.odometry import carry_along, turned
+from localizer.filter.particles import (
+    HEIGHT,
+    ODOMETRY,
+    PROPAGATION,
+    RIG,
+    ROWS,
+    SLIP,
+    SLIP_S,
+    XY,
+    XYZ,
+)
 from localizer.filter.posterior import Posterior
 from localizer.walls.paths import CELL_M, PLACES, SIDE, place_of
 
@@ -25,6 +35,7 @@ class Proposals:
             self._within_the_mode: 0.4,
             self._along_the_bearing: 0.15,
             self._slip: 0.1,
+            self._drift: 0.1,
         }
         if posterior.walls:
             self._centre, self._chances = posterior.rough()
@@ -87,6 +98,20 @@ class Proposals:
         before_m = turned(particles[XY], pivots_m(particles[SLIP_S]), -particles[SLIP])
         moved_m = turned(before_m, pivots_m(new[SLIP_S]), new[SLIP])
         new[XY] = np.where(self._rng.random(len(log_ratio)) < 0.5, moved_m, particles[XY])
+        return new, log_ratio
+
+    def _drift(self, particles: Array) -> tuple[Array, Array]:
+        """Other errors of odometry, with the source kept right for some keyframe.
+
+        Their tails matter only once the robot turns or drives a lot, and are thin by then.
+        """
+        posterior, rng = self._posterior, self._rng
+        new, log_ratio = self._afresh(particles, rng.choice(range(ROWS)[ODOMETRY]))
+        change = new - particles
+        change[XY] = particles[XY]
+        kept = posterior.keyframes[rng.integers(len(posterior.keyframes))]
+        carry_along(change, posterior.driven - kept.driven)
+        new[XY] = change[XY]
         return new, log_ratio
 
     def _mirror(self, particles: Array) -> tuple[Array, Array]:

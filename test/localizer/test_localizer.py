@@ -53,12 +53,12 @@ def test_drift_is_learnt_and_followed_through_silence():
         listener.drive((0.25, 0.25), 20, source)
         listener.drive((0, 1.0), 13, source)
         listener.drive((0, 1.0), 6, None)  # Unaccounted for, this would put the source 0.35 m off.
-    assert np.mean([np.linalg.norm(each.error(source)) for each in listeners]) < 0.15
+    assert np.mean([np.linalg.norm(each.error(source)) for each in listeners]) < 0.11
     assert all(each.covers(source) for each in listeners)
 
 
 def test_a_moved_source_is_searched_for_again_but_a_brief_other_sound_is_not():
-    listener, first, second = Listener(), (0.3, 1.0, 0), (-1.5, 3.5, 0)
+    listener, first, second = Listener(), (0.6, 1.2, 0), (-1.5, 3.5, 0)
     assert listener.drive((0.25, 0.25), 25, first).state is State.FOUND
     listener.drive((0, 1.0), 1.3, first)
     assert listener.drive((0, 0), 3, (3, -2, 0)).state is State.FOUND
@@ -96,7 +96,7 @@ def test_no_frame_waits_for_the_next_block_whenever_the_localizer_joins(first_po
 
 
 def test_a_fan_does_not_replace_a_source_that_has_fallen_silent():
-    listener, talker = Listener(), (0.3, 1.0, 0)
+    listener, talker = Listener(), (0.6, 1.2, 0)
     listener.drive((0.25, 0.25), 22, talker)
     onsets = listener.cues
 
@@ -116,7 +116,7 @@ def test_a_fan_does_not_replace_a_source_that_has_fallen_silent():
 
 @pytest.mark.parametrize("slam", [None, (3, -2, 0)], ids=["silence", "a door elsewhere"])
 def test_a_found_source_falls_silent_keeps_its_place_and_is_found_again_at_once(slam):
-    listener, talker = Listener(), (0.3, 1.0, 0)
+    listener, talker = Listener(), (0.6, 1.2, 0)
     found = listener.drive((0.25, 0.25), 22, talker)
     assert listener.drive((0, 0), 14, None).state is State.FOUND
     listener.drive((0, 0), 0.1, slam)
