@@ -122,7 +122,9 @@ class SourceFilter:
             pull_m = mean_pull_m(median_m, self.keyframes, walls)
             particles[:, :2] -= pulls_m(pull_m, len(weights))
             self.pull_m = HALF_AXES * float(np.hypot(*pull_m))
-            self._belief = belief_of(particles, weights, newest.position_m)
+            position_m = likeliest_m(particles, weights, newest.position_m)
+            covariance = covering_covariance(particles[:, :2] - position_m, weights)
+            self._belief = Belief(particles, weights, position_m, covariance)
             if walls:
                 self._belief = self._relays.added(self._belief, walls, self.keyframes, self._legs())
         return self._belief
@@ -210,10 +212,3 @@ def _log_mean(logs: Array) -> Array:
 
 def _weight(keyframes: list[Keyframe]) -> float:
     return sum(keyframe.weight for keyframe in keyframes)
-
-
-def belief_of(particles_m: Array, weights: Array, listener_m: Array) -> Belief:
-    """With the likeliest mode for its position."""
-    position_m = likeliest_m(particles_m, weights, listener_m)
-    covariance = covering_covariance(particles_m[:, :2] - position_m, weights)
-    return Belief(particles_m, weights, position_m, covariance)

@@ -7,9 +7,10 @@ import numpy as np
 from audition_core.geometry.ellipses import semi_major_m
 from audition_core.typing import Array
 from binaural_frontend.evidence.onsets import TELLING_WEIGHT
-from localizer.belief import Belief
+from localizer.belief import Belief, covering_covariance
+from localizer.filter.hypotheses import likeliest_m
 from localizer.filter.likelihood.keyframes import Keyframe
-from localizer.filter.source_filter import SourceFilter, belief_of
+from localizer.filter.source_filter import SourceFilter
 from localizer.tracking.association.anchors import HEARD, Anchored
 from localizer.tracking.association.frames import Frames, Step
 from localizer.tracking.association.gains import gains
@@ -103,10 +104,11 @@ class Track(Anchored):
                 still = self.filter.belief()
                 places_m = np.vstack([places_m, still.particles_m])
                 weights = np.append(weights, (1 - chance) * still.weights)
-            belief = belief_of(places_m, weights, self._frames.poses[-1, :2])
-            belief.covariance[:] *= 1 + _BY_EAR * chance * (1 - walker.on_legs)
-            belief.covariance[:] += chance * _BODY_M**2 * np.eye(2)
-            self._mixed = walker.time_s, belief
+            position_m = likeliest_m(places_m, weights, self._frames.poses[-1, :2])
+            offsets_m = places_m[:, :2] - position_m
+            offsets_m[: len(walker.weights)] *= math.sqrt(1 + _BY_EAR * (1 - walker.on_legs))
+            covariance = covering_covariance(offsets_m, weights) + chance * _BODY_M**2 * np.eye(2)
+            self._mixed = walker.time_s, Belief(places_m, weights, position_m, covariance)
         return self._mixed[1]
 
     def is_at(self, place_m: Array) -> bool:
@@ -269,5 +271,5 @@ class Track(Anchored):
         last, self.anchors_m = self.belief(), self.draw()
         seen = self.gait.walker.is_watched and semi_major_m(last.covariance) < _PLACED_M
         self._stood = last if seen else None
-        self.gait.walker.restart(self.anchors_m)
-        self.gait.doubt, self._mixed = 0.0, None
+        self.gait.stand()
+        self._mixed = None

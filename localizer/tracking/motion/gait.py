@@ -31,14 +31,14 @@ _ANOTHERS = 2.5  # A fit.
 
 
 class Gait:
-    """`doubt` is the chance that a source which seems still is not, and `fits` (frames,) are the
-    walker's. If it has walked, it set off at `began_s`, and has stood since `since_s` at most.
+    """`fits` (frames,) are the walker's. If it has walked, it set off at `began_s`, and has stood
+    since `since_s` at most.
     """
 
     def __init__(self, walker: Walker, frames: int) -> None:
         self.walker = walker
         self.fits: Array = np.ones(frames, np.float32)
-        self.doubt = 0.0
+        self._setting_off = 0.0
         self.since_s = self.began_s = -np.inf
         self._seen, self._walked_s = False, -np.inf
         self._newest: Array = np.zeros((0, 0))
@@ -47,6 +47,13 @@ class Gait:
     def walking(self) -> bool:
         """The verdict."""
         return self.walker.under_way
+
+    @property
+    def doubt(self) -> float:
+        """The chance that a source which seems still has set off, or has not stopped."""
+        walker = self.walker
+        lingering = _LINGERS * np.exp((self._walked_s - walker.time_s) / _LINGERS_S)
+        return max(self._setting_off, float(lingering) * (not walker.is_watched))
 
     def foresee(self, dropped: int, fits: Array) -> None:
         """Take the `fits` (n, particles) of new frames, for which `dropped` have made way.
@@ -102,10 +109,7 @@ class Gait:
         with_legs = walker.on_legs > _ON_LEGS and lead > (1.0 if placed else _WITH_LEGS)
         over -= max(_UNSEEN * walker.is_watched, _CROWDED * crowded)
         even, width = _DOUBT_IF_PLACED if placed else _DOUBT
-        lingering = (
-            _LINGERS * np.exp((self._walked_s - now_s) / _LINGERS_S) * (not walker.is_watched)
-        )
-        self.doubt = float(max(expit((over.max() - even) / width), lingering))
+        self._setting_off = float(expit((over.max() - even) / width))
         if over.max() > _WALKS or (with_legs and walked[last] > _HEARD):
             walker.under_way, self.since_s = True, now_s - 1
             shortest = int(np.argmax(over > over.max() - _AS_LIKELY))
@@ -128,10 +132,15 @@ class Gait:
         self.since_s = min(walker.stopped_by_s(_STOPPED), walker.time_s - 1)
         return walker.time_s - self.since_s > _SHORTEST_STOP_S[walker.is_watched]
 
+    def stand(self) -> None:
+        """Take it to stand. The walker lives on, as the chance that it does not."""
+        self.walker.walk_on()
+        self._setting_off = 0.0
+
     def revoke(self, since_s: float) -> bool:
         """Take back a walk that something which began at `since_s` explains; say if so."""
         if self._seen or -np.inf < self.began_s < since_s - _WINDOW_S / 2:
             return False
-        self.doubt = 0.0
+        self._setting_off = 0.0
         self.since_s = self.began_s = self._walked_s = -np.inf
         return True

@@ -54,6 +54,11 @@ class Walker:
         self.under_way, self.on_legs = False, 0.0
         self._set_off(np.arange(_COUNT), places_m)
 
+    def walk_on(self) -> None:
+        """Leave the particles that have stopped to the belief in a still source."""
+        self.reweight(np.isinf(self._stopped_s))
+        self.under_way, self.on_legs, self._stopped_s[:] = False, 0.0, np.inf
+
     @property
     def places_m(self) -> Array:
         """The particles (n, 3)."""

@@ -6,6 +6,8 @@ from planted import Listener
 from planted_crowd import LOOP, Crowd, off_m, talker
 
 from localizer.localizer import State
+from localizer.tracking.motion.gait import Gait
+from localizer.tracking.motion.walker import Walker
 
 
 def on_an_arc(time_s):
@@ -44,8 +46,22 @@ def test_a_walker_who_stops_in_silence_stays_where_it_stood():
     while crowd.report.sources[0].walking and crowd.time_s < 40:
         crowd.hear(LOOP, 0.1, lambda time_s: talker(on_an_arc(time_s)))
     stood = crowd.report.belief
-    later = crowd.hear((0, 0), 8, lambda _: talker(None)).belief
-    assert crowd.time_s < 48 and np.trace(later.covariance) < 1.2 * np.trace(stood.covariance)
+    assert crowd.time_s < 40
+    later = crowd.hear((0, 0), 20, lambda _: talker(None)).belief  # The doubt of its stop is over.
+    assert np.trace(later.covariance) < 1.2 * np.trace(stood.covariance)
+
+
+def test_a_stop_that_is_only_heard_leaves_a_share_to_those_who_walk_on():
+    start_m = np.array([[3.0, 0, 0]])
+    gait = Gait(walker := Walker(0.0, start_m, 1.0, np.random.default_rng(0)), 0)
+    walker.under_way = True
+    while not gait.stops():
+        walker.predict(walker.time_s + 0.5, start_m, np.zeros(3), None)
+        walker.reweight(np.where(walker.velocities_m_s == 0, 2, 1))
+    walking = walker.weights * (walker.velocities_m_s != 0)
+    gait.stand()
+    assert not gait.walking and gait.doubt == pytest.approx(0.3)
+    assert walker.weights == pytest.approx(walking / walking.sum())
 
 
 @pytest.mark.parametrize("seed", range(6))
