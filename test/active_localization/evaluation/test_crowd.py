@@ -58,9 +58,9 @@ def test_a_walker_is_followed_by_its_legs(data):
 
 
 def test_three_talkers_are_placed_on_a_loop_in_another_renderer():
-    runs = [reference.looped(SEED + run, 3) for run in range(3)]
+    runs = [reference.looped(SEED + run, 3) for run in range(6)]
     errors_m = np.concatenate([run["errors_m"] for run in runs])
-    assert np.isfinite(errors_m).all() and np.sum(errors_m < 0.3) >= 7
+    assert np.isfinite(errors_m).all() and np.sum(errors_m < 0.3) >= 14
     assert not any(run["false"] for run in runs)
 
 
