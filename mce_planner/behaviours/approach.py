@@ -20,6 +20,7 @@ _SET_OUT_M, _TURN_BACK_M = 0.35, 0.7  # Of the belief's spread.
 _PATIENCE_S = (0.0, 30.0)
 _SURE_M = (0.12, 0.42)
 _SURE_CHANCE = (0.97, 0.8)
+_NARROW_FOR_S = 12.0  # The chance that a door's edge only passes the sound on comes and goes.
 _FARTHEST_M = 0.7  # Beyond the stand-off, for a source on a sofa or in a corner.
 _DOUBTFUL_M, _DOUBT_M = (0.15, 0.9), (0, 0.3)  # With no legs in view, a spread keeps it back.
 _LOOK_AGAIN_S = 4.0
@@ -47,7 +48,7 @@ class Approach(Behaviour):
         self._driving = self._there = False
         self._acted_s = self._listen_until_s = time_s
         self._near_s = self._looked_s = 0.0
-        self._cut_off_s = np.inf
+        self._cut_off_s, self._wide_s = np.inf, -np.inf
         self._sought: Person | None = None
 
     @property
@@ -67,7 +68,9 @@ class Approach(Behaviour):
             self._sought = gone
         waited = aim.quiet and self._there and time_s - planner.moved_s > _CONSENT_S
         consent = waited and aim.person and aim.person.on_two_legs and aim.chance > _CONSENT_CHANCE
-        sure = self._is_sure(target, aim) or bool(consent)
+        if aim.spread_m > _TURN_BACK_M:
+            self._wide_s = time_s
+        sure = self._is_sure(time_s, target, aim) or bool(consent)
         placed = aim.spread_m < (_TURN_BACK_M if self._driving else _SET_OUT_M)
         placed |= sure or bool(aim.chance or target.velocity_m_s.any())
         self._looked_s = (self._looked_s + elapsed_s * (not placed)) * aim.quiet
@@ -115,11 +118,13 @@ class Approach(Behaviour):
             return self._planner.head_for(time_s, pose, place_m, way)
         return self._planner.follow(time_s, pose, way, place_m)
 
-    def _is_sure(self, target: Target, aim: Aim) -> bool:
-        waited_s = np.inf if target.state is State.FOUND else self._near_s
+    def _is_sure(self, time_s: float, target: Target, aim: Aim) -> bool:
+        found = target.state is State.FOUND
+        waited_s = np.inf if found else self._near_s
         spread_m = np.interp(max(waited_s, _QUIET_S * aim.quiet), _PATIENCE_S, _SURE_M)
         chance = np.interp(np.inf if aim.quiet else waited_s, _PATIENCE_S, _SURE_CHANCE)
-        return bool(aim.spread_m < spread_m or aim.chance > chance)
+        lasts = found or time_s - self._wide_s > _NARROW_FOR_S
+        return bool((lasts and aim.spread_m < spread_m) or aim.chance > chance)
 
     def _driving_reason(self, placed: bool) -> str:
         return "driving to the source" if placed else "driving to where the source may be"

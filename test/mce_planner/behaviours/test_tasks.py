@@ -62,6 +62,16 @@ def test_an_approach_waits_for_a_sound_and_ends_facing_it(robot, bench, source_m
     assert seen_from(robot, *source_m) == pytest.approx(0.6 + 0.25 * sofa, abs=0.08)
 
 
+def test_a_belief_that_is_narrow_only_now_and_then_is_no_arrival(robot):
+    robot, narrow = robot(Kind.APPROACH), replace(found_at(1, 0), state=State.SEARCHING)
+    for _ in range(3):
+        robot.run(0.3, ray(0))
+        robot.run(10, narrow)
+    assert robot.task.state is not TaskState.ARRIVED
+    robot.run(10, narrow)
+    assert robot.task.state is TaskState.ARRIVED
+
+
 def test_speed_stand_off_and_target_may_change_on_the_way(robot):
     robot = robot(Kind.APPROACH)
     both = replace(found_at(2.5, 0), id=1, others=(replace(found_at(1.2, 1), id=2),))
